@@ -1,0 +1,1 @@
+//! An NVPTX back end: LLVM IR to PTX, with no LLVM inside.

@@ -1,0 +1,1 @@
+//! LLVM IR without LLVM: types, modules, parser, verifier, printer and linker.

@@ -1,0 +1,1 @@
+//! PTX syntax: targets, instructions, parser and printer.

@@ -1,0 +1,1 @@
+//! Fuzzing campaigns and regression corpora for NVPTX compilers.

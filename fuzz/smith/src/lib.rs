@@ -1,0 +1,1 @@
+//! Turns bytes into valid, defined GPU kernels in LLVM IR.

@@ -1,0 +1,1 @@
+//! Checks an NVPTX compiler by running the IR and its PTX.

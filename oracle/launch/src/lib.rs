@@ -1,0 +1,1 @@
+//! Launch files for GPU kernels, and the outcome of a run.

@@ -1,0 +1,1 @@
+//! Checked memory, lane masks, scheduler and race detection for warp executors.

@@ -1,0 +1,1 @@
+//! Shrinks LLVM IR and its launch while a failure lasts.
