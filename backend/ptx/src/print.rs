@@ -85,7 +85,12 @@ impl Printer<'_> {
         if offset == 0 { self } else { self.put("+").signed(offset) }
     }
 
-    fn join<T>(&mut self, items: &[T], separator: &str, mut each: impl FnMut(&mut Self, &T) -> &mut Self) -> &mut Self {
+    fn join<T>(
+        &mut self,
+        items: &[T],
+        separator: &str,
+        mut each: impl for<'p> FnMut(&'p mut Self, &T) -> &'p mut Self,
+    ) -> &mut Self {
         for (position, item) in items.iter().enumerate() {
             if position > 0 {
                 self.put(separator);
