@@ -1,1 +1,37 @@
-//! LLVM IR without LLVM: types, modules, parser, verifier, printer and linker.
+//! LLVM IR without LLVM.
+//!
+//! A [`Module`] is flat tables with typed indices. Its [`Context`] interns names, types, constants and attributes; each
+//! defined function has a [`Body`]. There are no use lists: a pass records replacements and applies them in one sweep
+//! ([`Replacements`]). Nothing here knows what an instruction computes.
+
+mod attributes;
+mod body;
+mod builder;
+mod cfg;
+mod constants;
+mod context;
+mod dominators;
+mod entities;
+mod instruction;
+mod interner;
+mod layout;
+mod metadata;
+mod module;
+mod operations;
+mod symbols;
+mod types;
+
+pub use attributes::{Attribute, AttributeValue, CallingConvention, SignatureData};
+pub use body::{BlockData, Body, Parameter, Replacements};
+pub use builder::Builder;
+pub use cfg::Cfg;
+pub use constants::{ConstData, ConstKind, InlineAsm};
+pub use context::Context;
+pub use dominators::Dominators;
+pub use entities::{Attachments, Attributes, Block, Const, Global, Inst, Meta, Signature, Symbol, Type, Value};
+pub use instruction::{Align, Atomicity, Flags, InstData, Op, Place, TailCall};
+pub use layout::{DataLayout, LayoutError, Layouts};
+pub use metadata::{MetaData, MetaField, NamedMetadata};
+pub use module::{Function, GlobalData, GlobalKind, Linkage, Module, Variable};
+pub use operations::{BinaryOp, CastOp, FloatPredicate, IntPredicate, Ordering, RmwOp};
+pub use types::{FloatKind, FunctionType, StructType, TypeKind, address_space};

@@ -1,0 +1,146 @@
+//! Attributes and signatures. Attribute groups (`#0`) are spelling: here each list stands in full.
+
+use crate::{Align, Attributes, Context, Signature, Symbol, Type};
+
+/// One attribute of a function, result, parameter or variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Attribute {
+    pub key: Symbol,
+    /// Whether the key is a string, as in `"target-cpu"="sm_80"`.
+    pub quoted: bool,
+    pub value: AttributeValue,
+}
+
+/// What follows an attribute's key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AttributeValue {
+    None,
+    /// `align 4`, `dereferenceable(16)`, `alignstack(8)`.
+    Int(u64),
+    /// `byval(T)`, `sret(T)`, `elementtype(T)`.
+    Type(Type),
+    /// `"key"="text"`.
+    Text(Symbol),
+    /// What stands between the brackets of any other, as written: `memory(argmem: read)`, `range(i32 0, 8)`.
+    Tokens(Symbol),
+}
+
+/// A calling convention.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum CallingConvention {
+    #[default]
+    C,
+    PtxKernel,
+    PtxDevice,
+    /// Any other, as written: `fastcc`, `cc 10`.
+    Other(Symbol),
+}
+
+/// What a function, or a call, says of the callee.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SignatureData {
+    /// A function type.
+    pub ty: Type,
+    pub convention: CallingConvention,
+    pub function: Attributes,
+    pub result: Attributes,
+    /// By position. It may end early; see [`SignatureData::param`].
+    pub params: Vec<Attributes>,
+    /// A call's operand bundles: each one's tag, and how many of the call's last operands are its own.
+    pub bundles: Vec<(Symbol, u32)>,
+}
+
+impl SignatureData {
+    /// The function type `ty` with no attributes.
+    pub fn new(ty: Type) -> Self {
+        SignatureData {
+            ty,
+            convention: CallingConvention::C,
+            function: Attributes::EMPTY,
+            result: Attributes::EMPTY,
+            params: Vec::new(),
+            bundles: Vec::new(),
+        }
+    }
+
+    /// The attributes of parameter `index`.
+    pub fn param(&self, index: usize) -> Attributes {
+        self.params.get(index).copied().unwrap_or_default()
+    }
+}
+
+impl Attributes {
+    /// No attributes.
+    pub const EMPTY: Attributes = Attributes(0);
+}
+
+impl Default for Attributes {
+    fn default() -> Self {
+        Attributes::EMPTY
+    }
+}
+
+impl Context {
+    /// Interns a list of attributes, in its order.
+    pub fn intern_attributes(&mut self, list: &[Attribute]) -> Attributes {
+        self.attributes.intern(list.into())
+    }
+
+    /// The members of `set`.
+    pub fn attributes(&self, set: Attributes) -> &[Attribute] {
+        self.attributes.get(set)
+    }
+
+    /// The value of the attribute `key`, quoted or not.
+    pub fn attribute(&self, set: Attributes, key: &str) -> Option<AttributeValue> {
+        self.attributes(set).iter().find(|attribute| self.text(attribute.key) == key).map(|attribute| attribute.value)
+    }
+
+    /// Whether `set` has the attribute `key`.
+    pub fn has_attribute(&self, set: Attributes, key: &str) -> bool {
+        self.attribute(set, key).is_some()
+    }
+
+    /// The text of `"key"="text"`, or the tokens of `key(tokens)`.
+    pub fn attribute_text(&self, set: Attributes, key: &str) -> Option<&str> {
+        match self.attribute(set, key)? {
+            AttributeValue::Text(text) | AttributeValue::Tokens(text) => Some(self.text(text)),
+            _ => None,
+        }
+    }
+
+    /// The alignment that `key` gives: `align` or `alignstack`.
+    pub fn attribute_align(&self, set: Attributes, key: &str) -> Option<Align> {
+        if let AttributeValue::Int(bytes) = self.attribute(set, key)? { Align::new(bytes) } else { None }
+    }
+
+    /// The type that a parameter of type `pointer` passes by value. Before LLVM 9, `byval` left it to the pointee.
+    pub fn byval_type(&self, set: Attributes, pointer: Type) -> Option<Type> {
+        match (self.attribute(set, "byval")?, self.kind(pointer)) {
+            (AttributeValue::Type(ty), _) => Some(ty),
+            (_, crate::TypeKind::Pointer { pointee, .. }) => *pointee,
+            _ => None,
+        }
+    }
+
+    /// `set` with `key` set to `value`. The key is quoted where the value is text.
+    pub fn with_attribute(&mut self, set: Attributes, key: &str, value: AttributeValue) -> Attributes {
+        let key = self.symbol(key);
+        let mut list: Vec<Attribute> = self.attributes(set).iter().copied().filter(|other| other.key != key).collect();
+        list.push(Attribute { key, quoted: matches!(value, AttributeValue::Text(_)), value });
+        self.intern_attributes(&list)
+    }
+
+    /// Interns a signature.
+    pub fn intern_signature(&mut self, mut data: SignatureData) -> Signature {
+        while data.params.last() == Some(&Attributes::EMPTY) {
+            data.params.pop();
+        }
+        self.signatures.intern(data)
+    }
+
+    /// What `signature` stands for.
+    pub fn signature(&self, signature: Signature) -> &SignatureData {
+        self.signatures.get(signature)
+    }
+}

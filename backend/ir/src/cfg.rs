@@ -1,0 +1,65 @@
+//! The edges of a function, as they were when it was made.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+
+use crate::{Block, Body};
+
+/// Predecessors, and an order in which to visit the blocks that can be reached.
+#[derive(Clone, Debug)]
+pub struct Cfg {
+    predecessors: SecondaryMap<Block, SmallVec<[Block; 4]>>,
+    reverse_postorder: Vec<Block>,
+    rank: SecondaryMap<Block, Option<u32>>,
+}
+
+impl Cfg {
+    /// Reads the edges of `body`.
+    pub fn new(body: &Body) -> Self {
+        let mut predecessors = SecondaryMap::<Block, SmallVec<_>>::with_capacity(body.blocks.len());
+        for &block in &body.order {
+            body.successors(block).iter().for_each(|&successor| predecessors[successor].push(block));
+        }
+        let mut reverse_postorder = postorder(body);
+        reverse_postorder.reverse();
+        let mut rank = SecondaryMap::with_capacity(body.blocks.len());
+        (0..).zip(&reverse_postorder).for_each(|(position, &block)| rank[block] = Some(position));
+        Cfg { predecessors, reverse_postorder, rank }
+    }
+
+    /// The blocks that branch to `block`, once for each edge, reachable or not.
+    pub fn predecessors(&self, block: Block) -> &[Block] {
+        &self.predecessors[block]
+    }
+
+    /// The reachable blocks, each before its successors except along a cycle.
+    pub fn reverse_postorder(&self) -> &[Block] {
+        &self.reverse_postorder
+    }
+
+    /// The position of `block` in the reverse postorder, if it can be reached.
+    pub fn rank(&self, block: Block) -> Option<u32> {
+        self.rank[block]
+    }
+
+    /// Whether a path leads from the entry to `block`.
+    pub fn is_reachable(&self, block: Block) -> bool {
+        self.rank[block].is_some()
+    }
+}
+
+/// Takes the last successor first, so that the reversed order follows the text where it can.
+fn postorder(body: &Body) -> Vec<Block> {
+    let mut order = Vec::with_capacity(body.order.len());
+    let mut seen = SecondaryMap::<Block, bool>::with_capacity(body.blocks.len());
+    let mut stack: Vec<_> =
+        body.order.first().map(|&entry| (entry, body.successors(entry).iter())).into_iter().collect();
+    while let Some((block, successors)) = stack.last_mut() {
+        seen[*block] = true;
+        match successors.rfind(|&&successor| !seen[successor]) {
+            Some(&next) => stack.push((next, body.successors(next).iter())),
+            None => order.extend(stack.pop().map(|(block, _)| block)),
+        }
+    }
+    order
+}

@@ -1,0 +1,97 @@
+//! Interned strings, kept end to end in one buffer.
+//!
+//! LLVM's strings are bytes. A byte that is not part of valid UTF-8 is kept as a character of the last private-use
+//! plane, so that every symbol reads as `&str` and still prints as it was written.
+
+use std::borrow::Cow;
+use std::hash::BuildHasher;
+
+use cranelift_entity::PrimaryMap;
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+
+use crate::{Context, Symbol};
+
+const RAW_BYTE_BASE: u32 = 0x10_ff00;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Symbols {
+    text: String,
+    spans: PrimaryMap<Symbol, (usize, usize)>,
+    index: HashTable<(u64, Symbol)>,
+}
+
+impl Symbols {
+    fn get(&self, symbol: Symbol) -> &str {
+        let (start, end) = self.spans[symbol];
+        &self.text[start..end]
+    }
+
+    fn find(&self, hash: u64, text: &str) -> Option<Symbol> {
+        self.index.find(hash, |&(other, symbol)| other == hash && self.get(symbol) == text).map(|entry| entry.1)
+    }
+}
+
+fn raw_byte(character: char) -> Option<u8> {
+    u8::try_from(u32::from(character).checked_sub(RAW_BYTE_BASE)?).ok()
+}
+
+fn as_raw(byte: u8) -> char {
+    char::from_u32(RAW_BYTE_BASE + u32::from(byte)).unwrap_or(char::REPLACEMENT_CHARACTER)
+}
+
+impl Context {
+    /// Interns `text`.
+    pub fn symbol(&mut self, text: &str) -> Symbol {
+        let symbols = &mut self.symbols;
+        let hash = FxBuildHasher.hash_one(text);
+        symbols.find(hash, text).unwrap_or_else(|| {
+            let start = symbols.text.len();
+            symbols.text.push_str(text);
+            let symbol = symbols.spans.push((start, symbols.text.len()));
+            symbols.index.insert_unique(hash, (hash, symbol), |entry| entry.0);
+            symbol
+        })
+    }
+
+    /// Interns a string that need not be UTF-8.
+    pub fn symbol_from_bytes(&mut self, bytes: &[u8]) -> Symbol {
+        let mut text = String::with_capacity(bytes.len());
+        for chunk in bytes.utf8_chunks() {
+            for character in chunk.valid().chars() {
+                match raw_byte(character) {
+                    Some(_) => text.extend(character.encode_utf8(&mut [0; 4]).bytes().map(as_raw)),
+                    None => text.push(character),
+                }
+            }
+            text.extend(chunk.invalid().iter().copied().map(as_raw));
+        }
+        self.symbol(&text)
+    }
+
+    /// The symbol for `text`, if it was ever interned.
+    pub fn find_symbol(&self, text: &str) -> Option<Symbol> {
+        self.symbols.find(FxBuildHasher.hash_one(text), text)
+    }
+
+    /// What `symbol` says.
+    pub fn text(&self, symbol: Symbol) -> &str {
+        self.symbols.get(symbol)
+    }
+
+    /// The exact bytes of `symbol`.
+    pub fn bytes(&self, symbol: Symbol) -> Cow<'_, [u8]> {
+        let text = self.text(symbol);
+        if text.is_ascii() {
+            return Cow::Borrowed(text.as_bytes());
+        }
+        let mut bytes = Vec::with_capacity(text.len());
+        for character in text.chars() {
+            match raw_byte(character) {
+                Some(byte) => bytes.push(byte),
+                None => bytes.extend(character.encode_utf8(&mut [0; 4]).bytes()),
+            }
+        }
+        Cow::Owned(bytes)
+    }
+}
