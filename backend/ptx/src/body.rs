@@ -204,6 +204,12 @@ impl Body {
         })
     }
 
+    /// Adds a modifier to `opcode`, which must be the text that was stored last.
+    pub(crate) fn extend_opcode(&mut self, opcode: Text, modifier: &str) -> Text {
+        self.text.extend([".", modifier]);
+        self.since(opcode.start as usize)
+    }
+
     fn since(&self, start: usize) -> Text {
         Text { start: start as u32, len: (self.text.len() - start) as u32 }
     }

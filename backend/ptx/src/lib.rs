@@ -20,8 +20,10 @@
 //! ```
 
 mod body;
+mod form;
 mod module;
 mod operand;
+mod parse;
 mod print;
 mod types;
 
@@ -31,4 +33,5 @@ pub use module::{
     SourceFile, Variable, Version,
 };
 pub use operand::{Ident, Operand, Operands, Reg, RegClass};
+pub use parse::{ParseError, parse, parse_statements};
 pub use types::{Space, Type};

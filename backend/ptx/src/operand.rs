@@ -30,6 +30,11 @@ impl RegClass {
         ["%p", "%rs", "%r", "%rd", "%rq", "%f", "%fd"][self as usize]
     }
 
+    /// The class whose prefix this is.
+    pub fn from_prefix(prefix: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|class| class.prefix() == prefix)
+    }
+
     /// The type with which [`Body::declare_registers`](crate::Body::declare_registers) declares the class.
     pub const fn ty(self) -> Type {
         [Type::Pred, Type::B16, Type::B32, Type::B64, Type::B128, Type::F32, Type::F64][self as usize]
@@ -49,6 +54,13 @@ impl Reg {
     /// The register numbered `index` of `class`.
     pub const fn new(class: RegClass, index: u32) -> Self {
         Self { class, index }
+    }
+
+    /// The register that prints as `name`, if any does.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let (prefix, digits) = name.split_at(name.bytes().position(|byte| byte.is_ascii_digit())?);
+        let class = RegClass::from_prefix(prefix).filter(|_| digits == "0" || !digits.starts_with('0'))?;
+        Some(Self { class, index: digits.parse().ok()? })
     }
 }
 
