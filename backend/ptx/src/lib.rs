@@ -25,6 +25,7 @@ mod module;
 mod operand;
 mod parse;
 mod print;
+mod target;
 mod types;
 
 pub use body::{Body, Guard, Instruction, Loc, Statement, Text};
@@ -34,4 +35,5 @@ pub use module::{
 };
 pub use operand::{Ident, Operand, Operands, Reg, RegClass};
 pub use parse::{ParseError, parse, parse_statements};
+pub use target::{Needs, Target, UnknownTarget, Variant};
 pub use types::{Space, Type};
