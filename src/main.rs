@@ -1,1 +1,5 @@
-fn main() {}
+//! The `warpsmith` program.
+
+fn main() -> std::process::ExitCode {
+    warpsmith::warpsmith_main()
+}

@@ -1,0 +1,45 @@
+//! The commands, one to a file.
+
+mod completions;
+
+use clap::{Parser, Subcommand};
+
+use crate::status::Status;
+
+const EXAMPLES: &str = "\
+Examples:
+  warpsmith diff kernel.ll                      check every installed compiler on a kernel
+  warpsmith compile kernel.ll -mcpu=sm_80       write kernel.s
+  warpsmith fuzz --compiler llc-22 --time 600   hunt for bugs in llc
+  reduce crash.ll                               shrink a failing case
+
+Exit codes: 0 nothing is wrong, 1 a finding, 2 bad input or a missing tool, 3 inconclusive.";
+
+/// An NVPTX back end, and the tools that check it or any other with no GPU.
+#[derive(Parser)]
+#[command(name = "warpsmith", version, after_help = EXAMPLES)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+macro_rules! commands {
+    ($($(#[$attribute:meta])* $variant:ident $module:ident;)*) => {
+        #[derive(Subcommand)]
+        pub(crate) enum Command {
+            $($(#[$attribute])* $variant(Box<$module::Arguments>),)*
+        }
+
+        impl Command {
+            pub(crate) fn run(self) -> anyhow::Result<Status> {
+                match self {
+                    $(Command::$variant(arguments) => $module::run(&arguments),)*
+                }
+            }
+        }
+    };
+}
+
+commands! {
+    Completions completions;
+}

@@ -1,0 +1,21 @@
+//! The command line of warpsmith: arguments in, text out. The work is done by the `warpsmith-*` library crates, which
+//! are what another program should depend on.
+
+mod commands;
+mod diagnostic;
+mod flags;
+mod input;
+mod output;
+mod status;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::commands::Cli;
+
+/// Runs `warpsmith` on the arguments of this process.
+#[doc(hidden)]
+pub fn warpsmith_main() -> ExitCode {
+    status::finish(Cli::parse_from(flags::with_two_dashes(std::env::args_os())).command.run())
+}
