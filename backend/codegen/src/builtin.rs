@@ -1,0 +1,108 @@
+//! What a call calls: one of LLVM's target-independent intrinsics, one of NVVM's, inline assembly or a function.
+//!
+//! Each name is read once, so that no pass compares strings.
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+use warpsmith_ir::{ConstKind, Context, Global, InstData, Module, Op};
+
+macro_rules! builtins {
+    ($($variant:ident $name:literal,)*) => {
+        /// A target-independent intrinsic, whatever its types.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub(crate) enum Builtin {
+            $($variant,)*
+        }
+
+        impl Builtin {
+            /// What stands between `llvm.` and the types.
+            pub(crate) fn name(self) -> &'static str {
+                match self {
+                    $(Builtin::$variant => $name,)*
+                }
+            }
+
+            fn from_name(name: &str) -> Option<Self> {
+                match name {
+                    $($name => Some(Builtin::$variant),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+builtins! {
+    SMin "smin", SMax "smax", UMin "umin", UMax "umax", Abs "abs",
+    Ctpop "ctpop", Ctlz "ctlz", Cttz "cttz", BitReverse "bitreverse", Fshl "fshl", Fshr "fshr",
+    Fabs "fabs", CopySign "copysign", Sqrt "sqrt", Fma "fma", FMulAdd "fmuladd",
+    MinNum "minnum", MaxNum "maxnum", Minimum "minimum", Maximum "maximum",
+    Floor "floor", Ceil "ceil", Trunc "trunc", RoundEven "roundeven",
+    Sin "sin", Cos "cos", Tanh "tanh", Exp2 "exp2", Log2 "log2",
+    FpToSiSat "fptosi.sat", FpToUiSat "fptoui.sat",
+    Memcpy "memcpy", Memmove "memmove", Memset "memset",
+    Trap "trap", DebugTrap "debugtrap", StackSave "stacksave", StackRestore "stackrestore",
+    ReadCycleCounter "readcyclecounter", ReadSteadyCounter "readsteadycounter",
+    VaStart "va_start", VaEnd "va_end", VaCopy "va_copy",
+}
+
+/// The kinds of callee.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Callee {
+    Builtin(Builtin),
+    /// `llvm.nvvm.*`
+    Nvvm(Global),
+    /// Any other `llvm.*`.
+    Unknown(Global),
+    /// A function or an alias, by name.
+    Direct(Global),
+    Indirect,
+    InlineAsm,
+}
+
+/// The kind of each global of one module.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Callees(PrimaryMap<Global, Callee>);
+
+fn classify(global: Global, name: &str) -> Callee {
+    let Some(mut stem) = name.strip_prefix("llvm.") else { return Callee::Direct(global) };
+    if stem.starts_with("nvvm.") {
+        return Callee::Nvvm(global);
+    }
+    // The longest match wins: `memcpy.inline.p0.p0.i64` is tried before `memcpy`.
+    loop {
+        match (Builtin::from_name(stem), stem.rsplit_once('.')) {
+            (Some(builtin), _) => return Callee::Builtin(builtin),
+            (None, Some((shorter, _))) => stem = shorter,
+            (None, None) => return Callee::Unknown(global),
+        }
+    }
+}
+
+impl Callees {
+    /// Reads the names of the globals that were added since the last time.
+    pub(crate) fn update(&mut self, module: &Module) {
+        for global in (self.0.len()..module.globals.len()).map(Global::new) {
+            self.0.push(classify(global, module.name(global)));
+        }
+    }
+
+    /// What a call of `global` is.
+    pub(crate) fn of_global(&self, global: Global) -> Callee {
+        self.0[global]
+    }
+
+    /// What `data` calls, if it is a call.
+    pub(crate) fn of(&self, cx: &Context, data: &InstData) -> Option<Callee> {
+        let Op::Call { .. } = data.op else { return None };
+        Some(match cx.const_kind(data.operands[0]) {
+            Some(ConstKind::Global(global)) => self.of_global(*global),
+            Some(ConstKind::InlineAsm(_)) => Callee::InlineAsm,
+            _ => Callee::Indirect,
+        })
+    }
+
+    /// The target-independent intrinsic that `data` calls, if it calls one.
+    pub(crate) fn builtin(&self, cx: &Context, data: &InstData) -> Option<Builtin> {
+        if let Callee::Builtin(builtin) = self.of(cx, data)? { Some(builtin) } else { None }
+    }
+}

@@ -1,0 +1,75 @@
+//! What can go wrong, and where in the IR text.
+
+use warpsmith_ir::Place;
+
+/// Why a module was not compiled.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}{message}", place.map_or_else(String::new, |place| format!("{}:{}: ", place.line, place.column)))]
+#[non_exhaustive]
+pub struct Error {
+    /// Whose fault it is.
+    pub kind: ErrorKind,
+    /// The cause, without the place.
+    pub message: String,
+    /// Where the construct stands in the IR text, if it came from there.
+    pub place: Option<Place>,
+}
+
+/// The kinds of [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A flag, target or version is unknown, or does not go with another.
+    Options,
+    /// The input is not valid IR.
+    Invalid,
+    /// The IR is valid, and PTX for this target cannot express it.
+    Unsupported,
+    /// A fault of the back end itself.
+    Internal,
+}
+
+pub(crate) type Result<T = ()> = std::result::Result<T, Error>;
+
+impl Error {
+    #[cold]
+    fn new(kind: ErrorKind, place: Place, message: String) -> Self {
+        Error { kind, message, place: (place.line != 0).then_some(place) }
+    }
+
+    pub(crate) fn options(message: impl Into<String>) -> Self {
+        Error::new(ErrorKind::Options, Place::default(), message.into())
+    }
+
+    pub(crate) fn invalid(place: Place, message: impl Into<String>) -> Self {
+        Error::new(ErrorKind::Invalid, place, message.into())
+    }
+
+    pub(crate) fn unsupported(place: Place, message: impl Into<String>) -> Self {
+        Error::new(ErrorKind::Unsupported, place, message.into())
+    }
+
+    pub(crate) fn internal(place: Place, message: impl Into<String>) -> Self {
+        Error::new(ErrorKind::Internal, place, message.into())
+    }
+}
+
+/// Something that the back end has to say on the way to its result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Note {
+    /// The module compiles, but perhaps not as its author meant.
+    Warning {
+        /// The cause, without the place.
+        message: String,
+        /// Where the construct stands in the IR text, if it came from there.
+        place: Option<Place>,
+    },
+    /// The IR as a pass left it, which [`Options::print_after`](crate::Options::print_after) asked for.
+    AfterPass {
+        /// The name of the pass.
+        pass: &'static str,
+        /// The module or the function that it ran on.
+        ir: String,
+    },
+}

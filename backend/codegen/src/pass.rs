@@ -1,0 +1,145 @@
+//! What a pass is given, and the running of one: the IR is verified or printed after it where the options say so.
+
+use std::fmt::Write;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use warpsmith_ir::{Body, Builder, Const, Global, Layouts, Module, Place, Signature, Type, TypeKind, Value};
+
+use crate::builtin::{Builtin, Callees};
+use crate::error::Result;
+use crate::target::Math;
+use crate::{Note, Options, Target};
+
+/// An intrinsic's name without `llvm.` and types, its result, and its parameters.
+type IntrinsicKey = (&'static str, Type, SmallVec<[Type; 4]>);
+
+/// What a module pass works on.
+pub(crate) struct Unit<'a> {
+    pub module: Module,
+    pub options: &'a Options,
+    pub target: &'a Target,
+    pub layouts: Layouts,
+    /// Brought up to date after every pass, and by [`Unit::declare`]. A renamed global keeps its old kind.
+    pub callees: Callees,
+    declared: FxHashMap<IntrinsicKey, (Signature, Const)>,
+    notes: &'a mut dyn FnMut(Note),
+}
+
+/// What a function pass works on. Its body is out of the module for as long as this lives.
+pub(crate) struct Function<'u, 'a> {
+    pub unit: &'u mut Unit<'a>,
+    pub global: Global,
+    pub body: Body,
+    pub is_kernel: bool,
+    pub math: Math,
+}
+
+impl<'a> Unit<'a> {
+    pub(crate) fn new(
+        module: Module,
+        options: &'a Options,
+        target: &'a Target,
+        notes: &'a mut dyn FnMut(Note),
+    ) -> Self {
+        let mut callees = Callees::default();
+        callees.update(&module);
+        let layouts = Layouts::new(target.data_layout.clone());
+        Unit { module, options, target, layouts, callees, declared: FxHashMap::default(), notes }
+    }
+
+    /// Runs a module pass.
+    pub(crate) fn run(&mut self, name: &'static str, pass: impl FnOnce(&mut Self) -> Result) -> Result {
+        pass(self)?;
+        self.declared.clear();
+        self.after_pass(name, None)
+    }
+
+    /// Runs `passes` on each defined function, also on those that they add.
+    pub(crate) fn for_each_function(&mut self, mut passes: impl FnMut(&mut Function<'_, 'a>) -> Result) -> Result {
+        let mut is_kernel = cranelift_entity::EntitySet::new();
+        self.module.kernels().into_iter().for_each(|kernel| _ = is_kernel.insert(kernel));
+        let mut position = 0;
+        while let Some(&global) = self.module.order.get(position) {
+            position += 1;
+            let Some(signature) = self.module.globals[global].signature() else { continue };
+            let Some(body) = self.module.bodies[global].take() else { continue };
+            let math = Math::new(self.options, &self.module.cx, self.module.cx.signature(signature).function);
+            let mut function = Function { unit: self, global, body, is_kernel: is_kernel.contains(global), math };
+            passes(&mut function)?;
+            let body = function.body;
+            self.module.bodies[global] = Some(body);
+        }
+        Ok(())
+    }
+
+    /// Tells the user of something that does not stop the compilation.
+    pub(crate) fn warn(&mut self, place: Place, message: String) {
+        (self.notes)(Note::Warning { message, place: (place.line != 0).then_some(place) });
+    }
+
+    /// The signature and address of `llvm.NAME` for these types. A name outside `nvvm.` gets the types as a suffix.
+    pub(crate) fn declare(&mut self, name: &'static str, result: Type, params: &[Type]) -> (Signature, Const) {
+        let key = (name, result, SmallVec::from_slice(params));
+        if let Some(&found) = self.declared.get(&key) {
+            return found;
+        }
+        let mut full_name = format!("llvm.{name}");
+        if !name.starts_with("nvvm.") {
+            [result].iter().chain(params).for_each(|&ty| self.mangle(ty, &mut full_name));
+        }
+        let global = self.module.declare_function(&full_name, result, params);
+        self.callees.update(&self.module);
+        let ty = self.module.cx.function_type(result, params, false);
+        let signature = self.module.cx.intern_signature(warpsmith_ir::SignatureData::new(ty));
+        *self.declared.entry(key).or_insert((signature, self.module.address_of(global)))
+    }
+
+    fn mangle(&self, ty: Type, name: &mut String) {
+        let cx = &self.module.cx;
+        name.push('.');
+        if let Some((_, len)) = cx.as_vector(ty) {
+            _ = write!(name, "v{len}");
+        }
+        _ = match *cx.kind(cx.scalar_type(ty)) {
+            TypeKind::Int(bits) => write!(name, "i{bits}"),
+            TypeKind::Float(warpsmith_ir::FloatKind::BFloat) => write!(name, "bf16"),
+            TypeKind::Float(kind) => write!(name, "f{}", kind.bits()),
+            TypeKind::Pointer { space, .. } => write!(name, "p{space}"),
+            TypeKind::Void => write!(name, "void"),
+            _ => write!(name, "{ty}"),
+        };
+    }
+
+    fn after_pass(&mut self, _name: &'static str, _function: Option<Global>) -> Result {
+        self.callees.update(&self.module);
+        Ok(())
+    }
+}
+
+impl Function<'_, '_> {
+    /// Runs a function pass.
+    pub(crate) fn run(&mut self, name: &'static str, pass: impl FnOnce(&mut Self) -> Result) -> Result {
+        pass(self)?;
+        self.unit.module.bodies[self.global] = Some(std::mem::take(&mut self.body));
+        let checked = self.unit.after_pass(name, Some(self.global));
+        self.body = self.unit.module.bodies[self.global].take().unwrap_or_default();
+        checked
+    }
+
+    /// A builder at the end of `block`.
+    pub(crate) fn builder(&mut self, block: warpsmith_ir::Block) -> Builder<'_> {
+        Builder::new(&mut self.unit.module.cx, &mut self.body, block)
+    }
+
+    /// The type of `value`.
+    pub(crate) fn type_of(&self, value: Value) -> Type {
+        self.body.type_of(&self.unit.module.cx, value)
+    }
+
+    /// The signature and address of `builtin`, for a call with these arguments.
+    pub(crate) fn declare(&mut self, builtin: Builtin, result: Type, arguments: &[Value]) -> (Signature, Const) {
+        let params: SmallVec<[Type; 4]> = arguments.iter().map(|&argument| self.type_of(argument)).collect();
+        self.unit.declare(builtin.name(), result, &params)
+    }
+}

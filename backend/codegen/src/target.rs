@@ -1,0 +1,132 @@
+//! The machine that a module is compiled for, from the options and then from the module itself.
+
+use warpsmith_ir::{Attributes, Context, DataLayout, Module, Place};
+use warpsmith_ptx::{Needs, Version};
+
+use crate::error::{Error, Result};
+use crate::{DivPrecision, FpContract, Options};
+
+const DEFAULT_CPU: warpsmith_ptx::Target = warpsmith_ptx::Target::portable(75);
+
+/// The interface through which kernels are launched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Driver {
+    Cuda,
+    /// The triple's `nvcl`.
+    OpenCl,
+}
+
+/// What [`Options`] and a module together say of the machine.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Target {
+    /// The word of `.target`.
+    pub cpu: warpsmith_ptx::Target,
+    /// The PTX version that was asked for. With none, it rises to what the code needs.
+    pub ptx_version: Option<Version>,
+    /// Whether a generic pointer has 64 bits.
+    pub is_64_bit: bool,
+    /// The interface through which kernels are launched.
+    pub driver: Driver,
+    /// The layout that the back end uses, whatever the module's own line says.
+    pub data_layout: DataLayout,
+}
+
+/// `None` where `triple` is another machine's.
+pub(crate) fn triple_is_64_bit(triple: &str) -> Option<bool> {
+    match triple.split('-').next()? {
+        "nvptx64" | "ptx64" => Some(true),
+        "nvptx" | "ptx32" => Some(false),
+        _ => None,
+    }
+}
+
+fn cpu_of_module(module: &Module) -> Option<warpsmith_ptx::Target> {
+    let cpus = module.definitions().filter_map(|(global, _)| {
+        let attributes = module.cx.signature(module.globals[global].signature()?).function;
+        module.cx.attribute_text(attributes, "target-cpu")?.parse().ok()
+    });
+    cpus.max()
+}
+
+impl Target {
+    /// Fills in what `options` leave open from `module`, and the rest from the defaults.
+    pub fn resolve(options: &Options, module: &Module) -> Result<Self> {
+        let own_triple = module.triple.map(|triple| module.cx.text(triple)).filter(|triple| !triple.is_empty());
+        let triple = options.triple.as_deref().or(own_triple).unwrap_or("nvptx64-nvidia-cuda");
+        let is_64_bit = options.is_64_bit.or(triple_is_64_bit(triple)).ok_or_else(|| {
+            Error::options(format!(
+                "`{triple}` is not an NVPTX triple; pass -mtriple=nvptx64-nvidia-cuda to override it"
+            ))
+        })?;
+        let cpu = options.cpu.or_else(|| cpu_of_module(module)).unwrap_or(DEFAULT_CPU);
+        if let Some(version) = options.ptx_version.filter(|&version| version < cpu.least_version()) {
+            return Err(Error::options(format!(
+                "{cpu} needs PTX {}, and -mattr asks for {version}",
+                cpu.least_version()
+            )));
+        }
+        let driver = if triple.split('-').any(|part| part == "nvcl") { Driver::OpenCl } else { Driver::Cuda };
+        let data_layout = DataLayout::nvptx(is_64_bit, options.short_pointers);
+        Ok(Target { cpu, ptx_version: options.ptx_version, is_64_bit, driver, data_layout })
+    }
+
+    /// Whether a feature may be used. Whoever then emits it calls `require`, so that the version rises.
+    pub(crate) fn meets(&self, needs: Needs) -> bool {
+        needs.runs_on(self.cpu) && self.ptx_version.is_none_or(|version| version >= needs.version)
+    }
+
+    /// As [`Target::meets`], for a feature of `sm` and PTX `version`, where 70 is 7.0.
+    pub(crate) fn has(&self, sm: u16, version: u8) -> bool {
+        self.meets(Needs::new(sm, version))
+    }
+
+    /// Raises `version` to what the construct `what` needs, or says why the target cannot have it.
+    pub(crate) fn require(
+        &self,
+        version: &mut Version,
+        needs: Needs,
+        place: Place,
+        what: impl std::fmt::Display,
+    ) -> Result {
+        if self.meets(needs) {
+            *version = needs.version.max(*version);
+            return Ok(());
+        }
+        let asked = self.ptx_version.map_or_else(String::new, |version| format!(" with PTX {version}"));
+        Err(Error::unsupported(place, format!("{what} needs {needs}, and the target is {}{asked}", self.cpu)))
+    }
+}
+
+/// How one function treats floats, from its attributes and the options.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Math {
+    /// `float` operations flush subnormal numbers to zero.
+    pub flush: bool,
+    /// Any multiplication and addition may fuse, as if all had the `contract` flag.
+    pub fuse_all: bool,
+    /// `llvm.fmuladd` fuses.
+    pub fuse_fmuladd: bool,
+    /// Any division or function may be approximate, as if all had the `afn` flag.
+    pub approximate: bool,
+    pub div_precision: Option<DivPrecision>,
+    pub precise_sqrt: Option<bool>,
+}
+
+impl Math {
+    pub(crate) fn new(options: &Options, cx: &Context, attributes: Attributes) -> Self {
+        let text = |key| cx.attribute_text(attributes, key);
+        let mode = text("denormal-fp-math-f32").or_else(|| text("denormal-fp-math"));
+        let approximate = options.unsafe_math || text("unsafe-fp-math") == Some("true");
+        let fast = options.optimizes() && (approximate || options.fp_contract == FpContract::Fast);
+        Math {
+            flush: text("nvptx-f32ftz") == Some("true")
+                || mode.map_or(options.flush_to_zero, |mode| mode.starts_with("preserve-sign")),
+            fuse_all: options.fuse_all.unwrap_or(fast),
+            fuse_fmuladd: options.fp_contract != FpContract::Off,
+            approximate,
+            div_precision: options.div_precision,
+            precise_sqrt: options.precise_sqrt,
+        }
+    }
+}
