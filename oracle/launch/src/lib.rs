@@ -1,1 +1,34 @@
 //! Launch files for GPU kernels, and the outcome of a run.
+//!
+//! A [`Launch`] says how to run one kernel. An executor takes it with [`RunOptions`] and gives an [`Outcome`]: how the
+//! run ended, the bytes of each buffer, and which other bytes the program would also have allowed. This crate knows
+//! neither IR nor PTX.
+//!
+//! ```
+//! use warpsmith_launch::{Arg, Buffer, ElementType, Launch};
+//!
+//! let launch = Launch::parse("block = 4\n[[arg]]\ntype = \"f32\"\nbuffer = [1.0, 2.5]\n")?;
+//! assert_eq!(launch.block, [4, 1, 1]);
+//! assert_eq!(launch.args, [Arg::Buffer(Buffer::from_bits(ElementType::F32, [0x3f80_0000, 0x4020_0000]))]);
+//! assert_eq!(Launch::parse(&launch.to_string())?, launch);
+//! # Ok::<(), warpsmith_launch::ParseError>(())
+//! ```
+
+mod allowed;
+mod element;
+mod end;
+mod expect;
+mod launch;
+mod options;
+mod outcome;
+mod read;
+mod write;
+
+pub use allowed::{Allowed, Leeway};
+pub use element::{Element, ElementType};
+pub use end::{BadAccess, End, Fault, FaultKind, Place, ThreadId};
+pub use expect::{Expect, Unmet};
+pub use launch::{Arg, Buffer, BufferKey, Contents, Global, Launch, Memory, Value};
+pub use options::{LaunchError, Limits, RunOptions, Simd};
+pub use outcome::{BufferOutcome, Outcome, TraceStep, Written};
+pub use read::{ParseError, VERSION};

@@ -1,1 +1,66 @@
-//! Checked memory, lane masks, scheduler and race detection for warp executors.
+//! What the IR interpreter and the PTX emulator both stand on: lanes, checked memory, a scheduler, barriers and race
+//! detection. Nothing here has an opinion on what an instruction means.
+//!
+//! An executor implements [`Executor`] and calls [`execute`]. The scheduler hands it one [`Group`] at a time: the lanes
+//! of a warp that stand at the same [`Position`]. The executor runs them until it has given each lane back to the
+//! [`Warp`].
+//!
+//! ```
+//! use warpsmith_launch::{Arg, Buffer, ElementType, Launch, RunOptions};
+//! use warpsmith_machine::*;
+//!
+//! /// `out[thread] = thread`
+//! struct Iota;
+//!
+//! impl Executor for Iota {
+//!     type Registers = ();
+//!
+//!     fn load(&mut self, machine: &mut Machine<'_>) -> Result<(), Stop> {
+//!         machine.expect_arguments(1)
+//!     }
+//!
+//!     fn start(&mut self, _: &mut Machine<'_>, _: &Warp) -> Result<((), Position), Stop> {
+//!         Ok(((), Position { frame: 0, pc: 0 }))
+//!     }
+//!
+//!     fn run(&mut self, machine: &mut Machine<'_>, warp: &mut Warp, _: &mut (), group: Group) -> Result<(), Stop> {
+//!         if machine.enter(warp, group, 2) {
+//!             let out = ElementType::U64.read(&machine.argument(0, 8)?);
+//!             let ids = machine.thread_index(0);
+//!             let addresses = Lanes::from_fn(|lane| out + 4 * u64::from(ids[lane]));
+//!             machine.store(&Access::new(Space::Global, 4, 1), group.mask, &addresses, &ids)?;
+//!             warp.exit(group.mask);
+//!         }
+//!         Ok(())
+//!     }
+//!
+//!     fn line(&self, _: Position) -> u32 {
+//!         1
+//!     }
+//! }
+//!
+//! let mut launch = Launch::default();
+//! launch.block = [3, 1, 1];
+//! launch.args.push(Arg::Buffer(Buffer::zeros(ElementType::U32, 3)));
+//! let outcome = execute(&mut Iota, &launch, &RunOptions::default(), Profile::lenient(Addressing::Wide))?;
+//! assert_eq!(outcome.buffers[0].elements().collect::<Vec<_>>(), [0, 1, 2]);
+//! # Ok::<(), warpsmith_launch::LaunchError>(())
+//! ```
+
+mod address;
+mod inline;
+mod lanes;
+mod machine;
+mod memory;
+mod printf;
+mod race;
+mod schedule;
+mod stop;
+
+pub use address::{Addressing, Space};
+pub use inline::{InlineOperand, InlinePtx, InlineRun, Snippet};
+pub use lanes::{LANES, Lanes, Mask, Word, vectorised};
+pub use machine::{Machine, Profile};
+pub use memory::{Access, AtomicCell, Loaded, Ordering, StackMark, Tag, Touch, Variable};
+pub use schedule::{Barrier, Executor, Group, Position, Tally, Warp, execute};
+pub use stop::Stop;

@@ -1,0 +1,77 @@
+//! Which results the IR allows, besides the one that the interpreter shows.
+
+use std::fmt;
+use std::ops::Range;
+
+use crate::ElementType;
+
+/// Bytes of a buffer that need not equal the interpreter's.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Leeway {
+    /// For a float or a set of choices, exactly one value of at most 8 bytes.
+    pub bytes: Range<usize>,
+    pub allowed: Allowed,
+}
+
+/// The interpreter's own bytes are always allowed too.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Allowed {
+    /// Poison or undef. Shown as `??`.
+    Anything,
+    /// One legal result is shown, and the set of the others is not known. The text says why, in a few words.
+    NotCompared(&'static str),
+    /// In each byte only the bits of this mask are defined.
+    Bits(u8),
+    /// A NaN of any sign and payload.
+    AnyNan(ElementType),
+    /// A float from `low` to `high`, ends included, where the two zeros are alike; also any NaN if `nan`.
+    Interval { ty: ElementType, low: f64, high: f64, nan: bool },
+    /// Any of these little-endian values.
+    OneOf(Vec<u64>),
+}
+
+impl Allowed {
+    /// Whether `got` may stand where the interpreter has `shown`.
+    pub fn admits(&self, shown: &[u8], got: &[u8]) -> bool {
+        let bits = ElementType::U64.read(got);
+        shown == got
+            || match self {
+                Self::Anything | Self::NotCompared(_) => true,
+                Self::Bits(mask) => shown.iter().zip(got).all(|(shown, got)| (shown ^ got) & mask == 0),
+                Self::AnyNan(ty) => ty.is_nan(bits),
+                Self::Interval { ty, low, high, nan } => {
+                    ty.to_float(bits).is_some_and(|got| (*low..=*high).contains(&got) || (*nan && got.is_nan()))
+                }
+                Self::OneOf(choices) => choices.contains(&bits),
+            }
+    }
+
+    /// How many bits of each byte are held to a value or a bound.
+    pub fn bits_held(&self) -> u32 {
+        match self {
+            Self::Anything | Self::NotCompared(_) => 0,
+            Self::Bits(mask) => mask.count_ones(),
+            Self::Interval { low, high, .. } if *low == f64::NEG_INFINITY && *high == f64::INFINITY => 0,
+            Self::AnyNan(_) | Self::Interval { .. } | Self::OneOf(_) => 8,
+        }
+    }
+}
+
+impl fmt::Display for Allowed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Anything => f.write_str("poison or undef"),
+            Self::NotCompared(why) => f.write_str(why),
+            Self::Bits(mask) => write!(f, "only bits {mask:#04x} are defined"),
+            Self::AnyNan(_) => f.write_str("any NaN"),
+            Self::Interval { low, high, nan, .. } => {
+                write!(f, "from {low:?} to {high:?}{}", if *nan { ", or a NaN" } else { "" })
+            }
+            Self::OneOf(choices) => {
+                let choices: Vec<String> = choices.iter().map(|bits| format!("{bits:#x}")).collect();
+                write!(f, "one of {}", choices.join(", "))
+            }
+        }
+    }
+}

@@ -1,0 +1,205 @@
+//! A launch as plain data. [`Launch::parse`] reads the file and `Display` writes it.
+
+use std::fmt;
+
+use crate::{Element, ElementType, Expect};
+
+/// How to run one kernel. Start from `Launch::default()`, which is one thread with no arguments.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Launch {
+    /// The symbol; `None` where the module has one kernel.
+    pub kernel: Option<String>,
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    /// Dynamic shared memory.
+    pub shared_bytes: u32,
+    /// The compiler flags that a finding needs.
+    pub flags: Vec<String>,
+    pub args: Vec<Arg>,
+    pub memories: Vec<Memory>,
+    pub globals: Vec<Global>,
+}
+
+/// One kernel parameter.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Arg {
+    Value(Value),
+    /// Passed as a pointer to global memory.
+    Buffer(Buffer),
+}
+
+/// Elements laid end to end, little-endian.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Value {
+    pub ty: ElementType,
+    pub elements: Vec<Element>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Buffer {
+    pub ty: ElementType,
+    pub contents: Contents,
+    pub expect: Option<Expect>,
+}
+
+/// What a buffer holds before the launch.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Contents {
+    /// So many zero elements.
+    Zeros(u64),
+    Elements(Vec<Element>),
+}
+
+/// A buffer that is no argument by itself. [`Element::Address`] points into it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Memory {
+    pub name: String,
+    pub buffer: Buffer,
+}
+
+/// One of the module's variables. Its bytes after the run are part of the outcome.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Global {
+    pub name: String,
+    pub ty: ElementType,
+    /// Replaces the start of its initialiser.
+    pub contents: Option<Contents>,
+    pub expect: Option<Expect>,
+}
+
+/// Names a buffer of a launch and of its outcome.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum BufferKey {
+    /// By position, from 0.
+    Arg(usize),
+    Memory(String),
+    Global(String),
+}
+
+impl Default for Launch {
+    fn default() -> Self {
+        Self {
+            kernel: None,
+            grid: [1; 3],
+            block: [1; 3],
+            shared_bytes: 0,
+            flags: Vec::new(),
+            args: Vec::new(),
+            memories: Vec::new(),
+            globals: Vec::new(),
+        }
+    }
+}
+
+impl Launch {
+    /// Saturates.
+    pub fn threads_per_block(&self) -> u64 {
+        volume(self.block)
+    }
+
+    /// Saturates.
+    pub fn blocks(&self) -> u64 {
+        volume(self.grid)
+    }
+
+    /// The buffer arguments, then the memories.
+    pub fn buffers(&self) -> impl Iterator<Item = (BufferKey, &Buffer)> {
+        let args = self.args.iter().enumerate().filter_map(|(position, arg)| match arg {
+            Arg::Buffer(buffer) => Some((BufferKey::Arg(position), buffer)),
+            Arg::Value(_) => None,
+        });
+        args.chain(self.memories.iter().map(|memory| (BufferKey::Memory(memory.name.clone()), &memory.buffer)))
+    }
+
+    /// A buffer argument or a memory.
+    pub fn buffer_mut(&mut self, key: &BufferKey) -> Option<&mut Buffer> {
+        match key {
+            BufferKey::Arg(position) => match self.args.get_mut(*position)? {
+                Arg::Buffer(buffer) => Some(buffer),
+                Arg::Value(_) => None,
+            },
+            BufferKey::Memory(name) => self.memories.iter_mut().find(|it| it.name == *name).map(|it| &mut it.buffer),
+            BufferKey::Global(_) => None,
+        }
+    }
+
+    /// The `expect` of any buffer or global.
+    pub fn expect_mut(&mut self, key: &BufferKey) -> Option<&mut Option<Expect>> {
+        match key {
+            BufferKey::Global(name) => self.globals.iter_mut().find(|it| it.name == *name).map(|it| &mut it.expect),
+            _ => self.buffer_mut(key).map(|buffer| &mut buffer.expect),
+        }
+    }
+}
+
+fn volume(dimensions: [u32; 3]) -> u64 {
+    dimensions.iter().fold(1u64, |product, &size| product.saturating_mul(size.into()))
+}
+
+fn numbers(ty: ElementType, bits: impl IntoIterator<Item = u64>) -> Vec<Element> {
+    bits.into_iter().map(|bits| Element::Bits(bits & ty.mask())).collect()
+}
+
+impl Value {
+    /// Bits above the type's are dropped.
+    pub fn from_bits(ty: ElementType, bits: impl IntoIterator<Item = u64>) -> Self {
+        Self { ty, elements: numbers(ty, bits) }
+    }
+
+    /// As elements of type `ty`; a last partial element is filled with zeros.
+    pub fn from_bytes(ty: ElementType, bytes: &[u8]) -> Self {
+        Self::from_bits(ty, bytes.chunks(ty.size()).map(|element| ty.read(element)))
+    }
+}
+
+impl Buffer {
+    pub fn zeros(ty: ElementType, count: u64) -> Self {
+        Self { ty, contents: Contents::Zeros(count), expect: None }
+    }
+
+    /// Bits above the type's are dropped.
+    pub fn from_bits(ty: ElementType, bits: impl IntoIterator<Item = u64>) -> Self {
+        Self { ty, contents: Contents::Elements(numbers(ty, bits)), expect: None }
+    }
+
+    /// As elements of type `ty`; a last partial element is filled with zeros.
+    pub fn from_bytes(ty: ElementType, bytes: &[u8]) -> Self {
+        Self::from_bits(ty, bytes.chunks(ty.size()).map(|element| ty.read(element)))
+    }
+
+    /// In bytes. Saturates.
+    pub fn size(&self) -> u64 {
+        self.contents.count().saturating_mul(self.ty.size() as u64)
+    }
+}
+
+impl Contents {
+    /// In elements.
+    pub fn count(&self) -> u64 {
+        match self {
+            Self::Zeros(count) => *count,
+            Self::Elements(elements) => elements.len() as u64,
+        }
+    }
+}
+
+impl BufferKey {
+    /// The position or the bare name, as JSON output has it.
+    pub fn short(&self) -> String {
+        match self {
+            Self::Arg(position) => position.to_string(),
+            Self::Memory(name) | Self::Global(name) => name.clone(),
+        }
+    }
+}
+
+impl fmt::Display for BufferKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Arg(position) => write!(f, "argument {position}"),
+            Self::Memory(name) => write!(f, "memory {name}"),
+            Self::Global(name) => write!(f, "global {name}"),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! What a run left behind.
+
+use std::ops::Range;
+
+use crate::{Allowed, BufferKey, ElementType, End, Leeway, Place};
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Outcome {
+    pub end: End,
+    /// The buffer arguments, the memories and the globals of the launch, in that order, as they were at the end.
+    pub buffers: Vec<BufferOutcome>,
+    /// What the kernel printed.
+    pub printed: Vec<u8>,
+    /// Whether an address or a value that may vary was printed, or the text was cut off.
+    pub printed_varies: bool,
+    /// Instructions executed, each counted once for a warp.
+    pub steps: u64,
+    /// Whether threads met at an atomic or volatile location with no barrier between them, so that another schedule
+    /// may give another result. Only the interpreter finds this out.
+    pub order_dependent: bool,
+    /// The steps of the thread that [`RunOptions::trace`](crate::RunOptions::trace) named.
+    pub trace: Vec<TraceStep>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct BufferOutcome {
+    pub key: BufferKey,
+    pub ty: ElementType,
+    /// One legal result.
+    pub bytes: Vec<u8>,
+    /// Where other bytes are legal too; sorted and disjoint. All else is exact. Empty from the emulator.
+    pub leeway: Vec<Leeway>,
+    /// The last store to each byte that the kernel wrote; sorted and disjoint.
+    pub written: Vec<Written>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Written {
+    pub bytes: Range<usize>,
+    pub by: Place,
+    /// Grows with each store instruction of the run.
+    pub order: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TraceStep {
+    pub line: u32,
+    /// What the instruction gave, such as `%sum = 42`; may be empty.
+    pub result: String,
+}
+
+impl Outcome {
+    /// An outcome with no buffers.
+    pub fn new(end: End) -> Self {
+        Self {
+            end,
+            buffers: Vec::new(),
+            printed: Vec::new(),
+            printed_varies: false,
+            steps: 0,
+            order_dependent: false,
+            trace: Vec::new(),
+        }
+    }
+
+    pub fn finished(&self) -> bool {
+        self.end == End::Finished
+    }
+
+    pub fn buffer(&self, key: &BufferKey) -> Option<&BufferOutcome> {
+        self.buffers.iter().find(|buffer| buffer.key == *key)
+    }
+}
+
+impl BufferOutcome {
+    /// Exact bytes that no thread wrote.
+    pub fn new(key: BufferKey, ty: ElementType, bytes: Vec<u8>) -> Self {
+        Self { key, ty, bytes, leeway: Vec::new(), written: Vec::new() }
+    }
+
+    /// The bits of each element.
+    pub fn elements(&self) -> impl Iterator<Item = u64> {
+        self.bytes.chunks(self.ty.size()).map(|element| self.ty.read(element))
+    }
+
+    /// The entries of [`leeway`](Self::leeway) that touch `bytes`.
+    pub fn leeway_in(&self, bytes: Range<usize>) -> &[Leeway] {
+        let rest = &self.leeway[self.leeway.partition_point(|leeway| leeway.bytes.end <= bytes.start)..];
+        &rest[..rest.partition_point(|leeway| leeway.bytes.start < bytes.end)]
+    }
+
+    /// Whether any of `bytes` is poison or undef.
+    pub fn is_undefined(&self, bytes: Range<usize>) -> bool {
+        self.leeway_in(bytes).iter().any(|leeway| leeway.allowed == Allowed::Anything)
+    }
+
+    /// The last store to the byte at `offset`.
+    pub fn writer(&self, offset: usize) -> Option<&Written> {
+        let next = self.written.partition_point(|written| written.bytes.end <= offset);
+        self.written.get(next).filter(|written| written.bytes.start <= offset)
+    }
+
+    /// The bytes in hex, with `??` for poison and undef.
+    pub fn hex(&self) -> String {
+        let mut text = hex::encode(&self.bytes);
+        for Leeway { bytes, .. } in self.leeway.iter().filter(|leeway| leeway.allowed == Allowed::Anything) {
+            text.replace_range(2 * bytes.start..2 * bytes.end, &"??".repeat(bytes.len()));
+        }
+        text
+    }
+}

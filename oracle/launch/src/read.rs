@@ -1,0 +1,326 @@
+//! Reads a launch file. Every key is known and every number fits its type, or the error says where it is not so.
+
+use std::ops::Range;
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::{Arg, Buffer, Contents, Element, ElementType, Expect, Global, Launch, Memory, Value};
+
+/// The version of the format that this crate reads and writes.
+pub const VERSION: u32 = 1;
+
+const TOP_KEYS: &[&str] = &["version", "kernel", "grid", "block", "shared_bytes", "flags", "arg", "memory", "global"];
+const ARG_KEYS: &[&str] = &["type", "value", "buffer", "zeros", "expect", "tolerance"];
+const NAMED_KEYS: &[&str] = &["name", "type", "buffer", "zeros", "expect", "tolerance"];
+
+/// Shown as `line:column: message`.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{line}:{column}: {message}")]
+#[non_exhaustive]
+pub struct ParseError {
+    pub message: String,
+    /// From 1.
+    pub line: usize,
+    /// From 1, in characters.
+    pub column: usize,
+    /// The bytes of the text that are at fault.
+    pub span: Range<usize>,
+}
+
+type Item<'a> = Spanned<DeValue<'a>>;
+type Read<T> = Result<T, Spanned<String>>;
+
+fn refuse<T>(span: Range<usize>, message: impl Into<String>) -> Read<T> {
+    Err(Spanned::new(span, message.into()))
+}
+
+impl Launch {
+    /// Reads the text of a launch file.
+    pub fn parse(text: &str) -> Result<Self, ParseError> {
+        let document = DeTable::parse(text).or_else(|error| refuse(error.span().unwrap_or(0..0), error.message()));
+        document.and_then(|document| launch(document.get_ref())).map_err(|error| {
+            let before = &text[..text.floor_char_boundary(error.span().start)];
+            let last_line = before.rsplit('\n').next().unwrap_or_default().trim_start_matches('\u{feff}');
+            let (line, column) = (before.matches('\n').count() + 1, last_line.chars().count() + 1);
+            ParseError { line, column, span: error.span(), message: error.into_inner() }
+        })
+    }
+}
+
+fn launch(document: &DeTable<'_>) -> Read<Launch> {
+    // A newer file may have keys that this version lacks, so the version is judged first.
+    if let Some(version) = document.get("version")
+        && integer(version)? != VERSION.into()
+    {
+        return refuse(version.span(), format!("this program reads launch files of version {VERSION} only"));
+    }
+    let top = Table::new(document, 0..0, TOP_KEYS)?;
+    let (memories, globals) = (top.tables("memory", NAMED_KEYS)?, top.tables("global", NAMED_KEYS)?);
+    let names = distinct_names(memories.iter().chain(&globals))?;
+    let reader = Reader { memories: &names[..memories.len()] };
+    let flags = top.get("flags").map_or(Ok(&[][..]), array)?;
+    Ok(Launch {
+        kernel: top.get("kernel").map(string).transpose()?.map(str::to_owned),
+        grid: top.get("grid").map_or(Ok([1; 3]), dimensions)?,
+        block: top.get("block").map_or(Ok([1; 3]), dimensions)?,
+        shared_bytes: top.get("shared_bytes").map_or(Ok(0), count)?,
+        flags: flags.iter().map(|flag| string(flag).map(str::to_owned)).collect::<Read<_>>()?,
+        args: top.tables("arg", ARG_KEYS)?.iter().map(|table| reader.arg(table)).collect::<Read<_>>()?,
+        memories: memories.iter().map(|table| reader.memory(table)).collect::<Read<_>>()?,
+        globals: globals.iter().map(|table| reader.global(table)).collect::<Read<_>>()?,
+    })
+}
+
+fn distinct_names<'a>(tables: impl Iterator<Item = &'a Table<'a>>) -> Read<Vec<&'a str>> {
+    let (mut names, mut seen) = (Vec::new(), std::collections::HashSet::new());
+    for table in tables {
+        let item = table.require("name")?;
+        let name = string(item)?;
+        if name.bytes().all(|byte| byte.is_ascii_digit()) {
+            return refuse(item.span(), "a name must not be empty or a number, since numbers name the arguments");
+        }
+        if !seen.insert(name) {
+            return refuse(item.span(), format!("the name `{name}` is used twice"));
+        }
+        names.push(name);
+    }
+    Ok(names)
+}
+
+/// A table whose keys are all known.
+struct Table<'a> {
+    entries: &'a DeTable<'a>,
+    span: Range<usize>,
+}
+
+impl<'a> Table<'a> {
+    fn new(entries: &'a DeTable<'a>, span: Range<usize>, known: &[&str]) -> Read<Self> {
+        let unknown = entries.keys().filter(|key| !known.contains(&key.get_ref().as_ref()));
+        let Some(key) = unknown.min_by_key(|key| key.span().start) else { return Ok(Self { entries, span }) };
+        let name = key.get_ref().as_ref();
+        if TOP_KEYS.contains(&name) {
+            return refuse(key.span(), format!("`{name}` must stand above the first table"));
+        }
+        refuse(key.span(), format!("unknown key `{name}`; {}", suggestion(name, known)))
+    }
+
+    fn get(&self, key: &str) -> Option<&'a Item<'a>> {
+        self.entries.get(key)
+    }
+
+    fn require(&self, key: &str) -> Read<&'a Item<'a>> {
+        self.get(key).map_or_else(|| refuse(self.span.clone(), format!("this table needs a `{key}`")), Ok)
+    }
+
+    fn tables(&self, key: &str, known: &[&str]) -> Read<Vec<Table<'a>>> {
+        let Some(item) = self.get(key) else { return Ok(Vec::new()) };
+        let wrong =
+            |item: &Item<'_>| Spanned::new(item.span(), format!("each `{key}` must be a table under `[[{key}]]`"));
+        let table =
+            |item: &'a Item<'a>| Table::new(item.get_ref().as_table().ok_or_else(|| wrong(item))?, item.span(), known);
+        item.get_ref().as_array().ok_or_else(|| wrong(item))?.iter().map(table).collect()
+    }
+
+    fn element_type(&self) -> Read<ElementType> {
+        let item = self.require("type")?;
+        let name = string(item)?;
+        ElementType::ALL.into_iter().find(|ty| ty.name() == name).map_or_else(
+            || {
+                refuse(
+                    item.span(),
+                    format!(
+                        "unknown type `{name}`; the types are {}",
+                        ElementType::ALL.map(ElementType::name).join(", ")
+                    ),
+                )
+            },
+            Ok,
+        )
+    }
+
+    /// The one key of `choices` that is present, if any is.
+    fn one_of(&self, choices: &[&'static str]) -> Read<Option<(&'static str, &'a Item<'a>)>> {
+        let mut present = choices.iter().filter_map(|&key| Some((key, self.get(key)?)));
+        match (present.next(), present.next()) {
+            (Some((first, _)), Some((second, item))) => {
+                refuse(item.span(), format!("give `{first}` or `{second}`, not both"))
+            }
+            (only, _) => Ok(only),
+        }
+    }
+
+    fn expect(&self, ty: ElementType) -> Read<Option<Expect>> {
+        let tolerance = self.get("tolerance");
+        let Some(item) = self.get("expect") else {
+            return tolerance.map_or(Ok(None), |item| refuse(item.span(), "`tolerance` needs an `expect`"));
+        };
+        let element = |item: &Item<'_>| match item.get_ref().as_str() {
+            Some("?") => Ok(None),
+            _ => number(ty, item).map(Some),
+        };
+        let tolerance = tolerance.map(|item| match float(item)? {
+            _ if !ty.is_float() => refuse(item.span(), format!("`tolerance` is for floats, and the type is {ty}")),
+            tolerance if tolerance >= 0.0 => Ok(tolerance),
+            _ => refuse(item.span(), "`tolerance` must be 0 or more"),
+        });
+        Ok(Some(Expect {
+            elements: array(item)?.iter().map(element).collect::<Read<_>>()?,
+            tolerance: tolerance.transpose()?,
+        }))
+    }
+}
+
+fn suggestion(name: &str, known: &[&str]) -> String {
+    let distance = |candidate: &str| strsim::damerau_levenshtein(&name.to_lowercase(), candidate);
+    let short = name.len() <= 64;
+    let near = known
+        .iter()
+        .filter(|it| short && (distance(it) <= it.len() / 3 + 1 || name.starts_with(**it) || it.starts_with(name)));
+    match near.min_by_key(|it| distance(it)) {
+        Some(nearest) => format!("did you mean `{nearest}`?"),
+        None if known.is_empty() => "there is none".into(),
+        None => format!("the choices are {}", known.join(", ")),
+    }
+}
+
+/// Reads the tables that may hold the addresses of `memories`.
+struct Reader<'a> {
+    memories: &'a [&'a str],
+}
+
+impl Reader<'_> {
+    fn arg(&self, table: &Table<'_>) -> Read<Arg> {
+        match table.one_of(&["value", "buffer", "zeros"])? {
+            None => refuse(table.span.clone(), "an argument needs one of `value`, `buffer` and `zeros`"),
+            Some(("value", item)) => {
+                if let Some(item) = table.get("expect").or(table.get("tolerance")) {
+                    return refuse(item.span(), "an argument passed by value has no result to expect");
+                }
+                let ty = table.element_type()?;
+                let items = array(item).unwrap_or(std::slice::from_ref(item));
+                Ok(Arg::Value(Value { ty, elements: self.elements(ty, items)? }))
+            }
+            Some(_) => self.buffer(table).map(Arg::Buffer),
+        }
+    }
+
+    fn memory(&self, table: &Table<'_>) -> Read<Memory> {
+        Ok(Memory { name: string(table.require("name")?)?.to_owned(), buffer: self.buffer(table)? })
+    }
+
+    fn global(&self, table: &Table<'_>) -> Read<Global> {
+        let (name, ty) = (string(table.require("name")?)?.to_owned(), table.element_type()?);
+        Ok(Global { name, ty, contents: self.contents(ty, table)?, expect: table.expect(ty)? })
+    }
+
+    fn buffer(&self, table: &Table<'_>) -> Read<Buffer> {
+        let ty = table.element_type()?;
+        let Some(contents) = self.contents(ty, table)? else {
+            return refuse(table.span.clone(), "this table needs `buffer` or `zeros`");
+        };
+        let expect = table.expect(ty)?;
+        match expect.as_ref().map(|expect| expect.elements.len() as u64) {
+            Some(expected) if expected != contents.count() => refuse(
+                table.require("expect")?.span(),
+                format!("`expect` has {expected} elements, and the buffer has {}", contents.count()),
+            ),
+            _ => Ok(Buffer { ty, contents, expect }),
+        }
+    }
+
+    fn contents(&self, ty: ElementType, table: &Table<'_>) -> Read<Option<Contents>> {
+        Ok(match table.one_of(&["buffer", "zeros"])? {
+            Some(("buffer", item)) => Some(Contents::Elements(self.elements(ty, array(item)?)?)),
+            Some((_, item)) => Some(Contents::Zeros(count::<i64>(item)? as u64)),
+            None => None,
+        })
+    }
+
+    fn elements(&self, ty: ElementType, items: &[Item<'_>]) -> Read<Vec<Element>> {
+        let element = |item: &Item<'_>| match item.get_ref().as_str().and_then(|text| text.strip_prefix('&')) {
+            Some(_) if ty.is_float() || ty.size() < 4 => {
+                refuse(item.span(), format!("an address needs type u64, or u32 on a 32-bit target, not {ty}"))
+            }
+            Some(address) => self.address(address, item.span()),
+            None => number(ty, item).map(Element::Bits),
+        };
+        items.iter().map(element).collect()
+    }
+
+    fn address(&self, text: &str, span: Range<usize>) -> Read<Element> {
+        let (name, offset) = text.rsplit_once('+').unwrap_or((text, "0"));
+        let Ok(offset) = offset.trim().parse() else {
+            return refuse(span, "an address is \"&name\" or \"&name+BYTES\", with BYTES in decimal");
+        };
+        match [name, name.trim()].into_iter().find(|name| self.memories.contains(name)) {
+            Some(name) => Ok(Element::Address { memory: name.into(), offset }),
+            None => refuse(span, format!("no `[[memory]]` is named `{name}`; {}", suggestion(name, self.memories))),
+        }
+    }
+}
+
+fn wrong_type<T>(item: &Item<'_>, wanted: &str) -> Read<T> {
+    refuse(item.span(), format!("expected {wanted}, found this {}", item.get_ref().type_str()))
+}
+
+fn string<'a>(item: &'a Item<'_>) -> Read<&'a str> {
+    item.get_ref().as_str().map_or_else(|| wrong_type(item, "a string"), Ok)
+}
+
+fn array<'a, 'text>(item: &'a Item<'text>) -> Read<&'a [Item<'text>]> {
+    item.get_ref().as_array().map_or_else(|| wrong_type(item, "a list"), |items| Ok(&items[..]))
+}
+
+fn integer(item: &Item<'_>) -> Read<i128> {
+    let Some(digits) = item.get_ref().as_integer() else { return wrong_type(item, "an integer") };
+    i128::from_str_radix(digits.as_str(), digits.radix()).or_else(|_| refuse(item.span(), "this number is too large"))
+}
+
+fn float(item: &Item<'_>) -> Read<f64> {
+    match item.get_ref() {
+        DeValue::Float(digits) => digits.as_str().parse().or_else(|_| wrong_type(item, "a number")),
+        DeValue::Integer(_) => Ok(integer(item)? as f64),
+        _ => wrong_type(item, "a number"),
+    }
+}
+
+fn count<T: TryFrom<i128>>(item: &Item<'_>) -> Read<T> {
+    match integer(item)? {
+        ..0 => refuse(item.span(), "this number must not be negative"),
+        count => T::try_from(count).or_else(|_| refuse(item.span(), "this number is too large")),
+    }
+}
+
+fn dimensions(item: &Item<'_>) -> Read<[u32; 3]> {
+    let items = array(item).unwrap_or(std::slice::from_ref(item));
+    if !(1..=3).contains(&items.len()) {
+        return refuse(item.span(), "expected one to three dimensions");
+    }
+    let mut sizes = [1; 3];
+    for (size, item) in sizes.iter_mut().zip(items) {
+        *size = count(item)?;
+        if *size == 0 {
+            return refuse(item.span(), "a dimension must be 1 or more");
+        }
+    }
+    Ok(sizes)
+}
+
+/// The bits of an element. An integer may be written signed or unsigned, whichever its type is.
+fn number(ty: ElementType, item: &Item<'_>) -> Read<u64> {
+    let too_wide = || refuse(item.span(), format!("this number does not fit in {ty}"));
+    if let Some(text) = item.get_ref().as_str() {
+        let digits = text.strip_prefix("0x").or(text.strip_prefix("0X"));
+        return match digits.and_then(|digits| u128::from_str_radix(digits, 16).ok()) {
+            Some(bits) if bits <= ty.mask().into() => Ok(bits as u64),
+            Some(_) => too_wide(),
+            None => refuse(item.span(), "expected a number, or its bits in a string such as \"0x7fc00000\""),
+        };
+    }
+    if ty.is_float() {
+        return ty.float_bits(float(item)?).map_or_else(too_wide, Ok);
+    }
+    let (value, highest) = (integer(item)?, i128::from(ty.mask()));
+    if (-highest / 2 - 1..=highest).contains(&value) { Ok(value as u64 & ty.mask()) } else { too_wide() }
+}

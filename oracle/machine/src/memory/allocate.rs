@@ -1,0 +1,139 @@
+//! Memory that the kernel takes as it runs: each thread's stack, and the heap.
+
+use warpsmith_launch::FaultKind;
+
+use super::{Cells, JUNK, Object, Tag, barely_aligned};
+use crate::address::WINDOW_SIZE;
+use crate::{Lanes, Machine, Mask, Space, Stop};
+
+/// Unmapped bytes before each stack slot.
+const GAP: u64 = 128;
+const HEAP_ALIGN: u64 = 16;
+/// What each allocation costs beyond its bytes, so that many empty ones reach the limit too.
+const SLOT_OVERHEAD: u64 = size_of::<Slot>() as u64;
+const HEAP_OVERHEAD: u64 = size_of::<Object>() as u64;
+
+/// A height of one thread's stack, to go back to. It is a small number, so a register can hold it.
+pub type StackMark = u32;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Slot {
+    pub(super) address: u32,
+    pub(super) size: u32,
+    offset: u32,
+}
+
+/// Slots lie apart in the address space, and side by side in `cells`.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Stack {
+    pub(super) cells: Cells,
+    pub(super) slots: Vec<Slot>,
+}
+
+impl Stack {
+    pub(super) fn charged(&self) -> u64 {
+        self.cells.bytes.len() as u64 + SLOT_OVERHEAD * self.slots.len() as u64
+    }
+
+    /// The local address of a new slot, if the space has room.
+    pub(super) fn push(&mut self, size: u64, align: u64, fresh: Tag) -> Option<u64> {
+        let top = self.slots.last().map_or(GAP, |slot| u64::from(slot.address + slot.size));
+        let address = barely_aligned(top + GAP, align)?;
+        address.checked_add(size).filter(|&end| end < WINDOW_SIZE)?;
+        let offset = self.cells.bytes.len();
+        self.slots.push(Slot { address: address as u32, size: size as u32, offset: offset as u32 });
+        self.cells.grow(offset + size as usize, JUNK, fresh);
+        Some(address)
+    }
+
+    fn truncate(&mut self, slots: usize) {
+        if let Some(first_dropped) = self.slots.get(slots) {
+            self.cells.bytes.truncate(first_dropped.offset as usize);
+            self.cells.tags.truncate(first_dropped.offset as usize);
+            self.slots.truncate(slots);
+        }
+    }
+
+    /// The offset in `cells` of a local address in or just past a slot, and the bytes from there to the slot's end.
+    #[inline]
+    pub(super) fn find(&self, address: u64) -> Option<(usize, usize)> {
+        let slot = self.slots[..self.slots.partition_point(|slot| u64::from(slot.address) <= address)].last()?;
+        let within = address - u64::from(slot.address);
+        let room = u64::from(slot.size).checked_sub(within)?;
+        Some((slot.offset as usize + within as usize, room as usize))
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn stack(&self, lane: usize) -> &Stack {
+        self.memory.block.stacks.get(self.first_thread as usize + lane).unwrap_or(&self.memory.first_stack)
+    }
+
+    pub(super) fn stack_mut(&mut self, lane: usize) -> &mut Stack {
+        let (thread, memory) = (self.first_thread as usize + lane, &mut self.memory);
+        if memory.block.stacks.len() <= thread {
+            memory.block.stacks.resize(thread + 1, memory.first_stack.clone());
+        }
+        &mut memory.block.stacks[thread]
+    }
+
+    /// Puts a slot of unset bytes on the stack of `lane`, aligned to `align` and no more. Returns its local address.
+    pub fn push_slot(&mut self, lane: usize, size: u64, align: u64, line: u32) -> Result<u64, Stop> {
+        self.reserve(size.saturating_add(SLOT_OVERHEAD), Mask::only(lane), line)?;
+        let fresh = self.profile.fresh_tag;
+        let address = self.stack_mut(lane).push(size, align, fresh);
+        address.ok_or_else(|| {
+            self.beyond_limit(Mask::only(lane), line, format!("the stack outgrew its {WINDOW_SIZE} bytes"))
+        })
+    }
+
+    /// [`push_slot`](Self::push_slot) for each lane of `mask`. The other lanes of the result are 0.
+    pub fn push_slots(&mut self, mask: Mask, size: u64, align: u64, line: u32) -> Result<Lanes<u64>, Stop> {
+        let mut addresses = Lanes::splat(0);
+        for lane in mask.lanes() {
+            addresses[lane] = self.push_slot(lane, size, align, line)?;
+        }
+        Ok(addresses)
+    }
+
+    /// The height of the stack of `lane`.
+    pub fn stack_mark(&self, lane: usize) -> StackMark {
+        self.stack(lane).slots.len() as StackMark
+    }
+
+    /// Frees the slots that `lane` has pushed since `mark`.
+    pub fn pop_slots(&mut self, lane: usize, mark: StackMark) {
+        if self.stack_mark(lane) > mark {
+            let stack = self.stack_mut(lane);
+            let before = stack.charged();
+            stack.truncate(mark as usize);
+            let freed = before - stack.charged();
+            self.memory.refund(freed);
+        }
+    }
+
+    /// The global address of `size` unset bytes, aligned to 16. The limit on memory ends the run: the size of a real
+    /// heap is a setting of the host, so a null result would be no more right than any other.
+    pub fn malloc(&mut self, lane: usize, size: u64, line: u32) -> Result<u64, Stop> {
+        self.reserve(size.saturating_add(HEAP_OVERHEAD), Mask::only(lane), line)?;
+        let address = self.place_object(Space::Global, size, HEAP_ALIGN, Object::default());
+        address.ok_or_else(|| self.beyond_limit(Mask::only(lane), line, "the heap outgrew the address space".into()))
+    }
+
+    /// Does nothing for a null `address`.
+    pub fn free(&mut self, lane: usize, address: u64, line: u32) -> Result<(), Stop> {
+        let global = &mut self.memory.global;
+        match global.binary_search_by_key(&address, |object| object.base) {
+            Ok(index) if global[index].name.is_empty() && global[index].key.is_none() => {
+                let size = global.remove(index).size();
+                self.memory.refund(size + HEAP_OVERHEAD);
+                Ok(())
+            }
+            _ if address == 0 => Ok(()),
+            _ => {
+                let message = format!("free of {address:#x}, which is not live memory from malloc");
+                Err(self.fault(FaultKind::BadAccess, Mask::only(lane), line, message))
+            }
+        }
+    }
+}

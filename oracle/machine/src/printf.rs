@@ -1,0 +1,239 @@
+//! CUDA's `vprintf`: C's conversions, with the arguments packed in memory, each aligned to its size.
+
+use crate::{Access, Machine, Space, Stop};
+
+/// The size of CUDA's buffer for printed text. What does not fit is dropped.
+const MAX_PRINTED: usize = 1 << 20;
+const MAX_FIELD: usize = 4096;
+
+/// One conversion, less its letter.
+#[derive(Clone, Copy, Debug, Default)]
+struct Spec {
+    left: bool,
+    zeros: bool,
+    alternate: bool,
+    /// What stands before a number that is not negative.
+    plus: &'static str,
+    width: usize,
+    precision: Option<usize>,
+}
+
+/// Reads one lane's packed arguments.
+struct Arguments<'m, 'a> {
+    machine: &'m mut Machine<'a>,
+    lane: usize,
+    line: u32,
+    base: u64,
+    offset: u64,
+    count: i32,
+}
+
+impl Machine<'_> {
+    /// One lane prints. Both addresses are generic. Returns the number of arguments read, or -1 for a null format.
+    pub fn vprintf(&mut self, lane: usize, format: u64, arguments: u64, line: u32) -> Result<i32, Stop> {
+        if format == 0 {
+            return Ok(-1);
+        }
+        let format = self.read_string(lane, format, line)?;
+        let mut arguments = Arguments { machine: self, lane, line, base: arguments, offset: 0, count: 0 };
+        let (mut text, mut rest) = (Vec::new(), &format[..]);
+        while let Some(percent) = rest.iter().position(|&byte| byte == b'%').filter(|_| text.len() < MAX_PRINTED) {
+            text.extend_from_slice(&rest[..percent]);
+            rest = &rest[percent + 1..];
+            text.extend(arguments.convert(&mut rest)?);
+        }
+        text.extend_from_slice(rest);
+        let (count, room) = (arguments.count, MAX_PRINTED - self.printed.len());
+        self.spend(text.len() as u64);
+        self.printed_varies |= text.len() > room;
+        self.printed.extend(text.into_iter().take(room));
+        Ok(count)
+    }
+
+    /// The bytes at a generic address, up to the first zero.
+    pub fn read_string(&mut self, lane: usize, address: u64, line: u32) -> Result<Vec<u8>, Stop> {
+        self.read_text(lane, address, MAX_PRINTED, line)
+    }
+
+    fn read_text(&mut self, lane: usize, address: u64, most: usize, line: u32) -> Result<Vec<u8>, Stop> {
+        let mut text = Vec::new();
+        while text.len() < most {
+            match self.read_printed(lane, address.wrapping_add(text.len() as u64), 1, line)? {
+                0 => break,
+                byte => text.push(byte as u8),
+            }
+        }
+        Ok(text)
+    }
+
+    fn read_printed(&mut self, lane: usize, address: u64, size: usize, line: u32) -> Result<u64, Stop> {
+        let (access, mut bytes) = (Access { align: 1, ..Access::new(Space::Generic, size as u32, line) }, [0; 8]);
+        let loaded = self.read(&access, lane, address, &mut bytes[..size])?;
+        if let Some(race) = self.race(lane).filter(|_| loaded.racy.has(lane)) {
+            return Err(race.into());
+        }
+        self.printed_varies |= loaded.tagged.has(lane);
+        Ok(u64::from_le_bytes(bytes))
+    }
+}
+
+/// Takes `prefix` off `rest` if it is there.
+fn eat(rest: &mut &[u8], prefix: &str) -> bool {
+    rest.strip_prefix(prefix.as_bytes()).map(|after| *rest = after).is_some()
+}
+
+impl Arguments<'_, '_> {
+    fn next(&mut self, size: usize) -> Result<u64, Stop> {
+        let offset = self.offset.next_multiple_of(size as u64);
+        (self.offset, self.count) = (offset + size as u64, self.count + 1);
+        self.machine.read_printed(self.lane, self.base.wrapping_add(offset), size, self.line)
+    }
+
+    /// A width or a precision.
+    fn number(&mut self, rest: &mut &[u8]) -> Result<i64, Stop> {
+        if eat(rest, "*") {
+            return Ok((self.next(4)? as i32).into());
+        }
+        let (digits, after) = rest.split_at(rest.iter().take_while(|byte| byte.is_ascii_digit()).count());
+        *rest = after;
+        Ok(digits.iter().fold(0, |number, digit| (number * 10 + i64::from(digit - b'0')).min(i32::MAX.into())))
+    }
+
+    fn spec(&mut self, rest: &mut &[u8]) -> Result<Spec, Stop> {
+        let (flags, after) = rest.split_at(rest.iter().take_while(|byte| b"-0#+ ".contains(byte)).count());
+        *rest = after;
+        let width = self.number(rest)?;
+        let precision = if eat(rest, ".") { usize::try_from(self.number(rest)?).ok() } else { None };
+        Ok(Spec {
+            left: flags.contains(&b'-') || width < 0,
+            zeros: flags.contains(&b'0'),
+            alternate: flags.contains(&b'#'),
+            plus: ["+", " "].into_iter().find(|sign| flags.contains(&sign.as_bytes()[0])).unwrap_or(""),
+            width: (width.unsigned_abs() as usize).min(MAX_FIELD),
+            precision: precision.map(|precision| precision.min(MAX_FIELD)),
+        })
+    }
+
+    /// Formats the conversion at the start of `rest`, which follows a `%`, and moves past it.
+    fn convert(&mut self, rest: &mut &[u8]) -> Result<Vec<u8>, Stop> {
+        let (whole, pointer) = (*rest, self.machine.addressing().bytes());
+        let spec = self.spec(rest)?;
+        let lengths =
+            [("hh", 1), ("h", 2), ("ll", 8), ("j", 8), ("L", 8), ("l", pointer), ("z", pointer), ("t", pointer)];
+        let size = lengths.into_iter().find(|(length, _)| eat(rest, length)).map_or(4, |(_, size)| size);
+        Ok(match rest.split_off_first().copied() {
+            Some(b'%') => b"%".to_vec(),
+            Some(letter @ (b'd' | b'i' | b'u' | b'o' | b'x' | b'X')) => {
+                spec.integer(letter, self.next(size.max(4))?, size)
+            }
+            Some(letter @ (b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A')) => {
+                spec.float(letter, f64::from_bits(self.next(8)?))
+            }
+            Some(b'c') => spec.pad("", &[self.next(4)? as u8], false),
+            Some(b'p') => {
+                self.machine.printed_varies = true;
+                spec.pad("0x", format!("{:x}", self.next(pointer)?).as_bytes(), false)
+            }
+            Some(b's') => match self.next(pointer)? {
+                0 => spec.pad("", b"(null)", false),
+                address => spec.pad(
+                    "",
+                    &self.machine.read_text(self.lane, address, spec.precision.unwrap_or(MAX_PRINTED), self.line)?,
+                    false,
+                ),
+            },
+            _ => [b"%", &whole[..whole.len() - rest.len()]].concat(),
+        })
+    }
+}
+
+impl Spec {
+    fn pad(&self, prefix: &str, body: &[u8], zeros: bool) -> Vec<u8> {
+        let fill = |byte: u8| vec![byte; self.width.saturating_sub(prefix.len() + body.len())];
+        match (self.left, zeros) {
+            (true, _) => [prefix.as_bytes(), body, &fill(b' ')].concat(),
+            (false, true) => [prefix.as_bytes(), &fill(b'0'), body].concat(),
+            (false, false) => [&fill(b' '), prefix.as_bytes(), body].concat(),
+        }
+    }
+
+    fn integer(&self, letter: u8, bits: u64, size: usize) -> Vec<u8> {
+        let unused = 64 - 8 * size;
+        let (unsigned, signed) = (bits << unused >> unused, (bits << unused) as i64 >> unused);
+        let marked = self.alternate && unsigned != 0;
+        let (prefix, mut digits) = match letter {
+            b'o' => ("", format!("{}{unsigned:o}", if marked { "0" } else { "" })),
+            b'x' => (if marked { "0x" } else { "" }, format!("{unsigned:x}")),
+            b'X' => (if marked { "0X" } else { "" }, format!("{unsigned:X}")),
+            b'u' => ("", unsigned.to_string()),
+            _ => (if signed < 0 { "-" } else { self.plus }, signed.unsigned_abs().to_string()),
+        };
+        if unsigned == 0 && self.precision == Some(0) && !(self.alternate && letter == b'o') {
+            digits.clear();
+        }
+        let digits = format!("{digits:0>least$}", least = self.precision.unwrap_or(0));
+        self.pad(prefix, digits.as_bytes(), self.zeros && self.precision.is_none())
+    }
+
+    fn float(&self, letter: u8, number: f64) -> Vec<u8> {
+        let (size, precision) = (number.abs(), self.precision.unwrap_or(6));
+        let mut prefix = if number.is_sign_negative() { "-" } else { self.plus }.to_owned();
+        let body = match letter.to_ascii_lowercase() {
+            _ if number.is_nan() => "nan".into(),
+            _ if number.is_infinite() => "inf".into(),
+            b'f' => self.with_point(format!("{size:.precision$}")),
+            b'e' => {
+                let (digits, exponent) = scientific(size, precision);
+                format!("{}e{exponent:+03}", self.with_point(digits))
+            }
+            b'g' => self.shortest(size, precision.max(1)),
+            _ => {
+                prefix.push_str("0x");
+                self.hexadecimal(size)
+            }
+        };
+        let mut text = self.pad(&prefix, body.as_bytes(), self.zeros && number.is_finite());
+        if letter.is_ascii_uppercase() {
+            text.make_ascii_uppercase();
+        }
+        text
+    }
+
+    fn with_point(&self, digits: String) -> String {
+        if self.alternate && !digits.contains('.') { digits + "." } else { digits }
+    }
+
+    fn shortest(&self, size: f64, significant: usize) -> String {
+        let trim = |digits: String| match digits.contains('.') && !self.alternate {
+            true => digits.trim_end_matches('0').trim_end_matches('.').to_owned(),
+            false => self.with_point(digits),
+        };
+        match scientific(size, significant - 1) {
+            (_, exponent) if (-4..significant as i32).contains(&exponent) => {
+                trim(format!("{size:.decimals$}", decimals = (significant as i32 - 1 - exponent) as usize))
+            }
+            (digits, exponent) => format!("{}e{exponent:+03}", trim(digits)),
+        }
+    }
+
+    fn hexadecimal(&self, size: f64) -> String {
+        const DIGITS: usize = 13;
+        let (field, fraction) = ((size.to_bits() >> 52) as i32, size.to_bits() & ((1 << 52) - 1));
+        let exponent = if size == 0.0 { 0 } else { field.max(1) - 1023 };
+        let needed = DIGITS.saturating_sub(fraction.trailing_zeros() as usize / 4);
+        let wanted = self.precision.unwrap_or(needed);
+        let kept = wanted.min(DIGITS);
+        let significand = (u64::from(field != 0) << 52 | fraction) as f64;
+        let rounded = (significand / (1u64 << (4 * (DIGITS - kept))) as f64).round_ties_even() as u64;
+        let all = format!("{rounded:0width$x}", width = kept + 1);
+        let digits = if wanted == 0 { self.with_point(all) } else { format!("{}.{:0<wanted$}", &all[..1], &all[1..]) };
+        format!("{digits}p{exponent:+}")
+    }
+}
+
+/// The digits and the exponent of `size` with so many decimals.
+fn scientific(size: f64, decimals: usize) -> (String, i32) {
+    let text = format!("{size:.decimals$e}");
+    let (digits, exponent) = text.split_once('e').unwrap_or((&text, "0"));
+    (digits.to_owned(), exponent.parse().unwrap_or(0))
+}
