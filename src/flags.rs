@@ -1,66 +1,64 @@
-//! The options that several commands take in llc's spelling.
+//! The options that several commands take in llc's spelling. The back end's table of them is the only list.
 
 use std::ffi::OsString;
 
-use clap::{ArgAction, Args};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use warpsmith_codegen::{Flag, Options};
 
-/// Each flag is kept as text: the back end reads it, and an outside compiler gets it unchanged.
-macro_rules! llc_flags {
-    ($($(#[$doc:meta])* $field:ident $name:literal $value:literal $(, bare = $bare:literal)?;)*) => {
-        /// The target and code generation flags.
-        #[derive(Args, Clone, Debug, Default)]
-        #[command(next_help_heading = "Target options, as llc spells them, with one dash or two")]
-        pub(crate) struct TargetFlags {
-            /// Optimisation level [default: 2]
-            #[arg(short = 'O', value_name = "0-3", value_parser = clap::value_parser!(u8).range(0..=3))]
-            #[arg(overrides_with = "level")]
-            level: Option<u8>,
-            $(
-                $(#[$doc])*
-                #[arg(long = $name, value_name = $value, action = ArgAction::Append)]
-                $(#[arg(num_args = 0..=1, require_equals = true, default_missing_value = $bare)])?
-                $field: Vec<String>,
-            )*
-        }
+const HEADING: &str = "Target options, as llc spells them, with one dash or two";
 
-        const NAMES: &[&str] = &[$($name),*];
+/// The flags that short help shows; `--help` shows all.
+const COMMON: [&str; 5] = ["O", "mcpu", "mattr", "mtriple", "march"];
 
-        impl TargetFlags {
-            /// The flags that were given, as llc takes them.
-            pub(crate) fn words(&self) -> Vec<String> {
-                let mut words = Vec::new();
-                $(words.extend(self.$field.iter().map(|value| format!("-{}={value}", $name)));)*
-                words.extend(self.level.map(|level| format!("-O{level}")));
-                words
-            }
-        }
-    };
+/// The target and code generation flags, kept as text: the back end reads them, and an outside compiler gets them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct TargetFlags {
+    words: Vec<String>,
 }
 
-llc_flags! {
-    /// Target triple [default: the module's, else nvptx64-nvidia-cuda]
-    triple "mtriple" "TRIPLE";
-    /// nvptx or nvptx64
-    arch "march" "ARCH";
-    /// Target GPU [default: the module's target-cpu, else sm_75]
-    cpu "mcpu" "sm_N";
-    /// PTX version [default: the lowest that the GPU and the code need]
-    features "mattr" "+ptxN";
-    /// Which multiplies and adds may fuse: fast, on or off
-    fp_contract "fp-contract" "MODE";
-    /// Fusing: 0 never, 1 or 2 wherever possible
-    fma_level "nvptx-fma-level" "0-2";
-    /// f32 division: 0 approximate, 1 full range, 2 IEEE, 3 IEEE and never flushed
-    divide "nvptx-prec-divf32" "0-3";
-    /// f32 square root: 0 approximate, 1 IEEE
-    square_root "nvptx-prec-sqrtf32" "0|1", bare = "1";
-    /// 32-bit pointers into shared, constant and local memory
-    short_pointers "nvptx-short-ptr" "BOOL", bare = "true";
+impl TargetFlags {
+    /// The flags that were given, as llc takes them.
+    pub(crate) fn words(&self) -> Vec<String> {
+        self.words.clone()
+    }
 }
 
-/// Flags of single commands that llc also spells with one dash.
-const OTHER_NAMES: &[&str] =
-    &["filetype", "print-after", "print-after-all", "verify-each", "nvptx-emit-src", "nvptx-emit-line-numbers"];
+fn argument(flag: &Flag) -> Arg {
+    let argument = Arg::new(flag.name).help(flag.help).help_heading(HEADING).action(ArgAction::Append);
+    let argument = argument.hide_short_help(!COMMON.contains(&flag.name));
+    let argument = if flag.name == "O" { argument.short('O') } else { argument.long(flag.name) };
+    match flag.value {
+        Some(value) => argument.value_name(value),
+        None => argument.value_name("0|1").num_args(0..=1).require_equals(true).default_missing_value("1"),
+    }
+}
+
+impl Args for TargetFlags {
+    fn augment_args(command: Command) -> Command {
+        command.args(Options::FLAGS.iter().map(argument))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for TargetFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let mut flags = TargetFlags::default();
+        flags.update_from_arg_matches(matches)?;
+        Ok(flags)
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        for Flag { name, .. } in Options::FLAGS {
+            let equals = if *name == "O" { "" } else { "=" };
+            let values = matches.get_many::<String>(name).into_iter().flatten();
+            self.words.extend(values.map(|value| format!("-{name}{equals}{value}")));
+        }
+        Ok(())
+    }
+}
 
 /// Respells llc's one-dash flags, and `--O2`, as the argument parser reads them. What follows `--` is left alone.
 pub(crate) fn with_two_dashes(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
@@ -68,10 +66,10 @@ pub(crate) fn with_two_dashes(arguments: impl Iterator<Item = OsString>) -> Vec<
     for argument in arguments.iter_mut().take_while(|argument| *argument != "--") {
         let Some(flag) = argument.to_str().and_then(|text| text.strip_prefix('-')) else { continue };
         let name = flag.split_once('=').map_or(flag, |(name, _)| name);
-        if NAMES.contains(&name) || OTHER_NAMES.contains(&name) {
-            *argument = format!("--{flag}").into();
-        } else if flag.starts_with("-O") {
+        if flag.starts_with("-O") {
             *argument = flag.into();
+        } else if name != "O" && Options::FLAGS.iter().any(|known| known.name == name) {
+            *argument = format!("--{flag}").into();
         }
     }
     arguments
