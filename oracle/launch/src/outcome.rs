@@ -19,6 +19,9 @@ pub struct Outcome {
     /// Whether threads met at an atomic or volatile location with no barrier between them, so that another schedule
     /// may give another result. Only the interpreter finds this out.
     pub order_dependent: bool,
+    /// Where a thread's path or the address of its store first hung on a value that the IR leaves open. What such a
+    /// thread does in the PTX proves nothing. Only the interpreter finds this out.
+    pub astray: Vec<Place>,
     /// The steps of the thread that [`RunOptions::trace`](crate::RunOptions::trace) named.
     pub trace: Vec<TraceStep>,
 }
@@ -61,6 +64,7 @@ impl Outcome {
             printed_varies: false,
             steps: 0,
             order_dependent: false,
+            astray: Vec::new(),
             trace: Vec::new(),
         }
     }

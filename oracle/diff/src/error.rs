@@ -1,0 +1,37 @@
+//! What keeps a check from being made. A compiler that fails is no error: that is a verdict.
+
+use std::io;
+
+use warpsmith_launch::LaunchError;
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("{tool} was not found; {advice}")]
+    MissingTool { tool: String, advice: &'static str },
+    /// A program could not be started, or a file not written: the disk is full, say.
+    #[error("cannot {action}")]
+    Io { action: String, source: io::Error },
+    /// A tool that is not on trial failed.
+    #[error("{tool} failed: {message}")]
+    Tool { tool: String, message: String },
+    /// A flag or a compiler's name is wrong, or does not go with the input.
+    #[error("{0}")]
+    Usage(String),
+    #[error(transparent)]
+    Launch(#[from] LaunchError),
+    /// The caller's flag was raised, or the process is ending.
+    #[error("interrupted")]
+    Interrupted,
+}
+
+pub(crate) trait IoContext<T> {
+    /// `action` follows "cannot".
+    fn doing(self, action: impl FnOnce() -> String) -> Result<T, Error>;
+}
+
+impl<T> IoContext<T> for io::Result<T> {
+    fn doing(self, action: impl FnOnce() -> String) -> Result<T, Error> {
+        self.map_err(|source| Error::Io { action: action(), source })
+    }
+}

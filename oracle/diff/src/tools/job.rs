@@ -1,0 +1,266 @@
+//! Runs one outside program. It gets a process group of its own, which is ended when the program exits, runs too long
+//! or writes too much, so it leaves no child behind.
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, PipeReader, Read, Write};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::time::{Duration, Instant};
+use std::{fmt, fs, thread};
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use crate::error::{Error, IoContext};
+
+const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
+const MAX_OUTPUT: u64 = 256 << 20;
+const MAX_MESSAGES: u64 = 16 << 20;
+const POLL: Duration = Duration::from_millis(20);
+/// How long to wait for a stream that a process outside the group still holds open.
+const DRAIN: Duration = Duration::from_secs(2);
+
+/// The process groups that are running; `None` once no more may start.
+static GROUPS: Mutex<Option<Vec<Pid>>> = Mutex::new(Some(Vec::new()));
+
+/// A program with its arguments and limits. No shell sees them.
+#[derive(Clone, Debug)]
+pub struct Job {
+    program: PathBuf,
+    arguments: Vec<OsString>,
+    input: Vec<u8>,
+    folder: Option<PathBuf>,
+    environment: Vec<(OsString, OsString)>,
+    time_limit: Duration,
+    watched: Option<PathBuf>,
+    cancel: Option<Arc<AtomicBool>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Exit {
+    Code(i32),
+    Signal(i32),
+    TimedOut(Duration),
+    /// It wrote more than 256 MiB of output, or 16 MiB of messages.
+    Flooded,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finished {
+    pub exit: Exit,
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+}
+
+impl Job {
+    /// With no input, and 60 seconds. A `program` with no folder is looked for on `PATH`.
+    pub fn new(program: impl Into<PathBuf>) -> Self {
+        Self {
+            program: program.into(),
+            arguments: Vec::new(),
+            input: Vec::new(),
+            folder: None,
+            // A crashing LLVM tool otherwise spends a second on naming its stack frames.
+            environment: vec![("LLVM_DISABLE_SYMBOLIZATION".into(), "1".into())],
+            time_limit: DEFAULT_TIME_LIMIT,
+            watched: None,
+            cancel: None,
+        }
+    }
+
+    pub fn arg(self, argument: impl AsRef<OsStr>) -> Self {
+        self.args([argument])
+    }
+
+    pub fn args(mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.arguments.extend(arguments.into_iter().map(|argument| argument.as_ref().to_owned()));
+        self
+    }
+
+    /// Its standard input.
+    pub fn input(self, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { input: bytes.into(), ..self }
+    }
+
+    /// Its working directory.
+    pub fn folder(self, folder: impl Into<PathBuf>) -> Self {
+        Self { folder: Some(folder.into()), ..self }
+    }
+
+    pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
+        self.environment.push((name.into(), value.into()));
+        self
+    }
+
+    pub fn time_limit(self, time_limit: Duration) -> Self {
+        Self { time_limit, ..self }
+    }
+
+    /// Holds the file at `path` to the limit on output too.
+    pub fn watch(self, path: impl Into<PathBuf>) -> Self {
+        Self { watched: Some(path.into()), ..self }
+    }
+
+    /// Ends the job with [`Error::Interrupted`] soon after `flag` is raised.
+    pub fn cancel_on(self, flag: Option<Arc<AtomicBool>>) -> Self {
+        Self { cancel: flag, ..self }
+    }
+
+    /// Runs the program to its end.
+    pub fn run(mut self) -> Result<Finished, Error> {
+        let input = std::mem::take(&mut self.input);
+        let (handle, group, streams) = self.start(input).doing(|| format!("run {}", self.program.display()))?;
+        let flooded = Arc::new(AtomicBool::new(false));
+        let [stdout, stderr] = streams.map(|(stream, limit)| capture(stream, limit, flooded.clone()));
+        let exit = self.wait(&handle, &flooded);
+        let ending = group.end();
+        handle.wait().doing(|| format!("wait for {}", self.program.display()))?;
+        let [stdout, stderr] = [stdout, stderr].map(|bytes| bytes.recv_timeout(DRAIN).unwrap_or_default());
+        let exit = exit?.filter(|_| !ending).ok_or(Error::Interrupted)?;
+        let exit = if flooded.load(Ordering::Relaxed) || self.file_is_flooded() { Exit::Flooded } else { exit };
+        Ok(Finished { exit, stdout, stderr: String::from_utf8_lossy(&stderr).into_owned() })
+    }
+
+    fn start(&self, input: Vec<u8>) -> io::Result<(duct::Handle, Group, [(PipeReader, u64); 2])> {
+        let ((stdin, mut feed), (stdout, stdout_end), (stderr, stderr_end)) = (io::pipe()?, io::pipe()?, io::pipe()?);
+        let mut command = duct::cmd(self.program.as_os_str(), &self.arguments)
+            .stdin_file(stdin)
+            .stdout_file(stdout_end)
+            .stderr_file(stderr_end)
+            .unchecked()
+            .before_spawn(|command| {
+                command.process_group(0);
+                Ok(())
+            });
+        for (name, value) in &self.environment {
+            command = command.env(name, value);
+        }
+        if let Some(folder) = &self.folder {
+            command = command.dir(folder);
+        }
+        let handle = command.start()?;
+        let group = Group::register(handle.pids().first().and_then(|&pid| Pid::from_raw(pid as i32)));
+        if !input.is_empty() {
+            // A program that stops reading has its own say in its exit status.
+            thread::spawn(move || feed.write_all(&input).is_ok());
+        }
+        Ok((handle, group, [(stdout, MAX_OUTPUT), (stderr, MAX_MESSAGES)]))
+    }
+
+    /// `None` if it was cancelled.
+    fn wait(&self, handle: &duct::Handle, flooded: &AtomicBool) -> Result<Option<Exit>, Error> {
+        let start = Instant::now();
+        loop {
+            if let Some(output) = handle.wait_timeout(POLL).doing(|| format!("wait for {}", self.program.display()))? {
+                return Ok(Some(
+                    output.status.code().map_or(Exit::Signal(output.status.signal().unwrap_or(0)), Exit::Code),
+                ));
+            } else if self.cancel.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+                return Ok(None);
+            } else if flooded.load(Ordering::Relaxed) || self.file_is_flooded() {
+                return Ok(Some(Exit::Flooded));
+            } else if start.elapsed() >= self.time_limit {
+                return Ok(Some(Exit::TimedOut(self.time_limit)));
+            }
+        }
+    }
+
+    fn file_is_flooded(&self) -> bool {
+        self.watched.as_ref().and_then(|path| fs::metadata(path).ok()).is_some_and(|file| file.len() > MAX_OUTPUT)
+    }
+
+    /// Runs a tool that is not on trial, and gives its output.
+    pub(crate) fn output(self) -> Result<Vec<u8>, Error> {
+        let tool = file_name(&self.program);
+        match self.run()? {
+            done if done.succeeded() => Ok(done.stdout),
+            done if done.stderr.trim().is_empty() => Err(Error::Tool { tool, message: done.exit.to_string() }),
+            done => Err(Error::Tool { tool, message: done.stderr.trim().to_owned() }),
+        }
+    }
+
+    /// Ends every job of this process, now and from now on, with [`Error::Interrupted`]. A program that handles Ctrl-C
+    /// itself calls this, since the terminal's signal does not reach another process group.
+    pub fn end_all() {
+        groups().take().into_iter().flatten().for_each(kill);
+    }
+
+    /// Makes Ctrl-C, a hang-up and `kill` end every job before they end this process.
+    pub fn end_all_on_signal() -> io::Result<()> {
+        let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
+        thread::Builder::new().spawn(move || {
+            let signal = signals.forever().next()?;
+            Self::end_all();
+            signal_hook::low_level::emulate_default_handler(signal).ok()
+        })?;
+        Ok(())
+    }
+}
+
+pub(crate) fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}
+
+fn groups() -> MutexGuard<'static, Option<Vec<Pid>>> {
+    GROUPS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn kill(group: Pid) {
+    // It fails only where the group is already empty.
+    let _ = kill_process_group(group, Signal::KILL);
+}
+
+struct Group(Option<Pid>);
+
+impl Group {
+    fn register(leader: Option<Pid>) -> Self {
+        match groups().as_mut() {
+            Some(running) => running.extend(leader),
+            None => leader.into_iter().for_each(kill),
+        }
+        Self(leader)
+    }
+
+    /// Returns whether all jobs are being ended.
+    fn end(self) -> bool {
+        self.0.into_iter().for_each(kill);
+        groups().as_mut().map(|running| running.retain(|&group| Some(group) != self.0)).is_none()
+    }
+}
+
+fn capture(stream: PipeReader, limit: u64, flooded: Arc<AtomicBool>) -> mpsc::Receiver<Vec<u8>> {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || {
+        let mut bytes = Vec::new();
+        if stream.take(limit + 1).read_to_end(&mut bytes).is_ok_and(|size| size as u64 > limit) {
+            flooded.store(true, Ordering::Relaxed);
+            bytes.truncate(1 << 16);
+        }
+        sender.send(bytes).is_ok()
+    });
+    receiver
+}
+
+impl Finished {
+    pub fn succeeded(&self) -> bool {
+        self.exit == Exit::Code(0)
+    }
+}
+
+impl fmt::Display for Exit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Code(code) => write!(f, "exit code {code}"),
+            Self::Signal(signal) => match signal_hook::low_level::signal_name(*signal) {
+                Some(name) => write!(f, "killed by {name}"),
+                None => write!(f, "killed by signal {signal}"),
+            },
+            Self::TimedOut(limit) => write!(f, "no answer in {limit:.0?}"),
+            Self::Flooded => f.write_str("endless output"),
+        }
+    }
+}
