@@ -83,7 +83,7 @@ impl Default for Attributes {
 impl Context {
     /// Interns a list of attributes, in its order.
     pub fn intern_attributes(&mut self, list: &[Attribute]) -> Attributes {
-        self.attributes.intern(list.into())
+        self.attributes.intern_slice(list)
     }
 
     /// The members of `set`.
@@ -128,6 +128,12 @@ impl Context {
         let key = self.symbol(key);
         let mut list: Vec<Attribute> = self.attributes(set).iter().copied().filter(|other| other.key != key).collect();
         list.push(Attribute { key, quoted: matches!(value, AttributeValue::Text(_)), value });
+        self.intern_attributes(&list)
+    }
+
+    /// The attributes of `set` whose keys `keep` accepts.
+    pub fn filter_attributes(&mut self, set: Attributes, mut keep: impl FnMut(&str) -> bool) -> Attributes {
+        let list: Vec<Attribute> = self.attributes(set).iter().copied().filter(|it| keep(self.text(it.key))).collect();
         self.intern_attributes(&list)
     }
 

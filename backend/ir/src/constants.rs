@@ -149,6 +149,19 @@ impl Context {
         Some((bits << unused).cast_signed() >> unused)
     }
 
+    /// Whether every bit of `constant` is zero.
+    pub fn is_zero(&self, constant: Const) -> bool {
+        match &self.constant(constant).kind {
+            ConstKind::Int(0) | ConstKind::Float(0) | ConstKind::Zero => true,
+            ConstKind::WideInt(value) => value.bits() == 0,
+            ConstKind::Bytes(bytes) => bytes.iter().all(|&byte| byte == 0),
+            kind @ (ConstKind::Aggregate(_) | ConstKind::Splat(_)) => {
+                kind.operands().iter().all(|&member| self.is_zero(member))
+            }
+            _ => false,
+        }
+    }
+
     /// The global, if `value` is exactly its address.
     pub fn as_global(&self, value: impl Into<Value>) -> Option<Global> {
         if let ConstKind::Global(global) = *self.const_kind(value)? { Some(global) } else { None }

@@ -90,6 +90,35 @@ bitflags! {
     }
 }
 
+macro_rules! flag_keywords {
+    ($($flag:ident $keyword:literal)*) => {
+        impl Flags {
+            /// The flag that `keyword` sets on an operation.
+            pub(crate) fn from_keyword(keyword: &str) -> Option<Flags> {
+                match keyword {
+                    $($keyword => Some(Flags::$flag),)*
+                    _ => None,
+                }
+            }
+
+            /// The keywords of these flags, in LLVM's order.
+            pub fn keywords(mut self) -> impl Iterator<Item = &'static str> {
+                const KEYWORDS: &[(Flags, &str)] = &[$((Flags::$flag, $keyword)),*];
+                let candidates = if self.is_empty() { &[] } else { KEYWORDS };
+                candidates.iter().filter_map(move |&(flag, keyword)| {
+                    self.contains(flag).then(|| self.remove(flag)).map(|()| keyword)
+                })
+            }
+        }
+    };
+}
+
+flag_keywords! {
+    INBOUNDS "inbounds" NUSW "nusw" NUW "nuw" NSW "nsw" EXACT "exact" DISJOINT "disjoint" NNEG "nneg"
+    SAMESIGN "samesign" FAST "fast" REASSOC "reassoc" NNAN "nnan" NINF "ninf" NSZ "nsz" ARCP "arcp" CONTRACT "contract"
+    AFN "afn" WEAK "weak" VOLATILE "volatile" INALLOCA "inalloca" SWIFTERROR "swifterror" CLEANUP "cleanup"
+}
+
 /// An opcode with its immediates. Each variant lists its `operands`, and its `blocks` if it has any.
 ///
 /// An alignment of `None` was left out, and means the type's own in the data layout.
@@ -184,6 +213,14 @@ impl Op {
 
     /// The signature, for any kind of call.
     pub fn signature(self) -> Option<Signature> {
+        match self {
+            Op::Call { signature, .. } | Op::Invoke { signature } | Op::CallBr { signature } => Some(signature),
+            _ => None,
+        }
+    }
+
+    /// As [`Op::signature`], to change it.
+    pub fn signature_mut(&mut self) -> Option<&mut Signature> {
         match self {
             Op::Call { signature, .. } | Op::Invoke { signature } | Op::CallBr { signature } => Some(signature),
             _ => None,

@@ -32,3 +32,10 @@ impl<K: EntityRef, V: Hash + Eq> Interner<K, V> {
         self.values.len()
     }
 }
+
+impl<K: EntityRef, T: Hash + Eq + Copy> Interner<K, Box<[T]>> {
+    /// Allocates only for a list that is new.
+    pub(crate) fn intern_slice(&mut self, list: &[T]) -> K {
+        self.values.get_index_of(list).map_or_else(|| self.intern(list.into()), K::new)
+    }
+}

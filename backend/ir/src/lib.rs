@@ -4,6 +4,7 @@
 //! defined function has a [`Body`]. There are no use lists: a pass records replacements and applies them in one sweep
 //! ([`Replacements`]). Nothing here knows what an instruction computes.
 
+mod attribute_names;
 mod attributes;
 mod body;
 mod builder;
@@ -15,11 +16,17 @@ mod entities;
 mod instruction;
 mod interner;
 mod layout;
+mod limits;
 mod metadata;
 mod module;
 mod operations;
+mod parse;
+mod print;
+mod spelling;
 mod symbols;
 mod types;
+mod typing;
+mod verify;
 
 pub use attributes::{Attribute, AttributeValue, CallingConvention, SignatureData};
 pub use body::{BlockData, Body, Parameter, Replacements};
@@ -31,7 +38,12 @@ pub use dominators::Dominators;
 pub use entities::{Attachments, Attributes, Block, Const, Global, Inst, Meta, Signature, Symbol, Type, Value};
 pub use instruction::{Align, Atomicity, Flags, InstData, Op, Place, TailCall};
 pub use layout::{DataLayout, LayoutError, Layouts};
+pub use limits::Limits;
 pub use metadata::{MetaData, MetaField, NamedMetadata};
 pub use module::{Function, GlobalData, GlobalKind, Linkage, Module, Variable};
 pub use operations::{BinaryOp, CastOp, FloatPredicate, IntPredicate, Ordering, RmwOp};
+pub use parse::{ParseError, parse, parse_with_limits};
+pub use print::BodyText;
+pub use spelling::Spelling;
 pub use types::{FloatKind, FunctionType, StructType, TypeKind, address_space};
+pub use verify::{VerifyError, verify, verify_body, verify_function};

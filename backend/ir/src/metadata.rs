@@ -47,7 +47,7 @@ impl Default for Attachments {
 impl Context {
     /// Interns a list of attachments: each one's kind, without the `!`, and its node.
     pub fn intern_attachments(&mut self, list: &[(Symbol, Meta)]) -> Attachments {
-        self.attachments.intern(list.into())
+        self.attachments.intern_slice(list)
     }
 
     /// The members of `set`.

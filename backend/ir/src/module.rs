@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use crate::operations::keywords;
 use crate::{
     Align, Attachments, Attributes, Body, CallingConvention, Const, ConstKind, Context, Global, Meta, MetaData,
-    NamedMetadata, Place, Signature, SignatureData, Symbol, Type,
+    NamedMetadata, Place, Signature, SignatureData, Spelling, Symbol, Type,
 };
 
 keywords! {
@@ -118,6 +118,8 @@ pub struct Module {
     pub bodies: SecondaryMap<Global, Option<Body>>,
     pub metadata: PrimaryMap<Meta, MetaData>,
     pub named_metadata: Vec<NamedMetadata>,
+    /// How the text was written, and so how it is printed.
+    pub spelling: Spelling,
     pub(crate) by_name: FxHashMap<Symbol, Global>,
 }
 
@@ -173,6 +175,20 @@ impl Module {
     /// The name of `global`, without the `@`.
     pub fn name(&self, global: Global) -> &str {
         self.cx.text(self.globals[global].name)
+    }
+
+    /// Whether `global` is a function whose name starts with `llvm.`.
+    pub fn is_intrinsic(&self, global: Global) -> bool {
+        self.globals[global].signature().is_some() && self.name(global).starts_with("llvm.")
+    }
+
+    /// Whether `global` has a body or an initializer, or is an alias.
+    pub fn is_defined(&self, global: Global) -> bool {
+        match &self.globals[global].kind {
+            GlobalKind::Function(_) => self.bodies[global].is_some(),
+            GlobalKind::Variable(variable) => variable.initializer.is_some(),
+            GlobalKind::Alias { .. } | GlobalKind::IFunc { .. } => true,
+        }
     }
 
     /// The address of `global`.

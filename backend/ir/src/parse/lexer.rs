@@ -1,0 +1,261 @@
+//! Splits the text into tokens, one at a time and with no allocation. What is no token becomes [`Kind::Invalid`].
+
+use crate::Place;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    End,
+    Invalid,
+    Word,
+    /// `name:` or `"name":`
+    Label,
+    /// `12:`
+    LabelNumber,
+    /// `i32`
+    IntType,
+    Local,
+    LocalNumber,
+    Global,
+    GlobalNumber,
+    /// `$name`
+    Comdat,
+    /// `!name`
+    MetaName,
+    /// `!12`
+    MetaNumber,
+    /// `#12`
+    Group,
+    /// `#dbg_value`
+    Record,
+    String,
+    /// A decimal integer of up to 18 digits, with its value in [`Token::number`].
+    Int,
+    /// Any other number.
+    Number,
+    Ellipsis,
+    Mark(u8),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Token<'a> {
+    pub(super) kind: Kind,
+    /// Without sigil, quotes or colon. Escapes are not yet decoded.
+    pub(super) text: &'a str,
+    pub(super) number: i64,
+    pub(super) place: Place,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Lexer<'a> {
+    text: &'a str,
+    at: usize,
+    line: u32,
+    line_start: usize,
+    pub(super) token: Token<'a>,
+}
+
+const IN_NAME: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0u8;
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'$' | b'.' | b'_');
+        byte += 1;
+    }
+    table
+};
+
+/// Whether `byte` may stand in a name that has no quotes.
+pub(crate) fn is_name_byte(byte: u8) -> bool {
+    IN_NAME[byte as usize]
+}
+
+fn small_number(digits: &[u8]) -> Option<i64> {
+    if digits.is_empty() || digits.len() > 18 {
+        return None;
+    }
+    digits.iter().try_fold(0, |sum, digit| digit.is_ascii_digit().then(|| sum * 10 + i64::from(digit - b'0')))
+}
+
+impl<'a> Lexer<'a> {
+    pub(super) fn new(text: &'a str) -> Self {
+        let token = Token { kind: Kind::End, text: "", number: 0, place: Place::default() };
+        let mut lexer = Lexer { text, at: 0, line: 1, line_start: 0, token };
+        lexer.advance();
+        lexer
+    }
+
+    fn byte(&self, at: usize) -> u8 {
+        self.text.as_bytes().get(at).copied().unwrap_or(0)
+    }
+
+    /// Whether `byte` comes straight after the current token.
+    pub(super) fn touches(&self, byte: u8) -> bool {
+        self.byte(self.at) == byte
+    }
+
+    /// Moves on to the next token.
+    pub(super) fn advance(&mut self) {
+        let first = self.skip_blanks();
+        let start = self.at;
+        self.token.place = Place { line: self.line, column: (start - self.line_start + 1) as u32 };
+        match first {
+            b',' | b'=' | b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'<' | b'>' | b'*' | b'|' | b':' | b'^' => {
+                self.token.kind = Kind::Mark(first);
+                self.at += 1;
+            }
+            b'%' => self.name(Kind::Local, Kind::LocalNumber),
+            b'@' => self.name(Kind::Global, Kind::GlobalNumber),
+            b'#' => self.name(Kind::Record, Kind::Group),
+            b'!' => self.metadata(),
+            b'"' => self.string_or_label(),
+            b'$' if self.byte(self.name_end(start)) != b':' => self.name(Kind::Comdat, Kind::Invalid),
+            b'+' => self.number(start),
+            _ if is_name_byte(first) => self.word(first),
+            _ if start == self.text.len() => self.token.kind = Kind::End,
+            _ => self.take(Kind::Invalid, start, self.text.ceil_char_boundary(start + 1)),
+        }
+    }
+
+    fn skip_blanks(&mut self) -> u8 {
+        loop {
+            match self.byte(self.at) {
+                b' ' | b'\t' | b'\r' => self.at += 1,
+                b'\n' => {
+                    self.at += 1;
+                    self.line += 1;
+                    self.line_start = self.at;
+                }
+                b';' => self.at = self.find(self.at, b'\n').unwrap_or(self.text.len()),
+                b'/' if self.byte(self.at + 1) == b'*' => match self.text[self.at + 2..].find("*/") {
+                    Some(length) => self.jump(self.at + length + 4),
+                    None => return b'/',
+                },
+                byte => return byte,
+            }
+        }
+    }
+
+    fn find(&self, from: usize, byte: u8) -> Option<usize> {
+        Some(from + memchr::memchr(byte, &self.text.as_bytes()[from..])?)
+    }
+
+    /// Moves to `end`, counting the lines on the way.
+    fn jump(&mut self, end: usize) {
+        let passed = &self.text.as_bytes()[self.at..end];
+        if let Some(last) = memchr::memrchr(b'\n', passed) {
+            self.line += memchr::memchr_iter(b'\n', passed).count() as u32;
+            self.line_start = self.at + last + 1;
+        }
+        self.at = end;
+    }
+
+    fn name_end(&self, mut at: usize) -> usize {
+        while is_name_byte(self.byte(at)) {
+            at += 1;
+        }
+        at
+    }
+
+    fn take(&mut self, kind: Kind, start: usize, end: usize) {
+        self.token.kind = kind;
+        self.token.text = &self.text[start..end];
+        self.at = end;
+    }
+
+    /// Makes the token `kind` if its text, past `skip` bytes, is a number.
+    fn retag_number(&mut self, kind: Kind, skip: usize) -> bool {
+        let number = small_number(&self.token.text.as_bytes()[skip..]);
+        if let Some(number) = number {
+            (self.token.kind, self.token.number) = (kind, number);
+        }
+        number.is_some()
+    }
+
+    fn name(&mut self, named: Kind, numbered: Kind) {
+        let start = self.at + 1;
+        match self.byte(start) {
+            b'"' => self.quoted(named, start),
+            b'0'..=b'9' => {
+                self.take(Kind::Invalid, start, self.name_end(start));
+                self.retag_number(numbered, 0);
+            }
+            byte if is_name_byte(byte) => self.take(named, start, self.name_end(start)),
+            _ => self.take(Kind::Invalid, self.at, start),
+        }
+    }
+
+    fn metadata(&mut self) {
+        let start = self.at + 1;
+        if self.byte(start).is_ascii_digit() {
+            return self.name(Kind::Invalid, Kind::MetaNumber);
+        }
+        let mut end = self.name_end(start);
+        while self.byte(end) == b'\\' {
+            end = self.name_end(end + 1);
+        }
+        self.take(if end == start { Kind::Mark(b'!') } else { Kind::MetaName }, start, end);
+    }
+
+    fn quoted(&mut self, kind: Kind, quote: usize) {
+        match self.find(quote + 1, b'"') {
+            Some(end) => {
+                (self.token.kind, self.token.text) = (kind, &self.text[quote + 1..end]);
+                self.jump(end + 1);
+            }
+            None => self.take(Kind::Invalid, quote, quote + 1),
+        }
+    }
+
+    fn string_or_label(&mut self) {
+        self.quoted(Kind::String, self.at);
+        if self.token.kind == Kind::String && self.touches(b':') {
+            self.token.kind = Kind::Label;
+            self.at += 1;
+        }
+    }
+
+    fn word(&mut self, first: u8) {
+        let start = self.at;
+        self.take(Kind::Word, start, self.name_end(start + 1));
+        if self.touches(b':') {
+            self.token.kind = Kind::Label;
+            self.retag_number(Kind::LabelNumber, 0);
+            self.at += 1;
+            return;
+        }
+        match first {
+            b'i' => _ = self.retag_number(Kind::IntType, 1),
+            b'0'..=b'9' if self.retag_number(Kind::Int, 0) => {}
+            b'-' if self.retag_number(Kind::Int, 1) => self.token.number = -self.token.number,
+            b'0'..=b'9' | b'-' => self.number(start),
+            b'.' if self.token.text == "..." => self.token.kind = Kind::Ellipsis,
+            _ => {}
+        }
+    }
+
+    fn number(&mut self, start: usize) {
+        let mut end = self.name_end(start + 1);
+        if self.byte(end) == b'+' {
+            end = self.name_end(end + 1);
+        }
+        self.take(Kind::Number, start, end);
+    }
+}
+
+/// The bytes of a string or name. A backslash starts `\\` or two hex digits, or else stands for itself.
+pub(super) fn unescape(text: &str) -> Vec<u8> {
+    let hex = |digit: u8| char::from(digit).to_digit(16).map(|value| value as u8);
+    let mut bytes = Vec::with_capacity(text.len());
+    let mut rest = text.as_bytes();
+    while let Some(&first) = rest.first() {
+        let (byte, length) = match *rest {
+            [b'\\', b'\\', ..] => (b'\\', 2),
+            [b'\\', high, low, ..] => hex(high).zip(hex(low)).map_or((first, 1), |(high, low)| (high << 4 | low, 3)),
+            [b'\r', b'\n', ..] => (b'\n', 2),
+            _ => (first, 1),
+        };
+        bytes.push(byte);
+        rest = &rest[length..];
+    }
+    bytes
+}
