@@ -3,7 +3,10 @@
 //! Each name is read once, so that no pass compares strings.
 
 use cranelift_entity::{EntityRef, PrimaryMap};
+use rustc_hash::FxHashMap;
 use warpsmith_ir::{ConstKind, Context, Global, InstData, Module, Op};
+
+use crate::intrinsics::{self, Intrinsic, Rewrite};
 
 macro_rules! builtins {
     ($($variant:ident $name:literal,)*) => {
@@ -61,11 +64,11 @@ pub(crate) enum Callee {
 
 /// The kind of each global of one module.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Callees(PrimaryMap<Global, Callee>);
+pub(crate) struct Callees(PrimaryMap<Global, Callee>, FxHashMap<Global, Intrinsic>);
 
 fn classify(global: Global, name: &str) -> Callee {
     let Some(mut stem) = name.strip_prefix("llvm.") else { return Callee::Direct(global) };
-    if stem.starts_with("nvvm.") {
+    if intrinsics::short_name(name).is_some() {
         return Callee::Nvvm(global);
     }
     // The longest match wins: `memcpy.inline.p0.p0.i64` is tried before `memcpy`.
@@ -83,7 +86,29 @@ impl Callees {
     pub(crate) fn update(&mut self, module: &Module) {
         for global in (self.0.len()..module.globals.len()).map(Global::new) {
             self.0.push(classify(global, module.name(global)));
+            let ty =
+                module.globals[global].signature().and_then(|each| module.cx.as_function(module.cx.signature(each).ty));
+            if let Some(intrinsic) = ty.and_then(|ty| intrinsics::find(&module.cx, module.name(global), ty)) {
+                self.1.insert(global, intrinsic);
+            }
         }
+    }
+
+    /// What the table says of `global`, if that is an NVVM intrinsic that it has.
+    pub(crate) fn nvvm(&self, global: Global) -> Option<&Intrinsic> {
+        self.1.get(&global)
+    }
+
+    /// The rewrites that the declared intrinsics ask for, in no order.
+    pub(crate) fn rewrites(&self) -> impl Iterator<Item = Rewrite> {
+        self.1.values().filter_map(Intrinsic::rewrite)
+    }
+
+    /// The rewrite that `data` asks for, if it is a call with the types of such an intrinsic.
+    pub(crate) fn rewrite(&self, cx: &Context, data: &InstData) -> Option<Rewrite> {
+        let Callee::Nvvm(global) = self.of(cx, data)? else { return None };
+        let intrinsic = self.nvvm(global)?;
+        intrinsic.rewrite().filter(|_| intrinsic.fits(cx, data))
     }
 
     /// What a call of `global` is.

@@ -1,7 +1,10 @@
 //! An NVPTX back end: LLVM IR to PTX, with no LLVM inside.
 
+mod atomics;
 mod builtin;
 mod error;
+mod intrinsics;
+mod nvvm;
 mod options;
 mod pass;
 mod pipeline;
@@ -9,6 +12,7 @@ mod select;
 mod target;
 
 pub use error::{Error, ErrorKind, Note};
+pub use intrinsics::{NvvmIntrinsic, nvvm_intrinsics};
 pub use options::{DivPrecision, Flag, FpContract, OptLevel, Options};
 pub use target::{Driver, Target};
 use warpsmith_ir::Module;

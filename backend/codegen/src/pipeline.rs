@@ -4,18 +4,22 @@ use warpsmith_ir::Module;
 
 use crate::error::Result;
 use crate::pass::Unit;
-use crate::{Note, Options, Target};
+use crate::{Note, Options, Target, atomics, nvvm};
 
 pub(crate) fn run(module: Module, options: &Options, notes: &mut dyn FnMut(Note)) -> Result<String> {
     let target = Target::resolve(options, &module)?;
     let mut unit = Unit::new(module, options, &target, notes);
 
-    // Module passes that come first: unit.run("upgrade", …), reflect, constructors, varargs.
+    unit.run("upgrade", nvvm::upgrade)?;
+    unit.run("reflect", nvvm::reflect)?;
+    // Module passes that come first: constructors, varargs.
 
     // Then, where the options optimise: early function passes, and inlining.
 
-    unit.for_each_function(|_function| {
+    unit.for_each_function(|function| {
         // Then for each function: function.run("byval", …), optimisation, atomics, legalisation, late optimisation.
+        function.run("messages", nvvm::report)?;
+        function.run("atomics", atomics::expand)?;
         Ok(())
     })?;
 

@@ -1,0 +1,62 @@
+//! Arithmetic with a stated rounding, approximations, and the integer instructions that IR has no name for.
+
+use super::{ANY, Row, pure, sm};
+
+#[rustfmt::skip]
+pub(super) const FLOAT: &[Row] = &[
+    pure("(add|mul).(rn|rz)(|.ftz)(|.sat).f", "f32 < f32*2", "$1.$2$3$4.f32 d,a0,a1", ANY),
+    pure("(add|mul).(rm|rp)(|.ftz)(|.sat).f", "f32 < f32*2", "$1.$2$3$4.f32 d,a0,a1", sm(20, 20)),
+    pure("(add|mul).(rn|rz|rm|rp).d", "f64 < f64*2", "$1.$2.f64 d,a0,a1", sm(13, 12)),
+    pure("fma.(rn|rz|rm|rp)(|.ftz)(|.sat).f", "f32 < f32*3", "fma.$1$2$3.f32 d,a0,a1,a2", sm(20, 20)),
+    pure("fma.(rn|rz|rm|rp).d", "f64 < f64*3", "fma.$1.f64 d,a0,a1,a2", sm(13, 14)),
+    pure("fma.rn(|.ftz)(|.sat).(f16|f16x2)", "$3 < $3*3", "fma.rn$1$2.$3 d,a0,a1,a2", sm(53, 42)),
+    pure("fma.rn(|.ftz).relu.(f16|f16x2)", "$2 < $2*3", "fma.rn$1.relu.$2 d,a0,a1,a2", sm(80, 70)),
+    pure("fma.rn(|.relu).(bf16|bf16x2)", "$2 < $2*3", "fma.rn$1.$2 d,a0,a1,a2", sm(80, 70)),
+    pure("fma.rn.oob(|.relu).(f16|v2f16=f16x2|bf16|v2bf16=bf16x2)", "$2 < $2*3", "fma.rn.oob$1.$2 d,a0,a1,a2", sm(90, 81)),
+    pure("div.(approx.f=approx|approx.ftz.f=approx.ftz|full|full.ftz)", "f32 < f32*2", "div.$1.f32 d,a0,a1", sm(10, 14)),
+    pure("div.(rn|rz|rm|rp)(|.ftz).f", "f32 < f32*2", "div.$1$2.f32 d,a0,a1", sm(20, 20)),
+    pure("div.rn.d", "f64 < f64*2", "div.rn.f64 d,a0,a1", sm(13, 14)),
+    pure("div.(rz|rm|rp).d", "f64 < f64*2", "div.$1.f64 d,a0,a1", sm(20, 20)),
+    pure("(rcp|sqrt).(rn|rz|rm|rp)(|.ftz).f", "f32 < f32", "$1.$2$3.f32 d,a0", sm(20, 20)),
+    pure("(rcp|sqrt).rn.d", "f64 < f64", "$1.rn.f64 d,a0", sm(13, 14)),
+    pure("(rcp|sqrt).(rz|rm|rp).d", "f64 < f64", "$1.$2.f64 d,a0", sm(20, 20)),
+    pure("(rcp|sqrt|rsqrt|sin|cos|lg2|ex2).approx(|.ftz).f", "f32 < f32", "$1.approx$2.f32 d,a0", sm(10, 14)),
+    pure("ex2.approx(|.ftz).f32", "f32 < f32", "ex2.approx$1.f32 d,a0", sm(10, 14)),
+    pure("ex2.approx.(f16|f16x2|v2f16=f16x2)", "$1 < $1", "ex2.approx.$1 d,a0", sm(75, 70)),
+    pure("ex2.approx.ftz.(bf16|v2bf16=bf16x2)", "$1 < $1", "ex2.approx.ftz.$1 d,a0", sm(90, 78)),
+    pure("rsqrt.approx.d", "f64 < f64", "rsqrt.approx.f64 d,a0", sm(13, 14)),
+    pure("rsqrt.approx.ftz.d", "f64 < f64", "rsqrt.approx.ftz.f64 d,a0", sm(20, 40)),
+    pure("rcp.approx.ftz.d", "f64 < f64", "rcp.approx.ftz.f64 d,a0", sm(20, 21)),
+    pure("fabs(|.ftz).(f|f32)", "f32 < f32", "abs$1.f32 d,a0", ANY),
+    pure("fabs.(d|f64)", "f64 < f64", "abs.f64 d,a0", sm(13, 12)),
+    pure("fabs(|.ftz).(f16|v2f16=f16x2)", "$2 < $2", "abs$1.$2 d,a0", sm(53, 65)),
+    pure("fabs.(bf16|v2bf16=bf16x2)", "$1 < $1", "abs.$1 d,a0", sm(80, 70)),
+    pure("(abs|neg).(bf16|bf16x2)", "$2 < $2", "$1.$2 d,a0", sm(80, 70)),
+    pure("f(min|max)(|.ftz).f", "f32 < f32*2", "$1$2.f32 d,a0,a1", ANY),
+    pure("f(min|max).d", "f64 < f64*2", "$1.f64 d,a0,a1", sm(13, 12)),
+    pure("f(min|max)(|.ftz).nan.f", "f32 < f32*2", "$1$2.NaN.f32 d,a0,a1", sm(80, 70)),
+    pure("f(min|max)(|.ftz)(|.nan=.NaN).(f16|f16x2)", "$4 < $4*2", "$1$2$3.$4 d,a0,a1", sm(80, 70)),
+    pure("f(min|max)(|.nan=.NaN).(bf16|bf16x2)", "$3 < $3*2", "$1$2.$3 d,a0,a1", sm(80, 70)),
+    pure("f(min|max)(|.ftz)(|.nan=.NaN).xorsign.abs.(f=f32|f16|f16x2)", "$4 < $4*2", "$1$2$3.xorsign.abs.$4 d,a0,a1", sm(86, 72)),
+    pure("f(min|max)(|.nan=.NaN).xorsign.abs.(bf16|bf16x2)", "$3 < $3*2", "$1$2.xorsign.abs.$3 d,a0,a1", sm(86, 72)),
+    pure("(floor=rmi|ceil=rpi|trunc=rzi|round=rni)(|.ftz).f", "f32 < f32", "cvt.$1$2.f32.f32 d,a0", ANY),
+    pure("(floor=rmi|ceil=rpi|trunc=rzi|round=rni).d", "f64 < f64", "cvt.$1.f64.f64 d,a0", sm(13, 12)),
+    pure("saturate(|.ftz).f", "f32 < f32", "cvt$1.sat.f32.f32 d,a0", ANY),
+    pure("saturate.d", "f64 < f64", "cvt.sat.f64.f64 d,a0", sm(13, 12)),
+];
+
+#[rustfmt::skip]
+pub(super) const INTEGER: &[Row] = &[
+    pure("mulhi.(s=s16|us=u16|i=s32|ui=u32|ll=s64|ull=u64)", "$1 < $1*2", "mul.hi.$1 d,a0,a1", ANY),
+    pure("mul24.(i=s32|ui=u32)", "$1 < $1*2", "mul24.lo.$1 d,a0,a1", ANY),
+    pure("sad.(s=s16|us=u16|i=s32|ui=u32|ll=s64|ull=u64)", "$1 < $1*3", "sad.$1 d,a0,a1,a2", ANY),
+    pure("prmt(|.f4e|.b4e)", "b32 < b32*3", "prmt.b32$1 d,a0,a1,a2", sm(20, 20)),
+    pure("prmt.(ecl|ecr|rc8|rc16)", "b32 < b32*2", "prmt.b32.$1 d,a0,0,a1", sm(20, 20)),
+    pure("fsh(l|r).clamp.i32", "b32 < b32*3", "shf.$1.clamp.b32 d,a1,a0,a2", sm(32, 31)),
+    pure("flo.(s|u).i(32|64)", "b32 < b$2 #pred", "bfind<1:|.shiftamt>.$1$2 d,a0", sm(20, 20)),
+    pure("fns", "b32 < b32*3", "fns.b32 d,a0,a1,a2", sm(30, 60)),
+    pure("bmsk.(clamp|wrap)", "b32 < b32*2", "bmsk.$1.b32 d,a0,a1", sm(70, 76)),
+    pure("(sext=s32|zext=u32).(clamp|wrap)", "b32 < b32*2", "szext.$2.$1 d,a0,a1", sm(70, 76)),
+    pure("idp4a.(s|u).(s|u)", "b32 < b32*3", "dp4a.$132.$232 d,a0,a1,a2", sm(61, 50)),
+    pure("idp2a.(s|u).(s|u)", "b32 < b32*2 #pred b32", "dp2a.<2:lo|hi>.$132.$232 d,a0,a1,a3", sm(61, 50)),
+];

@@ -1,0 +1,9 @@
+//! What NVVM adds to LLVM IR, apart from instructions: annotations, reflection, and intrinsics that are plain IR.
+
+mod annotations;
+mod reflect;
+mod upgrade;
+
+pub(crate) use annotations::{Annotations, Handle, call_align};
+pub(crate) use reflect::{reflect, report};
+pub(crate) use upgrade::upgrade;
