@@ -1,10 +1,15 @@
 //! Reading the files that commands are given.
 
-use std::fs;
+use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
+use warpsmith_diff::{Toolkit, is_bitcode, library_text, read_bitcode};
+use warpsmith_ir::{Limits, Module, Place};
+
+/// Lines and columns are counted in 32 bits.
+const MAX_FILE_BYTES: u64 = u32::MAX as u64;
 
 /// The text of an input, and what to call it in messages.
 #[derive(Clone, Debug)]
@@ -14,21 +19,97 @@ pub(crate) struct Source {
 }
 
 impl Source {
-    /// Reads a text file, or standard input for `-`.
+    /// Reads a file, or standard input for `-`. Bitcode is turned into text.
     pub(crate) fn read(path: &Path) -> anyhow::Result<Source> {
-        let (name, bytes) = read_bytes(path)?;
-        let text = String::from_utf8(bytes).with_context(|| format!("{name} is not text"))?;
-        Ok(Source { name, text })
+        Source::read_with(path, read_bitcode)
+    }
+
+    fn read_with(path: &Path, to_text: fn(&[u8]) -> Result<String, warpsmith_diff::Error>) -> anyhow::Result<Source> {
+        let name = if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() };
+        let text = read_bytes(path).and_then(|bytes| match is_bitcode(&bytes) {
+            true => Ok(to_text(&bytes)?),
+            false => String::from_utf8(bytes).context("it is not UTF-8 text"),
+        });
+        Ok(Source { text: text.with_context(|| format!("cannot read {name}"))?, name })
+    }
+
+    /// An error at a place in IR.
+    pub(crate) fn error_in_ir(&self, place: Place, message: &str) -> anyhow::Error {
+        self.error_at(place.line, place.column, message)
     }
 }
 
-fn read_bytes(path: &Path) -> anyhow::Result<(String, Vec<u8>)> {
+fn read_bytes(path: &Path) -> anyhow::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
     if path == Path::new("-") {
-        let mut bytes = Vec::new();
-        io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
-        return Ok(("<stdin>".to_owned(), bytes));
+        io::stdin().take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    } else {
+        let file = File::open(path)?;
+        let size = file.metadata()?.len();
+        ensure!(size <= MAX_FILE_BYTES, "it is larger than 4 GiB");
+        bytes.try_reserve_exact(size as usize)?;
+        file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     }
-    let name = path.display().to_string();
-    let bytes = fs::read(path).with_context(|| format!("cannot read {name}"))?;
-    Ok((name, bytes))
+    ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "it is larger than 4 GiB");
+    Ok(bytes)
+}
+
+/// The limits on IR text.
+#[derive(clap::Args, Clone, Debug)]
+#[command(next_help_heading = "Limits")]
+pub(crate) struct IrLimits {
+    /// How deep types, constants and metadata may nest
+    #[arg(long, value_name = "N", default_value_t = Limits::default().nesting, hide_short_help = true)]
+    #[arg(value_parser = clap::value_parser!(u32).range(..=100_000))]
+    max_nesting: u32,
+    /// How many scalars one value may hold
+    #[arg(long, value_name = "N", default_value_t = Limits::default().members, hide_short_help = true)]
+    max_members: u64,
+    /// The widest integer type, in bits
+    #[arg(long, value_name = "N", default_value_t = Limits::default().integer_bits, hide_short_help = true)]
+    max_integer_bits: u32,
+}
+
+impl IrLimits {
+    pub(crate) fn limits(&self) -> Limits {
+        let mut limits = Limits::default();
+        (limits.nesting, limits.members) = (self.max_nesting, self.max_members);
+        limits.integer_bits = self.max_integer_bits;
+        limits
+    }
+
+    /// Parses and verifies `source`.
+    pub(crate) fn module(&self, source: &Source) -> anyhow::Result<Module> {
+        let module = warpsmith_ir::parse_with_limits(&source.text, self.limits())
+            .map_err(|error| source.error_in_ir(error.place, &error.message))?;
+        warpsmith_ir::verify(&module).map_err(|error| source.error_in_ir(error.place, &error.message))?;
+        Ok(module)
+    }
+}
+
+/// The libraries to link.
+#[derive(clap::Args, Clone, Debug)]
+pub(crate) struct Libraries {
+    /// A library (.ll or .bc), of which only what is used is kept; libdevice is found by itself
+    #[arg(long = "link", value_name = "FILE")]
+    paths: Vec<PathBuf>,
+}
+
+impl Libraries {
+    /// Links each library into `module`, and then libdevice if that is still wanted and a toolkit is found.
+    pub(crate) fn link_into(&self, module: &mut Module) -> anyhow::Result<()> {
+        self.paths.iter().try_for_each(|path| link(module, path))?;
+        let missing = |&global: &_| module.name(global).starts_with("__nv_") && !module.is_defined(global);
+        if module.order.iter().any(missing)
+            && let Some(libdevice) = Toolkit::find().and_then(|toolkit| toolkit.libdevice())
+        {
+            link(module, &libdevice)?;
+        }
+        Ok(())
+    }
+}
+
+fn link(module: &mut Module, path: &Path) -> anyhow::Result<()> {
+    let library = Source::read_with(path, library_text)?;
+    anyhow::bail!("cannot link {} into a module of {} globals: there is no linker", library.name, module.order.len())
 }

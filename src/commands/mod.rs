@@ -1,6 +1,8 @@
 //! The commands, one to a file.
 
+mod compile;
 mod completions;
+mod print;
 
 use clap::{Parser, Subcommand};
 
@@ -41,5 +43,7 @@ macro_rules! commands {
 }
 
 commands! {
+    Compile compile;
+    Print print;
     Completions completions;
 }
