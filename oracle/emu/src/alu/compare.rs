@@ -1,0 +1,97 @@
+//! `setp` and `set`.
+
+use std::cmp::Ordering;
+
+use super::{Ty, in_halves};
+
+/// A comparison, as the set of outcomes for which it holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Relations(u8);
+
+impl Relations {
+    const LESS: u8 = 1;
+    const EQUAL: u8 = 2;
+    const GREATER: u8 = 4;
+    const UNORDERED: u8 = 8;
+    pub(crate) const AT_LEAST: Self = Self(Self::GREATER | Self::EQUAL);
+
+    pub(crate) fn from_name(name: &str) -> Option<Self> {
+        let (ordered, unordered) = name.strip_suffix('u').map_or((name, 0), |ordered| (ordered, Self::UNORDERED));
+        let outcomes = match ordered {
+            "eq" => Self::EQUAL,
+            "ne" => Self::LESS | Self::GREATER,
+            "lt" | "lo" => Self::LESS,
+            "le" | "ls" => Self::LESS | Self::EQUAL,
+            "gt" | "hi" => Self::GREATER,
+            "ge" | "hs" => Self::GREATER | Self::EQUAL,
+            "num" => Self::LESS | Self::EQUAL | Self::GREATER,
+            "nan" => Self::UNORDERED,
+            _ => return None,
+        };
+        Some(Self(outcomes | unordered))
+    }
+
+    /// Whether it holds where the left side is less, equal, greater, and where either side is a NaN.
+    #[inline(always)]
+    pub(crate) fn outcomes(self) -> [bool; 4] {
+        let has = |outcome: u8| self.0 & outcome != 0;
+        [has(Self::LESS), has(Self::EQUAL), has(Self::GREATER), has(Self::UNORDERED)]
+    }
+
+    pub(super) fn hold(self, order: Option<Ordering>) -> bool {
+        self.outcomes()[order.map_or(3, |order| (order as i8 + 1) as usize)]
+    }
+}
+
+/// How the outcome is joined to a predicate, the third source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Combine {
+    Alone,
+    And,
+    Or,
+    Xor,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Compare {
+    pub(crate) relations: Relations,
+    pub(crate) ty: Ty,
+    pub(crate) flush: bool,
+    pub(crate) combine: Combine,
+    /// The type of the result: a predicate for `setp`.
+    pub(crate) result: Ty,
+}
+
+impl Compare {
+    pub(super) fn eval(self, sources: [u64; 4]) -> (u64, bool) {
+        let other = sources[2] & 1 == 1;
+        let join = |holds: bool| match self.combine {
+            Combine::Alone => holds,
+            Combine::And => holds & other,
+            Combine::Or => holds | other,
+            Combine::Xor => holds ^ other,
+        };
+        let truth = match self.result {
+            Ty::Int(int) | Ty::IntPair(int) => int.cut(u64::MAX),
+            Ty::Float(format) | Ty::FloatPair(format) => format.one(),
+        };
+        let encode = |holds: bool| if join(holds) { truth } else { 0 };
+        let low = self.holds(sources);
+        match self.ty {
+            Ty::FloatPair(format) if self.result == Ty::PRED => {
+                (encode(low), join(self.holds(sources.map(|source| source >> format.bits()))))
+            }
+            Ty::FloatPair(format) => (in_halves(format.bits(), sources, |half| encode(self.holds(half))), false),
+            _ => (encode(low), join(!low)),
+        }
+    }
+
+    fn holds(self, [a, b, ..]: [u64; 4]) -> bool {
+        self.relations.hold(match self.ty {
+            Ty::Int(int) | Ty::IntPair(int) => int.value(a).partial_cmp(&int.value(b)),
+            Ty::Float(format) | Ty::FloatPair(format) => {
+                format.read(a, self.flush).partial_cmp(&format.read(b, self.flush))
+            }
+        })
+    }
+}

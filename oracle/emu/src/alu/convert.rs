@@ -1,0 +1,82 @@
+//! `cvt`.
+
+use super::{Clamp, Format, Int, Rounding, Ty, low_bits};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Convert {
+    pub(crate) to: Ty,
+    pub(crate) from: Ty,
+    pub(crate) rounding: Rounding,
+    /// Whether the rounding is to a whole number: `.rni` and the like.
+    pub(crate) integral: bool,
+    /// `flush` touches only `f32`, and `unit` is `.sat` for integers too.
+    pub(crate) clamp: Clamp,
+}
+
+impl Convert {
+    /// A signed result is extended to 64 bits, since its register may be wider than its type.
+    pub(super) fn eval(self, [a, b, ..]: [u64; 4]) -> u64 {
+        match (self.to, self.from) {
+            (Ty::FloatPair(to), Ty::FloatPair(from)) => self.scalar(a >> from.bits()) << to.bits() | self.scalar(a),
+            (Ty::FloatPair(to), _) => self.scalar(a) << to.bits() | self.scalar(b),
+            _ => self.scalar(a),
+        }
+    }
+
+    fn scalar(self, source: u64) -> u64 {
+        match (self.to, self.from) {
+            (Ty::Int(to) | Ty::IntPair(to), Ty::Int(from) | Ty::IntPair(from)) => {
+                let value = from.value(source);
+                (if self.clamp.unit { to.saturate(value) } else { to.value(value as u64) }) as u64
+            }
+            (Ty::Float(to) | Ty::FloatPair(to), Ty::Int(from) | Ty::IntPair(from)) => {
+                let value = from.value(source);
+                to.clamp(to.round_scaled(value < 0, value.unsigned_abs() as u64, 0, self.rounding), self.clamp_of(to))
+            }
+            (Ty::Int(to) | Ty::IntPair(to), Ty::Float(from) | Ty::FloatPair(from)) => match self.read(from, source) {
+                value if !value.is_nan() => to.saturate(value as i128) as u64,
+                _ if from == Format::F64 || to.bits == 64 => to.value(1 << (to.bits - 1)) as u64,
+                _ => 0,
+            },
+            (Ty::Float(to) | Ty::FloatPair(to), Ty::Float(from) | Ty::FloatPair(from)) => {
+                self.between_floats(to, self.read(from, source))
+            }
+        }
+    }
+
+    fn clamp_of(self, format: Format) -> Clamp {
+        Clamp { flush: self.clamp.flush && format == Format::F32, ..self.clamp }
+    }
+
+    fn read(self, format: Format, source: u64) -> f64 {
+        let value = format.read(source, self.clamp_of(format).flush);
+        match () {
+            // What the host does to a NaN depends on the host.
+            _ if value.is_nan() && format == Format::F32 => {
+                f64::from_bits((source >> 31 & 1) << 63 | 0x7ff << 52 | (source & low_bits(23)) << 29)
+            }
+            _ if value.is_nan() || !self.integral => value,
+            _ => self.rounding.to_integer(value),
+        }
+    }
+
+    fn between_floats(self, to: Format, value: f64) -> u64 {
+        let bits = to.round(value, self.rounding);
+        if to == Format::Ue8m0 && self.clamp.finite && !value.is_nan() {
+            return bits.min(to.nan() - 1);
+        }
+        to.clamp(bits, self.clamp_of(to))
+    }
+}
+
+/// `cvt.pack`: two `s32` saturated to this type, below the low bits of the third source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Pack(pub(crate) Int);
+
+impl Pack {
+    pub(super) fn eval(self, [a, b, c, _]: [u64; 4]) -> u64 {
+        let Self(to) = self;
+        let narrow = |source| to.cut(to.saturate(Int::S32.value(source)) as u64);
+        Int::U32.cut((c << to.bits | narrow(a)) << to.bits | narrow(b))
+    }
+}

@@ -1,0 +1,109 @@
+//! What each arithmetic instruction computes in one lane, as the PTX ISA gives it.
+//!
+//! This is the reference: it covers every form, and knows nothing of registers or warps. A source may hold anything
+//! above the width of its type, and the caller cuts a result to the width of its register.
+
+mod bits;
+mod compare;
+mod convert;
+mod float;
+mod format;
+mod int;
+mod video;
+
+pub(crate) use bits::{BitOp, Permute};
+pub(crate) use compare::{Combine, Compare, Relations};
+pub(crate) use convert::{Convert, Pack};
+pub(crate) use float::{Float, FloatOp, Function, Test};
+pub(crate) use format::{Clamp, Format, Rounding};
+pub(crate) use int::{Int, IntOp, Part};
+pub(crate) use video::{Field, Secondary, Video, VideoOp};
+
+/// The type that an opcode names. A predicate is an integer of one bit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ty {
+    Int(Int),
+    IntPair(Int),
+    Float(Format),
+    FloatPair(Format),
+}
+
+impl Ty {
+    pub(crate) const PRED: Self = Self::Int(Int::unsigned(1));
+    pub(crate) const U32: Self = Self::Int(Int::U32);
+    pub(crate) const U64: Self = Self::Int(Int::U64);
+
+    pub(crate) fn from_name(name: &str) -> Option<Self> {
+        Some(match name {
+            "b32" | "u32" => Self::U32,
+            "b64" | "u64" => Self::U64,
+            "b16" | "u16" => Self::Int(Int::unsigned(16)),
+            "b8" | "u8" => Self::Int(Int::unsigned(8)),
+            "b128" => Self::Int(Int::unsigned(128)),
+            "s8" => Self::Int(Int::signed(8)),
+            "s16" => Self::Int(Int::signed(16)),
+            "s32" => Self::Int(Int::S32),
+            "s64" => Self::Int(Int::S64),
+            "pred" => Self::PRED,
+            "u16x2" => Self::IntPair(Int::unsigned(16)),
+            "s16x2" => Self::IntPair(Int::signed(16)),
+            _ => match name.strip_suffix("x2") {
+                Some(element) => Self::FloatPair(Format::from_name(element).filter(|format| format.bits() <= 32)?),
+                None => Self::Float(Format::from_name(name)?),
+            },
+        })
+    }
+
+    pub(crate) fn bits(self) -> u32 {
+        match self {
+            Self::Int(int) => int.bits.into(),
+            Self::IntPair(int) => 2 * u32::from(int.bits),
+            Self::Float(format) => format.bits(),
+            Self::FloatPair(format) => 2 * format.bits(),
+        }
+    }
+
+    pub(crate) fn is_signed(self) -> bool {
+        matches!(self, Self::Int(Int { signed: true, .. }))
+    }
+}
+
+/// One operation on up to four sources.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Alu {
+    Int(IntOp, Int),
+    IntPair(IntOp, Int),
+    Bits(BitOp, Int),
+    Float(Float),
+    Compare(Compare),
+    Convert(Convert),
+    Pack(Pack),
+    Video(Video),
+}
+
+impl Alu {
+    /// The result, and the second result of the instructions that have one: a carry or a predicate.
+    pub(crate) fn eval(&self, sources: [u64; 4]) -> (u64, bool) {
+        match *self {
+            Self::Int(op, ty) => op.eval(ty, sources),
+            Self::IntPair(op, ty) => (in_halves(ty.bits.into(), sources, |half| op.eval(ty, half).0), false),
+            Self::Bits(op, ty) => op.eval(ty, sources),
+            Self::Float(float) => (float.eval(sources), false),
+            Self::Compare(compare) => compare.eval(sources),
+            Self::Convert(convert) => (convert.eval(sources), false),
+            Self::Pack(pack) => (pack.eval(sources), false),
+            Self::Video(video) => (video.eval(sources), false),
+        }
+    }
+}
+
+/// The lowest `bits` bits, for 1 to 64.
+pub(crate) const fn low_bits(bits: u32) -> u64 {
+    u64::MAX >> (64 - bits)
+}
+
+/// Applies `each` to the low halves of packed sources, and to the high ones.
+fn in_halves(bits: u32, sources: [u64; 4], each: impl Fn([u64; 4]) -> u64) -> u64 {
+    let half = |shift: u32| (each(sources.map(|source| source >> shift)) & low_bits(bits)) << shift;
+    half(0) | half(bits)
+}

@@ -1,0 +1,353 @@
+//! A function as it is run: every name resolved, every modifier read, every operand a row of a frame.
+//!
+//! A row holds 32 bits for each lane. A wider register takes consecutive rows, low word first; a narrower one, or a
+//! predicate, takes the low bits of a row, and the bits above it may hold anything. Constants, special registers and
+//! addresses have rows too, which are filled when the frame is made.
+
+use warpsmith_launch::FaultKind;
+use warpsmith_machine::{Ordering, Space};
+use warpsmith_ptx as ptx;
+
+use crate::alu::{Alu, Int};
+use crate::fast::Fast;
+use crate::matrix::Mma;
+use crate::program::SymbolId;
+
+/// A register: its first row, and its width.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Reg(u32);
+
+impl Reg {
+    pub(crate) const MAX_ROWS: u32 = 1 << 23;
+    /// Every frame starts with these two.
+    pub(crate) const ZERO: Self = Self::new(0, 64);
+    pub(crate) const CARRY: Self = Self::new(2, 1);
+    pub(crate) const FIXED_ROWS: u32 = 3;
+
+    pub(crate) const fn new(row: u32, bits: u8) -> Self {
+        Self(row << 8 | bits as u32)
+    }
+
+    #[inline(always)]
+    pub(crate) fn row(self) -> usize {
+        (self.0 >> 8) as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn bits(self) -> u8 {
+        self.0 as u8
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_wide(self) -> bool {
+        self.bits() > 32
+    }
+
+    pub(crate) fn words(self) -> u32 {
+        u32::from(self.bits()).div_ceil(32)
+    }
+
+    /// The row that is `index` rows further on.
+    #[inline(always)]
+    pub(crate) fn word(self, index: u32) -> Self {
+        Self::new(self.row() as u32 + index, 32)
+    }
+
+    pub(crate) fn with_bits(self, bits: u8) -> Self {
+        Self::new(self.row() as u32, bits)
+    }
+}
+
+/// Registers in [`Code::lists`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct List {
+    pub(crate) start: u32,
+    pub(crate) len: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct Code {
+    /// Each basic block ends in an operation that leaves it, and a loop's body comes before its exit.
+    pub(crate) ops: Vec<Op>,
+    pub(crate) lists: Vec<Reg>,
+    pub(crate) rows: u32,
+    pub(crate) constants: Vec<(Reg, u64)>,
+    pub(crate) preloads: Vec<(Reg, Preload)>,
+    pub(crate) params: Vec<Formal>,
+    pub(crate) returns: Vec<Formal>,
+    /// The variables and functions that it names.
+    pub(crate) symbols: Vec<SymbolId>,
+    /// The registers that the text names, in the order of their rows.
+    pub(crate) names: Vec<(Reg, Name)>,
+    pub(crate) uses_stack: bool,
+    /// Whether PTX allows other results than those that the emulator gives.
+    pub(crate) approximate: bool,
+}
+
+/// How the text spells a register.
+pub(crate) enum Name {
+    Numbered(ptx::Reg),
+    Other(Box<str>),
+}
+
+impl Code {
+    pub(crate) fn name(&self, reg: Reg) -> Option<String> {
+        let position = self.names.binary_search_by_key(&reg.row(), |(named, _)| named.row()).ok()?;
+        Some(match &self.names[position].1 {
+            Name::Numbered(reg) => reg.to_string(),
+            Name::Other(name) => name.to_string(),
+        })
+    }
+
+    pub(crate) fn list(&self, list: List) -> &[Reg] {
+        &self.lists[list.start as usize..][..list.len as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Preload {
+    Special(Special),
+    /// The address of a variable, in its own space, or of a function.
+    Symbol(SymbolId),
+    /// The address of a kernel's parameter.
+    Argument(u32),
+    /// The address of a new stack slot.
+    Local {
+        size: u64,
+        align: u32,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Special {
+    Thread(u8),
+    Threads(u8),
+    Block(u8),
+    Blocks(u8),
+    Lane,
+    Warp,
+    DynamicShared,
+    /// Whether it takes in the lanes below this one, this one, and those above.
+    LaneMask([bool; 3]),
+}
+
+/// Bytes that are passed to or from a function, in the rows from `first` on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Packet {
+    pub(crate) first: Reg,
+    pub(crate) size: u32,
+}
+
+/// Where a function keeps a parameter or a result.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Formal {
+    Rows(Packet),
+    /// On the stack, since its address is taken. An array with no size has the size of what is passed.
+    Stack {
+        address: Reg,
+        size: Option<u32>,
+        align: u32,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Guard {
+    pub(crate) predicate: Reg,
+    pub(crate) negated: bool,
+}
+
+/// An instruction, or one of the steps of one.
+#[derive(Clone, Debug)]
+pub(crate) struct Op {
+    pub(crate) action: Action,
+    pub(crate) guard: Option<Guard>,
+    pub(crate) line: u32,
+    /// `false` for a jump or a return that the text only implies.
+    pub(crate) is_written: bool,
+    /// How many operations run from here before the scheduler is next asked.
+    pub(crate) ahead: u32,
+}
+
+/// A position in [`Code::ops`]; while decoding, the number of a label.
+pub(crate) type Target = u32;
+
+#[derive(Clone, Debug)]
+#[repr(u8)]
+pub(crate) enum Action {
+    Arithmetic(Arithmetic),
+    Load(Access),
+    Store(Access),
+    /// `next` is for the lanes that the guard stops.
+    Branch {
+        taken: Target,
+        next: Target,
+    },
+    Switch {
+        index: Reg,
+        targets: Box<[Target]>,
+        next: Target,
+    },
+    Call(Box<Call>),
+    Return,
+    Exit,
+    Atomic(Box<Atomic>),
+    Fence,
+    CopyAsync(Box<AsyncCopy>),
+    CommitCopies,
+    WaitForCopies {
+        pending: u64,
+    },
+    InWindow {
+        space: Space,
+        result: Reg,
+        source: Reg,
+    },
+    Alloca {
+        result: Reg,
+        size: Reg,
+        align: u32,
+    },
+    SaveStack(Reg),
+    RestoreStack(Reg),
+    Clock(Reg),
+    ActiveMask(Reg),
+    Barrier(Box<BlockBarrier>),
+    Collective(Box<Collective>),
+    Matrix(Box<Matrix>),
+    /// An instruction with no effect here.
+    Nothing,
+    Fault(FaultKind, Box<str>),
+    NotModelled(Box<str>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Arithmetic {
+    pub(crate) fast: Option<Fast>,
+    pub(crate) result: Reg,
+    pub(crate) sources: [Reg; 4],
+    pub(crate) flag: Option<Reg>,
+    pub(crate) alu: Alu,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Address {
+    pub(crate) space: Space,
+    pub(crate) base: Reg,
+    pub(crate) offset: i64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Access {
+    pub(crate) address: Address,
+    /// A signed element is extended to the width of the register that it is loaded into.
+    pub(crate) element: Int,
+    pub(crate) values: List,
+    pub(crate) ordering: Ordering,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Atomic {
+    /// Its values get what memory held.
+    pub(crate) access: Access,
+    pub(crate) operands: List,
+    /// For `cas`.
+    pub(crate) replacement: Reg,
+    pub(crate) update: Update,
+    /// `add.f32` flushes subnormal numbers in global memory, and not in shared memory.
+    pub(crate) flushes_in_global: bool,
+}
+
+/// What an atomic leaves in memory.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Update {
+    Exchange,
+    CompareSwap,
+    /// Of what memory held and the operand, element by element.
+    Compute(Alu),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct AsyncCopy {
+    pub(crate) to: Address,
+    pub(crate) from: Address,
+    pub(crate) size: u8,
+    /// How many bytes are read; zeros fill the rest.
+    pub(crate) read: Reg,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Call {
+    /// Holds the address of the function.
+    pub(crate) callee: Reg,
+    pub(crate) arguments: Vec<Packet>,
+    pub(crate) results: Vec<Packet>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct BlockBarrier {
+    pub(crate) id: Reg,
+    pub(crate) threads: Option<Reg>,
+    pub(crate) waits: bool,
+    pub(crate) aligned: bool,
+    /// The operation, the result and the predicate.
+    pub(crate) reduction: Option<(Vote, Reg, Reg)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Vote {
+    All,
+    Any,
+    Uniform,
+    Ballot,
+    Count,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shuffle {
+    Up,
+    Down,
+    Butterfly,
+    Index,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Exchange {
+    Sync,
+    Shuffle { mode: Shuffle, lane: Reg, bounds: Reg },
+    Vote(Vote),
+    Match { all: bool },
+    Reduce(Alu),
+    Elect,
+}
+
+/// An instruction in which the lanes of a warp meet, each bringing one value.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Collective {
+    pub(crate) exchange: Exchange,
+    /// `None` in the old forms, which take the lanes that happen to be there.
+    pub(crate) members: Option<Reg>,
+    pub(crate) value: Reg,
+    pub(crate) result: Reg,
+    pub(crate) flag: Option<Reg>,
+}
+
+/// An instruction that a whole warp does as one.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Matrix {
+    Load {
+        address: Address,
+        values: List,
+        transpose: bool,
+    },
+    Store {
+        address: Address,
+        values: List,
+        transpose: bool,
+    },
+    Transpose {
+        result: Reg,
+        source: Reg,
+    },
+    /// With its fragments D, A, B and C.
+    Multiply(Mma, [List; 4]),
+}

@@ -1,0 +1,280 @@
+//! Decodes moves, and the instructions that touch memory.
+//!
+//! Packing, unpacking and access to a parameter that lives in rows all become arithmetic on those rows.
+
+use warpsmith_launch::FaultKind;
+use warpsmith_machine::Ordering;
+use warpsmith_ptx::{Operand, Space};
+
+use super::declare::padded;
+use super::opcode::Inst;
+use super::operand::Regs;
+use super::{Decoded, Decoder, Refusal};
+use crate::alu::{Alu, BitOp, Clamp, Convert, Float, FloatOp, Format, Int, IntOp, Rounding, Ty};
+use crate::code::{Access, Action, AsyncCopy, Atomic, Packet, Reg, Update};
+
+/// Scopes and hints about caches, which mean nothing to one memory that is always coherent.
+fn is_hint(modifier: &str) -> bool {
+    let is_scope = matches!(modifier, "weak" | "mmio" | "cta" | "cluster" | "gpu" | "sys");
+    let is_cache = matches!(modifier, "nc" | "ca" | "cg" | "cs" | "lu" | "wb" | "wt");
+    is_scope || is_cache || modifier.starts_with("L1::") || modifier.starts_with("L2::")
+}
+
+/// Takes the ordering, the hints, and the operand that `.L2::cache_hint` adds.
+fn ordering(inst: &mut Inst<'_>) -> Ordering {
+    if inst.is_bare() {
+        return Ordering::Plain;
+    }
+    if inst.has("L2::cache_hint")
+        && let [rest @ .., _] = inst.operands
+    {
+        inst.operands = rest;
+    }
+    inst.ignore(is_hint);
+    let ordering = inst.pick(|modifier| match modifier {
+        "volatile" | "relaxed" | "acquire" | "cv" => Some(Ordering::Relaxed),
+        "release" | "acq_rel" => Some(Ordering::Release),
+        _ => None,
+    });
+    ordering.unwrap_or(Ordering::Plain)
+}
+
+impl Decoder<'_> {
+    pub(super) fn mov(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
+        let (lanes, ty) = (inst.lanes(), inst.data_ty()?);
+        let [to, from] = inst.exactly()?;
+        if lanes > 1 {
+            let sources = self.source_list(from, ty, lanes)?;
+            let copies: Regs = sources.into_iter().map(|source| self.copy_of(source)).collect();
+            let results = self.dest_list(to, ty, lanes)?;
+            results.into_iter().zip(copies).for_each(|(result, copy)| self.copy(result, copy, ty.bits()));
+            return Ok(());
+        }
+        let part = |count: usize| match ty.bits() / count.max(1) as u32 {
+            bits @ (8 | 16 | 32 | 64) if count.is_power_of_two() => Ok(Int::unsigned(bits as u8)),
+            _ => Err(Refusal::Form),
+        };
+        match (self.vector_length(to), self.vector_length(from)) {
+            (1, 1) => {
+                let source = self.source(from, ty)?;
+                let result = self.dest(to, ty)?;
+                self.copy(result, source, ty.bits());
+            }
+            (1, count) => {
+                let part = part(count)?;
+                let sources = self.source_list(from, Ty::Int(part), count)?;
+                let result = self.dest(to, ty)?;
+                self.insert(result, 0, part, &sources);
+            }
+            (count, _) => {
+                let (part, source) = (part(count)?, self.source(from, ty)?);
+                let results = self.dest_list(to, Ty::Int(part), count)?;
+                self.extract(&results, source, 0, part);
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads consecutive elements from the rows that begin at `first`, `offset` bytes in.
+    fn extract(&mut self, results: &[Reg], first: Reg, offset: u32, element: Int) {
+        let ty = Ty::Int(element);
+        let extend =
+            Convert { to: ty, from: ty, rounding: Rounding::Nearest, integral: false, clamp: Clamp::default() };
+        for (&result, bit) in results.iter().zip((8 * offset..).step_by(element.bits.into())) {
+            let mut source = first.word(bit / 32).with_bits(element.bits.max(32));
+            if element.bits >= 64 {
+                self.copy(result, source, element.bits.into());
+                continue;
+            }
+            if bit % 32 != 0 {
+                let (shifted, count) = (self.temporary(32), self.constant((bit % 32).into(), 32));
+                self.alu(Alu::Bits(BitOp::Shr, Int::U32), shifted, &[source, count]);
+                source = shifted;
+            }
+            self.alu(Alu::Convert(extend), result, &[source]);
+        }
+    }
+
+    /// The reverse of [`Self::extract`].
+    fn insert(&mut self, first: Reg, offset: u32, element: Int, sources: &[Reg]) {
+        for (&source, bit) in sources.iter().zip((8 * offset..).step_by(element.bits.into())) {
+            let result = first.word(bit / 32).with_bits(element.bits.max(32));
+            if element.bits >= 32 {
+                self.copy(result, source, element.bits.into());
+            } else {
+                let field = [bit % 32, element.bits.into()].map(|number| self.constant(number.into(), 32));
+                self.alu(Alu::Bits(BitOp::Insert, Int::U32), result, &[source, result, field[0], field[1]]);
+            }
+        }
+    }
+
+    pub(super) fn load_or_store(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
+        let (space, lanes, ty) = (inst.space(), inst.lanes(), inst.data_ty()?);
+        let (ordering, is_store) = (ordering(inst), inst.name == "st");
+        let (place, values) = match inst.exactly()? {
+            _ if ty == Ty::PRED || ty.bits() * lanes as u32 > 256 => return Err(Refusal::Form),
+            [place, values] if is_store => (place, self.source_list(values, ty, lanes)?),
+            [values, place] => (place, self.dest_list(values, ty, lanes)?),
+        };
+        let element = Int { bits: ty.bits() as u8, signed: ty.is_signed() };
+        if let Some((packet, offset)) = self.place_in_param(place) {
+            self.access_param(packet, offset, element, &values, is_store);
+            return Ok(());
+        }
+        let access = Access { address: self.address(place, space)?, element, values: self.list(&values), ordering };
+        self.push(if is_store { Action::Store(access) } else { Action::Load(access) });
+        Ok(())
+    }
+
+    /// A load may run past the end within its aligned word, as in memory.
+    fn access_param(
+        &mut self,
+        Packet { first, size }: Packet,
+        offset: i64,
+        element: Int,
+        values: &[Reg],
+        is_store: bool,
+    ) {
+        let (verb, bytes) =
+            (if is_store { "store" } else { "load" }, u32::from(element.bits / 8) * values.len() as u32);
+        let message =
+            |fault| format!("{bytes}-byte {verb} {fault}, at byte {offset} of a parameter of {size} bytes").into();
+        match u32::try_from(offset).ok().filter(|&offset| offset < size && offset + bytes <= padded(size)) {
+            None => self.push(Action::Fault(FaultKind::OutOfBounds, message("out of bounds"))),
+            Some(offset) if offset % bytes != 0 => {
+                self.push(Action::Fault(FaultKind::Misaligned, message("that is misaligned")))
+            }
+            Some(offset) if is_store => self.insert(first, offset, element, values),
+            Some(offset) => self.extract(values, first, offset, element),
+        }
+    }
+
+    /// `atom` and `red`.
+    pub(super) fn atomic(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
+        let (space, lanes, ty) = (inst.space(), inst.lanes(), inst.data_ty()?);
+        let (ordering, keeps_subnormals) = (ordering(inst), inst.has("noftz"));
+        let update = match inst.choose(&[("exch", Update::Exchange), ("cas", Update::CompareSwap)]) {
+            Some(update) if ty.bits() >= 16 => update,
+            _ => Update::Compute(atomic_operation(inst, ty)?),
+        };
+        let (results, place, value, replacement) = match (inst.name, inst.operands) {
+            _ if ty.bits() * lanes as u32 > 128 => return Err(Refusal::Form),
+            ("red", &[place, value]) => (Operand::Sink, place, value, value),
+            ("atom", &[results, place, value]) => (results, place, value, value),
+            ("atom", &[results, place, value, replacement]) => (results, place, value, replacement),
+            _ => return Err(Refusal::Form),
+        };
+        let (operands, replacements) = (self.source_list(value, ty, lanes)?, self.source_list(replacement, ty, lanes)?);
+        let (address, results) = (self.address(place, space)?, self.dest_list(results, ty, lanes)?);
+        let atomic = Atomic {
+            access: Access { address, element: Int::unsigned(ty.bits() as u8), values: self.list(&results), ordering },
+            operands: self.list(&operands),
+            replacement: replacements[0],
+            update,
+            flushes_in_global: ty == Ty::Float(Format::F32) && !keeps_subnormals,
+        };
+        self.push(Action::Atomic(Box::new(atomic)));
+        Ok(())
+    }
+
+    /// `cvta` and `isspacep`.
+    pub(super) fn window(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
+        let (space, [result, source]) = (self.space(Some(inst.space().ok_or(Refusal::Form)?)), inst.exactly()?);
+        if inst.name == "isspacep" {
+            let (source, result) = (self.value(source)?, self.dest(result, Ty::PRED)?);
+            self.push(Action::InWindow { space, result, source });
+            return Ok(());
+        }
+        let (op, int) = (if inst.has("to") { IntOp::Sub } else { IntOp::Add }, inst.int()?);
+        let (source, result) = (self.source(source, Ty::Int(int))?, self.dest(result, Ty::Int(int))?);
+        match self.dialect.addressing.window(space) {
+            0 => self.copy(result, source, int.bits.into()),
+            window => {
+                let window = self.constant(window, int.bits);
+                self.alu(Alu::Int(op, int), result, &[source, window]);
+            }
+        }
+        Ok(())
+    }
+
+    /// `cp.async`, in its forms that are not bulk.
+    pub(super) fn copy_async(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
+        if !inst.has("async") {
+            return Err(Refusal::Form);
+        }
+        let operands = inst.operands;
+        let action = match *operands {
+            [] if inst.has("commit_group") => Action::CommitCopies,
+            [Operand::Int(pending @ 0..)] if inst.has("wait_group") => {
+                Action::WaitForCopies { pending: pending as u64 }
+            }
+            [] if inst.has("wait_all") => {
+                self.push(Action::CommitCopies);
+                Action::WaitForCopies { pending: 0 }
+            }
+            _ => Action::CopyAsync(Box::new(self.async_copy(inst)?)),
+        };
+        self.push(action);
+        Ok(())
+    }
+
+    fn async_copy(&mut self, inst: &mut Inst<'_>) -> Decoded<AsyncCopy> {
+        ordering(inst);
+        let (Some(Space::Shared), Some(Space::Global), &[to, from, Operand::Int(size @ (4 | 8 | 16)), ref rest @ ..]) =
+            (inst.space(), inst.space(), inst.operands)
+        else {
+            return Err(Refusal::Form);
+        };
+        let whole = self.constant(size as u64, 32);
+        let read = match *rest {
+            [] => whole,
+            [size] if let Ok(size) = self.source(size, Ty::U32) => size,
+            [ignore] => {
+                let (ignore, size) = (self.source(ignore, Ty::PRED)?, self.temporary(32));
+                self.alu(Alu::Bits(BitOp::Select, Int::U32), size, &[Reg::ZERO, whole, ignore]);
+                size
+            }
+            _ => return Err(Refusal::Form),
+        };
+        let (to, from) = (self.address(to, Some(Space::Shared))?, self.address(from, Some(Space::Global))?);
+        Ok(AsyncCopy { to, from, size: size as u8, read })
+    }
+
+    /// `alloca`, `stacksave` and `stackrestore`.
+    pub(super) fn stack(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
+        self.within_function()?;
+        self.code.uses_stack = true;
+        inst.has("local");
+        let ty = Ty::Int(inst.int()?);
+        let action = match (inst.name, inst.operands) {
+            ("stacksave", &[result]) => Action::SaveStack(self.dest(result, ty)?),
+            ("stackrestore", &[source]) => Action::RestoreStack(self.source(source, ty)?),
+            ("alloca", &[result, size, ref align @ ..]) => {
+                let align = match *align {
+                    [] | [Operand::Int(0)] => 8,
+                    [Operand::Int(align @ 1..=0x80_0000)] if align.count_ones() == 1 => align as u32,
+                    _ => return Err(Refusal::Form),
+                };
+                Action::Alloca { size: self.source(size, ty)?, result: self.dest(result, ty)?, align }
+            }
+            _ => return Err(Refusal::Form),
+        };
+        self.push(action);
+        Ok(())
+    }
+}
+
+fn atomic_operation(inst: &mut Inst<'_>, ty: Ty) -> Decoded<Alu> {
+    let (format, pair) = match ty {
+        Ty::Int(int) if !matches!(int.bits, 32 | 64) => return Err(Refusal::Form),
+        Ty::Int(int) if let Some(op) = inst.choose(&BitOp::LOGICAL) => return Ok(Alu::Bits(op, int)),
+        Ty::Int(int) if let Some(op) = inst.choose(&IntOp::REDUCTIONS) => return Ok(Alu::Int(op, int)),
+        Ty::Int(int) => return Ok(Alu::Int(inst.require(&[("inc", IntOp::Inc), ("dec", IntOp::Dec)])?, int)),
+        Ty::Float(format) if format.bits() >= 16 => (format, false),
+        Ty::FloatPair(format) if format.bits() == 16 => (format, true),
+        _ => return Err(Refusal::Form),
+    };
+    let extreme = |max| FloatOp::Extreme { max, keep_nan: false, abs: false, xor_sign: false, three: false };
+    let op = inst.require(&[("add", FloatOp::Add), ("min", extreme(false)), ("max", extreme(true))])?;
+    Ok(Alu::Float(Float { op, format, pair, rounding: Rounding::Nearest, clamp: Clamp::default() }))
+}

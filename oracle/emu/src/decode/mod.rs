@@ -1,0 +1,311 @@
+//! Turns a function's statements into [`Code`].
+//!
+//! Decoding never fails. An instruction that is not understood in full becomes an operation that ends the run as not
+//! modelled, if a thread reaches it. Whether the text is valid PTX is for ptxas to say.
+
+mod arithmetic;
+mod control;
+mod data;
+mod declare;
+mod layout;
+mod opcode;
+mod operand;
+mod scope;
+mod video;
+mod warp;
+
+use rustc_hash::FxHashMap;
+use warpsmith_machine::{Addressing, Space};
+use warpsmith_ptx::{self as ptx, Body, Function, Instruction, Statement};
+
+use self::arithmetic::Product;
+use self::opcode::Inst;
+use self::scope::{Binding, Key, Scopes};
+use crate::alu::{Alu, BitOp, Int, Ty};
+use crate::code::{Action, Arithmetic, Code, Guard, List, Op, Preload, Reg, Target};
+use crate::fast::Fast;
+use crate::program::{Contraction, Dialect, Program, SymbolId};
+
+/// Why an instruction is not modelled.
+enum Refusal {
+    /// Its name, a modifier, or the number or kind of its operands.
+    Form,
+    /// Words that follow its opcode in the message.
+    Because(String),
+}
+
+type Decoded<T> = Result<T, Refusal>;
+
+macro_rules! instructions {
+    ($($decode:ident: $($name:literal)|+;)*) => {
+        /// The instructions that the emulator runs, by the first part of their opcode. `docs/emulator.md` says which
+        /// of their forms it does not.
+        pub const INSTRUCTIONS: &[&str] = &[$($($name,)+)*];
+
+        impl Decoder<'_> {
+            fn dispatch(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
+                match inst.name {
+                    $($($name)|+ => self.$decode(inst),)*
+                    _ => Err(Refusal::Form),
+                }
+            }
+        }
+    };
+}
+
+instructions! {
+    mov: "mov";
+    load_or_store: "ld" | "st" | "ldu";
+    numeric: "add" | "sub" | "mul" | "mad" | "fma" | "div" | "rem" | "abs" | "neg" | "min" | "max" | "addc" | "subc"
+        | "madc" | "mul24" | "mad24" | "sad" | "rcp" | "sqrt" | "rsqrt" | "sin" | "cos" | "lg2" | "ex2" | "tanh"
+        | "copysign" | "testp";
+    bitwise: "and" | "or" | "xor" | "not" | "cnot" | "shl" | "shr" | "shf" | "popc" | "clz" | "brev" | "bfind" | "bfe"
+        | "bfi" | "fns" | "szext" | "bmsk" | "prmt";
+    compare: "setp" | "set";
+    select: "selp" | "slct";
+    convert: "cvt";
+    branch: "bra" | "brx";
+    window: "cvta" | "isspacep";
+    leave: "ret" | "exit" | "trap";
+    call: "call";
+    lop3: "lop3";
+    dot: "dp4a" | "dp2a";
+    video: "vadd" | "vsub" | "vabsdiff" | "vmin" | "vmax" | "vshl" | "vshr" | "vset" | "vadd2" | "vsub2" | "vavrg2"
+        | "vabsdiff2" | "vmin2" | "vmax2" | "vset2" | "vadd4" | "vsub4" | "vavrg4" | "vabsdiff4" | "vmin4" | "vmax4"
+        | "vset4";
+    atomic: "atom" | "red";
+    copy_async: "cp";
+    stack: "alloca" | "stacksave" | "stackrestore";
+    barrier: "bar" | "barrier";
+    fence: "membar" | "fence";
+    shuffle: "shfl";
+    poll: "vote" | "match" | "redux" | "elect";
+    active_mask: "activemask";
+    move_matrix: "ldmatrix" | "stmatrix" | "movmatrix";
+    mma: "mma";
+    hint: "prefetch" | "prefetchu" | "applypriority" | "createpolicy" | "nanosleep" | "pmevent" | "griddepcontrol"
+        | "setmaxnreg";
+}
+
+/// What the names that a body does not declare stand for.
+#[derive(Clone, Copy)]
+enum Surroundings<'a> {
+    Function(&'a Program, SymbolId),
+    /// Inline assembly, with the variables of the module that is being interpreted.
+    Inline(&'a dyn Fn(&str) -> Option<(Space, u64)>),
+}
+
+struct Decoder<'a> {
+    body: &'a Body,
+    surroundings: Surroundings<'a>,
+    dialect: Dialect,
+    fuse: bool,
+    code: Code,
+    scopes: Scopes<'a>,
+    /// For each family of registers, the first row of each member that has been used.
+    members: FxHashMap<(u32, u32), Reg>,
+    families: u32,
+    constants: FxHashMap<(u64, bool), Reg>,
+    preloads: FxHashMap<Preload, Reg>,
+    /// By the register that holds it, within the current basic block.
+    products: FxHashMap<Reg, Product>,
+    /// The position of each label in the operations.
+    labels: Vec<u32>,
+    /// Where `.param` with an address in a register leads.
+    parameter_space: Space,
+    /// Of the instruction at hand.
+    guard: Option<Guard>,
+    line: u32,
+}
+
+pub(crate) fn function(
+    program: &Program,
+    id: SymbolId,
+    function: &Function,
+    body: &Body,
+    contraction: Contraction,
+) -> Code {
+    let mut decoder = Decoder::new(body, Surroundings::Function(program, id), program.dialect);
+    (decoder.fuse, decoder.line) = (contraction == Contraction::Fused, function.line);
+    decoder.declare_signature(function);
+    decoder.finish()
+}
+
+/// Decodes inline assembly in which the registers `operands` are declared, each with its width. Returns those too.
+pub(crate) fn snippet(
+    body: &Body,
+    operands: &[(String, u8)],
+    addressing: Addressing,
+    symbols: &dyn Fn(&str) -> Option<(Space, u64)>,
+) -> (Code, Vec<Reg>) {
+    let dialect = Dialect { addressing, first_generation: false, doubles_are_floats: false };
+    let mut decoder = Decoder::new(body, Surroundings::Inline(symbols), dialect);
+    let registers = operands.iter().map(|(name, bits)| decoder.declare_operand(name, *bits)).collect();
+    (decoder.finish(), registers)
+}
+
+impl<'a> Decoder<'a> {
+    fn new(body: &'a Body, surroundings: Surroundings<'a>, dialect: Dialect) -> Self {
+        let statements = body.statements.len();
+        let ops = Vec::with_capacity(statements + statements / 4);
+        Self {
+            body,
+            surroundings,
+            dialect,
+            fuse: false,
+            code: Code { ops, rows: Reg::FIXED_ROWS, constants: vec![(Reg::ZERO, 0)], ..Code::default() },
+            scopes: Scopes::default(),
+            members: FxHashMap::with_capacity_and_hasher(statements, Default::default()),
+            families: 0,
+            constants: FxHashMap::default(),
+            preloads: FxHashMap::default(),
+            products: FxHashMap::default(),
+            labels: Vec::new(),
+            parameter_space: Space::Param,
+            guard: None,
+            line: 0,
+        }
+    }
+
+    fn finish(mut self) -> Code {
+        self.statements();
+        self.push_implied(Action::Return);
+        if self.code.rows > Reg::MAX_ROWS {
+            let action = Action::NotModelled("a function with so many registers and parameters".into());
+            let ops = vec![Op { action, guard: None, line: self.line, is_written: true, ahead: 1 }];
+            return Code { ops, rows: Reg::FIXED_ROWS, ..Code::default() };
+        }
+        layout::arrange(&mut self.code.ops, &self.labels);
+        self.code
+    }
+
+    fn statements(&mut self) {
+        let body = self.body;
+        let mut labels_by_scope = labels_by_scope(body).into_iter();
+        self.open_scope(labels_by_scope.next());
+        for (position, statement) in body.statements.iter().enumerate() {
+            match statement {
+                Statement::Instruction(instruction) => self.instruction(instruction),
+                Statement::Label(name) => {
+                    if let Some((Binding::Label(label), _)) = self.scopes.find(Key::name(body.str(*name))) {
+                        self.place(label);
+                    }
+                }
+                Statement::Open => self.open_scope(labels_by_scope.next()),
+                Statement::Close => self.scopes.close(),
+                Statement::Variable(variable) => self.declare(variable, position),
+                Statement::BranchTargets(name, targets) => {
+                    self.scopes.declare(Key::name(body.str(*name)), Binding::BranchTargets(*targets));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn open_scope(&mut self, labels: Option<Vec<&'a str>>) {
+        self.scopes.open();
+        for name in labels.into_iter().flatten() {
+            let label = self.new_label();
+            self.scopes.declare(Key::name(name), Binding::Label(label));
+        }
+    }
+
+    fn instruction(&mut self, instruction: &Instruction) {
+        let opcode = self.body.str(instruction.opcode);
+        let mut inst = Inst::new(opcode, self.body.operands(instruction.operands));
+        let (start, labels) = (self.code.ops.len(), self.labels.len());
+        self.line = instruction.line;
+        let decoded =
+            self.set_guard(instruction.guard).and_then(|()| self.dispatch(&mut inst)).and_then(|()| inst.finish());
+        if let Err(refusal) = decoded {
+            self.code.ops.truncate(start);
+            self.labels.truncate(labels);
+            self.push(Action::NotModelled(match refusal {
+                Refusal::Form => format!("`{opcode}`").into(),
+                Refusal::Because(reason) => format!("`{opcode}` {reason}").into(),
+            }));
+        }
+        self.guard = None;
+    }
+
+    fn set_guard(&mut self, guard: Option<ptx::Guard>) -> Decoded<()> {
+        if let Some(ptx::Guard { predicate, negated }) = guard {
+            self.guard = Some(Guard { predicate: self.source(predicate.into(), Ty::PRED)?, negated });
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, action: Action) {
+        self.code.ops.push(Op { action, guard: self.guard, line: self.line, is_written: true, ahead: 0 });
+    }
+
+    fn push_implied(&mut self, action: Action) {
+        self.code.ops.push(Op { action, guard: None, line: self.line, is_written: false, ahead: 0 });
+    }
+
+    fn alu(&mut self, alu: Alu, result: Reg, sources: &[Reg]) {
+        self.alu_with_flag(alu, result, None, sources);
+    }
+
+    fn alu_with_flag(&mut self, alu: Alu, result: Reg, flag: Option<Reg>, given: &[Reg]) {
+        let mut sources = [Reg::ZERO; 4];
+        sources[..given.len()].copy_from_slice(given);
+        let fast = if flag.is_none() { Fast::of(alu, result, sources) } else { None };
+        self.push(Action::Arithmetic(Arithmetic { fast, result, sources, flag, alu }));
+    }
+
+    /// Copies `bits` bits. A result that is wider gets zeros above a word or a double word.
+    fn copy(&mut self, result: Reg, source: Reg, bits: u32) {
+        for word in (0..bits.div_ceil(32)).step_by(2) {
+            let [result, source] = [result, source].map(|reg| reg.word(word).with_bits(reg.bits().min(64)));
+            self.alu(Alu::Bits(BitOp::Move, Int::unsigned(bits.min(64) as u8)), result, &[source]);
+        }
+    }
+
+    fn copy_of(&mut self, source: Reg) -> Reg {
+        let copy = self.temporary(source.bits());
+        self.copy(copy, source, source.bits().into());
+        copy
+    }
+
+    fn list(&mut self, registers: &[Reg]) -> List {
+        let start = self.code.lists.len() as u32;
+        self.code.lists.extend_from_slice(registers);
+        List { start, len: registers.len() as u32 }
+    }
+
+    fn new_label(&mut self) -> Target {
+        self.labels.push(0);
+        self.labels.len() as Target - 1
+    }
+
+    /// Starts a basic block here, after ending the one before.
+    fn place(&mut self, label: Target) {
+        if !self.code.ops.last().is_some_and(layout::ends_block) {
+            self.push_implied(Action::Branch { taken: label, next: label });
+        }
+        self.start_block(label);
+    }
+
+    fn start_block(&mut self, label: Target) {
+        self.labels[label as usize] = self.code.ops.len() as u32;
+        self.products.clear();
+    }
+}
+
+/// The labels of each scope, in the order in which the scopes open. A label may be used before it stands.
+fn labels_by_scope(body: &Body) -> Vec<Vec<&str>> {
+    let (mut scopes, mut open) = (vec![Vec::new()], Vec::new());
+    for statement in &body.statements {
+        match statement {
+            Statement::Open => {
+                open.push(scopes.len());
+                scopes.push(Vec::new());
+            }
+            Statement::Close => _ = open.pop(),
+            Statement::Label(name) => scopes[open.last().copied().unwrap_or(0)].push(body.str(*name)),
+            _ => {}
+        }
+    }
+    scopes
+}

@@ -1,0 +1,213 @@
+//! A parsed module with its symbols, from which any number of launches run.
+
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+use warpsmith_launch::{BufferKey, Launch, LaunchError, Outcome, RunOptions};
+use warpsmith_machine::{Addressing, Profile, execute};
+use warpsmith_ptx::{Function, FunctionKind, Item, Linkage, Module, ParseError, Space, Statement, Variable};
+
+use crate::code::{Action, Code};
+use crate::decode;
+use crate::run::Emulator;
+
+/// Whether a `mul` and an `add` that name no rounding are fused. PTX leaves this to ptxas, so both can happen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Contraction {
+    /// Each is rounded.
+    #[default]
+    Separate,
+    /// An `f32` or `f64` sum takes the exact value of a product from earlier in its basic block.
+    Fused,
+}
+
+/// A function or a variable that outlives a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct SymbolId(pub(crate) u32);
+
+/// Where a symbol is in the module.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Home {
+    item: usize,
+    /// For a variable that is declared in a function.
+    statement: Option<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Symbol<'a> {
+    Function(&'a Function),
+    Variable(&'a Variable),
+}
+
+/// What the header says of the meaning of instructions.
+#[derive(Clone, Copy)]
+pub(crate) struct Dialect {
+    pub(crate) addressing: Addressing,
+    /// sm_1x, where `f32` has no subnormal numbers and `mad.f32` is not fused.
+    pub(crate) first_generation: bool,
+    /// `map_f64_to_f32`
+    pub(crate) doubles_are_floats: bool,
+}
+
+/// A PTX module that is ready to run. Each function is decoded once, when a launch first needs it.
+pub struct Program {
+    module: Module,
+    pub(crate) dialect: Dialect,
+    homes: Vec<Home>,
+    by_name: FxHashMap<Box<str>, SymbolId>,
+    in_functions: FxHashMap<Home, SymbolId>,
+    /// By symbol, and by [`Contraction`].
+    code: Vec<[OnceLock<Box<Code>>; 2]>,
+}
+
+impl Program {
+    /// Parses PTX.
+    pub fn parse(text: &str) -> Result<Self, ParseError> {
+        warpsmith_ptx::parse(text).map(Self::new)
+    }
+
+    fn new(module: Module) -> Self {
+        let has = |wanted: fn(&str) -> bool| module.target.iter().any(|word| wanted(word));
+        let dialect = Dialect {
+            addressing: if module.address_size == Some(64) { Addressing::Wide } else { Addressing::Narrow },
+            first_generation: has(|word| {
+                matches!(word.split_once('_'), Some(("sm" | "compute", "10" | "11" | "12" | "13")))
+            }),
+            doubles_are_floats: has(|word| word == "map_f64_to_f32"),
+        };
+        let (by_name, in_functions) = Default::default();
+        let mut program = Self { module, dialect, homes: Vec::new(), by_name, in_functions, code: Vec::new() };
+        program.find_symbols();
+        program.code.resize_with(program.homes.len(), Default::default);
+        program
+    }
+
+    /// A definition takes the place of the declarations of its name.
+    fn find_symbols(&mut self) {
+        let mut add = |item, statement| {
+            self.homes.push(Home { item, statement });
+            SymbolId(self.homes.len() as u32 - 1)
+        };
+        for (index, item) in self.module.items.iter().enumerate() {
+            let (name, is_defined, body) = match item {
+                Item::Function(function) => (&function.name, function.body.is_some(), function.body.as_ref()),
+                Item::Variable(variable) => (&variable.name, variable.linkage != Some(Linkage::Extern), None),
+                _ => continue,
+            };
+            if is_defined || !self.by_name.contains_key(name.as_str()) {
+                self.by_name.insert(name.as_str().into(), add(index, None));
+            }
+            for (position, statement) in body.iter().flat_map(|body| body.statements.iter().enumerate()) {
+                if let Statement::Variable(variable) = statement
+                    && !matches!(variable.space, Space::Reg | Space::Local | Space::Param)
+                {
+                    self.in_functions
+                        .insert(Home { item: index, statement: Some(position) }, add(index, Some(position)));
+                }
+            }
+        }
+        for item in &self.module.items {
+            if let Item::Alias(alias) = item
+                && let Some(&target) = self.by_name.get(alias.target.as_str())
+            {
+                self.by_name.insert(alias.name.as_str().into(), target);
+            }
+        }
+    }
+
+    /// The module as it was parsed.
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    /// The names of the kernels that the module defines.
+    pub fn kernels(&self) -> impl Iterator<Item = &str> {
+        self.module.functions().filter(|function| is_kernel(function)).map(|function| function.name.as_str())
+    }
+
+    /// The line of each instruction that would end a run as not modelled, and what the run would say.
+    pub fn not_modelled(&self) -> impl Iterator<Item = (u32, &str)> {
+        let functions = (0..self.homes.len() as u32).filter_map(|id| self.code(SymbolId(id), Contraction::Separate));
+        functions.flat_map(|code| &code.ops).filter_map(|op| match &op.action {
+            Action::NotModelled(what) => Some((op.line, &**what)),
+            _ => None,
+        })
+    }
+
+    /// Runs `launch`, with no contraction. The error is a launch that is beyond the limits or does not fit the kernel;
+    /// a fault, or an instruction that is not modelled, is how the [`Outcome`] ends.
+    pub fn run(&self, launch: &Launch, options: &RunOptions) -> Result<Outcome, LaunchError> {
+        self.run_with(launch, options, Contraction::Separate)
+    }
+
+    /// As [`Program::run`], with a choice of contraction.
+    pub fn run_with(
+        &self,
+        launch: &Launch,
+        options: &RunOptions,
+        contraction: Contraction,
+    ) -> Result<Outcome, LaunchError> {
+        let mut emulator = Emulator::new(self, self.kernel(launch)?, contraction, None);
+        execute(&mut emulator, launch, options, Profile::lenient(self.dialect.addressing))
+    }
+
+    /// Runs `launch` again, and gives the line of the instruction that computed what the thread `options.trace` last
+    /// stored to byte `offset` of `buffer`. Copies are seen through: moves, parameters, and that thread's stack.
+    pub fn origin(
+        &self,
+        launch: &Launch,
+        options: &RunOptions,
+        contraction: Contraction,
+        buffer: &BufferKey,
+        offset: usize,
+    ) -> Option<u32> {
+        let mut emulator = Emulator::new(self, self.kernel(launch).ok()?, contraction, Some((buffer, offset)));
+        execute(&mut emulator, launch, options, Profile::lenient(self.dialect.addressing)).ok()?;
+        emulator.origin()
+    }
+
+    fn kernel(&self, launch: &Launch) -> Result<SymbolId, LaunchError> {
+        let named =
+            |name: &str| self.find(name).filter(|&id| matches!(self.symbol(id), Symbol::Function(it) if is_kernel(it)));
+        if let Some(kernel) = launch.kernel.as_deref().and_then(named) {
+            return Ok(kernel);
+        }
+        let kernels: Vec<&str> = self.kernels().collect();
+        let name = kernels[launch.pick_kernel(&kernels)?];
+        named(name).ok_or_else(|| LaunchError::Mismatch(format!("the module defines `{name}` twice")))
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Option<SymbolId> {
+        self.by_name.get(name).copied()
+    }
+
+    /// The variable that statement number `statement` of `function` declares.
+    pub(crate) fn find_within(&self, function: SymbolId, statement: usize) -> Option<SymbolId> {
+        self.in_functions.get(&Home { statement: Some(statement), ..self.homes[function.0 as usize] }).copied()
+    }
+
+    pub(crate) fn symbol(&self, id: SymbolId) -> Symbol<'_> {
+        let Home { item, statement } = self.homes[id.0 as usize];
+        match (&self.module.items[item], statement) {
+            (Item::Variable(variable), _) => Symbol::Variable(variable),
+            (Item::Function(Function { body: Some(body), .. }), Some(position))
+                if let Statement::Variable(variable) = &body.statements[position] =>
+            {
+                Symbol::Variable(variable)
+            }
+            (Item::Function(function), _) => Symbol::Function(function),
+            _ => unreachable!("only variables and functions are made symbols"),
+        }
+    }
+
+    /// `None` unless `id` is a function with a body.
+    pub(crate) fn code(&self, id: SymbolId, contraction: Contraction) -> Option<&Code> {
+        let Symbol::Function(function @ Function { body: Some(body), .. }) = self.symbol(id) else { return None };
+        let decoded = || Box::new(decode::function(self, id, function, body, contraction));
+        Some(self.code[id.0 as usize][contraction as usize].get_or_init(decoded))
+    }
+}
+
+fn is_kernel(function: &Function) -> bool {
+    function.kind == FunctionKind::Entry && function.body.is_some()
+}

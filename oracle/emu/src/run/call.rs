@@ -1,0 +1,166 @@
+//! Calls and returns. Caller and callee each keep their own copy of what is passed.
+
+use warpsmith_launch::FaultKind;
+use warpsmith_machine::{Access, Group, Machine, Mask, Position, Space, Stop, Warp};
+use warpsmith_ptx::{Function, FunctionKind};
+
+use super::frame::{Frame, Frames, depth};
+use super::{Emulator, library};
+use crate::code::{Call, Formal, Packet};
+use crate::program::{Symbol, SymbolId};
+use crate::rows::Rows;
+
+impl<'p> Emulator<'p> {
+    /// `group` stands at `call`.
+    pub(super) fn call(
+        &mut self,
+        machine: &mut Machine<'_>,
+        warp: &mut Warp,
+        frames: &mut Frames<'p>,
+        call: &'p Call,
+        group: Group,
+    ) -> Result<(), Stop> {
+        let (mut waiting, after) = (group.mask, Position { pc: group.at.pc + 1, ..group.at });
+        while let Some(lane) = waiting.first() {
+            let caller = frames.get(group.at.frame);
+            let line = caller.code.ops[(group.at.pc - caller.base) as usize].line;
+            let targets = caller.rows(Mask::ALL).values(call.callee);
+            let mask = waiting & Mask::from_fn(|other| targets[other] == targets[lane]);
+            waiting -= mask;
+            let target = targets[lane] & machine.addressing().mask();
+            let Some((id, function)) = self.function_at(machine, target) else {
+                return Err(machine.fault(
+                    FaultKind::Undefined,
+                    mask,
+                    line,
+                    format!("call of {target:#x}, which is no function"),
+                ));
+            };
+            if (call.arguments.len(), call.results.len()) != (function.params.len(), function.returns.len()) {
+                let message =
+                    format!("call of `{}` with another number of arguments or results than it has", function.name);
+                return Err(machine.fault(FaultKind::Undefined, mask, line, message));
+            }
+            if function.kind == FunctionKind::Entry {
+                return Err(Stop::not_modelled(format!("a call of the kernel `{}`", function.name), line));
+            }
+            if function.body.is_none() {
+                library::call(machine, &function.name, call, &mut caller.rows(mask), line)?;
+                warp.resume(after, mask);
+                continue;
+            }
+            let depth = depth(group.at.frame) + 1;
+            machine.check_call_depth(depth, mask, line)?;
+            let mut callee = Frame { caller: Some((call, after)), ..self.new_frame(machine, id, mask, line)? };
+            for (&argument, &formal) in call.arguments.iter().zip(&callee.code.params) {
+                callee.receive(machine, formal, caller, argument, line)?;
+            }
+            callee.make_room_for_results(machine, line)?;
+            warp.resume(frames.insert(depth, callee), mask);
+        }
+        Ok(())
+    }
+
+    /// Only a function whose address the kernel can come by is found.
+    fn function_at(&self, machine: &Machine<'_>, address: u64) -> Option<(SymbolId, &'p Function)> {
+        let id = SymbolId(machine.addressing().function_at(address)?);
+        let Symbol::Function(function) = self.program.symbol(self.addresses.contains_key(&id).then_some(id)?) else {
+            return None;
+        };
+        Some((id, function))
+    }
+
+    /// `group` stands at a `ret`.
+    pub(super) fn leave(
+        &mut self,
+        machine: &mut Machine<'_>,
+        warp: &mut Warp,
+        frames: &mut Frames<'p>,
+        group: Group,
+    ) -> Result<(), Stop> {
+        let Group { at, mask } = group;
+        let Some((call, after)) = frames.get(at.frame).caller else {
+            warp.exit(mask);
+            return Ok(());
+        };
+        let (callee, caller) = frames.with_caller(at.frame, after.frame).expect("a caller outlives its callee");
+        let line = callee.code.ops[(at.pc - callee.base) as usize].line;
+        for (&result, &formal) in call.results.iter().zip(&callee.code.returns) {
+            match formal {
+                Formal::Rows(packet) => caller.copy(mask, result, callee, packet),
+                Formal::Stack { address, size, .. } => {
+                    let (addresses, mut bytes) =
+                        (callee.rows(mask).values(address), vec![0; size.unwrap_or(0).min(result.size) as usize]);
+                    for lane in mask.lanes() {
+                        machine.read(&Access::new(Space::Local, 1, line), lane, addresses[lane], &mut bytes)?;
+                        caller.rows(mask).set_bytes(result.first, lane, &bytes);
+                    }
+                }
+            }
+        }
+        if let Some(marks) = &callee.marks {
+            mask.lanes().for_each(|lane| machine.pop_slots(lane, marks[lane]));
+        }
+        callee.live -= mask;
+        if let Some(frame) = frames.take_if_empty(at.frame) {
+            self.drop_frame(machine, frame);
+        }
+        warp.resume(after, mask);
+        Ok(())
+    }
+}
+
+impl Frame<'_> {
+    fn rows(&mut self, mask: Mask) -> Rows<'_> {
+        Rows { rows: &mut self.rows, mask }
+    }
+
+    /// Where the two differ in size, what the source lacks stays unset.
+    fn copy(&mut self, mask: Mask, to: Packet, source: &Frame<'_>, from: Packet) {
+        let words = to.size.min(from.size).div_ceil(4) as usize;
+        let (to, from) = (to.first.row(), from.first.row());
+        for (row, values) in self.rows[to..to + words].iter_mut().zip(&source.rows[from..]) {
+            row.blend(mask, values);
+        }
+        if !source.origins.is_empty() {
+            self.origins.resize(self.rows.len(), 0);
+            self.origins[to..to + words].copy_from_slice(&source.origins[from..from + words]);
+        }
+    }
+
+    fn receive(
+        &mut self,
+        machine: &mut Machine<'_>,
+        formal: Formal,
+        caller: &mut Frame<'_>,
+        argument: Packet,
+        line: u32,
+    ) -> Result<(), Stop> {
+        let mask = self.live;
+        match formal {
+            Formal::Rows(packet) => self.copy(mask, packet, caller, argument),
+            Formal::Stack { address, size, align } => {
+                let size = size.unwrap_or(argument.size);
+                let addresses = machine.push_slots(mask, size.into(), align.into(), line)?;
+                self.rows(mask).put_values(address, addresses);
+                let mut bytes = vec![0; size.min(argument.size) as usize];
+                for lane in mask.lanes() {
+                    caller.rows(mask).get_bytes(argument.first, lane, &mut bytes);
+                    machine.write(&Access::new(Space::Local, 1, line), lane, addresses[lane], &bytes, &[])?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn make_room_for_results(&mut self, machine: &mut Machine<'_>, line: u32) -> Result<(), Stop> {
+        let mask = self.live;
+        for &formal in &self.code.returns {
+            if let Formal::Stack { address, size, align } = formal {
+                self.rows(mask)
+                    .put_values(address, machine.push_slots(mask, size.unwrap_or(0).into(), align.into(), line)?);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,103 @@
+//! Runs one operation that neither branches nor calls, for the lanes of one group.
+//!
+//! A kernel and a piece of inline assembly differ in how their lanes move on, and share all of this.
+
+mod collective;
+mod matrix;
+mod memory;
+
+use warpsmith_launch::FaultKind;
+use warpsmith_machine::{Group, Lanes, Machine, Position, Space, Stop, Warp};
+
+use self::memory::Copies;
+pub(crate) use self::memory::load_scalar;
+use crate::code::{Action, Code};
+use crate::rows::Rows;
+
+/// What a warp keeps beside its registers.
+#[derive(Default)]
+pub(crate) struct WarpState {
+    copies: Copies,
+    /// Grows each time that it is read.
+    clock: u64,
+}
+
+pub(crate) struct Step<'s, 'm> {
+    pub(crate) machine: &'s mut Machine<'m>,
+    pub(crate) warp: &'s mut Warp,
+    pub(crate) state: &'s mut WarpState,
+    pub(crate) code: &'s Code,
+    /// Its mask is not empty.
+    pub(crate) rows: Rows<'s>,
+    /// Where the lanes come back, should they have to wait.
+    pub(crate) at: Position,
+    pub(crate) line: u32,
+}
+
+/// Whether the lanes did the operation.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[must_use]
+pub(crate) enum Progress {
+    Done,
+    /// The warp has them until others come. Then they run the operation again.
+    Waiting,
+}
+
+impl Step<'_, '_> {
+    #[inline(never)]
+    pub(crate) fn run(&mut self, action: &Action) -> Result<Progress, Stop> {
+        let mask = self.rows.mask;
+        match *action {
+            Action::Arithmetic(ref arithmetic) => self.rows.run_reference(arithmetic),
+            Action::Load(ref access) => self.load(access)?,
+            Action::Store(ref access) => self.store(access)?,
+            Action::Atomic(ref atomic) => self.atomic(atomic)?,
+            Action::Fence => self.machine.fence(mask),
+            Action::CopyAsync(ref copy) => self.start_copy(copy)?,
+            Action::CommitCopies => self.state.copies.commit(mask),
+            Action::WaitForCopies { pending } => self.finish_copies(pending)?,
+            Action::InWindow { space, result, source } => {
+                let (addressing, addresses) = (self.machine.addressing(), self.rows.values(source));
+                // The ISA puts the window of the parameters within that of global memory.
+                let holds = |found: Space| found == space || (found, space) == (Space::Param, Space::Global);
+                self.rows.put(result, Lanes::from_fn(|lane| holds(addressing.space_of(addresses[lane])).into()));
+            }
+            Action::Alloca { result, size, align } => {
+                let sizes = self.rows.values(size);
+                for lane in mask.lanes() {
+                    let address = self.machine.push_slot(lane, sizes[lane], align.into(), self.line)?;
+                    self.rows.set(result, lane, address);
+                }
+            }
+            Action::SaveStack(result) => {
+                self.rows.put_values(result, Lanes::from_fn(|lane| self.machine.stack_mark(lane).into()));
+            }
+            Action::RestoreStack(mark) => {
+                mask.lanes().for_each(|lane| self.machine.pop_slots(lane, self.rows.row(mark)[lane]))
+            }
+            Action::Clock(result) => {
+                self.state.clock += 1000;
+                self.rows.splat(result, self.state.clock);
+            }
+            Action::ActiveMask(result) => self.rows.splat(result, mask.0.into()),
+            Action::Barrier(ref barrier) => return self.barrier(barrier),
+            Action::Collective(ref collective) => return Ok(self.collective(collective)),
+            Action::Matrix(ref matrix) => return self.matrix(matrix),
+            Action::Nothing => {}
+            Action::Fault(kind, ref message) => return Err(self.fault(kind, &**message)),
+            Action::NotModelled(ref what) => return Err(Stop::not_modelled(&**what, self.line)),
+            Action::Branch { .. } | Action::Switch { .. } | Action::Call(_) | Action::Return | Action::Exit => {
+                unreachable!("the caller moves the lanes")
+            }
+        }
+        Ok(Progress::Done)
+    }
+
+    fn group(&self) -> Group {
+        Group { at: self.at, mask: self.rows.mask }
+    }
+
+    fn fault(&self, kind: FaultKind, message: impl Into<String>) -> Stop {
+        self.machine.fault(kind, self.rows.mask, self.line, message)
+    }
+}
