@@ -46,6 +46,63 @@ builtins! {
     Trap "trap", DebugTrap "debugtrap", StackSave "stacksave", StackRestore "stackrestore",
     ReadCycleCounter "readcyclecounter", ReadSteadyCounter "readsteadycounter",
     VaStart "va_start", VaEnd "va_end", VaCopy "va_copy",
+    DbgDeclare "dbg.declare", DbgValue "dbg.value", DbgLabel "dbg.label", DbgAssign "dbg.assign",
+
+    // Legalisation leaves none of the rest.
+    Bswap "bswap", Clmul "clmul", SCmp "scmp", UCmp "ucmp", PtrMask "ptrmask", UbsanTrap "ubsantrap",
+    SAddOverflow "sadd.with.overflow", UAddOverflow "uadd.with.overflow",
+    SSubOverflow "ssub.with.overflow", USubOverflow "usub.with.overflow",
+    SMulOverflow "smul.with.overflow", UMulOverflow "umul.with.overflow",
+    SAddSat "sadd.sat", UAddSat "uadd.sat", SSubSat "ssub.sat", USubSat "usub.sat",
+    SShlSat "sshl.sat", UShlSat "ushl.sat",
+    SMulFix "smul.fix", UMulFix "umul.fix", SMulFixSat "smul.fix.sat", UMulFixSat "umul.fix.sat",
+    SDivFix "sdiv.fix", UDivFix "udiv.fix", SDivFixSat "sdiv.fix.sat", UDivFixSat "udiv.fix.sat",
+
+    Rint "rint", NearbyInt "nearbyint", Round "round", LRint "lrint", LlRint "llrint", LRound "lround",
+    LlRound "llround", MinimumNum "minimumnum", MaximumNum "maximumnum", Canonicalize "canonicalize",
+    Ldexp "ldexp", Frexp "frexp", Modf "modf", Powi "powi", IsFpClass "is.fpclass", FpTruncRound "fptrunc.round",
+    ConvertToFp16 "convert.to.fp16", ConvertFromFp16 "convert.from.fp16",
+
+    ReduceAdd "vector.reduce.add", ReduceMul "vector.reduce.mul", ReduceAnd "vector.reduce.and",
+    ReduceOr "vector.reduce.or", ReduceXor "vector.reduce.xor", ReduceSMin "vector.reduce.smin",
+    ReduceSMax "vector.reduce.smax", ReduceUMin "vector.reduce.umin", ReduceUMax "vector.reduce.umax",
+    ReduceFAdd "vector.reduce.fadd", ReduceFMul "vector.reduce.fmul", ReduceFMin "vector.reduce.fmin",
+    ReduceFMax "vector.reduce.fmax", ReduceFMinimum "vector.reduce.fminimum", ReduceFMaximum "vector.reduce.fmaximum",
+    StepVector "stepvector", VectorReverse "vector.reverse", VectorExtract "vector.extract",
+    VectorInsert "vector.insert", VectorCompress "vector.compress", VectorSplice "vector.splice",
+    VectorSpliceLeft "vector.splice.left", VectorSpliceRight "vector.splice.right",
+    Interleave2 "vector.interleave2", Interleave3 "vector.interleave3", Interleave4 "vector.interleave4",
+    Deinterleave2 "vector.deinterleave2", Deinterleave3 "vector.deinterleave3", Deinterleave4 "vector.deinterleave4",
+    ActiveLaneMask "get.active.lane.mask", CttzElements "cttz.elts",
+
+    MaskedLoad "masked.load", MaskedStore "masked.store", MaskedGather "masked.gather",
+    MaskedScatter "masked.scatter", MaskedExpandLoad "masked.expandload", MaskedCompressStore "masked.compressstore",
+    MemsetPattern "memset.pattern",
+
+    Expect "expect", Annotation "annotation", PtrAnnotation "ptr.annotation", SsaCopy "ssa.copy",
+    LaunderInvariantGroup "launder.invariant.group", StripInvariantGroup "strip.invariant.group",
+    ThreadLocalAddress "threadlocal.address", ArithmeticFence "arithmetic.fence", InvariantStart "invariant.start",
+    IsConstant "is.constant", ObjectSize "objectsize", GetRounding "get.rounding", FltRounds "flt.rounds",
+    AllowRuntimeCheck "allow.runtime.check", AllowUbsanCheck "allow.ubsan.check",
+    WidenableCondition "widenable.condition", ReturnAddress "returnaddress", FrameAddress "frameaddress",
+    Assume "assume", LifetimeStart "lifetime.start", LifetimeEnd "lifetime.end", InvariantEnd "invariant.end",
+    DoNothing "donothing", SideEffect "sideeffect", NoAliasScope "noalias.scope.decl", Prefetch "prefetch",
+    VarAnnotation "var.annotation", CodeViewAnnotation "codeview.annotation", FakeUse "fake.use",
+    PseudoProbe "pseudoprobe",
+}
+
+impl Builtin {
+    /// Whether a call has no result and needs no code.
+    pub(crate) fn does_nothing(self) -> bool {
+        use Builtin::*;
+        matches!(self, Assume | LifetimeStart | LifetimeEnd | InvariantEnd | DoNothing | SideEffect | NoAliasScope)
+            || matches!(self, Prefetch | VarAnnotation | CodeViewAnnotation | FakeUse | PseudoProbe)
+    }
+
+    /// Whether a call only tells a debugger something.
+    pub(crate) fn is_debug_record(self) -> bool {
+        matches!(self, Builtin::DbgDeclare | Builtin::DbgValue | Builtin::DbgLabel | Builtin::DbgAssign)
+    }
 }
 
 /// The kinds of callee.
@@ -71,6 +128,7 @@ fn classify(global: Global, name: &str) -> Callee {
     if intrinsics::short_name(name).is_some() {
         return Callee::Nvvm(global);
     }
+    stem = stem.strip_prefix("experimental.").unwrap_or(stem);
     // The longest match wins: `memcpy.inline.p0.p0.i64` is tried before `memcpy`.
     loop {
         match (Builtin::from_name(stem), stem.rsplit_once('.')) {

@@ -4,7 +4,7 @@ use warpsmith_ir::Module;
 
 use crate::error::Result;
 use crate::pass::Unit;
-use crate::{Note, Options, Target, atomics, nvvm};
+use crate::{Note, Options, Target, atomics, legalize, nvvm, optimize};
 
 pub(crate) fn run(module: Module, options: &Options, notes: &mut dyn FnMut(Note)) -> Result<String> {
     let target = Target::resolve(options, &module)?;
@@ -20,6 +20,11 @@ pub(crate) fn run(module: Module, options: &Options, notes: &mut dyn FnMut(Note)
         // Then for each function: function.run("byval", …), optimisation, atomics, legalisation, late optimisation.
         function.run("messages", nvvm::report)?;
         function.run("atomics", atomics::expand)?;
+        function.run("legalize", legalize::run)?;
+        if options.optimizes() {
+            function.run("simplify", optimize::simplify)?;
+        }
+        function.run("dead-code", optimize::remove_dead_code)?;
         Ok(())
     })?;
 

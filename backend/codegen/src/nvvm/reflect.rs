@@ -37,7 +37,7 @@ pub(crate) fn reflect(unit: &mut Unit<'_>) -> Result {
         }
         let Some(replacements) = replacements else { return Ok(()) };
         replacements.apply(body);
-        Ok(())
+        crate::optimize::fold_constants(function)
     })
 }
 

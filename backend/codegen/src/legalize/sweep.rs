@@ -1,0 +1,543 @@
+//! The walk over one function: which instructions stay, and what the uses of the others become.
+
+use std::cell::OnceCell;
+
+use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
+use rustc_hash::FxHashMap;
+use warpsmith_ir::{
+    Align, BinaryOp, Block, CastOp, ConstKind, Context, Flags, FloatPredicate, Inst, InstData, Meta, MetaData, Op,
+    Type, TypeKind, Value,
+};
+
+use super::control::Phis;
+use super::lowering::{Home, Lowering, Shape};
+use super::memory::Access;
+use super::soft::Rounding;
+use super::term::{Term, Terms};
+use super::transfer::{Source, Transfer};
+use crate::builtin::{Builtin, Callee, Callees};
+use crate::error::{Error, Result};
+
+/// The most scalars that one value may hold, each of which takes a register.
+const MOST_PARTS: u64 = 1 << 16;
+/// An aggregate of more bytes than this is copied or cleared in memory, where that is all that is done with it.
+const LARGE_AGGREGATE: u64 = 256;
+
+pub(super) struct Sweep<'l> {
+    lowering: &'l Lowering<'l>,
+    callees: &'l Callees,
+    metadata: &'l PrimaryMap<Meta, MetaData>,
+    /// Where the results of rewritten instructions are.
+    homes: SecondaryMap<Inst, Option<Home>>,
+    params: Vec<Home>,
+    phis: Vec<Inst>,
+    /// Each phi that was rewritten, with those that carry its registers.
+    split_phis: Vec<(Inst, Phis)>,
+    /// For each block that an expansion split, the range of its other pieces among the new blocks.
+    pieces: FxHashMap<Block, std::ops::Range<usize>>,
+    part_counts: FxHashMap<Type, u64>,
+    use_counts: OnceCell<SecondaryMap<Inst, u32>>,
+    /// The instructions with a use that could tell one NaN from another. Found only where the function needs it.
+    bits_matter: EntitySet<Inst>,
+}
+
+fn is_word(ty: Type) -> bool {
+    matches!(ty, Type::I16 | Type::I32 | Type::I64)
+}
+
+fn is_expression(cx: &Context, value: Value) -> bool {
+    matches!(cx.const_kind(value), Some(ConstKind::Expr { .. }))
+}
+
+impl<'l> Sweep<'l> {
+    pub(super) fn new(
+        lowering: &'l Lowering<'l>,
+        callees: &'l Callees,
+        metadata: &'l PrimaryMap<Meta, MetaData>,
+    ) -> Self {
+        Sweep {
+            lowering,
+            callees,
+            metadata,
+            homes: SecondaryMap::with_capacity(lowering.body().insts.len()),
+            params: Vec::new(),
+            phis: Vec::new(),
+            split_phis: Vec::new(),
+            pieces: FxHashMap::default(),
+            part_counts: FxHashMap::default(),
+            use_counts: OnceCell::new(),
+            bits_matter: EntitySet::new(),
+        }
+    }
+
+    /// Legalises the blocks of `order`, in which each comes after those that dominate it.
+    pub(super) fn run(mut self, order: &[Block]) -> Result {
+        self.survey()?;
+        let mut insts = Vec::new();
+        for &block in order {
+            insts.clear();
+            insts.append(&mut self.lowering.body_mut()[block].insts);
+            self.lowering.block.set(block);
+            let first_piece = self.lowering.new_blocks.borrow().len();
+            self.rewrite_block(&insts, block == order[0]);
+            if self.lowering.block.get() != block {
+                self.pieces.insert(block, first_piece..self.lowering.new_blocks.borrow().len());
+            }
+        }
+        self.connect_phis();
+        if !self.pieces.is_empty() {
+            let (mut body, new_blocks) = (self.lowering.body_mut(), self.lowering.new_blocks.borrow());
+            let pieces = |block| self.pieces.get(&block).map_or(&[][..], |range| &new_blocks[range.clone()]);
+            body.order =
+                body.order.iter().flat_map(|&block| [block].into_iter().chain(pieces(block).iter().copied())).collect();
+        }
+        self.lowering.error.take().map_or(Ok(()), Err)
+    }
+
+    /// Looks at what must be known before the first instruction changes.
+    fn survey(&mut self) -> Result {
+        let (cx, body) = (self.lowering.cx(), self.lowering.body());
+        let (mut has_sign_operation, mut has_large_value) = (false, false);
+        for data in body.all_insts().map(|inst| &body[inst]) {
+            has_sign_operation |= data.op == Op::FNeg || self.callees.builtin(&cx, data) == Some(Builtin::Fabs);
+            has_large_value |= data.ty > Type::PTR && cx.pointer_space(data.ty).is_none();
+        }
+        if has_large_value {
+            self.use_counts.get_or_init(|| body.use_counts());
+        }
+        if has_sign_operation {
+            for data in
+                body.all_insts().map(|inst| &body[inst]).filter(|data| !ignores_nan_bits(&cx, self.callees, data))
+            {
+                self.bits_matter.extend(data.operands.iter().filter_map(|operand| operand.as_inst()));
+            }
+        }
+        let oversized = body.params.iter().find_map(|param| refusal(&cx, &mut self.part_counts, param.ty));
+        oversized.map_or(Ok(()), |message| Err(Error::unsupported(body[body[body.entry()].insts[0]].place, message)))
+    }
+
+    fn rewrite_block(&mut self, insts: &[Inst], is_entry: bool) {
+        let lowering = self.lowering;
+        let phi_count = insts.iter().take_while(|&&inst| lowering.body()[inst].op == Op::Phi).count();
+        self.open_phis(&insts[..phi_count]);
+        // A fixed stack slot must stay in the entry block, whatever splits that.
+        let is_slot = |inst: Inst| {
+            let data = &lowering.body()[inst];
+            is_entry
+                && matches!(data.op, Op::Alloca { .. })
+                && data.operands.iter().all(|&count| lowering.cx().as_uint(count).is_some())
+        };
+        if is_entry {
+            insts.iter().filter(|&&inst| is_slot(inst)).for_each(|&inst| _ = self.visit(inst, None));
+            let params = lowering.body().params.clone();
+            self.params =
+                (0..).zip(params).map(|(index, param)| lowering.unglued(param.ty, Value::Param(index)).home).collect();
+        }
+        let mut rest = insts[phi_count..].iter().copied().filter(|&inst| !is_slot(inst)).peekable();
+        while let Some(inst) = rest.next() {
+            if lowering.error.borrow().is_some() {
+                return;
+            }
+            if self.visit(inst, rest.peek().copied()) {
+                rest.next();
+            }
+        }
+    }
+
+    /// Legalises `inst`, and says whether that did the work of `next` too.
+    fn visit(&mut self, inst: Inst, next: Option<Inst>) -> bool {
+        let lowering = self.lowering;
+        if self.is_legal(inst) {
+            let mut body = lowering.body_mut();
+            body[inst].operands.iter_mut().for_each(|operand| *operand = self.renamed(*operand));
+            body[lowering.block.get()].insts.push(inst);
+            return false;
+        }
+        let data = lowering.body()[inst].clone();
+        lowering.origin.set((data.place, data.debug_location));
+        if self.move_in_memory(inst, &data, next) {
+            return matches!(data.op, Op::Load { .. });
+        }
+        if self.fits(&data) {
+            self.homes[inst] = self.rewrite(inst, &data).map(|result| result.home);
+        }
+        false
+    }
+
+    /// Whether the values of `data` can be held in registers. If not, records the error.
+    fn fits(&mut self, data: &InstData) -> bool {
+        let lowering = self.lowering;
+        let constants = data.operands.iter().filter(|operand| operand.as_const().is_some());
+        let mut types = constants.map(|&operand| lowering.type_of(operand)).chain([data.ty]);
+        let message = types.find_map(|ty| refusal(&lowering.cx(), &mut self.part_counts, ty));
+        message.map(|message| lowering.refuse(Type::VOID, message)).is_none()
+    }
+
+    /// What an operand of a register type has become.
+    fn renamed(&self, value: Value) -> Value {
+        match value.as_inst().and_then(|inst| self.homes[inst]) {
+            Some(Home::Register(register)) => register,
+            _ => value,
+        }
+    }
+
+    fn term(&self, value: Value) -> Term<'l> {
+        let lowering = self.lowering;
+        let home = match value {
+            Value::Const(constant) => return lowering.constant(constant),
+            Value::Inst(inst) => self.homes[inst],
+            Value::Param(index) => self.params.get(index as usize).copied(),
+            Value::Meta(_) => None,
+        };
+        Term { lowering, ty: lowering.type_of(value), home: home.unwrap_or(Home::Register(value)) }
+    }
+
+    /// A quick test for the commonest legal instructions. The rules would leave them as they are, but for their names.
+    fn is_legal(&self, inst: Inst) -> bool {
+        use BinaryOp::*;
+        let lowering = self.lowering;
+        let (cx, body) = (lowering.cx(), lowering.body());
+        let data = &body[inst];
+        let first = || body.type_of(&cx, data.operands[0]);
+        let is_register = |ty| Shape::of(&cx, ty) == Shape::Register;
+        let is_aligned =
+            |ty, align: Align| ty != Type::I1 && is_register(ty) && lowering.layouts.bits(&cx, ty) <= 8 * align.bytes();
+        let is_legal = match data.op {
+            Op::Binary(FAdd | FSub | FMul | FDiv) => matches!(data.ty, Type::FLOAT | Type::DOUBLE),
+            Op::Binary(op) => is_word(data.ty) || (data.ty == Type::I1 && matches!(op, And | Or | Xor)),
+            Op::Cast(CastOp::Trunc | CastOp::ZExt | CastOp::SExt) => is_register(data.ty) && is_register(first()),
+            Op::ICmp(_) => is_word(first()),
+            Op::FCmp(FloatPredicate::True | FloatPredicate::False) => false,
+            Op::FCmp(_) => matches!(first(), Type::FLOAT | Type::DOUBLE),
+            Op::Select | Op::Freeze => is_register(data.ty),
+            Op::Load { align: Some(align), .. } => is_aligned(data.ty, align),
+            Op::Store { align: Some(align), .. } => is_aligned(first(), align),
+            Op::GetElementPtr { source: Type::I8 } if data.operands.len() == 2 => {
+                let index = body.type_of(&cx, data.operands[1]);
+                is_register(data.ty) && is_word(index) && lowering.bits(index) == lowering.bits(data.ty)
+            }
+            Op::Br | Op::CondBr | Op::Unreachable => true,
+            Op::Call { .. } => match self.callees.builtin(&cx, data) {
+                Some(builtin) => lowering.has_builtin(builtin, data.ty),
+                None => {
+                    is_register(data.ty) && data.operands.iter().all(|&operand| is_register(body.type_of(&cx, operand)))
+                }
+            },
+            _ => false,
+        };
+        is_legal && !data.operands.iter().any(|&operand| is_expression(&cx, operand))
+    }
+
+    fn access(&self, data: &InstData) -> Option<Access<'l>> {
+        let (pointer, ty, align) = match data.op {
+            Op::Load { align, atomic: None } => (data.operands[0], data.ty, align),
+            Op::Store { align, atomic: None } => (data.operands[1], self.lowering.type_of(data.operands[0]), align),
+            _ => return None,
+        };
+        let align = align.unwrap_or_else(|| self.lowering.layouts.align(&self.lowering.cx(), ty));
+        Some(Access { flags: data.flags, attachments: data.attachments, ..Access::new(self.term(pointer), align) })
+    }
+
+    fn is_used_once(&self, inst: Inst) -> bool {
+        self.use_counts.get().is_some_and(|counts| counts[inst] == 1)
+    }
+
+    /// Does a store of a large zero, or a load of a large aggregate with the store that follows it, as a loop.
+    fn move_in_memory(&self, inst: Inst, data: &InstData, next: Option<Inst>) -> bool {
+        let lowering = self.lowering;
+        let is_store = matches!(data.op, Op::Store { atomic: None, .. });
+        let ty = if is_store { lowering.type_of(data.operands[0]) } else { data.ty };
+        if lowering.shape(ty) != Shape::Aggregate || !(is_store || matches!(data.op, Op::Load { atomic: None, .. })) {
+            return false;
+        }
+        let size = lowering.layouts.size(&lowering.cx(), ty);
+        let attempt = || {
+            let (target, source) = if is_store {
+                let is_blank = matches!(
+                    lowering.cx().const_kind(data.operands[0])?,
+                    ConstKind::Zero | ConstKind::Undef | ConstKind::Poison
+                );
+                (is_blank.then(|| self.access(data))??, Source::Byte(lowering.int(Type::I8, 0)))
+            } else {
+                let store = lowering.body()[next?].clone();
+                let copies =
+                    matches!(store.op, Op::Store { .. }) && store.operands[0] == inst.into() && self.is_used_once(inst);
+                (copies.then(|| self.access(&store))??, Source::Memory(self.access(data)?, true))
+            };
+            target.fill(source, lowering.int(Type::I64, size.into()));
+            Some(())
+        };
+        size > LARGE_AGGREGATE && attempt().is_some()
+    }
+
+    /// Appends the code for an instruction that is not plainly legal, and gives its result.
+    fn rewrite(&self, inst: Inst, data: &InstData) -> Option<Term<'l>> {
+        let lowering = self.lowering;
+        if let Some(access) = self.access(data) {
+            if let Op::Load { .. } = data.op {
+                return Some(access.load(data.ty));
+            }
+            access.store(self.term(data.operands[0]));
+            return None;
+        }
+        // Where no use can tell one NaN from another, PTX's `neg` and `abs` will do, and those fold into their uses.
+        let sign_flags = if self.bits_matter.contains(inst) { data.flags } else { data.flags | Flags::NNAN };
+        let operands = || data.operands.iter().map(|&operand| self.term(operand)).collect::<Terms<'l>>();
+        match data.op {
+            Op::FNeg => Some(lowering.apply(data.op, sign_flags, data.ty, &operands())),
+            Op::InsertElement | Op::InsertValue => Some(self.insert(data, &operands())),
+            Op::Binary(_)
+            | Op::Cast(_)
+            | Op::ICmp(_)
+            | Op::FCmp(_)
+            | Op::Select
+            | Op::Freeze
+            | Op::GetElementPtr { .. }
+            | Op::ExtractElement
+            | Op::ShuffleVector
+            | Op::ExtractValue => Some(lowering.apply(data.op, data.flags, data.ty, &operands())),
+            Op::Switch => self.keep(inst, self.switch_operands(&operands())),
+            Op::Alloca { .. } => {
+                let index = if lowering.target.is_64_bit { Type::I64 } else { Type::I32 };
+                self.keep(inst, operands().iter().map(|count| count.zext(index).value()).collect())
+            }
+            Op::DebugRecord { .. } => {
+                self.keep(inst, data.operands.iter().map(|&operand| self.described(operand)).collect())
+            }
+            _ => match { self.callees.builtin(&lowering.cx(), data) } {
+                Some(Builtin::Fabs) => self.call_builtin(inst, Builtin::Fabs, sign_flags, data),
+                Some(builtin) => self.call_builtin(inst, builtin, data.flags, data),
+                None => self.cross_boundary(inst, data),
+            },
+        }
+    }
+
+    /// Fills a vector or aggregate in place where nothing else sees it, so that a long chain of insertions is linear.
+    fn insert(&self, data: &InstData, operands: &[Term<'l>]) -> Term<'l> {
+        let is_own = data.operands[0]
+            .as_inst()
+            .is_some_and(|whole| self.is_used_once(whole) && self.lowering.body()[whole].op == data.op);
+        let (whole, index) = (operands[0], operands[2].as_constant().map(|index| index as usize));
+        let Some(index) = index.filter(|&index| is_own && index < whole.len()) else {
+            return self.lowering.apply(data.op, data.flags, data.ty, operands);
+        };
+        whole.overwrite(index, whole.part(index).with_member(&operands[3..], operands[1]));
+        whole
+    }
+
+    /// Leaves `inst` standing, with these operands.
+    fn keep(&self, inst: Inst, operands: smallvec::SmallVec<[Value; 3]>) -> Option<Term<'l>> {
+        let ty = {
+            let mut body = self.lowering.body_mut();
+            body[inst].operands = operands;
+            body[self.lowering.block.get()].insts.push(inst);
+            body[inst].ty
+        };
+        (self.lowering.shape(ty) != Shape::Register).then(|| self.lowering.unglued(ty, inst.into()))
+    }
+
+    fn cross_boundary(&self, inst: Inst, data: &InstData) -> Option<Term<'l>> {
+        let is_callee = |position: usize| position == 0 && data.op.signature().is_some();
+        let operands = data.operands.iter().enumerate().map(|(position, &operand)| match operand {
+            Value::Param(_) => operand,
+            Value::Const(_) if is_callee(position) => operand,
+            _ => self.term(operand).glued(),
+        });
+        self.keep(inst, operands.collect())
+    }
+
+    /// An operand of a debug record, which must not make code.
+    fn described(&self, value: Value) -> Value {
+        let ty = self.lowering.type_of(value);
+        match value {
+            Value::Inst(_) if self.lowering.shape(ty) != Shape::Register => self.lowering.cx_mut().poison(ty).into(),
+            _ => self.renamed(value),
+        }
+    }
+
+    fn switch_operands(&self, operands: &[Term<'l>]) -> smallvec::SmallVec<[Value; 3]> {
+        let (subject, number) = (operands[0], |index: usize| self.lowering.int(Type::I32, index as i128));
+        if let Shape::Wide(_) = subject.shape() {
+            let cases = operands.iter().enumerate().skip(1);
+            let chosen = cases.fold(number(0), |chosen, (index, &case)| subject.eq(case).select(number(index), chosen));
+            return [chosen].into_iter().chain((1..operands.len()).map(number)).map(Term::value).collect();
+        }
+        let word = if is_word(subject.ty) { subject.ty } else { super::lowering::register_for(subject.bits()) };
+        operands.iter().map(|operand| operand.zext(word).value()).collect()
+    }
+
+    fn call_builtin(&self, inst: Inst, builtin: Builtin, flags: Flags, data: &InstData) -> Option<Term<'l>> {
+        use Builtin::*;
+        let lowering = self.lowering;
+        match builtin {
+            _ if builtin.does_nothing() => return None,
+            _ if builtin.is_debug_record() => {
+                return self.keep(inst, data.operands.iter().map(|&operand| self.described(operand)).collect());
+            }
+            Trap | DebugTrap | StackSave | StackRestore | ReadCycleCounter | ReadSteadyCounter | VaStart | VaEnd
+            | VaCopy => {
+                return self.cross_boundary(inst, data);
+            }
+            UbsanTrap => return Some(lowering.emit_call(Trap.name(), flags, Type::VOID, &[])),
+            _ => {}
+        }
+        if let Some(transfer) = { Transfer::read(&lowering.cx(), builtin, data) } {
+            self.transfer(transfer);
+            return None;
+        }
+        let count = data.arguments(&lowering.cx()).len();
+        let arguments: Terms<'l> = data.operands[1..=count].iter().map(|&argument| self.term(argument)).collect();
+        if let (FpTruncRound, [value, mode]) = (builtin, &arguments[..]) {
+            return Some(self.round_as_asked(*value, mode.value(), data.ty));
+        }
+        if let (MemsetPattern, &[pointer, pattern, count, _]) = (builtin, &arguments[..]) {
+            Access { flags: Flags::VOLATILE, ..Access::new(pointer, Align::ONE) }.fill_with_pattern(pattern, count);
+            return None;
+        }
+        let masked = || {
+            let stated = {
+                let cx = lowering.cx();
+                cx.signature(data.op.signature()?).params.iter().find_map(|&set| cx.attribute_align(set, "align"))
+            };
+            lowering.masked(builtin, data.ty, &arguments, stated.unwrap_or(Align::ONE))
+        };
+        masked().or_else(|| Some(lowering.builtin(builtin, flags, data.ty, &arguments)))
+    }
+
+    fn transfer(&self, transfer: Transfer) {
+        let access = |pointer, align| Access { flags: transfer.flags, ..Access::new(self.term(pointer), align) };
+        let source = match transfer.builtin {
+            Builtin::Memset => Source::Byte(self.term(transfer.source)),
+            builtin => Source::Memory(access(transfer.source, transfer.source_align), builtin == Builtin::Memmove),
+        };
+        access(transfer.target, transfer.target_align).fill(source, self.term(transfer.length));
+    }
+
+    /// `fptrunc.round`
+    fn round_as_asked(&self, value: Term<'l>, mode: Value, ty: Type) -> Term<'l> {
+        let lowering = self.lowering;
+        let name = if let Value::Meta(node) = mode
+            && let MetaData::Text(name) = self.metadata[node]
+        {
+            name
+        } else {
+            Default::default()
+        };
+        let rounding = match lowering.cx().text(name) {
+            "round.towardzero" => Rounding::Zero,
+            "round.upward" => Rounding::Up,
+            "round.downward" => Rounding::Down,
+            "round.tonearestaway" => Rounding::NearestAway,
+            _ => Rounding::NearestEven,
+        };
+        match value.shape() {
+            Shape::Vector(..) => lowering.map_lanes(ty, &[value], |lane, value| value[0].soft_convert(lane, rounding)),
+            _ => value.soft_convert(ty, rounding),
+        }
+    }
+
+    fn open_phis(&mut self, phis: &[Inst]) {
+        let (lowering, first_split) = (self.lowering, self.split_phis.len());
+        for &phi in phis {
+            let is_legal = {
+                let (cx, data) = (lowering.cx(), &lowering.body()[phi]);
+                Shape::of(&cx, data.ty) == Shape::Register
+                    && !data.operands.iter().any(|&operand| is_expression(&cx, operand))
+            };
+            if is_legal {
+                lowering.body_mut()[lowering.block.get()].insts.push(phi);
+                self.phis.push(phi);
+                continue;
+            }
+            let data = lowering.body()[phi].clone();
+            lowering.origin.set((data.place, data.debug_location));
+            if self.fits(&data) {
+                self.split_phis.push((phi, lowering.open_phis(data.ty)));
+            }
+        }
+        for (phi, registers) in &self.split_phis[first_split..] {
+            self.homes[*phi] = Some(lowering.carried(lowering.type_of((*phi).into()), registers).home);
+        }
+    }
+
+    /// The piece of `block` that holds its terminator.
+    fn end_of(&self, block: Block) -> Block {
+        self.pieces.get(&block).map_or(block, |range| self.lowering.new_blocks.borrow()[range.end - 1])
+    }
+
+    fn connect_phis(&mut self) {
+        let lowering = self.lowering;
+        if lowering.error.borrow().is_some() {
+            return;
+        }
+        // Several edges from one block must bring the very same registers.
+        let mut brought = FxHashMap::<(Block, Value), Terms<'l>>::default();
+        for (phi, registers) in &self.split_phis {
+            let data = lowering.body()[*phi].clone();
+            lowering.origin.set((data.place, data.debug_location));
+            for (from, value) in data.incoming() {
+                let end = self.end_of(from);
+                let incoming = brought.entry((from, value)).or_insert_with(|| {
+                    let terminator = lowering.body_mut()[end].insts.pop();
+                    lowering.block.set(end);
+                    let incoming = self.term(value).registers();
+                    if lowering.block.get() != end {
+                        lowering.refuse(Type::VOID, "a constant expression in a phi is too complex".to_owned());
+                    }
+                    lowering.body_mut()[end].insts.extend(terminator);
+                    incoming
+                });
+                lowering.add_edge(registers, end, incoming);
+            }
+        }
+        let mut body = lowering.body_mut();
+        for &phi in &self.phis {
+            body[phi].operands.iter_mut().for_each(|operand| *operand = self.renamed(*operand));
+            if !self.pieces.is_empty() {
+                body[phi].blocks.iter_mut().for_each(|block| *block = self.end_of(*block));
+            }
+        }
+    }
+}
+
+/// Whether `data` gives the same result, or another NaN, whichever NaN an operand is.
+fn ignores_nan_bits(cx: &Context, callees: &Callees, data: &InstData) -> bool {
+    use Builtin::*;
+    match data.op {
+        Op::Binary(op) => op.is_float(),
+        Op::FCmp(_)
+        | Op::Cast(CastOp::FpExt | CastOp::FpTrunc | CastOp::FpToSi | CastOp::FpToUi)
+        | Op::DebugRecord { .. } => true,
+        _ => matches!(
+            callees.of(cx, data),
+            Some(Callee::Builtin(
+                Fma | FMulAdd | Sqrt | Minimum | Maximum | MinNum | MaxNum | Floor | Ceil | Trunc | RoundEven
+            ))
+        ),
+    }
+}
+
+/// Why a value of `ty` cannot be held in registers, if it cannot.
+fn refusal(cx: &Context, counts: &mut FxHashMap<Type, u64>, ty: Type) -> Option<String> {
+    match part_count(cx, counts, ty) {
+        ..=MOST_PARTS => None,
+        _ if matches!(cx.kind(ty), TypeKind::Vector { scalable: true, .. }) => {
+            Some("PTX has no scalable vectors".to_owned())
+        }
+        _ => Some(format!("this value does not fit in {MOST_PARTS} registers; keep it in memory")),
+    }
+}
+
+fn part_count(cx: &Context, counts: &mut FxHashMap<Type, u64>, ty: Type) -> u64 {
+    match cx.kind(ty) {
+        &TypeKind::Int(bits) => bits.div_ceil(64).into(),
+        TypeKind::Vector { scalable: true, .. } => u64::MAX,
+        &TypeKind::Vector { element, len, .. } => part_count(cx, counts, element).saturating_mul(len.into()),
+        &TypeKind::Array { element, len } => part_count(cx, counts, element).saturating_mul(len).max(1),
+        TypeKind::Struct(data) => counts.get(&ty).copied().unwrap_or_else(|| {
+            let count = data.fields.iter().fold(0u64, |sum, &field| sum.saturating_add(part_count(cx, counts, field)));
+            *counts.entry(ty).or_insert(count.max(1))
+        }),
+        _ => 1,
+    }
+}

@@ -1,0 +1,139 @@
+//! `memcpy`, `memmove` and `memset`: straight code where they are short, else a loop over the widest aligned unit.
+
+use warpsmith_ir::{Align, CastOp, Context, Flags, InstData, Type, Value, address_space};
+
+use super::lowering::Lowering;
+use super::memory::{Access, WIDEST_ACCESS};
+use super::term::Term;
+use crate::builtin::Builtin;
+
+/// The most units that are moved with no loop.
+const STRAIGHT_UNITS: u64 = 32;
+
+/// A call of `memcpy`, `memmove` or `memset`, as any release of LLVM spells it.
+#[derive(Clone, Copy)]
+pub(crate) struct Transfer {
+    pub builtin: Builtin,
+    pub target: Value,
+    /// A pointer, or for `memset` the byte.
+    pub source: Value,
+    pub length: Value,
+    pub target_align: Align,
+    pub source_align: Align,
+    pub flags: Flags,
+}
+
+impl Transfer {
+    pub(crate) fn read(cx: &Context, builtin: Builtin, data: &InstData) -> Option<Transfer> {
+        let (Builtin::Memcpy | Builtin::Memmove | Builtin::Memset) = builtin else { return None };
+        let &[target, source, length, ref rest @ ..] = data.arguments(cx) else { return None };
+        // Before LLVM 7, one alignment for both pointers came before the volatile flag.
+        let shared = rest.first().filter(|_| rest.len() == 2).and_then(|&bytes| Align::new(cx.as_uint(bytes)? as u64));
+        let signature = cx.signature(data.op.signature()?);
+        let align =
+            |index| shared.or_else(|| cx.attribute_align(signature.param(index), "align")).unwrap_or(Align::ONE);
+        let is_volatile = rest.last().is_some_and(|&flag| cx.as_uint(flag) != Some(0));
+        let flags = if is_volatile { Flags::VOLATILE } else { Flags::empty() };
+        Some(Transfer { builtin, target, source, length, target_align: align(0), source_align: align(1), flags })
+    }
+}
+
+/// Where the bytes come from.
+#[derive(Clone, Copy)]
+pub(super) enum Source<'l> {
+    /// Memory, and whether it may overlap the target.
+    Memory(Access<'l>, bool),
+    Byte(Term<'l>),
+}
+
+impl<'l> Source<'l> {
+    /// `size` bytes from `offset` on, which is a multiple of `step`.
+    fn read(self, offset: Term<'l>, step: u64, size: u64) -> Term<'l> {
+        let lowering = offset.lowering;
+        let word = lowering.int_type(8 * (1 << size.trailing_zeros().min(2)));
+        let ty = lowering.vector_type(word, (size >> size.trailing_zeros().min(2)) as usize);
+        match self {
+            Source::Memory(access, _) => access.stepped(offset, step).load(ty),
+            Source::Byte(byte) => (byte.zext(Type::I32) * 0x0101_0101).zext(word).splat(ty),
+        }
+    }
+}
+
+impl<'l> Access<'l> {
+    fn stepped(self, offset: Term<'l>, step: u64) -> Self {
+        let pointer = self.pointer.advanced(offset.zext(self.pointer.index_type()));
+        Access { pointer, align: self.align.at_offset(step), ..self }
+    }
+
+    /// Writes `length` bytes of `source` here.
+    pub(super) fn fill(self, source: Source<'l>, length: Term<'l>) {
+        let lowering = length.lowering;
+        let (align, overlaps) = match source {
+            Source::Memory(from, overlaps) => (self.align.min(from.align), overlaps),
+            Source::Byte(_) => (self.align, false),
+        };
+        let length = length.zext(self.pointer.index_type());
+        let (zero, unit) = (length.number(0), align.bytes().min(WIDEST_ACCESS));
+        let straight = |start: u64, size: u64| {
+            if size > 0 {
+                self.at(start).store(source.read(length.number(start.into()), start, size));
+            }
+        };
+        match (length.as_constant(), source) {
+            (Some(size), _) if size <= STRAIGHT_UNITS * unit.min(8) => straight(0, size),
+            (known, Source::Memory(from, _)) if overlaps => {
+                let unit = known.map_or(1, |size| unit.min(1 << size.trailing_zeros()));
+                let backwards = lowering.is_below(from.pointer, self.pointer);
+                self.fill_in_loop(source, [zero, length], unit, backwards);
+            }
+            (known, _) => {
+                let whole = length & !(unit - 1);
+                self.fill_in_loop(source, [zero, whole], unit, lowering.truth(false));
+                match known {
+                    Some(size) => straight(size - size % unit, size % unit),
+                    None => self.fill_in_loop(source, [whole, length], 1, lowering.truth(false)),
+                }
+            }
+        }
+    }
+
+    /// Writes `pattern` here `count` times.
+    pub(super) fn fill_with_pattern(self, pattern: Term<'l>, count: Term<'l>) {
+        let lowering = count.lowering;
+        let size = lowering.layouts.size(&lowering.cx(), pattern.ty);
+        lowering.only_if(count.ne(0), || {
+            lowering.repeat([count.zext(self.pointer.index_type())], |[left]| {
+                self.stepped((left - 1).scaled(size), size).store(pattern);
+                ([left - 1], left.ne(1))
+            });
+        });
+    }
+
+    /// Writes the units from `start` to `end`. Only a loop that starts at 0 may go backwards.
+    fn fill_in_loop(self, source: Source<'l>, [start, end]: [Term<'l>; 2], unit: u64, backwards: Term<'l>) {
+        let lowering = start.lowering;
+        lowering.only_if(start.ne(end), || {
+            lowering.repeat([start], |[done]| {
+                let next = done + unit;
+                let offset = backwards.select(end - next, done);
+                self.stepped(offset, unit).store(source.read(offset, unit, unit));
+                ([next], next.ne(end))
+            });
+        });
+    }
+}
+
+impl<'l> Lowering<'l> {
+    /// Whether `first` lies below `second`, for pointers into memory that may overlap.
+    fn is_below(&'l self, first: Term<'l>, second: Term<'l>) -> Term<'l> {
+        let spaces = [first, second].map(|pointer| self.cx().pointer_space(pointer.ty));
+        if spaces[0] == spaces[1] {
+            return first.ult(second);
+        }
+        if !spaces.contains(&Some(address_space::GENERIC)) {
+            return self.truth(false);
+        }
+        let generic = |pointer| self.cast(CastOp::AddrSpaceCast, Flags::empty(), pointer, Type::PTR);
+        generic(first).ult(generic(second))
+    }
+}

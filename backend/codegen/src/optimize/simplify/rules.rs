@@ -1,0 +1,186 @@
+//! Local rules for integers, mostly to clear up after legalisation, and the known bits that they rest on.
+
+use warpsmith_ir::{BinaryOp, CastOp, Inst, IntPredicate, Op, Type, Value};
+
+use super::Simplifier;
+use crate::optimize::fold::{is_commutative, is_undefined, mask, word_bits};
+
+impl Simplifier<'_, '_, '_> {
+    /// The bits of an integer that are always clear.
+    pub(super) fn zeros(&self, value: Value) -> u64 {
+        match value {
+            Value::Inst(inst) => self.facts[inst].zeros,
+            _ => self.cx().as_uint(value).map_or(0, |number| !(number as u64)),
+        }
+    }
+
+    /// The bits of an integer of `bits` bits that may be set.
+    pub(super) fn possible(&self, value: Value, bits: u32) -> u64 {
+        !self.zeros(value) & mask(bits)
+    }
+
+    /// What `inst`, which has no effect, is better computed as.
+    pub(super) fn apply_rules(&mut self, inst: Inst) -> Option<Value> {
+        let data = &mut self.function.body[inst];
+        let (op, ty) = (data.op, data.ty);
+        if matches!(op, Op::Binary(op) if is_commutative(op)) && data.operands[0] > data.operands[1] {
+            data.operands.swap(0, 1);
+        }
+        let operand = |index: usize| data.operands.get(index).copied();
+        let (first, second, third) = (operand(0)?, operand(1), operand(2));
+        let bits = word_bits(self.cx(), ty);
+        if let Some(bits) = bits {
+            let possible = self.possible_result(op, bits, first, second, third) & mask(bits);
+            self.facts[inst].zeros = !possible;
+            if possible == 0 {
+                return Some(self.int(ty, 0));
+            }
+        }
+        match op {
+            Op::Binary(op) => self.binary_rules(op, bits?, first, second?),
+            Op::Cast(op) => self.cast_rules(op, ty, first),
+            Op::ICmp(predicate) => self.compare_rules(predicate, first, second?),
+            Op::Select if ty == Type::I1 => self.select_rules(first, second?, third?),
+            Op::GetElementPtr { .. } => self.address_rules(first, second?),
+            _ => None,
+        }
+    }
+
+    /// The bits of the result that may be set.
+    fn possible_result(&self, op: Op, bits: u32, first: Value, second: Option<Value>, third: Option<Value>) -> u64 {
+        use BinaryOp::*;
+        let of = |value: Option<Value>| value.map_or(u64::MAX, |value| self.possible(value, bits));
+        let up_to =
+            |greatest: Option<u64>| greatest.map_or(u64::MAX, |most| u64::MAX.unbounded_shr(most.leading_zeros()));
+        let from = |zeros: u32| u64::MAX.unbounded_shl(zeros);
+        match op {
+            Op::Binary(op) => {
+                let (left, right) = (of(Some(first)), of(second));
+                let amount = second.and_then(|amount| self.number(amount)).map(|amount| amount.min(64) as u32);
+                match (op, amount) {
+                    (And, _) => left & right,
+                    (Or | Xor, _) => left | right,
+                    (Add, _) => up_to(left.checked_add(right)) & from((left | right).trailing_zeros()),
+                    (Mul, _) => up_to(left.checked_mul(right)) & from(left.trailing_zeros() + right.trailing_zeros()),
+                    (Shl, Some(amount)) => left.unbounded_shl(amount),
+                    (LShr, Some(amount)) => left.unbounded_shr(amount),
+                    (LShr | UDiv, _) => up_to(Some(left)),
+                    (URem, _) => up_to(Some(left.min(right))),
+                    _ => u64::MAX,
+                }
+            }
+            Op::Cast(CastOp::ZExt | CastOp::Trunc) => {
+                word_bits(self.cx(), self.type_of(first)).map_or(u64::MAX, |source| self.possible(first, source))
+            }
+            Op::Select => of(second) | of(third),
+            _ => u64::MAX,
+        }
+    }
+
+    fn binary_rules(&mut self, op: BinaryOp, bits: u32, left: Value, right: Value) -> Option<Value> {
+        use BinaryOp::*;
+        if matches!(op, UDiv | SDiv | URem | SRem) {
+            return self.division_rules(op, bits, left, right);
+        }
+        let (constant, possible) = (self.number(right)?, self.possible(left, bits));
+        match op {
+            And if possible & !constant == 0 => return Some(left),
+            Sub => return Some(self.binary_int(Add, left, constant.wrapping_neg())),
+            Mul if constant.is_power_of_two() => return Some(self.binary_int(Shl, left, constant.ilog2().into())),
+            AShr if possible >> (bits - 1) == 0 => return Some(self.binary(LShr, left, right)),
+            _ => {}
+        }
+        if let Some(part) = self.only_part_in(left, bits, wanted_bits(op, bits, constant)) {
+            return Some(self.binary(op, part, right));
+        }
+        let (inner, value, first, _) = self.with_constant(left)?;
+        let is_in_range = constant < bits.into() && first < bits.into();
+        Some(match (inner, op) {
+            (And, And) | (Or, Or) | (Xor, Xor) => {
+                let first = self.int(self.type_of(left), first);
+                let both = self.binary(op, first, right);
+                self.binary(op, value, both)
+            }
+            (Shl, Shl) | (LShr, LShr) if is_in_range => self.binary_int(op, value, first + constant),
+            (Shl, LShr) if is_in_range && first == constant => self.binary_int(And, value, mask(bits) >> constant),
+            _ => return None,
+        })
+    }
+
+    /// A simpler value that has the same `wanted` bits as `value`.
+    fn only_part_in(&self, value: Value, bits: u32, wanted: u64) -> Option<Value> {
+        let data = self.function.body.definition(value).filter(|_| wanted != mask(bits))?;
+        let &[left, right] = &data.operands[..] else { return None };
+        match data.op {
+            Op::Binary(BinaryOp::Or) if self.possible(right, bits) & wanted == 0 => Some(left),
+            Op::Binary(BinaryOp::Or) if self.possible(left, bits) & wanted == 0 => Some(right),
+            Op::Binary(BinaryOp::And) => (self.number(right)? & wanted == wanted).then_some(left),
+            _ => None,
+        }
+    }
+
+    fn cast_rules(&mut self, op: CastOp, ty: Type, value: Value) -> Option<Value> {
+        use CastOp::*;
+        let inner = self.as_cast(value);
+        match (inner, op) {
+            (Some((PtrToInt, original)), IntToPtr) | (Some((IntToPtr, original)), PtrToInt) => {
+                return (self.type_of(original) == ty).then_some(original);
+            }
+            (_, Trunc | ZExt | SExt) => {}
+            _ => return None,
+        }
+        let (bits, source_bits) = (word_bits(self.cx(), ty)?, word_bits(self.cx(), self.type_of(value))?);
+        if op == Trunc
+            && let Some(part) = self.only_part_in(value, source_bits, mask(bits))
+        {
+            return Some(self.make(Op::Cast(op), ty, &[part]));
+        }
+        let (first, original) = inner?;
+        let original_bits = word_bits(self.cx(), self.type_of(original))?;
+        // Narrow integers are only made by `trunc` and only read by an extension.
+        let is_register = |bits: u32| matches!(bits, 1 | 16 | 32 | 64);
+        match (first, op) {
+            (ZExt, ZExt | SExt) | (SExt, SExt) | (Trunc, Trunc) => Some(self.resize(first, original, ty)),
+            (ZExt | SExt, Trunc) if is_register(original_bits.max(bits)) => Some(self.resize(first, original, ty)),
+            (Trunc, ZExt | SExt) if is_register(original_bits) => {
+                let lost = self.possible(original, original_bits) >> (source_bits - u32::from(op == SExt));
+                (lost == 0).then(|| self.resize(ZExt, original, ty))
+            }
+            _ => None,
+        }
+    }
+
+    fn compare_rules(&mut self, predicate: IntPredicate, left: Value, right: Value) -> Option<Value> {
+        let (IntPredicate::Eq | IntPredicate::Ne, Some(0), Some((CastOp::ZExt | CastOp::SExt, flag))) =
+            (predicate, self.number(right), self.as_cast(left))
+        else {
+            return None;
+        };
+        (self.type_of(flag) == Type::I1)
+            .then(|| self.binary_int(BinaryOp::Xor, flag, (predicate == IntPredicate::Eq).into()))
+    }
+
+    fn select_rules(&mut self, condition: Value, if_true: Value, if_false: Value) -> Option<Value> {
+        let known = |value: Value| self.number(value).filter(|_| !is_undefined(self.cx(), value));
+        let (op, negates, other) = match (known(if_true), known(if_false)) {
+            (Some(1), _) => (BinaryOp::Or, false, if_false),
+            (Some(_), _) => (BinaryOp::And, true, if_false),
+            (_, Some(1)) => (BinaryOp::Or, true, if_true),
+            (_, Some(_)) => (BinaryOp::And, false, if_true),
+            _ => return None,
+        };
+        let condition = self.binary_int(BinaryOp::Xor, condition, negates.into());
+        Some(self.binary(op, condition, other))
+    }
+}
+
+/// The bits of the first operand that the result of `op` with `constant` depends on.
+fn wanted_bits(op: BinaryOp, bits: u32, constant: u64) -> u64 {
+    let amount = constant.min(64) as u32;
+    match op {
+        BinaryOp::And => constant,
+        BinaryOp::Shl => mask(bits).unbounded_shr(amount),
+        BinaryOp::LShr => mask(bits).unbounded_shl(amount) & mask(bits),
+        _ => mask(bits),
+    }
+}
