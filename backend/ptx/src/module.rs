@@ -150,6 +150,8 @@ impl Variable {
 pub struct Pointer {
     /// The state space; `None` for a generic address.
     pub space: Option<Space>,
+    /// In place of a space, for OpenCL's images and samplers: `.texref`, `.samplerref` or `.surfref`.
+    pub opaque: Option<Type>,
     /// The alignment in bytes.
     pub align: Option<u32>,
 }

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use crate::{
     Body, Directive, Expr, Function, FunctionKind, Ident, Initializer, Instruction, Item, Loc, Module, Operand,
-    Operands, Reg, Section, SectionEntry, SourceFile, Statement, Text, Variable, Version,
+    Operands, Reg, Section, SectionEntry, SourceFile, Space, Statement, Text, Type, Variable, Version,
 };
 
 /// Keeps the lines of a section short.
@@ -161,8 +161,8 @@ impl Printer<'_> {
         self.put(" .").put(variable.ty.name());
         if let Some(pointer) = variable.pointer {
             self.put(" .ptr");
-            if let Some(space) = pointer.space {
-                self.put(" .").put(space.name());
+            if let Some(pointee) = pointer.space.map(Space::name).or(pointer.opaque.map(Type::name)) {
+                self.put(" .").put(pointee);
             }
             self.align(pointer.align);
         }

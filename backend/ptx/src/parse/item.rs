@@ -214,7 +214,8 @@ impl Parser<'_> {
                 Token::Dotted("v8") => variable.lanes = self.took(8)?,
                 Token::Dotted("ptr") => {
                     self.advance()?;
-                    variable.pointer = Some(Pointer { space: self.keyword(Space::from_name)?, align: self.align()? });
+                    let (space, opaque) = (self.keyword(Space::from_name)?, self.keyword(Type::from_name)?);
+                    variable.pointer = Some(Pointer { space, opaque, align: self.align()? });
                 }
                 Token::Dotted(word) if ty.is_none() && Type::from_name(word).is_some() => {
                     ty = self.took(Type::from_name(word))?;

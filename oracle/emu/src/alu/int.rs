@@ -58,8 +58,11 @@ pub(crate) enum Part {
 pub(crate) enum IntOp {
     /// The third source is the carry in, and the second result the carry out.
     Add,
-    /// As `Add`, with a borrow.
+    /// The second result is set where nothing was borrowed. The ISA has it the other way round, which shows only where
+    /// `sub.cc` is followed by `addc`; nvcc's own 128-bit division does that, and needs it this way.
     Sub,
+    /// `subc`, whose third source is that flag.
+    SubWithCarry,
     AddSat,
     SubSat,
     /// `mul` is this with a third source of 0. The fourth source is the carry in.
@@ -99,7 +102,8 @@ impl IntOp {
         let floor = |relu: bool| if relu { 0 } else { i128::MIN };
         let result = match self {
             Self::Add => return with_carry(unsigned(sources[0]) + unsigned(sources[1]) + (c & 1)),
-            Self::Sub => return with_carry(unsigned(sources[0]) - unsigned(sources[1]) - (c & 1)),
+            Self::Sub => return with_carry(unsigned(sources[0]) + unsigned(!sources[1]) + 1),
+            Self::SubWithCarry => return with_carry(unsigned(sources[0]) + unsigned(!sources[1]) + (c & 1)),
             Self::Mad(Part::Wide) => return ((a.wrapping_mul(b) as u64).wrapping_add(sources[2]), false),
             Self::Mad(part) => {
                 let product = product(part, ty, a, b) as u64;
