@@ -1,10 +1,31 @@
 //! An NVPTX back end: LLVM IR to PTX, with no LLVM inside.
+//!
+//! ```
+//! use warpsmith_codegen::{Options, compile};
+//!
+//! let ir = "
+//!     define ptx_kernel void @answer(ptr addrspace(1) %out) {
+//!       store i32 42, ptr addrspace(1) %out
+//!       ret void
+//!     }";
+//! let ptx = compile(ir, &Options::from_flags(["-mcpu=sm_80"])?)?;
+//! assert!(ptx.contains(".visible .entry answer("));
+//! # Ok::<(), warpsmith_codegen::Error>(())
+//! ```
+//!
+//! The same input gives the same output. A call keeps no state and reads no file, so any number may run at once.
 
+mod abi;
 mod atomics;
 mod builtin;
+mod emit;
 mod error;
 mod intrinsics;
 mod legalize;
+mod leaves;
+mod link_time;
+mod lower;
+mod names;
 mod nvvm;
 mod optimize;
 mod options;
@@ -18,6 +39,16 @@ pub use intrinsics::{NvvmIntrinsic, nvvm_intrinsics};
 pub use options::{DivPrecision, Flag, FpContract, OptLevel, Options};
 pub use target::{Driver, Target};
 use warpsmith_ir::Module;
+
+/// Compiles the text of an IR module, in the spelling of any LLVM release, and returns the text of its PTX.
+///
+/// Nothing is linked in: a call of libdevice stays a call of an `.extern` function. To link, parse the module with
+/// [`warpsmith_ir`], link it there, and pass it to [`compile_module`].
+pub fn compile(ir: &str, options: &Options) -> Result<String, Error> {
+    let module = warpsmith_ir::parse(ir).map_err(|error| Error::invalid(error.place, error.message))?;
+    warpsmith_ir::verify(&module).map_err(|error| Error::invalid(error.place, error.message))?;
+    compile_module(module, options)
+}
 
 /// Compiles a module that has passed the verifier, and returns the text of its PTX.
 pub fn compile_module(module: Module, options: &Options) -> Result<String, Error> {

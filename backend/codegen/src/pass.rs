@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use warpsmith_ir::{Body, Builder, Const, Global, Layouts, Module, Place, Signature, Type, TypeKind, Value};
+use warpsmith_ir::{Body, Builder, Const, Global, Layouts, Module, Parameter, Place, Signature, Type, TypeKind, Value};
 
 use crate::builtin::{Builtin, Callees};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::target::Math;
 use crate::{Note, Options, Target};
 
@@ -111,20 +111,42 @@ impl<'a> Unit<'a> {
         };
     }
 
-    fn after_pass(&mut self, _name: &'static str, _function: Option<Global>) -> Result {
-        self.callees.update(&self.module);
-        Ok(())
+    fn after_pass(&mut self, pass: &'static str, function: Option<(Global, &Body)>) -> Result {
+        let module = &self.module;
+        self.callees.update(module);
+        if self.options.print_after.iter().any(|wanted| wanted == pass || wanted == "all") {
+            let ir = function.map_or_else(|| module.to_string(), |(global, body)| listing(module, global, body));
+            (self.notes)(Note::AfterPass { pass, ir });
+        }
+        let checked = match function {
+            _ if !self.options.verify_each => Ok(()),
+            Some((global, body)) => warpsmith_ir::verify_body(module, global, body),
+            None => warpsmith_ir::verify(module),
+        };
+        checked.map_err(|error| Error::internal(error.place, format!("after the pass `{pass}`: {}", error.message)))
     }
+}
+
+/// One function as text, without its attributes.
+fn listing(module: &Module, global: Global, body: &Body) -> String {
+    let names = module.body_text(body);
+    let param = |(index, param): (u32, &Parameter)| {
+        format!("{} {}", module.cx.type_text(param.ty), names.value(Value::Param(index)))
+    };
+    let params: Vec<String> = (0..).zip(&body.params).map(param).collect();
+    let mut text = format!("@{}({}) {{\n", module.name(global), params.join(", "));
+    for &block in &body.order {
+        _ = writeln!(text, "{}:", names.block(block).trim_start_matches('%'));
+        body[block].insts.iter().for_each(|&inst| _ = writeln!(text, "  {}", names.inst(inst)));
+    }
+    text + "}\n"
 }
 
 impl Function<'_, '_> {
     /// Runs a function pass.
     pub(crate) fn run(&mut self, name: &'static str, pass: impl FnOnce(&mut Self) -> Result) -> Result {
         pass(self)?;
-        self.unit.module.bodies[self.global] = Some(std::mem::take(&mut self.body));
-        let checked = self.unit.after_pass(name, Some(self.global));
-        self.body = self.unit.module.bodies[self.global].take().unwrap_or_default();
-        checked
+        self.unit.after_pass(name, Some((self.global, &self.body)))
     }
 
     /// A builder at the end of `block`.

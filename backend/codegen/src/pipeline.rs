@@ -4,20 +4,23 @@ use warpsmith_ir::Module;
 
 use crate::error::Result;
 use crate::pass::Unit;
-use crate::{Note, Options, Target, atomics, legalize, nvvm, optimize};
+use crate::{Note, Options, Target, atomics, emit, legalize, lower, nvvm, optimize};
 
 pub(crate) fn run(module: Module, options: &Options, notes: &mut dyn FnMut(Note)) -> Result<String> {
     let target = Target::resolve(options, &module)?;
     let mut unit = Unit::new(module, options, &target, notes);
 
+    lower::refuse_inexpressible(&unit.module)?;
     unit.run("upgrade", nvvm::upgrade)?;
     unit.run("reflect", nvvm::reflect)?;
-    // Module passes that come first: constructors, varargs.
+    unit.run("parameters", lower::parameters)?;
+    unit.run("constructors", lower::constructors)?;
+    unit.run("varargs", lower::varargs)?;
 
     // Then, where the options optimise: early function passes, and inlining.
 
     unit.for_each_function(|function| {
-        // Then for each function: function.run("byval", …), optimisation, atomics, legalisation, late optimisation.
+        function.run("byval", lower::byval)?;
         function.run("messages", nvvm::report)?;
         function.run("atomics", atomics::expand)?;
         function.run("legalize", legalize::run)?;
@@ -28,5 +31,5 @@ pub(crate) fn run(module: Module, options: &Options, notes: &mut dyn FnMut(Note)
         Ok(())
     })?;
 
-    Err(crate::Error::internal(Default::default(), "selection is not there yet"))
+    emit::module(&mut unit)
 }

@@ -8,6 +8,9 @@ use crate::{DivPrecision, FpContract, Options};
 
 const DEFAULT_CPU: warpsmith_ptx::Target = warpsmith_ptx::Target::portable(75);
 
+/// The first with `.address_size`, and the oldest that today's ptxas reads.
+const OLDEST_VERSION: Version = Version::new(2, 3);
+
 /// The interface through which kernels are launched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Driver {
@@ -81,6 +84,16 @@ impl Target {
         self.meets(Needs::new(sm, version))
     }
 
+    /// The version that the output has before any of its code raises it.
+    pub(crate) fn least_version(&self) -> Version {
+        self.ptx_version.unwrap_or_else(|| self.cpu.least_version().max(OLDEST_VERSION))
+    }
+
+    /// Whether a feature that the code can do without is there with no rise in the version.
+    pub(crate) fn offers(&self, needs: Needs) -> bool {
+        needs.met_by(self.cpu, self.least_version())
+    }
+
     /// Raises `version` to what the construct `what` needs, or says why the target cannot have it.
     pub(crate) fn require(
         &self,
@@ -103,8 +116,8 @@ impl Target {
 pub(crate) struct Math {
     /// `float` operations flush subnormal numbers to zero.
     pub flush: bool,
-    /// Any multiplication and addition may fuse, as if all had the `contract` flag.
-    pub fuse_all: bool,
+    /// Whether a multiplication and an addition may fuse; `None` leaves it to their `contract` flags.
+    pub fuse_all: Option<bool>,
     /// `llvm.fmuladd` fuses.
     pub fuse_fmuladd: bool,
     /// Any division or function may be approximate, as if all had the `afn` flag.
@@ -122,7 +135,7 @@ impl Math {
         Math {
             flush: text("nvptx-f32ftz") == Some("true")
                 || mode.map_or(options.flush_to_zero, |mode| mode.starts_with("preserve-sign")),
-            fuse_all: options.fuse_all.unwrap_or(fast),
+            fuse_all: options.fuse_all.or(fast.then_some(true)),
             fuse_fmuladd: options.fp_contract != FpContract::Off,
             approximate,
             div_precision: options.div_precision,

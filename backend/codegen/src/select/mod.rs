@@ -58,3 +58,190 @@
 //! Selection folds `mul` of two extensions (`mul.wide`), `add` of a `mul` (`mad`), `fadd` and `fsub` of an `fmul` where
 //! flags allow (`fma`), constant offsets and symbols into addresses, extensions into loads and truncations into stores,
 //! and `addrspacecast` of a stack slot or a variable to the space where it lives.
+//!
+//! # Method
+//!
+//! Instructions are selected from the last to the first, so every reader of a value is seen before its definition. An
+//! instruction that all its readers folded is never asked for, and is left out. Each instruction's statements form a
+//! chunk, and the chunks are put in order at the end.
+
+mod address;
+mod asm;
+mod bits;
+mod call;
+mod cast;
+mod control;
+mod dispatch;
+mod float;
+mod function;
+mod integer;
+mod memory;
+mod moves;
+mod order;
+mod params;
+mod phi;
+mod switch;
+mod values;
+
+use std::fmt::Display;
+
+use cranelift_entity::SecondaryMap;
+use warpsmith_ir::{Body, Context, Global, Inst, InstData, Layouts, Module, Place, Type, Value};
+use warpsmith_ptx::{self as ptx, Instruction, Needs, Operand, Reg, RegClass, Text, Version};
+
+pub(crate) use self::function::select;
+use crate::abi::Abi;
+use crate::builtin::Callees;
+use crate::error::{Error, Result};
+use crate::leaves::LeafCounts;
+use crate::names::Names;
+use crate::target::Math;
+use crate::{Options, Target};
+
+/// What the selection of all functions shares.
+pub(crate) struct Shared<'a> {
+    pub module: &'a Module,
+    pub options: &'a Options,
+    pub target: &'a Target,
+    pub callees: &'a Callees,
+    pub names: &'a Names<'a>,
+    pub annotations: &'a crate::nvvm::Annotations,
+    pub kernels: &'a cranelift_entity::EntitySet<Global>,
+}
+
+/// What the selection of one function gives.
+pub(crate) struct Selected {
+    pub body: ptx::Body,
+    /// The least version that has all of it.
+    pub version: Version,
+    /// The functions that it names.
+    pub named: Vec<Global>,
+}
+
+/// The state of the selection of one function.
+pub(crate) struct Selector<'a> {
+    pub shared: &'a Shared<'a>,
+    pub module: &'a Module,
+    pub cx: &'a Context,
+    pub options: &'a Options,
+    pub target: &'a Target,
+    pub layouts: &'a Layouts,
+    pub global: Global,
+    pub body: &'a Body,
+    pub is_kernel: bool,
+    pub math: Math,
+    pub out: ptx::Body,
+    /// The place of the instruction that is being selected.
+    pub place: Place,
+    abi: &'a Abi,
+    order: &'a order::Order,
+    version: Version,
+    named: Vec<Global>,
+    insts: SecondaryMap<Inst, values::InstInfo>,
+    params: Vec<values::ParamInfo>,
+    /// The registers of all values, end to end.
+    regs: Vec<Reg>,
+    next_reg: [u32; RegClass::ALL.len()],
+    leaf_counts: LeafCounts,
+    frame: memory::Frame,
+    /// By rank, the label of each block that a branch names.
+    labels: Vec<Option<Text>>,
+    next_label: u32,
+    /// An undefined value that a phi takes is written as zero, since `freeze` must see the same bits at every read.
+    defines_undef: bool,
+    /// An error that arose where none can be returned. It ends the instruction.
+    failure: Option<Error>,
+}
+
+impl<'a> Selector<'a> {
+    /// Appends an instruction; see [`ptx::Body::emit`].
+    pub(crate) fn emit(&mut self, opcode: &[&str], operands: &[Operand]) -> &mut Instruction {
+        self.out.emit(opcode, operands)
+    }
+
+    /// A register that nothing else uses.
+    pub(crate) fn fresh(&mut self, class: RegClass) -> Reg {
+        self.next_reg[class as usize] += 1;
+        Reg::new(class, self.next_reg[class as usize])
+    }
+
+    /// Appends an instruction whose result is a fresh register, and returns that.
+    pub(crate) fn compute(&mut self, class: RegClass, opcode: &[&str], inputs: &[Operand]) -> Reg {
+        let result = self.fresh(class);
+        let mut operands = smallvec::SmallVec::<[Operand; 5]>::from_slice(&[result.into()]);
+        operands.extend_from_slice(inputs);
+        self.emit(opcode, &operands);
+        result
+    }
+
+    /// A label that nothing else uses.
+    pub(crate) fn fresh_label(&mut self, stem: &str) -> Text {
+        self.next_label += 1;
+        let (prefix, function) = (&self.shared.names.local_prefix, self.global.as_u32());
+        self.out.format(format_args!("{prefix}$L__{stem}{function}_{}", self.next_label))
+    }
+
+    /// The PTX name of `global`.
+    pub(crate) fn symbol(&mut self, global: Global) -> Text {
+        if self.module.globals[global].signature().is_some() {
+            self.named.push(global);
+        }
+        self.out.text(self.shared.names.of(global))
+    }
+
+    /// Raises the PTX version to what the construct `what` needs, or says why the target cannot have it.
+    pub(crate) fn require(&mut self, needs: Needs, what: impl Display) -> Result {
+        self.target.require(&mut self.version, needs, self.place, what)
+    }
+
+    /// The error for something that PTX cannot express, at the current instruction.
+    pub(crate) fn unsupported(&self, message: impl Into<String>) -> Error {
+        Error::unsupported(self.place, message)
+    }
+
+    /// The error for an instruction that legalisation should have rewritten.
+    fn not_legal(&self, data: &InstData) -> Error {
+        let ty = data.operands.first().filter(|_| data.ty == Type::VOID).map_or(data.ty, |&value| self.type_of(value));
+        let name = match data.op.signature().and_then(|_| self.cx.as_global(data.operands[0])) {
+            Some(callee) => self.module.name(callee),
+            None => data.op.name(),
+        };
+        Error::internal(self.place, format!("`{name}` on `{}` was left for selection", self.cx.type_text(ty)))
+    }
+
+    pub(crate) fn type_of(&self, value: Value) -> Type {
+        self.body.type_of(self.cx, value)
+    }
+
+    /// The width of a scalar, a pointer or a pair.
+    pub(crate) fn bits(&self, ty: Type) -> u32 {
+        match ty {
+            Type::I32 | Type::FLOAT => 32,
+            Type::I64 | Type::DOUBLE => 64,
+            _ => self.layouts.bits(self.cx, ty) as u32,
+        }
+    }
+
+    /// The instruction that defines `value`, if a reader may compute it for itself at no cost.
+    fn foldable(&self, value: Value, reader: Inst) -> Option<&'a InstData> {
+        let inst = value.as_inst().filter(|_| self.options.optimizes())?;
+        let info = &self.insts[inst];
+        (info.uses == 1 && info.rank == self.insts[reader].rank).then(|| &self.body[inst])
+    }
+}
+
+/// `b32`, `u32` or `s32`, by its letter and a width of 8, 16, 32 or 64. Untyped and 1 bit wide is `pred`.
+pub(crate) fn type_name(letter: char, bits: u32) -> &'static str {
+    let names = match letter {
+        'u' => ["u8", "u16", "u32", "u64"],
+        's' => ["s8", "s16", "s32", "s64"],
+        _ if bits == 1 => return "pred",
+        _ => ["b8", "b16", "b32", "b64"],
+    };
+    names[bits.clamp(8, 64).next_power_of_two().trailing_zeros() as usize - 3]
+}
+
+/// As [`type_name`], for the whole of `reg`.
+fn type_name_of(letter: char, reg: Reg) -> &'static str {
+    type_name(letter, crate::leaves::width_of_class(reg.class))
+}

@@ -1,0 +1,82 @@
+//! Calls of functions, by name or through a pointer.
+
+use smallvec::SmallVec;
+use warpsmith_ir::{CallingConvention, Global, Inst, InstData, Signature, Value};
+use warpsmith_ptx::{Function, FunctionKind, Needs, Operand, Statement, Text};
+
+use super::Selector;
+use crate::abi::{Abi, Slot, lay_out};
+use crate::error::Result;
+use crate::link_time::evaluate;
+
+impl Selector<'_> {
+    /// The function that `callee` is the address of, through casts and aliases.
+    fn named_function(&self, callee: Value) -> Option<(Global, Signature)> {
+        let term =
+            evaluate(self.module, self.layouts, self.resolve(callee).as_const()?).filter(|term| term.number == 0)?;
+        Some((term.base?, self.module.globals[term.base?].signature()?))
+    }
+
+    pub(super) fn call(&mut self, inst: Inst, data: &InstData, signature: Signature) -> Result {
+        let mut abi = lay_out(self.cx, self.layouts, signature, false);
+        let callee = self.callee(data.operands[0], &mut abi)?;
+        self.require(Needs::new(20, 20), "a call that is not inlined")?;
+
+        self.out.push(Statement::Open);
+        let mut params = SmallVec::<[Operand; 8]>::new();
+        for (index, (slot, &argument)) in abi.params.iter().zip(data.arguments(self.cx)).enumerate() {
+            if let Some(name) = self.declare_slot(slot, "param", index) {
+                self.write_slot(name, slot, argument)?;
+                params.push(name.into());
+            }
+        }
+        let result = self.declare_slot(&abi.result, "retval", 0);
+        let mut operands = SmallVec::<[Operand; 4]>::new();
+        operands.extend(result.map(|name| Operand::Parens(self.out.list(&[name.into()]))));
+        operands.extend([
+            callee.unwrap_or_else(|| self.register(data.operands[0]).into()),
+            Operand::Parens(self.out.list(&params)),
+        ]);
+        if callee.is_none() {
+            self.require(Needs::new(20, 21), "a call through a pointer")?;
+            operands.push(self.prototype(&abi).into());
+        }
+        self.emit(&["call", if callee.is_some() { "uni" } else { "" }], &operands);
+        if let Some(name) = result.filter(|_| self.is_used(inst)) {
+            let regs = self.results(inst);
+            self.read_slot(name, &abi.result, &regs);
+        }
+        self.out.push(Statement::Close);
+        Ok(())
+    }
+
+    /// The name to call. ptxas checks such a call against the declaration, so one that differs goes through a pointer.
+    fn callee(&mut self, callee: Value, abi: &mut Abi) -> Result<Option<Operand>> {
+        let Some((global, declared)) = self.named_function(callee) else { return Ok(None) };
+        if self.shared.kernels.contains(global)
+            || self.cx.signature(declared).convention == CallingConvention::PtxKernel
+        {
+            return Err(self.unsupported(format!("PTX cannot call the kernel `{}`", self.module.name(global))));
+        }
+        let declared = lay_out(self.cx, self.layouts, declared, false);
+        Ok(abi.fits(&declared).then(|| {
+            abi.align_as(&declared);
+            self.symbol(global).into()
+        }))
+    }
+
+    fn declare_slot(&mut self, slot: &Slot, stem: &str, index: usize) -> Option<Text> {
+        let name = self.out.format(format_args!("{}{stem}{index}", self.shared.names.local_prefix));
+        self.out.declare(slot.declare(self.out.str(name))?);
+        Some(name)
+    }
+
+    fn prototype(&mut self, abi: &Abi) -> Text {
+        let label = self.fresh_label("prototype");
+        let mut prototype = Function::new(FunctionKind::Func, self.out.str(label));
+        prototype.returns.extend(abi.result.declare("_"));
+        prototype.params.extend(abi.params.iter().filter_map(|slot| slot.declare("_")));
+        self.out.push(Statement::Prototype(Box::new(prototype)));
+        label
+    }
+}

@@ -1,0 +1,158 @@
+//! The walk over one function from its end to its start, and the assembly of what it gave.
+
+use std::ops::Range;
+
+use cranelift_entity::SecondaryMap;
+use warpsmith_ir::{Body, Global, Inst, Layouts, Op};
+use warpsmith_ptx::{self as ptx, Directive, RegClass, Statement};
+
+use super::order::Order;
+use super::phi::Incoming;
+use super::{Selected, Selector, Shared};
+use crate::abi::Abi;
+use crate::error::Result;
+use crate::target::Math;
+
+/// A part of the function's text.
+enum Chunk {
+    /// The start of the block at this rank.
+    Block(u32),
+    /// Statements, and the instruction that they stand for.
+    Code(Range<usize>, Option<Inst>),
+}
+
+/// Selects the function `global`.
+pub(crate) fn select(shared: &Shared, layouts: &Layouts, global: Global, body: &Body, abi: &Abi) -> Result<Selected> {
+    let (module, order) = (shared.module, Order::new(body));
+    let attributes = module.globals[global].signature().map(|signature| module.cx.signature(signature).function);
+    let size: usize = order.blocks.iter().map(|&block| body[block].insts.len()).sum();
+    let mut insts = SecondaryMap::new();
+    insts.resize(body.insts.len());
+    let selector = Selector {
+        shared,
+        module,
+        cx: &module.cx,
+        options: shared.options,
+        target: shared.target,
+        layouts,
+        global,
+        body,
+        is_kernel: shared.kernels.contains(global),
+        math: Math::new(shared.options, &module.cx, attributes.unwrap_or_default()),
+        out: ptx::Body::with_capacity(size + size / 4),
+        place: module.globals[global].place,
+        abi,
+        order: &order,
+        version: shared.target.least_version(),
+        named: Vec::new(),
+        insts,
+        params: Vec::with_capacity(body.params.len()),
+        regs: Vec::with_capacity(size),
+        next_reg: [0; RegClass::ALL.len()],
+        leaf_counts: Default::default(),
+        frame: Default::default(),
+        labels: vec![None; order.blocks.len()],
+        next_label: 0,
+        defines_undef: !shared.options.optimizes(),
+        failure: None,
+    };
+    selector.run(size)
+}
+
+impl Selector<'_> {
+    fn run(mut self, size: usize) -> Result<Selected> {
+        self.assign_homes()?;
+        let mut incoming = self.incoming_values()?;
+        let mut chunks = Vec::with_capacity(size + 2 * self.order.blocks.len());
+        for rank in (0..self.order.blocks.len() as u32).rev() {
+            let own = incoming.len() - incoming.iter().rev().take_while(|incoming| incoming.from_rank == rank).count();
+            self.select_block(rank, &incoming[own..], &mut chunks);
+            incoming.truncate(own);
+        }
+        self.place = self.module.globals[self.global].place;
+        chunks.push(self.chunk(None, |selector| {
+            selector.load_params();
+            Ok(())
+        }));
+        match self.failure.take() {
+            Some(error) => Err(error),
+            None => Ok(self.assemble(&chunks)),
+        }
+    }
+
+    /// Runs `emit`. After an error the walk goes on, so that the first one in the text is what the user sees.
+    fn chunk(&mut self, inst: Option<Inst>, emit: impl FnOnce(&mut Self) -> Result) -> Chunk {
+        let start = self.out.statements.len();
+        if let Some(inst) = inst {
+            self.place = self.body[inst].place;
+        }
+        if let Err(error) = emit(self) {
+            self.failure = Some(error);
+        }
+        Chunk::Code(start..self.out.statements.len(), inst)
+    }
+
+    fn select_block(&mut self, rank: u32, incoming: &[Incoming], chunks: &mut Vec<Chunk>) {
+        let body = self.body;
+        let Some((&last, others)) = body[self.block_at(rank)].insts.split_last() else { return };
+        let mut copies = Default::default();
+        chunks.push(self.chunk(Some(last), |selector| {
+            selector.end_block(rank, &body[last], incoming).map(|planned| copies = planned)
+        }));
+        let place_of_copies = chunks.len();
+        chunks.push(Chunk::Code(0..0, None));
+        for &inst in others.iter().rev() {
+            let data = &body[inst];
+            if data.op != Op::Phi && (self.is_used(inst) || self.has_effect(data)) {
+                self.coalesce(inst, &mut copies);
+                chunks.push(self.chunk(Some(inst), |selector| selector.dispatch(inst, data)));
+            }
+        }
+        chunks[place_of_copies] = self.chunk(Some(last), |selector| {
+            selector.emit_copies(&copies);
+            Ok(())
+        });
+        chunks.push(Chunk::Block(rank));
+    }
+
+    /// By rank, whether each block heads a loop that must not be unrolled.
+    fn rolled_loops(&self) -> Vec<bool> {
+        let mut rolled = vec![false; self.order.blocks.len()];
+        for (rank, &block) in (0..).zip(&self.order.blocks) {
+            let branch = self.body.terminator(block).map(|branch| &self.body[branch]);
+            let Some(branch) = branch.filter(|branch| self.forbids_unrolling(branch)) else { continue };
+            let header =
+                branch.blocks.iter().filter_map(|&next| self.order.rank[next]).filter(|&next| next <= rank).max();
+            header.into_iter().for_each(|header| rolled[header as usize] = true);
+        }
+        rolled
+    }
+
+    /// Puts the declarations first, and then the chunks in the order in which they run.
+    fn assemble(mut self, chunks: &[Chunk]) -> Selected {
+        let room = self.out.statements.len() + self.labels.len() + RegClass::ALL.len();
+        let mut selected = std::mem::replace(&mut self.out.statements, Vec::with_capacity(room));
+        self.frame_declaration().into_iter().for_each(|frame| self.out.declare(frame));
+        for (class, last) in RegClass::ALL.into_iter().zip(self.next_reg).filter(|&(_, last)| last > 0) {
+            self.out.declare_registers(class, last + 1);
+        }
+        let rolled = self.rolled_loops();
+        for chunk in chunks.iter().rev() {
+            match chunk {
+                &Chunk::Block(rank) => {
+                    self.out.statements.extend(self.labels[rank as usize].map(Statement::Label));
+                    if rolled[rank as usize] && self.target.offers(ptx::Needs::new(20, 20)) {
+                        self.out.push(Statement::Directive(Box::new(Directive::Pragma(vec!["nounroll".to_owned()]))));
+                    }
+                }
+                Chunk::Code(range, _inst) => {
+                    let statements = selected[range.clone()].iter_mut();
+                    self.out
+                        .statements
+                        .extend(statements.map(|statement| std::mem::replace(statement, Statement::Close)));
+                }
+            }
+        }
+        Selected { body: self.out, version: self.version, named: self.named }
+    }
+}
