@@ -87,7 +87,7 @@ impl Slot {
         let align = cx.attribute_align(self.attributes, "align").and_then(|align| align.bytes().try_into().ok());
         let space = state_space(space).filter(|&space| space != Space::Param);
         let has_news = driver == Driver::OpenCl || space.is_some() || align.is_some();
-        has_news.then(|| ptx::Pointer { space, align: align.or(Some(1)) })
+        has_news.then(|| ptx::Pointer { space, align: align.or(Some(1)), ..Default::default() })
     }
 }
 
