@@ -278,6 +278,13 @@ pub struct Place {
     pub column: u32,
 }
 
+impl Place {
+    /// `line:column: `, to start a message with; empty where there is no place.
+    pub(crate) fn prefix(self) -> String {
+        if self.line == 0 { String::new() } else { format!("{}:{}: ", self.line, self.column) }
+    }
+}
+
 /// One instruction.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InstData {

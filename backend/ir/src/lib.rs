@@ -25,6 +25,10 @@ mod print;
 mod spelling;
 mod symbols;
 mod types;
+mod copy;
+mod dialect;
+mod edit;
+mod link;
 mod typing;
 mod verify;
 
@@ -47,3 +51,6 @@ pub use print::BodyText;
 pub use spelling::Spelling;
 pub use types::{FloatKind, FunctionType, StructType, TypeKind, address_space};
 pub use verify::{VerifyError, verify, verify_body, verify_function};
+pub use dialect::{Dialect, DialectError, UnknownDialect};
+pub use edit::Usage;
+pub use link::{LinkError, link};

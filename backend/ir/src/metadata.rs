@@ -75,6 +75,16 @@ impl MetaData {
 }
 
 impl Module {
+    /// Adds `nodes` to `!name`, which is made if need be.
+    pub fn add_named_nodes(&mut self, name: &str, nodes: &[Meta]) {
+        let name = self.cx.symbol(name);
+        match self.named_metadata.iter_mut().find(|list| list.name == name) {
+            Some(list) => list.nodes.extend(nodes),
+            None if nodes.is_empty() => {}
+            None => self.named_metadata.push(NamedMetadata { name, nodes: nodes.to_vec() }),
+        }
+    }
+
     /// The nodes of `!name`.
     pub fn named_nodes(&self, name: &str) -> impl Iterator<Item = Meta> {
         let lists = self.named_metadata.iter().filter(move |list| self.cx.text(list.name) == name);

@@ -89,6 +89,18 @@ impl GlobalData {
         }
     }
 
+    /// Holds the place of a global that is still to come.
+    pub(crate) fn placeholder(name: Symbol, pointer_type: Type) -> Self {
+        let variable = Variable {
+            value_type: Type::VOID,
+            initializer: None,
+            is_constant: false,
+            externally_initialized: false,
+            attributes: Attributes::EMPTY,
+        };
+        GlobalData::new(name, GlobalKind::Variable(variable), pointer_type)
+    }
+
     /// The signature, if this is a function.
     pub fn signature(&self) -> Option<Signature> {
         if let GlobalKind::Function(function) = &self.kind { Some(function.signature) } else { None }

@@ -11,16 +11,8 @@ use crate::{
 /// A parameter's type, and its name if it shows one.
 pub(super) type ParameterName = (Type, Option<Name>, Place);
 
-/// A global of which nothing is known yet.
 fn placeholder(name: Symbol, pointer_type: Type, place: Place) -> GlobalData {
-    let variable = Variable {
-        value_type: Type::VOID,
-        initializer: None,
-        is_constant: false,
-        externally_initialized: false,
-        attributes: Attributes::EMPTY,
-    };
-    GlobalData { place, ..GlobalData::new(name, GlobalKind::Variable(variable), pointer_type) }
+    GlobalData { place, ..GlobalData::placeholder(name, pointer_type) }
 }
 
 fn linkage_named(word: &str) -> Option<Linkage> {
@@ -248,7 +240,7 @@ impl Parser<'_> {
         data.qualifiers = self.pop_attributes(base);
         data.attachments = self.module.cx.intern_attachments(&attachments);
         let global = self.define_global(name, data)?;
-        if is_definition { self.body(global, &params) } else { Ok(()) }
+        if is_definition && !self.defer_body(global, &params) { self.body(global, &params) } else { Ok(()) }
     }
 
     /// Reads the parameters into `signature`, whose type so far is the result's.

@@ -11,6 +11,7 @@ mod function;
 mod globals;
 mod instructions;
 mod lexer;
+mod library;
 mod memory;
 mod metadata;
 mod numbers;
@@ -20,6 +21,7 @@ mod types;
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::lexer::is_name_byte;
+pub(crate) use self::library::parse_library;
 use self::lexer::{Kind, Lexer};
 use crate::{Attribute, Global, Limits, Meta, MetaData, MetaField, Module, Place, Spelling, Symbol, Type};
 
@@ -40,11 +42,15 @@ pub fn parse(text: &str) -> Result<Module, ParseError> {
 
 /// As [`parse`], within `limits`.
 pub fn parse_with_limits(text: &str, limits: Limits) -> Result<Module, ParseError> {
+    run(text, limits, |parser| parser.top_level().and_then(|()| parser.finish()))
+}
+
+fn run(text: &str, limits: Limits, read: impl Fn(&mut Parser) -> Parsed<()>) -> Result<Module, ParseError> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let mut mode = Mode::default();
     loop {
         let mut parser = Parser::new(text, limits, mode);
-        match parser.top_level().and_then(|()| parser.finish()).map_err(|stop| *stop) {
+        match read(&mut parser).map_err(|stop| *stop) {
             Ok(()) => return Ok(parser.module),
             Err(Stop::Error(error)) => return Err(error),
             Err(Stop::Restart(next)) => mode = next,
@@ -118,6 +124,8 @@ struct Parser<'a> {
     leaves: FxHashMap<MetaData, Meta>,
     groups: FxHashMap<i64, Vec<Attribute>>,
     locals: function::Locals,
+    defers_bodies: bool,
+    deferred: FxHashMap<Global, library::Deferred<'a>>,
     saw_poison: bool,
     saw_explicit_type: bool,
     saw_explicit_number: bool,
@@ -145,7 +153,7 @@ impl<'a> Parser<'a> {
             leaves: FxHashMap::default(),
             groups: FxHashMap::default(),
             locals: function::Locals::default(),
-            saw_poison: false,
+            defers_bodies: false, deferred: FxHashMap::default(), saw_poison: false,
             saw_explicit_type: false,
             saw_explicit_number: false,
             type_stack: Vec::new(),

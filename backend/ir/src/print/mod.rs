@@ -21,7 +21,12 @@ use crate::{Attributes, Block, Body, Const, Context, Global, Inst, Meta, Module,
 
 impl fmt::Display for Module {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&Writer::new(self).module_text())
+        if !self.spelling.typed_pointers {
+            return formatter.write_str(&Writer::new(self).module_text());
+        }
+        let mut typed = self.clone();
+        typed.add_pointees();
+        formatter.write_str(&Writer::new(&typed).module_text())
     }
 }
 

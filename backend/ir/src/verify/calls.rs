@@ -18,13 +18,6 @@ impl Verifier<'_> {
         }
     }
 
-    /// Whether the instruction only tells a debugger of its operands, which then need not dominate it.
-    pub(super) fn is_debug_use(&self, data: &InstData) -> bool {
-        let callee = data.op.signature().and_then(|_| self.cx.as_global(*data.operands.first()?));
-        matches!(data.op, Op::DebugRecord { .. })
-            || callee.is_some_and(|callee| self.module.name(callee).starts_with("llvm.dbg."))
-    }
-
     pub(super) fn call(&mut self, data: &InstData, id: Signature, types: &[Type]) -> Checked {
         let (cx, signature) = (self.cx, self.cx.signature(id));
         let Some(ty) = cx.as_function(signature.ty) else { return fault("a call must have a function's type") };

@@ -20,7 +20,7 @@ use crate::{Body, Const, Context, Global, Inst, Module, Place, Signature, Symbol
 
 /// A rule of the IR that a module breaks.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}{message}", if place.line == 0 { String::new() } else { format!("{}:{}: ", place.line, place.column) })]
+#[error("{}{message}", place.prefix())]
 #[non_exhaustive]
 pub struct VerifyError {
     /// Where the fault stands in the text that was parsed; line 0 if it was made later.

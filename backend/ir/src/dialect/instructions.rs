@@ -1,0 +1,223 @@
+//! The walk over all instructions, and the lowering of flags, constant expressions, `fneg` and `freeze`.
+
+use rustc_hash::FxHashMap;
+
+use super::rewriter::{Outcome, Rewriter};
+use super::{Dialect, DialectError};
+use crate::{
+    BinaryOp, Block, Body, CastOp, Const, ConstKind, Context, Flags, Global, Inst, InstData, Module, Op, Replacements, Type, Usage, Value,
+};
+
+pub(super) fn lower(module: &mut Module, dialect: Dialect) -> Result<(), DialectError> {
+    respell_constants(module, dialect);
+    let called_before = used_globals(module);
+    for global in module.order.clone() {
+        let data = &module.globals[global];
+        if data.kind.constants().any(|constant| needs_code(&module.cx, constant, dialect)) {
+            let message = format!("`@{}` holds a constant expression that LLVM {} does not have", module.name(global), dialect.release);
+            return Err(DialectError { place: data.place, message });
+        }
+        if let Some(mut body) = module.bodies[global].take() {
+            expand_constants(&mut module.cx, &mut body, dialect);
+            lower_body(module, &mut body, dialect)?;
+            module.bodies[global] = Some(body);
+        }
+    }
+    let called = used_globals(module);
+    let is_spent = |global: &Global| module.is_intrinsic(*global) && !called.contains(*global) && (called_before.contains(*global) || dialect.predates(22));
+    let spent: rustc_hash::FxHashSet<Global> = module.order.iter().copied().filter(is_spent).collect();
+    module.remove_globals(|global| spent.contains(&global));
+    super::nvvm::restore_names(module);
+    Ok(())
+}
+
+fn used_globals(module: &Module) -> Usage {
+    Usage::new(module, module.order.iter().copied().filter(|&global| module.is_defined(global)))
+}
+
+/// The flags of `op` that `dialect` knows.
+fn known_flags(cx: &Context, op: Op, ty: Type, dialect: Dialect) -> Flags {
+    let (release, newer) = match op {
+        Op::Binary(BinaryOp::Or) | Op::Cast(CastOp::ZExt) => (18, Flags::all()),
+        Op::Cast(CastOp::Trunc | CastOp::UiToFp) => (19, Flags::all()),
+        Op::GetElementPtr { .. } => (19, Flags::NUSW | Flags::NUW),
+        Op::ICmp(_) | Op::Cast(CastOp::FpTrunc | CastOp::FpExt) => (20, Flags::all()),
+        Op::Select | Op::Phi | Op::Call { .. } if cx.is_aggregate(ty) => (20, Flags::all()),
+        Op::Select | Op::Phi => (10, Flags::all()),
+        Op::Call { .. } if cx.scalar_type(ty) == Type::BFLOAT => (11, Flags::all()),
+        _ => (0, Flags::empty()),
+    };
+    if dialect.predates(release) { !newer } else { Flags::all() }
+}
+
+fn respell(op: Op, dialect: Dialect) -> Op {
+    if op == Op::Cast(CastOp::PtrToAddr) && dialect.predates(22) { Op::Cast(CastOp::PtrToInt) } else { op }
+}
+
+fn respell_constants(module: &mut Module, dialect: Dialect) {
+    module.replace_constants(|cx, constant| {
+        let data = cx.constant(constant);
+        match &data.kind {
+            ConstKind::Expr { op, flags, operands } => {
+                let flags = *flags & known_flags(cx, *op, data.ty, dialect);
+                Some(cx.intern_const(data.ty, ConstKind::Expr { op: respell(*op, dialect), flags, operands: operands.clone() }))
+            }
+            // `inrange` moved from an index to the whole expression in LLVM 19.
+            ConstKind::Wrapped { keyword, operands } => match cx.text(*keyword).strip_prefix("inrange")? {
+                range if range.is_empty() != dialect.predates(19) => operands.first().copied(),
+                _ => None,
+            },
+            _ => None,
+        }
+    });
+}
+
+/// The release that took `op` out of the constant expressions.
+fn removed_in(op: Op) -> Option<u32> {
+    use {BinaryOp::*, CastOp::*};
+    match op {
+        Op::Binary(Add | Sub | Xor) | Op::Cast(Trunc | PtrToInt | PtrToAddr | IntToPtr | BitCast | AddrSpaceCast) => None,
+        Op::Binary(Mul) => Some(21),
+        Op::Binary(Shl) | Op::ICmp(_) | Op::FCmp(_) => Some(19),
+        Op::Binary(And | Or | LShr | AShr) | Op::Cast(_) => Some(18),
+        Op::Select => Some(17),
+        Op::FNeg => Some(16),
+        Op::Binary(_) | Op::ExtractValue | Op::InsertValue => Some(15),
+        _ => None,
+    }
+}
+
+fn needs_code(cx: &Context, constant: Const, dialect: Dialect) -> bool {
+    let kind = &cx.constant(constant).kind;
+    matches!(kind, ConstKind::Expr { op, .. } if removed_in(*op).is_some_and(|release| !dialect.predates(release)))
+        || kind.operands().iter().any(|&operand| needs_code(cx, operand, dialect))
+}
+
+/// Computes `constant` with instructions at the end of `block`, as far as it needs them.
+fn compute(cx: &mut Context, body: &mut Body, block: Block, constant: Const, dialect: Dialect) -> Value {
+    if !needs_code(cx, constant, dialect) {
+        return constant.into();
+    }
+    let data = cx.constant(constant).clone();
+    let operands: Vec<Value> = data.kind.operands().iter().map(|&operand| compute(cx, body, block, operand, dialect)).collect();
+    if let ConstKind::Expr { op, flags, .. } = data.kind {
+        return body.append(block, InstData::new(op, data.ty, &operands).with_flags(flags)).into();
+    }
+    let (start, count) = (cx.undef(data.ty).into(), cx.member_count(data.ty) as u32);
+    let mut builder = crate::Builder::new(cx, body, block);
+    (0..count).zip(operands.iter().cycle()).fold(start, |whole, (index, &member)| builder.insert(whole, member, index))
+}
+
+/// Turns into instructions the constant expressions that `dialect` no longer has.
+fn expand_constants(cx: &mut Context, body: &mut Body, dialect: Dialect) {
+    let mut on_edges: FxHashMap<(Block, Const), Value> = FxHashMap::default();
+    for block in body.order.clone() {
+        for inst in std::mem::take(&mut body[block].insts) {
+            for index in 0..body[inst].operands.len() {
+                if let Value::Const(constant) = body[inst].operands[index]
+                    && body[inst].op != Op::Phi
+                {
+                    body[inst].operands[index] = compute(cx, body, block, constant, dialect);
+                }
+            }
+            body[block].insts.push(inst);
+        }
+    }
+    for phi in body.all_insts().filter(|&inst| body[inst].op == Op::Phi).collect::<Vec<_>>() {
+        for index in 0..body[phi].operands.len() {
+            let (from, Value::Const(constant)) = (body[phi].blocks[index], body[phi].operands[index]) else { continue };
+            body[phi].operands[index] = *on_edges.entry((from, constant)).or_insert_with(|| {
+                let terminator = body[from].insts.pop();
+                let value = compute(cx, body, from, constant, dialect);
+                body[from].insts.extend(terminator);
+                value
+            });
+        }
+    }
+}
+
+fn lower_body(module: &mut Module, body: &mut Body, dialect: Dialect) -> Result<(), DialectError> {
+    let mut replacements = Replacements::default();
+    let (blocks, inst) = (std::mem::take(&mut body.order), Inst::from_u32(0));
+    let mut rewriter = Rewriter { module, body, dialect, block: blocks[0], inst, slots: Vec::new() };
+    let mut moved = Vec::new();
+    for &block in &blocks {
+        rewriter.block = block;
+        rewriter.body.order.push(block);
+        for inst in std::mem::take(&mut rewriter.body[block].insts) {
+            rewriter.inst = inst;
+            match rewriter.instruction()? {
+                Outcome::Kept => rewriter.body[rewriter.block].insts.push(inst),
+                Outcome::Replaced(value) if rewriter.body[inst].ty != Type::VOID => replacements.insert(inst, value),
+                Outcome::Replaced(_) | Outcome::Removed => {}
+            }
+        }
+        moved.extend((rewriter.block != block).then_some((block, rewriter.block)));
+    }
+    let slots = rewriter.slots;
+    body[blocks[0]].insts.splice(0..0, slots);
+    moved.into_iter().for_each(|(old, new)| body.moved_terminator(old, new));
+    replacements.apply(body);
+    Ok(())
+}
+
+impl Rewriter<'_> {
+    fn instruction(&mut self) -> Result<Outcome, DialectError> {
+        let (dialect, data) = (self.dialect, &mut self.body[self.inst]);
+        data.flags &= known_flags(&self.module.cx, data.op, data.ty, dialect);
+        data.op = respell(data.op, dialect);
+        let data = data.clone();
+        if dialect.predates(11) && let Some(value) = self.without_bfloat(&data)? {
+            return Ok(value.into());
+        }
+        Ok(match data.op {
+            Op::FNeg if dialect.predates(8) => self.negate(data.operands[0]).into(),
+            Op::Freeze if dialect.predates(10) => self.freeze(data.operands[0]).into(),
+            Op::Call { .. } => match self.intrinsic_name(&data) {
+                Some(name) => self.call(&name, &data),
+                None => Outcome::Kept,
+            },
+            _ => self.atomic(&data),
+        })
+    }
+
+    /// What follows `llvm.` in the name of the callee.
+    pub(super) fn intrinsic_name(&self, data: &InstData) -> Option<String> {
+        let callee = self.module.cx.as_global(*data.operands.first().filter(|_| data.op.signature().is_some())?)?;
+        let name = self.module.name(callee).strip_prefix("llvm.")?;
+        Some(name.strip_suffix(super::nvvm::SET_ASIDE).unwrap_or(name).to_owned())
+    }
+
+    fn call(&mut self, name: &str, data: &InstData) -> Outcome {
+        let arguments = data.arguments(&self.module.cx);
+        let outcome = match name.starts_with("nvvm.") || name.starts_with("ptx.") {
+            true => self.nvvm_intrinsic(name, data.ty, arguments).map(Outcome::from),
+            false => self.generic_intrinsic(name, data, arguments),
+        };
+        outcome.unwrap_or(Outcome::Kept)
+    }
+
+    /// `fsub -0.0, value` may change a NaN, which `fneg` must not.
+    pub(super) fn negate(&mut self, value: Value) -> Value {
+        let (ty, bits) = (self.type_of(value), self.bits_of(value));
+        let sign = self.sign_bit(self.type_of(bits));
+        let flipped = self.binary(BinaryOp::Xor, bits, sign);
+        self.build().cast(CastOp::BitCast, flipped, ty)
+    }
+
+    /// No optimiser sees through volatile memory, so what comes back is one fixed value.
+    fn freeze(&mut self, value: Value) -> Value {
+        let ty = self.type_of(value);
+        match self.module.cx.const_kind(value) {
+            Some(ConstKind::Undef | ConstKind::Poison) => return self.module.cx.zero(ty).into(),
+            Some(ConstKind::Int(_) | ConstKind::Float(_) | ConstKind::Zero) => return value,
+            _ => {}
+        }
+        let slot = self.body.insts.push(InstData::new(Op::Alloca { allocated: ty, align: None }, Type::PTR, &[]));
+        self.slots.push(slot);
+        let store = InstData::new(Op::Store { align: None, atomic: None }, Type::VOID, &[value, slot.into()]);
+        self.build().push(store.with_flags(Flags::VOLATILE));
+        let load = InstData::new(Op::Load { align: None, atomic: None }, ty, &[slot.into()]);
+        self.build().push(load.with_flags(Flags::VOLATILE)).into()
+    }
+}

@@ -1,0 +1,8 @@
+//! Edits that keep a valid module valid, for the passes of the back end, the reducer and the dialects.
+
+mod blocks;
+mod constants;
+mod debug_info;
+mod usage;
+
+pub use usage::Usage;
