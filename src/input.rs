@@ -98,18 +98,21 @@ pub(crate) struct Libraries {
 impl Libraries {
     /// Links each library into `module`, and then libdevice if that is still wanted and a toolkit is found.
     pub(crate) fn link_into(&self, module: &mut Module) -> anyhow::Result<()> {
-        self.paths.iter().try_for_each(|path| link(module, path))?;
+        link(module, &self.paths)?;
         let missing = |&global: &_| module.name(global).starts_with("__nv_") && !module.is_defined(global);
         if module.order.iter().any(missing)
             && let Some(libdevice) = Toolkit::find().and_then(|toolkit| toolkit.libdevice())
         {
-            link(module, &libdevice)?;
+            link(module, &[libdevice])?;
         }
         Ok(())
     }
 }
 
-fn link(module: &mut Module, path: &Path) -> anyhow::Result<()> {
-    let library = Source::read_with(path, library_text)?;
-    anyhow::bail!("cannot link {} into a module of {} globals: there is no linker", library.name, module.order.len())
+fn link(module: &mut Module, paths: &[PathBuf]) -> anyhow::Result<()> {
+    let libraries =
+        paths.iter().map(|path| Source::read_with(path, library_text)).collect::<anyhow::Result<Vec<_>>>()?;
+    let texts: Vec<&str> = libraries.iter().map(|library| library.text.as_str()).collect();
+    warpsmith_ir::link(module, &texts, Limits::default())
+        .map_err(|error| libraries[error.library].error_in_ir(error.place, &error.message))
 }

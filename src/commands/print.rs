@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use warpsmith_ir::Dialect;
+
 use crate::input::{IrLimits, Source};
 use crate::output;
 use crate::status::Status;
@@ -18,12 +20,19 @@ pub(crate) struct Arguments {
     /// The module (.ll or .bc), or - for standard input
     #[arg(default_value = "-")]
     input: PathBuf,
+    /// Rewrite it for another reader: llvm7 to llvm22, or libNVVM's nvvm7 and nvvm20 [default: as it came]
+    #[arg(long)]
+    dialect: Option<Dialect>,
     #[command(flatten)]
     limits: IrLimits,
 }
 
 pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
-    let module = arguments.limits.module(&Source::read(&arguments.input)?)?;
+    let source = Source::read(&arguments.input)?;
+    let mut module = arguments.limits.module(&source)?;
+    if let Some(dialect) = arguments.dialect {
+        module = module.to_dialect(dialect).map_err(|error| source.error_in_ir(error.place, &error.message))?;
+    }
     output::print(module)?;
     Ok(Status::Clean)
 }

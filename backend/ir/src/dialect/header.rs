@@ -9,7 +9,9 @@ const NVVM_LAYOUT: &str = "i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i128:128:
 fn release_of_field(name: &str) -> u32 {
     match name {
         "num_extra_inhabitants" | "specification" => 20,
-        "atomGroup" | "atomRank" | "keyInstructions" | "enumKind" | "bitStride" | "isArtificial" | "coroSuspendIdx" => 21,
+        "atomGroup" | "atomRank" | "keyInstructions" | "enumKind" | "bitStride" | "isArtificial" | "coroSuspendIdx" => {
+            21
+        }
         "dataSize" | "sourceLanguageVersion" => 22,
         _ => 0,
     }
@@ -37,6 +39,9 @@ pub(super) fn adapt(module: &mut Module, dialect: Dialect) {
     if dialect.predates(15) {
         drop_minimum_flags(module);
     }
+    if dialect.predates(19) {
+        drop_origin_of_weights(module);
+    }
     let triple = module.triple.map_or("", |triple| module.cx.text(triple));
     let is_32_bit = triple.starts_with("nvptx-") || triple == "nvptx" || triple.starts_with("ptx32");
     if dialect.is_nvvm || triple.starts_with("ptx") {
@@ -60,15 +65,31 @@ fn annotate_launch_bounds(module: &mut Module, function: Global) {
     let Some(signature) = module.globals[function].signature() else { return };
     let keys = [("maxntid", "xyz"), ("reqntid", "xyz"), ("minctasm", ""), ("maxnreg", ""), ("maxclusterrank", "")];
     for (key, axes) in keys {
-        let Some(text) = module.cx.attribute_text(module.cx.signature(signature).function, &format!("nvvm.{key}")) else { continue };
+        let Some(text) = module.cx.attribute_text(module.cx.signature(signature).function, &format!("nvvm.{key}"))
+        else {
+            continue;
+        };
         let values: Vec<u32> = text.split(',').map_while(|value| value.trim().parse().ok()).collect();
         for (axis, value) in values.into_iter().enumerate() {
             let name = module.cx.symbol(&format!("{key}{}", axes.get(axis..=axis).unwrap_or("")));
             let subject = module.address_of(function);
-            let [subject, name] = [MetaData::Const(subject), MetaData::Text(name)].map(|data| Some(module.metadata.push(data)));
+            let [subject, name] =
+                [MetaData::Const(subject), MetaData::Text(name)].map(|data| Some(module.metadata.push(data)));
             let items = vec![subject, name, number(module, value)];
             let node = module.metadata.push(MetaData::Tuple { distinct: false, items });
             module.add_named_nodes("nvvm.annotations", &[node]);
+        }
+    }
+}
+
+/// From LLVM 19 on, branch weights may say that they were `expected`.
+fn drop_origin_of_weights(module: &mut Module) {
+    for node in module.metadata.keys() {
+        let says = |item: Option<Meta>, word| matches!(item.map(|it| &module.metadata[it]), Some(&MetaData::Text(text)) if module.cx.text(text) == word);
+        if matches!(*module.metadata[node].items(), [kind, origin, ..] if says(kind, "branch_weights") && says(origin, "expected"))
+            && let MetaData::Tuple { items, .. } = &mut module.metadata[node]
+        {
+            items.remove(1);
         }
     }
 }
@@ -78,7 +99,9 @@ fn drop_minimum_flags(module: &mut Module) {
     let Module { cx, metadata, named_metadata, .. } = module;
     for list in named_metadata.iter_mut().filter(|list| cx.text(list.name) == "llvm.module.flags") {
         list.nodes.retain(|&flag| match metadata[flag].items().first() {
-            Some(&Some(first)) => !matches!(metadata[first], MetaData::Const(behaviour) if cx.as_uint(behaviour) == Some(8)),
+            Some(&Some(first)) => {
+                !matches!(metadata[first], MetaData::Const(behaviour) if cx.as_uint(behaviour) == Some(8))
+            }
             _ => true,
         });
     }
