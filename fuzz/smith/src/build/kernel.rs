@@ -1,0 +1,230 @@
+//! The frame around the steps: the shape of the launch, each thread's number, and the kernel's own attributes.
+
+use warpsmith_ir::{
+    Attributes, BinaryOp, CallingConvention, CastOp, Function, Global, GlobalData, GlobalKind, InstData, Layouts,
+    MetaData, Module, NamedMetadata, Op, SignatureData, Type, Value,
+};
+use warpsmith_launch::Launch;
+
+use super::{Frame, Reach, Smith, Val};
+use crate::choices::{Draw, records};
+use crate::number::{Ty, int};
+use crate::target::Target;
+use crate::{Config, Feature, Features};
+
+/// The salt of a step that was drawn again too often, and is left out.
+pub(crate) const SKIPPED: u8 = 4;
+
+/// A set of threads is one `u64`.
+const MOST_THREADS: u32 = 64;
+
+/// All that decides a case, so that it can be built again in another module.
+#[derive(Clone)]
+pub(crate) struct Recipe {
+    pub(super) config: Config,
+    target: Target,
+    pub(super) name: String,
+    bytes: Vec<u8>,
+    /// How often each record was drawn again.
+    pub(crate) salts: Vec<u8>,
+}
+
+/// What a build gives besides the kernel.
+pub(crate) struct Built {
+    pub(crate) launch: Launch,
+    pub(crate) features: Features,
+    /// The traits that only values show, each with its step.
+    pub(crate) value_traits: Vec<(&'static str, u32)>,
+}
+
+impl Recipe {
+    pub(crate) fn new(config: &Config, target: Target, name: String, bytes: Vec<u8>, salts: Vec<u8>) -> Self {
+        let of_values = config.avoid.iter().filter(|set| set.iter().all(|name| name.contains('~')));
+        let config = Config { features: config.features, avoid: of_values.cloned().collect(), ..Config::default() };
+        Recipe { config, target, name, bytes, salts }
+    }
+
+    /// Adds the kernel to `module`.
+    pub(crate) fn build(&self, module: &mut Module) -> Built {
+        module.triple = Some(module.cx.symbol(self.target.triple()));
+        module.spelling.spelt_out_splats = self.target.llvm < 19;
+        let records = records(&self.bytes);
+        // The start of the header has drawn the target.
+        let mut draw = Draw::new(records[0].get(8..).unwrap_or(&[]), self.salts[0]);
+        let features = self.config.features.draw(&mut draw);
+        let mut launch = Launch::default();
+        (launch.kernel, launch.flags) = (Some(self.name.clone()), self.target.flags.clone());
+        (launch.grid, launch.block) = draw_shape(&mut draw, features);
+        let threads = (launch.blocks() * launch.threads_per_block()) as usize;
+        let zero = module.cx.int(Type::I32, 0).into();
+        let mut smith = Smith {
+            module,
+            layouts: Layouts::new(self.target.layout()),
+            target: &self.target,
+            recipe: self,
+            records,
+            next_record: 1,
+            step: 0,
+            flushes: features.contains(Feature::Attributes) && draw.percent(45),
+            draw,
+            features,
+            launch,
+            threads,
+            reach: Reach { threads: int::mask(threads as u32) as u64, certain: true, together: true, repeats: false },
+            depth: 0,
+            frame: Frame::new(),
+            callers: Vec::new(),
+            regions: Vec::new(),
+            tables: Vec::new(),
+            thread_in_block: zero,
+            thread_in_grid: zero,
+            symbols: 0,
+            value_traits: Vec::new(),
+        };
+        smith.kernel();
+        Built { launch: smith.launch, features, value_traits: smith.value_traits }
+    }
+}
+
+fn draw_shape(draw: &mut Draw, features: Features) -> ([u32; 3], [u32; 3]) {
+    let together = features.contains(Feature::Barriers) || features.contains(Feature::Warps);
+    if !features.contains(Feature::Grids) {
+        let sizes: &[u32] = if together { &[32, 64, 64, 40] } else { &[8, 12, 16, 16, 16, 24, 32] };
+        return ([1; 3], [draw.pick(sizes), 1, 1]);
+    }
+    let mut sizes = [1; 6];
+    if together {
+        sizes[..3].copy_from_slice(&draw.pick(&[[4, 4, 2], [8, 2, 2], [2, 8, 4], [16, 1, 2]]));
+    }
+    for _ in 0..6 {
+        let (axis, factor) = (draw.below(6), draw.pick(&[2, 2, 3]));
+        if sizes.iter().product::<u32>() * factor <= MOST_THREADS / if together { 1 } else { 2 } {
+            sizes[axis] *= factor;
+        }
+    }
+    ([sizes[3], sizes[4], sizes[5]], [sizes[0], sizes[1], sizes[2]])
+}
+
+impl Smith<'_> {
+    fn kernel(&mut self) {
+        let mut signature = SignatureData::new(self.module.cx.function_type(Type::VOID, &[], false));
+        let by_annotation = self.has(Feature::Attributes) && self.draw.percent(30);
+        if !by_annotation {
+            signature.convention = CallingConvention::PtxKernel;
+        }
+        signature.function = self.tuning();
+        let bounds = (self.has(Feature::Attributes) && self.draw.coin()).then(|| self.draw.pick(&["max", "req"]));
+
+        self.number_threads();
+        self.steps(self.records.len());
+        if self.frame.pool.is_empty() {
+            let filler = self.fresh(Ty::I32);
+            self.keep(filler);
+        }
+        self.flush(0);
+        self.emit(Op::Ret, Type::VOID, &[]);
+        self.finish_tables();
+
+        let outline = Function { signature: self.module.cx.intern_signature(signature.clone()), data: Vec::new() };
+        let name = self.module.cx.symbol(&self.recipe.name);
+        let kernel = self.module.add_global(GlobalData::new(name, GlobalKind::Function(outline), Type::PTR));
+        let frame = std::mem::replace(&mut self.frame, Frame::new());
+        self.define(kernel, frame, signature);
+        if by_annotation {
+            self.annotate(kernel, "kernel", 1);
+        }
+        for (kind, (axis, size)) in bounds.iter().cycle().zip(["x", "y", "z"].into_iter().zip(self.launch.block)) {
+            self.annotate(kernel, &format!("{kind}ntid{axis}"), size);
+        }
+    }
+
+    /// Attributes that change how a function is compiled, and not what it does.
+    pub(crate) fn tuning(&mut self) -> Attributes {
+        let choices: [&[&str]; 6] = [&[], &[], &["nounwind"], &["optsize"], &["minsize"], &["noinline", "optnone"]];
+        let keys = if self.has(Feature::Attributes) { self.draw.pick(&choices) } else { &[] };
+        keys.iter().fold(Attributes::EMPTY, |set, key| self.attribute(set, key))
+    }
+
+    fn annotate(&mut self, kernel: Global, key: &str, value: u32) {
+        let module = &mut *self.module;
+        let items = [
+            MetaData::Const(module.address_of(kernel)),
+            MetaData::Text(module.cx.symbol(key)),
+            MetaData::Const(module.cx.int(Type::I32, value.into())),
+        ];
+        let items = items.map(|item| Some(module.metadata.push(item))).into();
+        let node = module.metadata.push(MetaData::Tuple { distinct: false, items });
+        let name = module.cx.symbol("nvvm.annotations");
+        match module.named_metadata.iter_mut().find(|list| list.name == name) {
+            Some(list) => list.nodes.push(node),
+            None => module.named_metadata.push(NamedMetadata { name, nodes: vec![node] }),
+        }
+    }
+
+    /// The place and size registers, from the axis that changes most slowly.
+    fn axes(&self) -> [(&'static str, &'static str, u32); 6] {
+        let ([grid_x, grid_y, grid_z], [x, y, z]) = (self.launch.grid, self.launch.block);
+        [
+            ("ctaid.z", "nctaid.z", grid_z),
+            ("ctaid.y", "nctaid.y", grid_y),
+            ("ctaid.x", "nctaid.x", grid_x),
+            ("tid.z", "ntid.z", z),
+            ("tid.y", "ntid.y", y),
+            ("tid.x", "ntid.x", x),
+        ]
+    }
+
+    fn number_threads(&mut self) {
+        let axes = self.axes();
+        self.thread_in_block = self.number_along(&axes[3..]).unwrap_or(self.thread_in_block);
+        self.thread_in_grid = self.thread_in_block;
+        if let Some(block) = self.number_along(&axes[..3]) {
+            let size = self.int(Type::I32, self.block_threads() as i128);
+            let first = self.early(Op::Binary(BinaryOp::Mul), Type::I32, &[block, size]);
+            self.thread_in_grid = self.early(Op::Binary(BinaryOp::Add), Type::I32, &[first, self.thread_in_block]);
+        }
+        if self.target.is_64_bit && self.draw.percent(70) {
+            let op = Op::Cast(self.draw.pick(&[CastOp::ZExt, CastOp::SExt]));
+            self.thread_in_grid = self.early(op, Type::I64, &[self.thread_in_grid]);
+        }
+    }
+
+    fn number_along(&mut self, axes: &[(&str, &str, u32)]) -> Option<Value> {
+        let mut number: Option<Value> = None;
+        for &(place, size, _) in axes.iter().filter(|axis| axis.2 > 1) {
+            let place = self.early_register(place);
+            number = Some(number.map_or(place, |outer| {
+                let size = self.early_register(size);
+                let scaled = self.early(Op::Binary(BinaryOp::Mul), Type::I32, &[outer, size]);
+                self.early(Op::Binary(BinaryOp::Add), Type::I32, &[scaled, place])
+            }));
+        }
+        number
+    }
+
+    fn early(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+        self.emit_early(InstData::new(op, ty, operands)).into()
+    }
+
+    fn early_register(&mut self, name: &str) -> Value {
+        let call = self.intrinsic_call(&format!("nvvm.read.ptx.sreg.{name}"), Type::I32, &[]);
+        self.emit_early(call).into()
+    }
+
+    /// Reads a register that describes the launch.
+    pub(crate) fn special_register(&mut self) {
+        let (axes, block, axis) = (self.axes(), self.block_threads(), self.draw.below(6));
+        let (place, count, size) = axes[axis];
+        let faster = axes[axis + 1..].iter().map(|axis| axis.2).product::<u32>() as usize;
+        let (name, read): (_, &dyn Fn(usize) -> usize) = match self.draw.below(8) {
+            0 => ("laneid", &|thread| thread % block % 32),
+            1 => ("lanemask.lt", &|thread| (1 << (thread % block % 32)) - 1),
+            2 => ("warpsize", &|_| 32),
+            3 | 4 => (count, &|_| size as usize),
+            _ => (place, &|thread| thread / faster % size as usize),
+        };
+        let known = self.tabulate(Ty::I32, &mut |thread, _| Some(read(thread) as u128));
+        let value = self.intrinsic(&format!("nvvm.read.ptx.sreg.{name}"), Type::I32, &[]);
+        self.keep(Val::exact(value, Ty::I32, known));
+    }
+}

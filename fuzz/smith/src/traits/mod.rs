@@ -1,0 +1,94 @@
+//! Traits: short, stable names for what a module holds. They say what to avoid, what was reached, and which findings
+//! are alike.
+//!
+//! One construct has traits of several grains, so what two modules share is a fair guess at what they have in common.
+
+mod globals;
+mod instructions;
+mod names;
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Write};
+
+use warpsmith_ir::Module;
+
+/// A set of traits.
+///
+/// | Spelling | Examples |
+/// | --- | --- |
+/// | operation | `frem`, `llvm.lround`, `atomicrmw.fadd`, `call`, `asm` |
+/// | with a type | `fcmp:bfloat`, `add:odd`, `add:vector`, `add:v4i8`, `fptoui:to.i1`, `sitofp:from.wide` |
+/// | with a flag | `shl+nsw`, `load+seq_cst`, `icmp+slt`, `call+indirect` |
+/// | with its memory | `atomicrmw@stack`, `load@shared` |
+/// | with the source of an operand | `sext<shl` |
+/// | a type anywhere | `type:half` |
+/// | a signature | `kernel-param:odd`, `param+byval`, `return:struct`, `attr:optnone` |
+/// | an initialiser | `init:v3`, `init-scalar:half`, `init+add`, `init+cycle` |
+/// | a value, known only to the generator | `fneg~nan`, `atomicrmw.fadd~subnormal` |
+///
+/// `odd` is any width below 64 that PTX lacks, and `wide` any above.
+pub type Traits = BTreeSet<String>;
+
+/// How much a trait says about why a small module fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Grain {
+    /// What sets the construct apart, and little else.
+    Key,
+    /// Too common or too fine.
+    Other,
+}
+
+/// All the traits of a module.
+pub fn traits(module: &Module) -> Traits {
+    collect(module, |_| true)
+}
+
+/// The traits that set a reduced module apart, without the loads, stores and addresses that every kernel has.
+pub fn signature(reduced: &Module) -> Traits {
+    collect(reduced, |grain| grain == Grain::Key)
+}
+
+/// The set to avoid so that the failure of `original`, which `reduced` still shows, does not come again.
+///
+/// It leaves out what only the reducer brought in, which the generator may never make.
+pub fn culprit(original: &Module, reduced: &Module) -> Traits {
+    &signature(reduced) & &traits(original)
+}
+
+fn collect(module: &Module, wanted: fn(Grain) -> bool) -> Traits {
+    let mut found = Traits::new();
+    visit_traits(module, &mut |name, grain, _| {
+        if wanted(grain) && !found.contains(name) {
+            found.insert(name.to_owned());
+        }
+    });
+    found
+}
+
+/// Calls `visit` with each occurrence of a trait, its grain and its line.
+pub(crate) fn visit_traits(module: &Module, visit: &mut dyn FnMut(&str, Grain, u32)) {
+    let mut walk = Walk { module, visit, text: String::new(), line: 0 };
+    let kernels = module.kernels();
+    for &global in &module.order {
+        walk.global(global, kernels.contains(&global));
+    }
+    for (_, key, _) in module.annotations().filter(|&(_, key, _)| key != "kernel") {
+        walk.line = 0;
+        walk.emit(true, format_args!("attr:{key}"));
+    }
+}
+
+struct Walk<'a> {
+    module: &'a Module,
+    visit: &'a mut dyn FnMut(&str, Grain, u32),
+    text: String,
+    line: u32,
+}
+
+impl Walk<'_> {
+    fn emit(&mut self, is_key: bool, name: fmt::Arguments<'_>) {
+        self.text.clear();
+        self.text.write_fmt(name).expect("a string takes any text");
+        (self.visit)(&self.text, if is_key { Grain::Key } else { Grain::Other }, self.line);
+    }
+}

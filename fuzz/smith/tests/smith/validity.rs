@@ -1,0 +1,90 @@
+//! Cases are valid, repeatable and varied.
+
+use warpsmith_ir::{parse, verify};
+use warpsmith_smith::{Config, Traits, batch, from_bytes, generate, repertoire, traits};
+
+use crate::cases;
+
+#[test]
+fn cases_verify_and_read_back_the_same() {
+    for case in cases(&Config::default(), 0..300) {
+        let text = case.module.to_string();
+        verify(&case.module).unwrap_or_else(|error| panic!("{error}\n{text}"));
+        assert_eq!(parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}")).to_string(), text);
+    }
+}
+
+#[test]
+fn any_bytes_give_a_valid_case() {
+    for length in [0, 1, 95, 97, 200, 5000] {
+        for byte in [0, 1, 0x55, 0x80, 0xfe, 0xff] {
+            let case = from_bytes(&Config::default(), &vec![byte; length]).unwrap();
+            verify(&case.module).unwrap_or_else(|error| panic!("{error}\n{case:?}"));
+        }
+    }
+}
+
+#[test]
+fn a_seed_always_gives_the_same_case() {
+    let config = Config::default();
+    for (first, second) in cases(&config, 0..20).zip(cases(&config, 0..20)) {
+        assert_eq!((first.module.to_string(), first.launch), (second.module.to_string(), second.launch));
+    }
+}
+
+#[test]
+fn a_change_in_the_last_record_leaves_the_start_of_the_kernel_alone() {
+    let mut config = Config::default();
+    config.features = "integers".parse().unwrap();
+    let mut bytes: Vec<u8> = (0..416u32).map(|at| (at.wrapping_mul(2_654_435_761) >> 24) as u8).collect();
+    let operations = |bytes: &[u8]| {
+        let case = from_bytes(&config, bytes).unwrap();
+        let body = case.module.definitions().next().unwrap().1;
+        body.insts.values().map(|inst| inst.op.name()).collect::<Vec<_>>()
+    };
+    let before = operations(&bytes);
+    bytes[400] ^= 0x80;
+    let after = operations(&bytes);
+    let same = before.iter().zip(&after).take_while(|(a, b)| a == b).count();
+    assert!(before != after && same > before.len() / 2, "{same} of {}", before.len());
+}
+
+#[test]
+fn a_batch_holds_each_kernel_as_it_is_alone() {
+    let mut config = Config::default();
+    config.flags = config.draw_flags(3);
+    let all: Vec<_> = cases(&config, 0..40).collect();
+    let module = batch(&all.iter().collect::<Vec<_>>());
+    verify(&module).unwrap();
+    let text = module.to_string();
+    for case in &all {
+        assert_eq!(case.launch.flags, config.flags);
+        let alone = case.module.to_string();
+        let is_code = |line: &&str| line.starts_with(['@', ' ']);
+        assert_eq!(alone.lines().filter(is_code).find(|line| !text.contains(line)), None);
+    }
+}
+
+#[test]
+fn fixed_flags_are_kept_and_the_rest_are_drawn() {
+    let mut config = Config::default();
+    let drawn: Traits = (0..200).flat_map(|seed| config.draw_flags(seed)).collect();
+    for flag in ["-O0", "-O2", "-mcpu=sm_35", "-mcpu=sm_120", "-mtriple=nvptx-nvidia-cuda", "-nvptx-short-ptr"] {
+        assert!(drawn.contains(flag), "{flag}");
+    }
+    config.flags = vec!["-mcpu=sm_90a".into(), "-O1".into()];
+    let flags = generate(&config, 1).unwrap().launch.flags;
+    assert_eq!(flags, ["-mcpu=sm_90a", "-O1", "-mtriple=nvptx64-nvidia-cuda", "-mattr=+ptx88"]);
+}
+
+#[test]
+fn the_repertoire_is_what_cases_reach() {
+    let mut config = Config::default();
+    config.flags = vec!["-mcpu=sm_90".into()];
+    let mut reached: Traits = cases(&config, 0..600).flat_map(|case| traits(&case.module)).collect();
+    for features in ["nvvm", "atomics", "warps,barriers", "vectors", "floats,conversions", "variadics,copies,poison"] {
+        config.features = features.parse().unwrap();
+        reached.extend(cases(&config, 0..80).flat_map(|case| traits(&case.module)));
+    }
+    assert_eq!(&repertoire() - &reached, Traits::new());
+}
