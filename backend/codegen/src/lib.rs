@@ -18,11 +18,12 @@
 mod abi;
 mod atomics;
 mod builtin;
+mod debug;
 mod emit;
 mod error;
 mod intrinsics;
-mod legalize;
 mod leaves;
+mod legalize;
 mod link_time;
 mod lower;
 mod names;

@@ -1,6 +1,7 @@
 //! Rewrites each atomic operation into those that the target has.
 //!
-//! Afterwards every one is [`native`], aligned to its size, on global or shared memory, and `cmpxchg` gives a pair.
+//! Afterwards every one is [`native`], aligned to its size, on global or shared memory, and of the pair
+//! that a `cmpxchg` gives only the old value is read.
 //! A thread's own memory gets plain loads and stores, as PTX has no atomics there. What has no instruction becomes a
 //! compare-and-swap loop, over the word around it where it is too narrow.
 

@@ -21,7 +21,7 @@ pub(super) fn linkage(linkage: Linkage, is_defined: bool) -> Option<ptx::Linkage
 }
 
 /// The function `global` with no body, and the layout of its parameters.
-fn head(shared: &Shared, layouts: &Layouts, global: Global, part: &mut Part) -> Result<(Function, Abi)> {
+fn head(shared: &Shared, layouts: &Layouts, global: Global) -> Result<(Function, Abi)> {
     let (cx, data, target) = (&shared.module.cx, &shared.module.globals[global], shared.target);
     let signature =
         data.signature().ok_or_else(|| Error::internal(data.place, "a variable was taken for a function"))?;
@@ -55,8 +55,8 @@ fn head(shared: &Shared, layouts: &Layouts, global: Global, part: &mut Part) -> 
         }
         function.params.push(param);
     }
-    if !is_kernel && function.params.len() + function.returns.len() > 0 {
-        target.require(&mut part.version, Needs::new(20, 20), data.place, "a device function with parameters")?;
+    for param in function.params.iter_mut().chain(&mut function.returns).filter(|_| !is_kernel) {
+        target.place_param(param, data.place)?;
     }
     let never_returns = abi.result.ty == Type::VOID && cx.has_attribute(cx.signature(signature).function, "noreturn");
     if !is_kernel && never_returns && target.offers(Needs::new(30, 64)) {
@@ -67,7 +67,7 @@ fn head(shared: &Shared, layouts: &Layouts, global: Global, part: &mut Part) -> 
 
 pub(super) fn define(shared: &Shared, layouts: &Layouts, global: Global, part: &mut Part) -> Result {
     let Some(body) = &shared.module.bodies[global] else { return Ok(()) };
-    let (mut function, abi) = head(shared, layouts, global, part)?;
+    let (mut function, abi) = head(shared, layouts, global)?;
     if function.kind == FunctionKind::Entry {
         function.directives =
             shared.annotations.launch_bounds(shared.module, global, shared.target, &mut part.version)?;
@@ -77,6 +77,7 @@ pub(super) fn define(shared: &Shared, layouts: &Layouts, global: Global, part: &
     Item::Function(function).print_to(&mut part.text);
     part.version = part.version.max(selected.version);
     part.named.extend(selected.named);
+    part.debug.extend(selected.debug);
     Ok(())
 }
 
@@ -97,7 +98,7 @@ pub(super) fn declarations<'a>(
                 format!("the intrinsic `{name}` has no address"),
             ));
         }
-        let (function, _) = head(shared, layouts, global, &mut part)?;
+        let (function, _) = head(shared, layouts, global)?;
         Item::Function(function).print_to(&mut part.text);
     }
     Ok(part)
@@ -119,7 +120,7 @@ pub(super) fn aliases(shared: &Shared, layouts: &Layouts) -> Result<Part> {
         match base.filter(is_plain_function).filter(|_| data.linkage == Linkage::External && shared.target.meets(needs))
         {
             Some(base) => {
-                let (mut function, _) = head(shared, layouts, base, &mut part)?;
+                let (mut function, _) = head(shared, layouts, base)?;
                 let name = shared.names.of(alias).to_owned();
                 let target = std::mem::replace(&mut function.name, name.clone());
                 function.linkage = Some(ptx::Linkage::Visible);

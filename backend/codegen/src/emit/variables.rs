@@ -20,7 +20,7 @@ pub(super) struct Order {
 }
 
 /// Whether `global` is a variable of the program, and not a note to the compiler such as `llvm.used`.
-fn is_data(module: &Module, global: Global) -> bool {
+pub(super) fn is_data(module: &Module, global: Global) -> bool {
     let (data, name) = (&module.globals[global], module.name(global));
     data.as_variable().is_some()
         && !name.starts_with("llvm.")
@@ -142,6 +142,7 @@ impl Writer<'_> {
         if let Some(handle) = self.shared.annotations.variable_handle(global) {
             let mut opaque = Variable::new(Space::Global, handle.ptx_type(), variable.name);
             opaque.linkage = variable.linkage;
+            opaque.initializer = own.initializer.and_then(|bits| handle.initializer(cx.as_uint(bits)?));
             return Ok(opaque);
         }
         if self.shared.annotations.is_managed(global) {

@@ -5,6 +5,7 @@
 mod pattern;
 mod signature;
 mod table;
+pub(crate) mod template;
 
 use std::borrow::Cow;
 
@@ -13,7 +14,7 @@ use warpsmith_ptx::Needs;
 
 use pattern::Captures;
 pub(crate) use signature::Signature;
-pub(crate) use table::Rewrite;
+pub(crate) use table::{CHOSEN_MODIFIERS, Rewrite};
 use table::{FAMILIES, Name, Row, Spelling};
 
 /// What a call does besides giving its result.

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use warpsmith_ir::{Align, Global, InstData, Meta, MetaData, Module};
-use warpsmith_ptx::{Directive, Needs, Type as PtxType, Version};
+use warpsmith_ptx::{Directive, Expr, Initializer, Needs, Type as PtxType, Version};
 
 use crate::Target;
 use crate::error::{Error, Result};
@@ -22,6 +22,16 @@ impl Handle {
             Handle::Surface => PtxType::SurfRef,
             Handle::Sampler => PtxType::SamplerRef,
         }
+    }
+
+    /// The settings of a sampler, from the bits that OpenCL C gives it.
+    pub(crate) fn initializer(self, bits: u128) -> Option<Initializer> {
+        let addressing = ["wrap", "clamp_to_border", "clamp_to_edge", "wrap", "mirror"].get(bits as usize & 7)?;
+        let filter = if bits >> 4 & 3 == 1 { "linear" } else { "nearest" };
+        let mut fields: Vec<_> = (0..3).map(|axis| (format!("addr_mode_{axis}"), Expr::symbol(*addressing))).collect();
+        fields.push(("filter_mode".to_owned(), Expr::symbol(filter)));
+        fields.extend((bits & 8 == 0).then(|| ("force_unnormalized_coords".to_owned(), Expr::Int(1))));
+        (self == Handle::Sampler).then_some(Initializer::Fields(fields))
     }
 }
 

@@ -4,6 +4,6 @@ mod annotations;
 mod reflect;
 mod upgrade;
 
-pub(crate) use annotations::{Annotations, Handle, call_align};
+pub(crate) use annotations::{Annotations, call_align};
 pub(crate) use reflect::{reflect, report};
 pub(crate) use upgrade::upgrade;

@@ -6,13 +6,15 @@ use warpsmith_ir::{
     Replacements, Symbol, Type, Value, address_space,
 };
 
-use crate::builtin::Builtin;
+use crate::builtin::{Builtin, Callee};
 use crate::error::Result;
 use crate::intrinsics::Rewrite;
 use crate::pass::{Function, Unit};
 
 pub(crate) fn upgrade(unit: &mut Unit<'_>) -> Result {
-    if !unit.callees.rewrites().any(is_plain_ir) {
+    let describes =
+        |global| matches!(unit.callees.of_global(global), Callee::Builtin(Builtin::DbgDeclare | Builtin::DbgValue));
+    if !unit.callees.rewrites().any(is_plain_ir) && !unit.module.order.iter().copied().any(describes) {
         return Ok(());
     }
     unit.for_each_function(|function| {
@@ -23,13 +25,31 @@ pub(crate) fn upgrade(unit: &mut Unit<'_>) -> Result {
                     Some(rewrite) if is_plain_ir(rewrite) => {
                         replacements.insert(inst, Call { function, block, inst }.rewrite(rewrite));
                     }
-                    _ => function.body[block].insts.push(inst),
+                    _ => {
+                        upgrade_debug_call(function, inst);
+                        function.body[block].insts.push(inst);
+                    }
                 }
             }
         }
         replacements.apply(&mut function.body);
         Ok(())
     })
+}
+
+/// Turns a call of `llvm.dbg.declare` or `llvm.dbg.value` into the record that has replaced it.
+fn upgrade_debug_call(function: &mut Function<'_, '_>, inst: Inst) {
+    let (cx, data) = (&mut function.unit.module.cx, &mut function.body[inst]);
+    let kind = match function.unit.callees.builtin(cx, data) {
+        Some(Builtin::DbgDeclare) => "declare",
+        Some(Builtin::DbgValue) => "value",
+        _ => return,
+    };
+    if let (&[value, .., variable, expression], Some(location)) = (data.arguments(cx), data.debug_location) {
+        data.op = Op::DebugRecord { kind: cx.symbol(kind), list: None };
+        data.operands = SmallVec::from_slice(&[value, variable, expression, Value::Meta(location)]);
+        (data.debug_location, data.attachments) = Default::default();
+    }
 }
 
 fn is_plain_ir(rewrite: Rewrite) -> bool {

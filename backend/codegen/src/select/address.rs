@@ -230,6 +230,8 @@ impl Selector<'_> {
         // An address of the block's shared memory is one of the cluster's as it stands.
         if space_name(from_space).is_some_and(|name| space_name(to_space) == Some(name))
             || (from_space, to_space) == (SHARED, SHARED_CLUSTER)
+            // With no generic space, such a pointer is only ever cast back.
+            || self.target.is_tesla()
         {
             self.resize_into(to, reg);
             return Ok(());

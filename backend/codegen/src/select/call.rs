@@ -20,17 +20,16 @@ impl Selector<'_> {
     pub(super) fn call(&mut self, inst: Inst, data: &InstData, signature: Signature) -> Result {
         let mut abi = lay_out(self.cx, self.layouts, signature, false);
         let callee = self.callee(data.operands[0], &mut abi)?;
-        self.require(Needs::new(20, 20), "a call that is not inlined")?;
 
         self.out.push(Statement::Open);
         let mut params = SmallVec::<[Operand; 8]>::new();
         for (index, (slot, &argument)) in abi.params.iter().zip(data.arguments(self.cx)).enumerate() {
-            if let Some(name) = self.declare_slot(slot, "param", index) {
+            if let Some(name) = self.declare_slot(slot, "param", index)? {
                 self.write_slot(name, slot, argument)?;
                 params.push(name.into());
             }
         }
-        let result = self.declare_slot(&abi.result, "retval", 0);
+        let result = self.declare_slot(&abi.result, "retval", 0)?;
         let mut operands = SmallVec::<[Operand; 4]>::new();
         operands.extend(result.map(|name| Operand::Parens(self.out.list(&[name.into()]))));
         operands.extend([
@@ -44,7 +43,11 @@ impl Selector<'_> {
         self.emit(&["call", if callee.is_some() { "uni" } else { "" }], &operands);
         if let Some(name) = result.filter(|_| self.is_used(inst)) {
             let regs = self.results(inst);
-            self.read_slot(name, &abi.result, &regs);
+            if self.target.is_tesla() {
+                self.read_register_param(name, &abi.result, regs[0]);
+            } else {
+                self.read_slot(name, &abi.result, &regs);
+            }
         }
         self.out.push(Statement::Close);
         Ok(())
@@ -65,10 +68,12 @@ impl Selector<'_> {
         }))
     }
 
-    fn declare_slot(&mut self, slot: &Slot, stem: &str, index: usize) -> Option<Text> {
+    fn declare_slot(&mut self, slot: &Slot, stem: &str, index: usize) -> Result<Option<Text>> {
         let name = self.out.format(format_args!("{}{stem}{index}", self.shared.names.local_prefix));
-        self.out.declare(slot.declare(self.out.str(name))?);
-        Some(name)
+        let Some(mut param) = slot.declare(self.out.str(name)) else { return Ok(None) };
+        self.target.place_param(&mut param, self.place)?;
+        self.out.declare(param);
+        Ok(Some(name))
     }
 
     fn prototype(&mut self, abi: &Abi) -> Text {

@@ -4,6 +4,7 @@ use warpsmith_ir::{Inst, InstData, Op, Signature};
 use warpsmith_ptx::Needs;
 
 use super::Selector;
+use crate::atomics::Access;
 use crate::builtin::{Builtin, Callee};
 use crate::error::Result;
 
@@ -23,6 +24,17 @@ impl Selector<'_> {
             Op::Alloca { .. } => self.alloca(inst),
             Op::Load { atomic: None, .. } => self.load(inst, data),
             Op::Store { atomic: None, .. } => self.store(data),
+            Op::Load { atomic: Some(atomic), .. } => self.atomic(inst, Access::Load, atomic, data.operands[0], &[]),
+            Op::Store { atomic: Some(atomic), .. } => {
+                self.atomic(inst, Access::Store, atomic, data.operands[1], &data.operands[..1])
+            }
+            Op::AtomicRmw { op, atomic, .. } => {
+                self.atomic(inst, Access::Modify(op), atomic, data.operands[0], &data.operands[1..])
+            }
+            Op::CmpXchg { success, .. } => {
+                self.atomic(inst, Access::CompareExchange, success, data.operands[0], &data.operands[1..])
+            }
+            Op::Fence(atomic) => self.fence(atomic),
             Op::GetElementPtr { source } => self.element_pointer(inst, data, source),
             Op::Call { signature, .. } => self.dispatch_call(inst, data, signature),
             Op::DebugRecord { .. } => Ok(()),
@@ -34,7 +46,8 @@ impl Selector<'_> {
         match self.shared.callees.of(self.cx, data) {
             Some(Callee::Builtin(builtin)) => self.dispatch_builtin(inst, data, builtin),
             Some(Callee::InlineAsm) => self.inline_asm(inst, data),
-            Some(Callee::Nvvm(callee) | Callee::Unknown(callee)) => {
+            Some(Callee::Nvvm(callee)) => self.nvvm_call(inst, callee),
+            Some(Callee::Unknown(callee)) => {
                 Err(self.unsupported(format!("the intrinsic `{}` has no meaning on NVPTX", self.module.name(callee))))
             }
             _ => self.call(inst, data, signature),

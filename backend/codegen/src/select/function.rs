@@ -86,7 +86,9 @@ impl Selector<'_> {
         if let Some(inst) = inst {
             self.place = self.body[inst].place;
         }
-        if let Err(error) = emit(self) {
+        let emitted =
+            emit(self).and_then(|()| if self.target.is_tesla() { self.check_for_tesla(start) } else { Ok(()) });
+        if let Err(error) = emitted {
             self.failure = Some(error);
         }
         Chunk::Code(start..self.out.statements.len(), inst)
@@ -137,6 +139,7 @@ impl Selector<'_> {
             self.out.declare_registers(class, last + 1);
         }
         let rolled = self.rolled_loops();
+        let mut recorder = self.begin_debug();
         for chunk in chunks.iter().rev() {
             match chunk {
                 &Chunk::Block(rank) => {
@@ -145,7 +148,10 @@ impl Selector<'_> {
                         self.out.push(Statement::Directive(Box::new(Directive::Pragma(vec!["nounroll".to_owned()]))));
                     }
                 }
-                Chunk::Code(range, _inst) => {
+                Chunk::Code(range, inst) => {
+                    if let (Some(recorder), &Some(inst)) = (&mut recorder, inst) {
+                        self.describe(recorder, inst, !range.is_empty());
+                    }
                     let statements = selected[range.clone()].iter_mut();
                     self.out
                         .statements
@@ -153,6 +159,7 @@ impl Selector<'_> {
                 }
             }
         }
-        Selected { body: self.out, version: self.version, named: self.named }
+        let debug = recorder.map(|recorder| self.end_debug(recorder));
+        Selected { body: self.out, version: self.version, named: self.named, debug }
     }
 }

@@ -67,20 +67,24 @@
 
 mod address;
 mod asm;
+mod atomic;
 mod bits;
 mod call;
 mod cast;
 mod control;
+mod debug;
 mod dispatch;
 mod float;
 mod function;
 mod integer;
 mod memory;
 mod moves;
+mod nvvm;
 mod order;
 mod params;
 mod phi;
 mod switch;
+mod tesla;
 mod values;
 
 use std::fmt::Display;
@@ -92,6 +96,7 @@ use warpsmith_ptx::{self as ptx, Instruction, Needs, Operand, Reg, RegClass, Tex
 pub(crate) use self::function::select;
 use crate::abi::Abi;
 use crate::builtin::Callees;
+use crate::debug::{Recorded, Sources};
 use crate::error::{Error, Result};
 use crate::leaves::LeafCounts;
 use crate::names::Names;
@@ -105,6 +110,8 @@ pub(crate) struct Shared<'a> {
     pub target: &'a Target,
     pub callees: &'a Callees,
     pub names: &'a Names<'a>,
+    /// Where the module has debug information.
+    pub sources: Option<&'a Sources<'a>>,
     pub annotations: &'a crate::nvvm::Annotations,
     pub kernels: &'a cranelift_entity::EntitySet<Global>,
 }
@@ -116,6 +123,7 @@ pub(crate) struct Selected {
     pub version: Version,
     /// The functions that it names.
     pub named: Vec<Global>,
+    pub debug: Option<Recorded>,
 }
 
 /// The state of the selection of one function.

@@ -51,6 +51,11 @@ impl Selector<'_> {
             let first = info.first_reg as usize;
             if info.is_read && slot.by_value {
                 self.take_address(self.regs[first], Value::Param(index as u32));
+            } else if let Some(name) = self.opaque_param(Value::Param(index as u32)).filter(|_| info.is_read) {
+                self.emit(&["mov.u64"], &[self.regs[first].into(), name.into()]);
+            } else if info.is_read && self.target.is_tesla() && !self.is_kernel {
+                let name = self.param_name(index);
+                self.read_register_param(name, slot, self.regs[first]);
             } else if info.is_read {
                 let count = self.leaf_counts.of(self.cx, slot.ty) as usize;
                 let (name, regs) =
@@ -95,7 +100,8 @@ impl Selector<'_> {
             let (bits, signed) = (slot.size as u32 * 8, self.cx.has_attribute(slot.attributes, "signext"));
             let source = self.extended(sources[0], only.bits, class_of_width(bits), signed);
             let operand = self.untyped(source, bits);
-            self.emit(&["st.param", type_name('b', bits)], &[at(name, 0), operand]);
+            let (opcode, to) = if self.target.is_tesla() { ("mov", name.into()) } else { ("st.param", at(name, 0)) };
+            self.emit(&[opcode, type_name('b', bits)], &[to, operand]);
         } else {
             self.write_leaves(name, slot.align, &leaves, &sources);
         }

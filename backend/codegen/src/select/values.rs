@@ -7,7 +7,9 @@ use warpsmith_ir::{CastOp, Const, ConstKind, Flags, Inst, InstData, Op, Type, Va
 use warpsmith_ptx::{Operand, Reg, RegClass};
 
 use super::{Selector, type_name_of};
+use crate::builtin::Callee;
 use crate::error::Result;
+use crate::intrinsics::Effects;
 use crate::leaves::{class_of_width, is_pair, leaves, scalar_width, width_of_class};
 
 /// The most registers that one value may take.
@@ -383,7 +385,13 @@ impl Selector<'_> {
     pub(super) fn has_effect(&self, data: &InstData) -> bool {
         match data.op {
             Op::Load { atomic, .. } => atomic.is_some() || data.flags.contains(Flags::VOLATILE),
-            Op::Call { .. } => data.ty == Type::VOID || self.shared.callees.builtin(self.cx, data).is_none(),
+            Op::Call { .. } => match self.shared.callees.of(self.cx, data) {
+                Some(Callee::Builtin(_)) => data.ty == Type::VOID,
+                Some(Callee::Nvvm(callee)) => {
+                    self.shared.callees.nvvm(callee).is_none_or(|it| it.effects != Effects::Pure)
+                }
+                _ => true,
+            },
             Op::CmpXchg { .. } | Op::AtomicRmw { .. } | Op::VaArg => true,
             _ => data.ty == Type::VOID,
         }

@@ -174,7 +174,7 @@ const HOPPER_ON: &[Target] = &[Target::arch(90), Target::family(100), Target::fa
 const TENSOR_MEMORY: &[Target] = &[Target::family(100), Target::family(101)];
 
 /// Modifiers that a constant argument chooses, where they need more than their row does.
-pub(super) const CHOSEN_MODIFIERS: &[(&str, Needs)] = &[
+pub(crate) const CHOSEN_MODIFIERS: &[(&str, Needs)] = &[
     (".cta_group::", Needs::only(TENSOR_MEMORY, 86)),
     (".kind::i8", Needs::only(&[Target::arch(100), Target::arch(101), Target::arch(110)], 86)),
     ("fence.sc.cluster", sm(90, 78)),

@@ -1,0 +1,222 @@
+//! Calls of NVVM's intrinsics: each is its [template](crate::intrinsics::template), filled in.
+
+use smallvec::SmallVec;
+use warpsmith_ir::{Global, Inst, Type, Value, address_space};
+use warpsmith_ptx::{Operand, Reg, RegClass, Space, Statement, Text, Variable, Version};
+
+use super::Selector;
+use crate::Driver;
+use crate::builtin::Callee;
+use crate::error::{Error, Result};
+use crate::intrinsics::template::{self, BadChoice};
+use crate::intrinsics::{CHOSEN_MODIFIERS, Intrinsic, Lowering};
+
+/// No class of register has eight bits, so one is declared where it is needed.
+const BYTE: &str = "%byte";
+
+/// One call, while its template is read.
+struct Call<'c> {
+    inst: Inst,
+    arguments: &'c [Value],
+    flag: Option<Reg>,
+    word: Option<Reg>,
+}
+
+impl Call<'_> {
+    fn argument(&self, position: &str) -> Value {
+        self.arguments[position.parse::<usize>().expect("a template names an argument by its position")]
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn nvvm_call(&mut self, inst: Inst, callee: Global) -> Result {
+        let (cx, name) = (self.cx, self.module.name(callee));
+        let Some(intrinsic) = self.shared.callees.nvvm(callee) else {
+            return Err(self.unsupported(format!("`{name}` is not an NVVM intrinsic that PTX has an instruction for")));
+        };
+        let arguments = self.body[inst].arguments(cx);
+        let template = self.checked_template(inst, name, intrinsic)?;
+        let chosen = template::choose(template, |position| cx.as_uint(arguments[position])).map_err(|bad| {
+            let BadChoice { position, allowed } = bad;
+            Error::invalid(self.body[inst].place, format!("argument {position} of `{name}` must be one of {allowed:?}"))
+        })?;
+        self.require(intrinsic.needs, format_args!("`{name}`"))?;
+        for (modifier, needs) in CHOSEN_MODIFIERS.iter().filter(|_| chosen.len() != template.len()) {
+            if chosen.contains(modifier) {
+                self.require(*needs, format_args!("`{modifier}` in `{name}`"))?;
+            }
+        }
+        let has_byte = chosen.starts_with("cvt") && chosen.contains("byte");
+        if has_byte {
+            self.out.push(Statement::Open);
+            self.out.declare(Variable::new(Space::Reg, warpsmith_ptx::Type::B8, BYTE));
+        }
+        let mut call = Call { inst, arguments, flag: None, word: None };
+        for instruction in chosen.split(';') {
+            let (opcode, list) = instruction.split_once(' ').unwrap_or((instruction, ""));
+            let operands = self.template_operands(&mut call, list)?;
+            if opcode.contains(['@', '~']) {
+                let opcode = self.with_spaces(&call, opcode);
+                self.emit_intrinsic(&opcode, &operands)?;
+            } else {
+                self.emit_intrinsic(opcode, &operands)?;
+            }
+        }
+        if has_byte {
+            self.out.push(Statement::Close);
+        }
+        Ok(())
+    }
+
+    fn checked_template<'i>(&self, inst: Inst, name: &str, intrinsic: &'i Intrinsic) -> Result<&'i str> {
+        let data = &self.body[inst];
+        let (Lowering::Template(template), true) = (&intrinsic.lowering, intrinsic.fits(self.cx, data)) else {
+            return Err(Error::invalid(data.place, format!("`{name}` has the type `{}`", intrinsic.signature)));
+        };
+        let mut arguments = intrinsic.signature.params.iter().zip(data.arguments(self.cx));
+        match arguments.position(|(slot, &argument)| slot.constant && self.cx.as_uint(argument).is_none()) {
+            Some(position) => {
+                Err(Error::invalid(data.place, format!("argument {position} of `{name}` must be a constant")))
+            }
+            None => Ok(template),
+        }
+    }
+
+    /// Emits one instruction, minding the few whose spelling or presence changed after they came.
+    fn emit_intrinsic(&mut self, opcode: &str, operands: &[Operand]) -> Result {
+        let from = |major, minor| self.target.ptx_version.is_none_or(|asked| asked >= Version::new(major, minor));
+        let is_asked_from = |major, minor| self.target.ptx_version.is_some() && from(major, minor);
+        let cpu = self.target.cpu;
+        if opcode.starts_with("wmma") {
+            if !from(6, 3) {
+                self.emit(&[&opcode.replace(".aligned", "")], operands);
+                return Ok(());
+            }
+            let is_float = !opcode.contains(".s32");
+            if opcode.ends_with("satfinite") && is_float && (is_asked_from(6, 5) || cpu.sm >= 80) {
+                return Err(self.unsupported("`wmma.mma.satfinite` on floats was removed in PTX 6.5"));
+            }
+            self.require(warpsmith_ptx::Needs::new(70, 63), "`wmma`")?;
+        }
+        let is_unsynchronised = (opcode.starts_with("shfl") || opcode.starts_with("vote")) && !opcode.contains("sync");
+        if is_unsynchronised && cpu.sm >= 70 && (is_asked_from(6, 4) || cpu.sm > 72) {
+            return self.among_active_threads(opcode, operands);
+        }
+        self.emit(&[opcode], operands);
+        Ok(())
+    }
+
+    /// From PTX 6.4 on, sm_70 has `shfl` and `vote` only with a mask. The old forms took whichever threads were active.
+    fn among_active_threads(&mut self, opcode: &str, operands: &[Operand]) -> Result {
+        self.require(warpsmith_ptx::Needs::new(30, 62), "`activemask`")?;
+        let mask = self.fresh(RegClass::B32).into();
+        self.emit(&["activemask.b32"], &[mask]);
+        let (name, modifiers) = opcode.split_at("shfl".len());
+        self.emit(&[name, "sync", &modifiers[1..]], &[operands, &[mask]].concat());
+        Ok(())
+    }
+
+    /// `opcode` with the state spaces and address widths of its pointers filled in.
+    fn with_spaces(&self, call: &Call<'_>, opcode: &str) -> String {
+        let Some(at) = opcode.find(['@', '~']) else { return opcode.to_owned() };
+        let ty = self.type_of(call.argument(&opcode[at + 1..at + 2]));
+        let filled = match (&opcode[at..=at], self.cx.pointer_space(ty).unwrap_or_default()) {
+            ("~", _) => ["u32", "u64"][usize::from(self.bits(ty) == 64)],
+            (_, address_space::GLOBAL) => ".global",
+            (_, address_space::SHARED) => ".shared",
+            (_, address_space::SHARED_CLUSTER) => ".shared::cluster",
+            (_, address_space::CONSTANT | address_space::CONSTANT_NOT_GENERIC) => ".const",
+            (_, address_space::LOCAL) => ".local",
+            (_, address_space::PARAM) => ".param",
+            _ => "",
+        };
+        [&opcode[..at], filled, &opcode[at + 2..]].concat()
+    }
+
+    fn template_operands(&mut self, call: &mut Call<'_>, list: &str) -> Result<SmallVec<[Operand; 6]>> {
+        template::operands(list).map(|operand| self.template_operand(call, operand)).collect()
+    }
+
+    fn template_operand(&mut self, call: &mut Call<'_>, text: &str) -> Result<Operand> {
+        let digits = text.find(|c: char| c.is_ascii_digit()).unwrap_or(text.len());
+        Ok(match (text.as_bytes()[0], text.split_at(digits)) {
+            (b'{', _) => self.template_vector(call, &text[1..text.len() - 1])?,
+            (b'[', ("[a", rest)) if !rest.contains(',') => {
+                self.address(call.argument(&rest[..rest.len() - 1])).operand()
+            }
+            (b'[', _) => match self.template_operands(call, &text[1..text.len() - 1])?[..] {
+                [Operand::Ident(only)] => Operand::address(only, 0),
+                ref several => Operand::Brackets(self.out.list(several)),
+            },
+            (b'%' | b'W', _) => self.out.text(text).into(),
+            (_, ("d", "")) => self.result(call.inst).into(),
+            (_, ("d", "0|d1")) => {
+                let pair = self.results(call.inst);
+                Operand::Pair(self.out.list_from(pair.into_iter().map(Operand::from)))
+            }
+            (_, ("d", position)) => self.results(call.inst)[usize::from(position == "1")].into(),
+            (_, ("a", position)) => self.intrinsic_argument(call.argument(position)),
+            (_, ("reg", position)) => self.whole_register(call.argument(position)).into(),
+            (_, ("handle", position)) => self.handle(call.argument(position)),
+            (_, ("symbol", position)) => self.variable_name(call.argument(position))?,
+            (_, ("flag", _)) => (*call.flag.get_or_insert_with(|| self.fresh(RegClass::Pred))).into(),
+            (_, ("word", _)) => (*call.word.get_or_insert_with(|| self.fresh(RegClass::B32))).into(),
+            (_, ("byte", _)) => self.out.text(BYTE).into(),
+            (b'_', _) => Operand::Sink,
+            _ => Operand::Int(text.parse().expect("any other operand of a template is a number")),
+        })
+    }
+
+    fn template_vector(&mut self, call: &mut Call<'_>, list: &str) -> Result<Operand> {
+        let mut elements = SmallVec::<[Operand; 8]>::new();
+        for element in list.split(',') {
+            match element.strip_prefix('a') {
+                Some(position) => {
+                    elements.extend(self.registers(call.argument(position)).into_iter().map(Operand::from))
+                }
+                None if element == "d" => elements.extend(self.results(call.inst).into_iter().map(Operand::from)),
+                None => elements.push(self.template_operand(call, element)?),
+            }
+        }
+        Ok(self.out.vector(elements))
+    }
+
+    /// Only numbers of 32 and 64 bits are immediates wherever they may stand; a predicate or a half has none.
+    fn intrinsic_argument(&mut self, value: Value) -> Operand {
+        match self.type_of(value) {
+            Type::I32 | Type::I64 | Type::FLOAT | Type::DOUBLE => self.operand(value),
+            _ => self.register(value).into(),
+        }
+    }
+
+    fn variable_name(&mut self, pointer: Value) -> Result<Operand> {
+        match pointer.as_const().and_then(|constant| self.module.global_behind_casts(constant)) {
+            Some(variable) => Ok(self.symbol(variable).into()),
+            None => {
+                Err(self.unsupported("a handle is taken only of a texture, surface or sampler variable, by its name"))
+            }
+        }
+    }
+
+    /// The name of the parameter `value`, if it is one of OpenCL's images or samplers.
+    pub(super) fn opaque_param(&mut self, value: Value) -> Option<Text> {
+        let Value::Param(index) = self.resolve(value) else { return None };
+        let handle = self.shared.annotations.parameter_handle(self.global, index as usize);
+        handle
+            .filter(|_| self.is_kernel && self.target.driver == Driver::OpenCl)
+            .map(|_| self.param_name(index as usize))
+    }
+
+    /// Before sm_30 a texture, sampler or surface can only be given by its name, so that is used wherever it is known.
+    fn handle(&mut self, value: Value) -> Operand {
+        if let Some(name) = self.opaque_param(value) {
+            return name.into();
+        }
+        let named = self.body.definition(value).filter(|call| {
+            let callee = self.shared.callees.of(self.cx, call);
+            matches!(callee, Some(Callee::Nvvm(callee)) if self.module.name(callee).contains("texsurf.handle"))
+        });
+        let variable = named.and_then(|call| self.variable_name(*call.arguments(self.cx).last()?).ok());
+        variable.unwrap_or_else(|| self.register(value).into())
+    }
+}

@@ -1,0 +1,74 @@
+//! sm_10 to sm_13, the Tesla generation. It has no generic addresses and no call stack, so device functions take their
+//! arguments in registers. It also lacks some instructions that all later targets have.
+
+use warpsmith_ir::Place;
+use warpsmith_ptx::{Needs, Operand, Reg, RegClass, Space, Statement, Text, Variable};
+
+use super::{Selector, type_name_of};
+use crate::Target;
+use crate::abi::Slot;
+use crate::error::{Error, Result};
+use crate::leaves::class_of_width;
+
+/// What an instruction needs, for those that selection takes for granted, with a way round if there is one.
+fn needs(opcode: &str) -> (Needs, &'static str) {
+    let has = |word| opcode.split('.').any(|other| other == word);
+    let (name, is_rounded) =
+        (opcode.split('.').next().unwrap_or_default(), ["rn", "rz", "rm", "rp"].into_iter().any(has));
+    let fermi = Needs::new(20, 20);
+    match name {
+        "popc" | "clz" | "brev" | "bfind" | "bfe" | "bfi" | "prmt" | "copysign" | "testp" => (fermi, ""),
+        "fma" if has("f32") => (fermi, ""),
+        "div" | "rcp" if has("f32") && is_rounded => (fermi, "; -nvptx-prec-divf32=1 allows `div.full`"),
+        "sqrt" if has("f32") && is_rounded => (fermi, "; -nvptx-prec-sqrtf32=0 allows `sqrt.approx`"),
+        "brkpt" => (Needs::new(11, 10), ""),
+        // ptxas would quietly compute in `float`.
+        _ if has("f64") && !matches!(name, "mov" | "selp" | "ld" | "st") => (Needs::new(13, 14), ""),
+        _ => (Needs::NOTHING, ""),
+    }
+}
+
+impl Target {
+    pub(crate) fn is_tesla(&self) -> bool {
+        self.cpu.sm < 20
+    }
+
+    /// Puts a parameter or result of a device function where this target passes it.
+    pub(crate) fn place_param(&self, param: &mut Variable, place: Place) -> Result {
+        if !self.is_tesla() {
+            return Ok(());
+        }
+        param.space = Space::Reg;
+        if param.dimensions.is_empty() {
+            return Ok(());
+        }
+        let reason = "so a device function takes and returns only pointers, `float`, `double` and integers to 64 bits";
+        Err(Error::unsupported(place, format!("{} has no call stack, {reason}", self.cpu)))
+    }
+}
+
+impl Selector<'_> {
+    /// Refuses those of the statements from `start` on that the target lacks.
+    pub(super) fn check_for_tesla(&mut self, start: usize) -> Result {
+        for statement in &self.out.statements[start..] {
+            let Statement::Instruction(instruction) = statement else { continue };
+            let opcode = self.out.str(instruction.opcode);
+            let (needs, hint) = needs(opcode);
+            let required = self.target.require(&mut self.version, needs, self.place, format_args!("`{opcode}`"));
+            required.map_err(|error| Error::unsupported(self.place, error.message + hint))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn read_register_param(&mut self, name: Text, slot: &Slot, to: Reg) {
+        let class = class_of_width(slot.size as u32 * 8);
+        let whole = self.fresh(class);
+        self.emit(&["mov", type_name_of('b', whole)], &[whole.into(), name.into()]);
+        if to.class == RegClass::Pred {
+            let bit = self.compute(class, &["and.b32"], &[whole.into(), Operand::Int(1)]);
+            self.emit(&["setp.ne.b32"], &[to.into(), bit.into(), Operand::Int(0)]);
+        } else {
+            self.resize_into(to, whole);
+        }
+    }
+}
