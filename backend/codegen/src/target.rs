@@ -8,8 +8,8 @@ use crate::{DivPrecision, FpContract, Options};
 
 const DEFAULT_CPU: warpsmith_ptx::Target = warpsmith_ptx::Target::portable(75);
 
-/// The first with `.address_size`, and the oldest that today's ptxas reads.
-const OLDEST_VERSION: Version = Version::new(2, 3);
+/// The first that ptxas compiles separately, with `-c`.
+const OLDEST_VERSION: Version = Version::new(3, 1);
 
 /// The interface through which kernels are launched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

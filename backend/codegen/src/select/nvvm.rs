@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use warpsmith_ir::{Global, Inst, Type, Value, address_space};
-use warpsmith_ptx::{Operand, Reg, RegClass, Space, Statement, Text, Variable, Version};
+use warpsmith_ptx::{Needs, Operand, Reg, RegClass, Space, Statement, Text, Variable, Version};
 
 use super::Selector;
 use crate::Driver;
@@ -24,8 +24,12 @@ struct Call<'c> {
 
 impl Call<'_> {
     fn argument(&self, position: &str) -> Value {
-        self.arguments[position.parse::<usize>().expect("a template names an argument by its position")]
+        self.arguments[number(position)]
     }
+}
+
+fn number(position: &str) -> usize {
+    position.parse().expect("a template names arguments and results by their positions")
 }
 
 impl Selector<'_> {
@@ -96,7 +100,7 @@ impl Selector<'_> {
             if opcode.ends_with("satfinite") && is_float && (is_asked_from(6, 5) || cpu.sm >= 80) {
                 return Err(self.unsupported("`wmma.mma.satfinite` on floats was removed in PTX 6.5"));
             }
-            self.require(warpsmith_ptx::Needs::new(70, 63), "`wmma`")?;
+            self.require(Needs::new(70, 63), "`wmma`")?;
         }
         let is_unsynchronised = (opcode.starts_with("shfl") || opcode.starts_with("vote")) && !opcode.contains("sync");
         if is_unsynchronised && cpu.sm >= 70 && (is_asked_from(6, 4) || cpu.sm > 72) {
@@ -108,7 +112,7 @@ impl Selector<'_> {
 
     /// From PTX 6.4 on, sm_70 has `shfl` and `vote` only with a mask. The old forms took whichever threads were active.
     fn among_active_threads(&mut self, opcode: &str, operands: &[Operand]) -> Result {
-        self.require(warpsmith_ptx::Needs::new(30, 62), "`activemask`")?;
+        self.require(Needs::new(30, 62), "`activemask`")?;
         let mask = self.fresh(RegClass::B32).into();
         self.emit(&["activemask.b32"], &[mask]);
         let (name, modifiers) = opcode.split_at("shfl".len());
@@ -154,10 +158,10 @@ impl Selector<'_> {
                 let pair = self.results(call.inst);
                 Operand::Pair(self.out.list_from(pair.into_iter().map(Operand::from)))
             }
-            (_, ("d", position)) => self.results(call.inst)[usize::from(position == "1")].into(),
+            (_, ("d", position)) => self.results(call.inst)[number(position)].into(),
             (_, ("a", position)) => self.intrinsic_argument(call.argument(position)),
             (_, ("reg", position)) => self.whole_register(call.argument(position)).into(),
-            (_, ("handle", position)) => self.handle(call.argument(position)),
+            (_, ("handle", position)) => self.handle(call.argument(position))?,
             (_, ("symbol", position)) => self.variable_name(call.argument(position))?,
             (_, ("flag", _)) => (*call.flag.get_or_insert_with(|| self.fresh(RegClass::Pred))).into(),
             (_, ("word", _)) => (*call.word.get_or_insert_with(|| self.fresh(RegClass::B32))).into(),
@@ -181,10 +185,10 @@ impl Selector<'_> {
         Ok(self.out.vector(elements))
     }
 
-    /// Only numbers of 32 and 64 bits are immediates wherever they may stand; a predicate or a half has none.
+    /// A predicate, a half or an address is never an immediate.
     fn intrinsic_argument(&mut self, value: Value) -> Operand {
         match self.type_of(value) {
-            Type::I32 | Type::I64 | Type::FLOAT | Type::DOUBLE => self.operand(value),
+            Type::I16 | Type::I32 | Type::I64 | Type::FLOAT | Type::DOUBLE => self.operand(value),
             _ => self.register(value).into(),
         }
     }
@@ -207,16 +211,20 @@ impl Selector<'_> {
             .map(|_| self.param_name(index as usize))
     }
 
-    /// Before sm_30 a texture, sampler or surface can only be given by its name, so that is used wherever it is known.
-    fn handle(&mut self, value: Value) -> Operand {
+    /// At first a texture, sampler or surface could only be given by its name, so that is used wherever it is known.
+    fn handle(&mut self, value: Value) -> Result<Operand> {
         if let Some(name) = self.opaque_param(value) {
-            return name.into();
+            return Ok(name.into());
         }
         let named = self.body.definition(value).filter(|call| {
             let callee = self.shared.callees.of(self.cx, call);
             matches!(callee, Some(Callee::Nvvm(callee)) if self.module.name(callee).contains("texsurf.handle"))
         });
         let variable = named.and_then(|call| self.variable_name(*call.arguments(self.cx).last()?).ok());
-        variable.unwrap_or_else(|| self.register(value).into())
+        if let Some(name) = variable {
+            return Ok(name);
+        }
+        self.require(Needs::new(20, 31), "a texture, sampler or surface that is not given by its name")?;
+        Ok(self.register(value).into())
     }
 }

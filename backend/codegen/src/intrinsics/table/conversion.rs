@@ -41,6 +41,7 @@ pub(super) const ROWS: &[Row] = &[
     pure("ff.to.ue8m0x2.(rz|rp)(|.satfinite)", "b16 < f32*2", "cvt.$1$2.ue8m0x2.f32 d,a0,a1", NARROW),
     pure("bf16x2.to.ue8m0x2.(rz|rp)(|.satfinite)", "b16 < bf16x2", "cvt.$1$2.ue8m0x2.bf16x2 d,reg0", NARROW),
     pure("ue8m0x2.to.bf16x2", "bf16x2 < b16", "cvt.rn.bf16x2.ue8m0x2 d,reg0", NARROW),
-    pure("f32x4.to.(e4m3|e5m2|e2m3|e3m2)x4.rs(|.relu).satfinite", "v4b8 < v4f32 b32", "cvt.rs$2.satfinite.$1x4.f32 d,{a0},reg1", STOCHASTIC),
+    pure("f32x4.to.(e4m3|e5m2|e2m3|e3m2)x4.rs(|.relu).satfinite", "v4b8 < v4f32 b32",
+        "cvt.rs$2.satfinite.$1x4.f32 word,{a0},reg1;mov.b32 {d0,d2},word;shr.b16 d1,d0,8;shr.b16 d3,d2,8", STOCHASTIC),
     pure("f32x4.to.e2m1x4.rs(|.relu).satfinite", "b16 < v4f32 b32", "cvt.rs$1.satfinite.e2m1x4.f32 d,{a0},reg1", STOCHASTIC),
 ];
