@@ -20,6 +20,7 @@ mod build;
 mod case;
 mod choices;
 mod config;
+mod mutate;
 mod number;
 mod steps;
 mod target;
@@ -27,6 +28,7 @@ mod traits;
 
 pub use case::{Case, batch, from_bytes, generate};
 pub use config::{Config, Feature, Features};
+pub use mutate::{Interpret, Mutator, Variant};
 pub use steps::repertoire;
 pub use traits::{Traits, culprit, signature, traits};
 
@@ -40,4 +42,10 @@ pub enum Error {
     /// Every try held all the traits of this set from [`Config::avoid`].
     #[error("no kernel avoids {}", .0.iter().cloned().collect::<Vec<_>>().join(" with "))]
     Unavoidable(Traits),
+    /// The kernel to be mutated does not run to its end in the interpreter.
+    #[error("the kernel does not run to its end on this launch, so it cannot be mutated; `warpsmith run` says why")]
+    OriginalDoesNotRun,
+    /// No variant that this seed tried stayed defined.
+    #[error("no variant of the kernel stayed defined; try another seed")]
+    NoVariant,
 }
