@@ -24,6 +24,8 @@ pub(crate) struct Unit<'a> {
     pub callees: Callees,
     declared: FxHashMap<IntrinsicKey, (Signature, Const)>,
     notes: &'a mut dyn FnMut(Note),
+    /// The passes that ran, where any is to be printed.
+    passes_run: Vec<&'static str>,
 }
 
 /// What a function pass works on. Its body is out of the module for as long as this lives.
@@ -45,7 +47,16 @@ impl<'a> Unit<'a> {
         let mut callees = Callees::default();
         callees.update(&module);
         let layouts = Layouts::new(target.data_layout.clone());
-        Unit { module, options, target, layouts, callees, declared: FxHashMap::default(), notes }
+        Unit {
+            module,
+            options,
+            target,
+            layouts,
+            callees,
+            declared: FxHashMap::default(),
+            notes,
+            passes_run: Vec::new(),
+        }
     }
 
     /// Runs a module pass.
@@ -71,6 +82,16 @@ impl<'a> Unit<'a> {
             self.module.bodies[global] = Some(body);
         }
         Ok(())
+    }
+
+    /// Refuses a pass to print that never ran, since its name is most likely misspelt.
+    pub(crate) fn check_printed_passes(&self) -> Result {
+        match self.options.print_after.iter().find(|name| *name != "all" && !self.passes_run.contains(&name.as_str())) {
+            Some(name) => {
+                Err(Error::options(format!("no pass `{name}` ran; these did: {}", self.passes_run.join(", "))))
+            }
+            None => Ok(()),
+        }
     }
 
     /// Tells the user of something that does not stop the compilation.
@@ -114,6 +135,9 @@ impl<'a> Unit<'a> {
     fn after_pass(&mut self, pass: &'static str, function: Option<(Global, &Body)>) -> Result {
         let module = &self.module;
         self.callees.update(module);
+        if !self.options.print_after.is_empty() && !self.passes_run.contains(&pass) {
+            self.passes_run.push(pass);
+        }
         if self.options.print_after.iter().any(|wanted| wanted == pass || wanted == "all") {
             let ir = function.map_or_else(|| module.to_string(), |(global, body)| listing(module, global, body));
             (self.notes)(Note::AfterPass { pass, ir });

@@ -6,8 +6,9 @@ use crate::error::Result;
 use crate::pass::Unit;
 use crate::{Note, Options, Target, atomics, emit, legalize, lower, nvvm, optimize};
 
-pub(crate) fn run(module: Module, options: &Options, notes: &mut dyn FnMut(Note)) -> Result<String> {
+pub(crate) fn run(mut module: Module, options: &Options, notes: &mut dyn FnMut(Note)) -> Result<String> {
     let target = Target::resolve(options, &module)?;
+    module.make_pointers_opaque();
     let mut unit = Unit::new(module, options, &target, notes);
 
     lower::refuse_inexpressible(&unit.module)?;
@@ -31,5 +32,6 @@ pub(crate) fn run(module: Module, options: &Options, notes: &mut dyn FnMut(Note)
         Ok(())
     })?;
 
+    unit.check_printed_passes()?;
     emit::module(&mut unit)
 }

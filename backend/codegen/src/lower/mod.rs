@@ -5,7 +5,8 @@ mod constructors;
 mod parameters;
 mod varargs;
 
-use warpsmith_ir::{InstData, Module, Op};
+use cranelift_entity::EntityRef;
+use warpsmith_ir::{Const, ConstKind, InstData, Module, Op, TypeKind, Value};
 
 pub(crate) use self::byval::byval;
 pub(crate) use self::constructors::constructors;
@@ -30,18 +31,23 @@ fn inexpressible(data: &InstData) -> Option<Error> {
 /// Refuses what no later pass needs to know of.
 pub(crate) fn refuse_inexpressible(module: &Module) -> Result {
     let cx = &module.cx;
-    let is_scalable = |ty| matches!(cx.kind(ty), warpsmith_ir::TypeKind::Vector { scalable: true, .. });
-    let any_scalable = cx.all_types().any(is_scalable);
+    let is_scalable = |ty| matches!(cx.kind(ty), TypeKind::Vector { scalable: true, .. });
+    let is_block_address = |value: Value| matches!(cx.const_kind(value), Some(ConstKind::BlockAddress { .. }));
+    let has_odd_values = cx.all_types().any(is_scalable)
+        || (0..cx.const_count()).any(|index| is_block_address(Const::new(index).into()));
     for (global, body) in module.definitions() {
-        for data in body.all_insts().map(|inst| &body[inst]) {
+        let check = |value, place| match body.type_of(cx, value) {
+            ty if is_scalable(ty) => Err(Error::unsupported(place, "PTX has no scalable vectors")),
+            _ if is_block_address(value) => Err(Error::unsupported(place, "PTX cannot take the address of a block")),
+            _ => Ok(()),
+        };
+        (0..body.params.len() as u32).try_for_each(|index| check(Value::Param(index), module.globals[global].place))?;
+        for inst in body.all_insts() {
+            let data = &body[inst];
             inexpressible(data).map_or(Ok(()), Err)?;
-            let mut types = data.operands.iter().map(|&operand| body.type_of(cx, operand)).chain([data.ty]);
-            if any_scalable && types.any(is_scalable) {
-                return Err(Error::unsupported(data.place, "PTX has no scalable vectors"));
+            if has_odd_values {
+                data.operands.iter().chain(&[inst.into()]).try_for_each(|&value| check(value, data.place))?;
             }
-        }
-        if body.params.iter().any(|param| is_scalable(param.ty)) {
-            return Err(Error::unsupported(module.globals[global].place, "PTX has no scalable vectors"));
         }
     }
     Ok(())
