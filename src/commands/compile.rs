@@ -36,6 +36,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
     let options = Options::from_flags(arguments.target.words())?;
     let source = Source::read(&arguments.input)?;
     let mut module = arguments.limits.module(&source)?;
+    warpsmith_codegen::call_libdevice(&mut module, &options);
     arguments.libraries.link_into(&mut module)?;
     let mut show = |note| match note {
         Note::Warning { message, place, .. } => {

@@ -37,6 +37,7 @@ mod target;
 
 pub use error::{Error, ErrorKind, Note};
 pub use intrinsics::{NvvmIntrinsic, nvvm_intrinsics};
+pub use legalize::call_libdevice;
 pub use options::{DivPrecision, Flag, FpContract, OptLevel, Options};
 pub use target::{Driver, Target};
 use warpsmith_ir::Module;

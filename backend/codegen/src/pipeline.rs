@@ -7,26 +7,51 @@ use crate::pass::Unit;
 use crate::{Note, Options, Target, atomics, emit, legalize, lower, nvvm, optimize};
 
 pub(crate) fn run(mut module: Module, options: &Options, notes: &mut dyn FnMut(Note)) -> Result<String> {
+<<<<<<< Updated upstream
+=======
+    module.make_pointers_opaque();
+>>>>>>> Stashed changes
     let target = Target::resolve(options, &module)?;
     module.make_pointers_opaque();
     let mut unit = Unit::new(module, options, &target, notes);
 
     lower::refuse_inexpressible(&unit.module)?;
+    unit.run("libdevice", |unit| {
+        legalize::call_libdevice(&mut unit.module, options);
+        Ok(())
+    })?;
     unit.run("upgrade", nvvm::upgrade)?;
     unit.run("reflect", nvvm::reflect)?;
     unit.run("parameters", lower::parameters)?;
     unit.run("constructors", lower::constructors)?;
     unit.run("varargs", lower::varargs)?;
 
-    // Then, where the options optimise: early function passes, and inlining.
+    let optimizes = options.optimizes();
+    if optimizes {
+        unit.run("inline", optimize::inline_calls)?;
+    }
 
     unit.for_each_function(|function| {
+        if optimizes {
+            function.run("hints", optimize::remove_hints)?;
+            function.run("slots", optimize::promote_slots)?;
+        }
+        let size = function.body.insts.len();
         function.run("byval", lower::byval)?;
+        if optimizes && function.body.insts.len() > size {
+            function.run("slots", optimize::promote_slots)?;
+        }
         function.run("messages", nvvm::report)?;
+        function.run("atomic-spaces", optimize::infer_spaces_of_atomics)?;
         function.run("atomics", atomics::expand)?;
         function.run("legalize", legalize::run)?;
-        if options.optimizes() {
+        // The first targets have no generic addresses.
+        if optimizes || !function.unit.target.has(20, 20) {
+            function.run("spaces", optimize::infer_spaces)?;
+        }
+        if optimizes {
             function.run("simplify", optimize::simplify)?;
+            function.run("widen", optimize::widen_accesses)?;
         }
         function.run("dead-code", optimize::remove_dead_code)?;
         Ok(())

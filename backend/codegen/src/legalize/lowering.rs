@@ -13,7 +13,6 @@ use super::term::{Term, Terms};
 use crate::builtin::Builtin;
 use crate::error::Error;
 use crate::optimize::fold;
-use crate::target::Math;
 use crate::{Options, Target};
 
 /// How a type is held in registers.
@@ -67,7 +66,6 @@ pub(super) struct Lowering<'l> {
     pub layouts: &'l Layouts,
     pub target: &'l Target,
     pub options: &'l Options,
-    pub math: Math,
     /// Where instructions go.
     pub block: Cell<Block>,
     /// The place and debug location of the instruction that is being rewritten.
@@ -87,7 +85,6 @@ impl<'l> Lowering<'l> {
         layouts: &'l Layouts,
         target: &'l Target,
         options: &'l Options,
-        math: Math,
     ) -> Self {
         Lowering {
             block: Cell::new(body.entry()),
@@ -96,7 +93,6 @@ impl<'l> Lowering<'l> {
             layouts,
             target,
             options,
-            math,
             origin: Cell::default(),
             parts: RefCell::default(),
             new_blocks: RefCell::default(),

@@ -1,6 +1,6 @@
 //! Addresses, and loads and stores of any type at any alignment.
 
-use warpsmith_ir::{Align, Attachments, CastOp, Flags, InstData, Op, Type, TypeKind};
+use warpsmith_ir::{Align, Attachments, CastOp, Context, Flags, InstData, Op, Type, TypeKind};
 
 use super::lowering::{Lowering, Shape};
 use super::stream::Stream;
@@ -9,6 +9,12 @@ use crate::builtin::Builtin;
 
 /// The most bytes that one instruction moves.
 pub(crate) const WIDEST_ACCESS: u64 = 16;
+
+/// Those of an access's attachments that also hold for a part of it, or for more like it.
+pub(crate) fn access_attachments(cx: &mut Context, set: Attachments) -> Attachments {
+    let invariant = cx.attachments(set).iter().copied().find(|&(kind, _)| cx.text(kind) == "invariant.load");
+    invariant.map_or(Attachments::EMPTY, |invariant| cx.intern_attachments(&[invariant]))
+}
 
 /// An address, and what is known of an access to it.
 #[derive(Clone, Copy)]

@@ -13,6 +13,7 @@ mod float;
 mod glue;
 mod integer;
 mod intrinsic;
+mod library;
 mod lowering;
 mod memory;
 mod soft;
@@ -23,7 +24,8 @@ mod transfer;
 mod vector;
 mod wide;
 
-pub(crate) use memory::WIDEST_ACCESS;
+pub use library::call_libdevice;
+pub(crate) use memory::{WIDEST_ACCESS, access_attachments};
 pub(crate) use transfer::Transfer;
 use warpsmith_ir::{Flags, Op, TailCall};
 
@@ -37,8 +39,7 @@ pub(crate) fn run(function: &mut Function) -> Result {
     let order = crate::optimize::remove_unreachable_blocks(&mut function.body);
     let unit = &mut *function.unit;
     let cx = &mut unit.module.cx;
-    let lowering =
-        lowering::Lowering::new(cx, &mut function.body, &unit.layouts, unit.target, unit.options, function.math);
+    let lowering = lowering::Lowering::new(cx, &mut function.body, &unit.layouts, unit.target, unit.options);
     sweep::Sweep::new(&lowering, &unit.callees, &unit.module.metadata).run(&order)?;
     for (inst, name) in lowering.undeclared.take() {
         let data = &function.body[inst];

@@ -11,7 +11,7 @@ use warpsmith_ir::{
 
 use super::control::Phis;
 use super::lowering::{Home, Lowering, Shape};
-use super::memory::Access;
+use super::memory::{Access, access_attachments};
 use super::soft::Rounding;
 use super::term::{Term, Terms};
 use super::transfer::{Source, Transfer};
@@ -235,7 +235,8 @@ impl<'l> Sweep<'l> {
             _ => return None,
         };
         let align = align.unwrap_or_else(|| self.lowering.layouts.align(&self.lowering.cx(), ty));
-        Some(Access { flags: data.flags, attachments: data.attachments, ..Access::new(self.term(pointer), align) })
+        let attachments = access_attachments(&mut self.lowering.cx_mut(), data.attachments);
+        Some(Access { flags: data.flags, attachments, ..Access::new(self.term(pointer), align) })
     }
 
     fn is_used_once(&self, inst: Inst) -> bool {

@@ -175,7 +175,7 @@ fn read_in_place(function: &mut Function, block: Block, inst: Inst, position: us
 }
 
 /// Appends an `llvm.memcpy` of `bytes` bytes between two pointers that both have `align`.
-pub(super) fn copy(
+pub(crate) fn copy(
     function: &mut Function,
     block: Block,
     [to, from]: [Value; 2],

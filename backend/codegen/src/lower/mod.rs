@@ -8,7 +8,7 @@ mod varargs;
 use cranelift_entity::EntityRef;
 use warpsmith_ir::{Const, ConstKind, InstData, Module, Op, TypeKind, Value};
 
-pub(crate) use self::byval::byval;
+pub(crate) use self::byval::{byval, copy};
 pub(crate) use self::constructors::constructors;
 pub(crate) use self::parameters::parameters;
 pub(crate) use self::varargs::varargs;

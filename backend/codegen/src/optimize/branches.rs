@@ -32,8 +32,7 @@ pub(crate) fn remove_unreachable_blocks(body: &mut Body) -> Vec<Block> {
 pub(super) fn retain_edges(body: &mut Body, block: Block, mut keep: impl FnMut(Inst, Block) -> bool) {
     for position in 0..body.phis(block).len() {
         let phi = body[block].insts[position];
-        let data = &mut body[phi];
-        (data.blocks, data.operands) = data.incoming().filter(|&(from, _)| keep(phi, from)).unzip();
+        body[phi].retain_incoming(|from| keep(phi, from));
     }
 }
 
@@ -65,13 +64,9 @@ pub(super) fn merge_blocks(body: &mut Body) {
         }
     }
     replacements.apply(body);
-    for &block in &body.order {
-        for &phi in &body.blocks[block].insts {
-            let data = &mut body.insts[phi];
-            if data.op != Op::Phi {
-                break;
-            }
-            data.blocks.iter_mut().for_each(|from| *from = heads[*from].unwrap_or(*from));
-        }
+    for block in body.order.clone() {
+        body.for_each_phi_mut(block, |phi| {
+            phi.blocks.iter_mut().for_each(|from| *from = heads[*from].unwrap_or(*from))
+        });
     }
 }

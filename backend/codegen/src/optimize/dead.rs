@@ -25,7 +25,7 @@ pub(crate) fn remove_dead_code(function: &mut Function) -> Result {
 }
 
 /// Removes the calls that need no code, and debug records, so that neither keeps a value alive or in memory.
-pub(super) fn remove_hints(function: &mut Function) {
+pub(crate) fn remove_hints(function: &mut Function) -> Result {
     let (cx, callees, body) = (&function.unit.module.cx, &function.unit.callees, &mut function.body);
     for &block in &body.order {
         body.blocks[block].insts.retain(|&inst| match body.insts[inst].op {
@@ -35,4 +35,5 @@ pub(super) fn remove_hints(function: &mut Function) {
                 .is_none_or(|builtin| !builtin.does_nothing() && !builtin.is_debug_record()),
         });
     }
+    Ok(())
 }

@@ -6,9 +6,17 @@ mod branches;
 mod dead;
 mod effects;
 mod fold;
+mod inline;
 mod simplify;
+mod slots;
+mod spaces;
+mod widen;
 
 pub(crate) use branches::remove_unreachable_blocks;
-pub(crate) use dead::remove_dead_code;
+pub(crate) use dead::{remove_dead_code, remove_hints};
 pub(crate) use fold::{fold, is_signed};
+pub(crate) use inline::inline_calls;
 pub(crate) use simplify::{fold_constants, high_product, simplify};
+pub(crate) use slots::promote_slots;
+pub(crate) use spaces::{infer_spaces, infer_spaces_of_atomics};
+pub(crate) use widen::widen_accesses;
