@@ -7,10 +7,6 @@ use crate::pass::Unit;
 use crate::{Note, Options, Target, atomics, emit, legalize, lower, nvvm, optimize};
 
 pub(crate) fn run(mut module: Module, options: &Options, notes: &mut dyn FnMut(Note)) -> Result<String> {
-<<<<<<< Updated upstream
-=======
-    module.make_pointers_opaque();
->>>>>>> Stashed changes
     let target = Target::resolve(options, &module)?;
     module.make_pointers_opaque();
     let mut unit = Unit::new(module, options, &target, notes);
