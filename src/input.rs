@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-use warpsmith_diff::{Toolkit, is_bitcode, library_text, read_bitcode};
+use warpsmith_diff::{Case, is_bitcode, link_libraries, read_bitcode};
 use warpsmith_ir::{Limits, Module, Place};
 
 /// Lines and columns are counted in 32 bits.
@@ -21,13 +21,9 @@ pub(crate) struct Source {
 impl Source {
     /// Reads a file, or standard input for `-`. Bitcode is turned into text.
     pub(crate) fn read(path: &Path) -> anyhow::Result<Source> {
-        Source::read_with(path, read_bitcode)
-    }
-
-    fn read_with(path: &Path, to_text: fn(&[u8]) -> Result<String, warpsmith_diff::Error>) -> anyhow::Result<Source> {
         let name = if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() };
         let text = read_bytes(path).and_then(|bytes| match is_bitcode(&bytes) {
-            true => Ok(to_text(&bytes)?),
+            true => Ok(read_bitcode(&bytes)?),
             false => String::from_utf8(bytes).context("it is not UTF-8 text"),
         });
         Ok(Source { text: text.with_context(|| format!("cannot read {name}"))?, name })
@@ -92,27 +88,26 @@ impl IrLimits {
 pub(crate) struct Libraries {
     /// A library (.ll or .bc), of which only what is used is kept; libdevice is found by itself
     #[arg(long = "link", value_name = "FILE")]
-    paths: Vec<PathBuf>,
+    pub(crate) paths: Vec<PathBuf>,
 }
 
 impl Libraries {
     /// Links each library into `module`, and then libdevice if that is still wanted and a toolkit is found.
     pub(crate) fn link_into(&self, module: &mut Module) -> anyhow::Result<()> {
-        link(module, &self.paths)?;
-        let missing = |&global: &_| module.name(global).starts_with("__nv_") && !module.is_defined(global);
-        if module.order.iter().any(missing)
-            && let Some(libdevice) = Toolkit::find().and_then(|toolkit| toolkit.libdevice())
-        {
-            link(module, &[libdevice])?;
-        }
-        Ok(())
+        link_libraries(module, &self.paths).map_err(with_source_line)
+    }
+
+    /// As [`Libraries::link_into`].
+    pub(crate) fn link_case(&self, case: &mut Case) -> anyhow::Result<()> {
+        case.link(&self.paths).map_err(with_source_line)
     }
 }
 
-fn link(module: &mut Module, paths: &[PathBuf]) -> anyhow::Result<()> {
-    let libraries =
-        paths.iter().map(|path| Source::read_with(path, library_text)).collect::<anyhow::Result<Vec<_>>>()?;
-    let texts: Vec<&str> = libraries.iter().map(|library| library.text.as_str()).collect();
-    warpsmith_ir::link(module, &texts, Limits::default())
-        .map_err(|error| libraries[error.library].error_in_ir(error.place, &error.message))
+fn with_source_line(error: warpsmith_diff::Error) -> anyhow::Error {
+    match &error {
+        warpsmith_diff::Error::Link { library, source } if let Ok(text) = Source::read(library) => {
+            text.error_in_ir(source.place, &source.message)
+        }
+        _ => error.into(),
+    }
 }

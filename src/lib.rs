@@ -6,6 +6,7 @@ mod diagnostic;
 mod flags;
 mod input;
 mod output;
+mod running;
 mod status;
 
 use std::process::ExitCode;
@@ -17,5 +18,6 @@ use crate::commands::Cli;
 /// Runs `warpsmith` on the arguments of this process.
 #[doc(hidden)]
 pub fn warpsmith_main() -> ExitCode {
+    warpsmith_diff::serve_if_helper();
     status::finish(Cli::parse_from(flags::with_two_dashes(std::env::args_os())).command.run())
 }

@@ -2,7 +2,10 @@
 
 mod compile;
 mod completions;
+mod diff;
 mod print;
+mod run;
+mod tools;
 
 use clap::{Parser, Subcommand};
 
@@ -45,5 +48,8 @@ macro_rules! commands {
 commands! {
     Compile compile;
     Print print;
+    Run run;
+    Diff diff;
+    Tools tools;
     Completions completions;
 }

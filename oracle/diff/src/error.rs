@@ -1,7 +1,9 @@
 //! What keeps a check from being made. A compiler that fails is no error: that is a verdict.
 
 use std::io;
+use std::path::PathBuf;
 
+use warpsmith_ir::LinkError;
 use warpsmith_launch::LaunchError;
 
 #[derive(Debug, thiserror::Error)]
@@ -18,6 +20,11 @@ pub enum Error {
     /// A flag or a compiler's name is wrong, or does not go with the input.
     #[error("{0}")]
     Usage(String),
+    /// The IR does not parse or verify. Line 0 is no particular place.
+    #[error("{}{message}", if *line == 0 { String::new() } else { format!("{line}:{column}: ") })]
+    InvalidIr { line: u32, column: u32, message: String },
+    #[error("cannot link {}", library.display())]
+    Link { library: PathBuf, source: LinkError },
     #[error(transparent)]
     Launch(#[from] LaunchError),
     /// The caller's flag was raised, or the process is ending.

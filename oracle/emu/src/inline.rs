@@ -94,15 +94,12 @@ impl Template {
     }
 }
 
-impl InlineAssembly {
-    /// Forgets what the last run left behind. Call it before each run.
-    pub fn reset(&mut self) {
+impl InlinePtx for InlineAssembly {
+    fn reset(&mut self) {
         self.warps.clear();
         self.templates.iter_mut().for_each(|template| template.decoded = None);
     }
-}
 
-impl InlinePtx for InlineAssembly {
     fn prepare(&mut self, template: &str, operands: &[InlineOperand]) -> Result<Snippet, String> {
         let body = parse_statements(&expand(template, operands)?)
             .map_err(|error| format!("inline assembly that is not whole statements of PTX ({})", error.message))?;

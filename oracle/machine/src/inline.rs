@@ -8,6 +8,9 @@ pub trait InlinePtx {
     /// the order of those numbers. The error names what is not modelled.
     fn prepare(&mut self, template: &str, operands: &[InlineOperand]) -> Result<Snippet, String>;
 
+    /// Forgets what it keeps for each warp. Call it whenever a run starts, or starts again.
+    fn reset(&mut self);
+
     /// Runs `snippet` for the lanes of `group`, which stand at the call on `line` of the IR. `operands` has one entry
     /// for each of [`prepare`](Self::prepare)'s; the lanes of `group` in the outputs are written.
     ///

@@ -4,6 +4,7 @@
 
 mod access;
 mod allocate;
+mod image;
 mod locate;
 mod paged;
 mod results;
@@ -16,6 +17,7 @@ use warpsmith_launch::{BufferKey, ElementType, Limits};
 pub use self::access::{Access, AtomicCell, Loaded, Ordering, Touch};
 use self::allocate::Stack;
 pub use self::allocate::StackMark;
+pub use self::image::LaunchImage;
 pub(crate) use self::paged::Paged;
 pub use self::setup::Variable;
 use crate::race::Shadow;

@@ -203,7 +203,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn contents(&self, ty: ElementType, contents: &Contents) -> Result<Vec<u8>, Stop> {
+    pub(super) fn contents(&self, ty: ElementType, contents: &Contents) -> Result<Vec<u8>, Stop> {
         match contents {
             Contents::Zeros(count) => Ok(vec![0; *count as usize * ty.size()]),
             Contents::Elements(elements) => self.encode(ty, elements),
@@ -230,8 +230,8 @@ impl Machine<'_> {
         Ok(bytes)
     }
 
-    /// 0 if there is no such buffer.
-    fn buffer_address(&self, wanted: &BufferKey) -> u64 {
+    /// The generic address of a buffer, or of a `[[global]]` in global memory; 0 if there is none.
+    pub fn buffer_address(&self, wanted: &BufferKey) -> u64 {
         let named = |object: &&Object| object.key.as_ref().is_some_and(|(key, _)| key == wanted);
         self.memory.global.iter().find(named).map_or(0, |object| object.base)
     }

@@ -1,0 +1,146 @@
+//! Tells a crash from an orderly refusal, and reduces a message to what stays the same while a case shrinks.
+
+use std::io;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Compiled;
+use crate::{Error, Exit, Finished, Verdict};
+
+const MAX_MESSAGE: usize = 400;
+const MAX_LOG: usize = 16 << 10;
+
+/// A compiler or ptxas gave no result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Failure {
+    /// `Crash`, `Rejected` or `InvalidPtx`.
+    pub verdict: Verdict,
+    /// The line that says what went wrong.
+    pub message: String,
+    /// The message with no address, number, type, name or path: equal for two cases that show the same fault.
+    pub signature: String,
+    /// The start of all that the tool said.
+    pub log: String,
+    /// The line of PTX that ptxas refused.
+    pub ptx_line: Option<u32>,
+}
+
+pub(super) fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the built-in patterns are valid")
+}
+
+static GAVE_UP: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        "LLVM ERROR|no libcall|Cannot select|Assertion .* failed|UNREACHABLE executed|panicked|[Ii]nternal (compiler )?error",
+    )
+});
+static REFUSED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"\.(ll|cu)(:\d+:\d+|\(\d+\)): (catastrophic )?error|<stdin>:\d+:\d+: error|cannot be verified|Unknown command line argument",
+        r"|not a recognized processor|unable to get target|\): parse |unsupported option|Unsupported gpu architecture",
+        r"|error: .*(PTX ISA version|requires (at least )?(PTX|sm_)|not supported|unsupported|[Uu]nsupported)",
+    ))
+});
+static DIAGNOSIS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)\berror\b|\bfatal\b|Assertion|UNREACHABLE|panicked|: parse "));
+
+impl Failure {
+    pub(crate) fn new(verdict: Verdict, message: impl AsRef<str>) -> Self {
+        let message = clip(message.as_ref().trim().lines().next().unwrap_or_default(), MAX_MESSAGE);
+        Self { verdict, signature: signature_of(&message), log: message.clone(), message, ptx_line: None }
+    }
+
+    /// Classifies any compiler's run that did not succeed.
+    pub fn of(run: &Finished) -> Self {
+        let log = &run.stderr[..run.stderr.floor_char_boundary(MAX_LOG)];
+        let line = |pattern: &Regex| log.lines().find(|line| pattern.is_match(line));
+        let gave_up = line(&GAVE_UP);
+        let failure = match (run.exit, line(&REFUSED)) {
+            (Exit::TimedOut(_), _) => {
+                Self { signature: "hang".into(), ..Self::new(Verdict::Crash, run.exit.to_string()) }
+            }
+            (Exit::Flooded, _) => Self::new(Verdict::Crash, run.exit.to_string()),
+            (_, Some(refusal)) if refusal.contains("not a recognized processor") => {
+                Self::new(Verdict::Rejected, refusal)
+            }
+            (Exit::Code(..128), Some(refusal)) if gave_up.is_none() => Self::new(Verdict::Rejected, refusal),
+            _ => match gave_up.or(line(&DIAGNOSIS)) {
+                Some(diagnosis) => Self::new(Verdict::Crash, diagnosis),
+                None => Self::unexplained(run.exit, log),
+            },
+        };
+        Self { log: log.to_owned(), ..failure }
+    }
+
+    fn unexplained(exit: Exit, log: &str) -> Self {
+        let pass = log.rsplit_once("Running pass ").and_then(|(_, rest)| rest.split(['\'', '"']).nth(1));
+        let said = log.lines().find(|line| !line.trim().is_empty()).filter(|_| matches!(exit, Exit::Code(..128)));
+        match (pass, said) {
+            (Some(pass), _) => Self::new(Verdict::Crash, format!("{exit} in pass {pass}")),
+            (None, Some(said)) => Self::new(Verdict::Crash, format!("{exit}: {said}")),
+            (None, None) => Self::new(Verdict::Crash, exit.to_string()),
+        }
+    }
+}
+
+fn clip(text: &str, most: usize) -> String {
+    if text.len() <= most { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(most)]) }
+}
+
+/// A full disk is no fault of the program that ran into it.
+pub(super) fn check_disk(run: &Finished) -> Result<(), Error> {
+    if run.stderr.contains("No space left on device") || run.stderr.contains("Disk quota exceeded") {
+        return Err(Error::Io {
+            action: "write the compiler's output".into(),
+            source: io::ErrorKind::StorageFull.into(),
+        });
+    }
+    Ok(())
+}
+
+/// The PTX of a finished compiler, or its failure.
+pub(super) fn outcome(run: &Finished, ptx: &[u8]) -> Result<Compiled, Error> {
+    check_disk(run)?;
+    if !run.succeeded() || run.stderr.contains("not a recognized processor") {
+        return Ok(Err(Failure::of(run)));
+    }
+    let ptx = String::from_utf8_lossy(ptx);
+    Ok(match unknown_intrinsic(&ptx) {
+        _ if ptx.trim().is_empty() => Err(Failure::new(Verdict::Crash, "it succeeded, and wrote no PTX")),
+        Some(name) => Err(Failure::new(Verdict::Rejected, format!("it does not know {name}, and left it as a call"))),
+        None => Ok(ptx.into_owned()),
+    })
+}
+
+/// LLVM takes an intrinsic of another release for an ordinary function.
+fn unknown_intrinsic(ptx: &str) -> Option<&str> {
+    let declarations = ptx.match_indices(".extern .func").filter_map(|(at, _)| ptx[at..].lines().next());
+    declarations.flat_map(|line| line.split([' ', '\t', '(', ')'])).find(|word| word.starts_with("llvm."))
+}
+
+/// One line of a compiler's complaint, less all that changes from case to case: places, addresses, numbers, types and
+/// the names of the user's symbols.
+pub fn signature_of(message: &str) -> String {
+    static RULES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
+        let rules = [
+            (r"^.*?(LLVM ERROR|error|fatal)\s*:\s+", ""),
+            (r"^(\S*:)?\d+:\d+:\s*(error: )?|in function \S+ .*?\): ", ""),
+            (r"(Cannot select: )(?:0x\w+|t\d+): \S+ = ([\w:]+).*", "$1$2"),
+            (r"(\.(?:[vp]\d+|[iufsb]\d+|bf16)+)+\b([^']|$)", "$2"),
+            (r"\S*/\S*|0x[0-9a-fA-F]+", ""),
+            (r"%(llvm\.)", "$1"),
+            (r#"[%@]("[^"]*"|[\w.$-]+)|`[^`]*`"#, "_"),
+            (r"(?i)((?:symbol|function|variable|label|for|of) )'[^']*'", "${1}_"),
+            (r#"(symbol )"[^"]*""#, "${1}_"),
+            (r"\b(v\d+)?(bf|[if])\d+\b", "T"),
+            (r"\d+", "N"),
+            (r"\s+", " "),
+        ];
+        rules.map(|(text, replacement)| (pattern(text), replacement)).into()
+    });
+    let rewrite =
+        |text: String, (rule, replacement): &(Regex, &str)| rule.replace_all(&text, *replacement).into_owned();
+    clip(RULES.iter().fold(message.to_owned(), rewrite).trim(), 160)
+}

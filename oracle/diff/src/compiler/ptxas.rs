@@ -1,0 +1,89 @@
+//! ptxas, as the judge of whether PTX is valid.
+
+use std::path::{Path, PathBuf};
+
+use super::Failure;
+use super::failure::check_disk;
+use crate::tools::Scratch;
+use crate::{Error, Exit, Finished, Job, Settings, Toolkit, Verdict};
+
+/// What ptxas says of PTX that is too old or too new for it, and may well be valid.
+const BEYOND_RELEASE: [&str; 5] = [
+    "Unsupported .version",
+    "Unsupported .target",
+    "is not defined for option 'gpu-name'",
+    "32-Bit compilation is no longer supported",
+    "32-Bit ABI",
+];
+/// The oldest targets that successive releases of ptxas keep.
+const OLDEST_TARGETS: [u32; 2] = [50, 75];
+
+/// The toolkit's assembler.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ptxas {
+    path: PathBuf,
+    /// CUDA 11's, the last that reads 32-bit PTX.
+    narrow: Option<PathBuf>,
+}
+
+/// The `12.9.86` in what a program of the toolkit says of itself.
+pub(crate) fn cuda_version(program: &Path) -> Option<String> {
+    let output = Job::new(program).arg("--version").output().ok()?;
+    Some(String::from_utf8_lossy(&output).split_once(", V")?.1.split_whitespace().next()?.to_owned())
+}
+
+/// The word after a directive such as `.target`.
+pub(crate) fn directive<'a>(ptx: &'a str, name: &str) -> Option<&'a str> {
+    let header = ptx.lines().take(200);
+    header
+        .filter_map(|line| line.trim_start().strip_prefix(name))
+        .find_map(|rest| rest.split([' ', '\t', ',']).find(|word| !word.is_empty()))
+}
+
+impl Ptxas {
+    /// The toolkit's ptxas. 32-bit PTX goes to a `ptxas-11` on `PATH`, if there is one.
+    pub fn find() -> Option<Self> {
+        Some(Self { path: Toolkit::find()?.program("ptxas")?, narrow: which::which("ptxas-11").ok() })
+    }
+
+    pub fn version(&self) -> Option<String> {
+        cuda_version(&self.path)
+    }
+
+    /// Why ptxas refuses `ptx`, which may hold any number of kernels. `None` if it takes it, or cannot judge it: it is
+    /// too old or too new for this release, or the time ran out.
+    pub fn refusal(&self, ptx: &str, settings: &Settings) -> Result<Option<Failure>, Error> {
+        let scratch = Scratch::new()?;
+        scratch.write("in.ptx", ptx.trim_start_matches('\u{feff}'))?;
+        let narrow = self.narrow.as_ref().filter(|_| directive(ptx, ".address_size") != Some("64"));
+        let target = directive(ptx, ".target").unwrap_or_default();
+        let number = target.trim_matches(|it: char| !it.is_ascii_digit()).parse().unwrap_or(0);
+        let newer = OLDEST_TARGETS.into_iter().filter(|&oldest| oldest > number).map(|oldest| format!("sm_{oldest}"));
+        for arch in (number >= OLDEST_TARGETS[0]).then(|| target.to_owned()).into_iter().chain(newer) {
+            let job = settings.job(narrow.unwrap_or(&self.path)).folder(scratch.folder()).args(narrow.map(|_| "-m32"));
+            let job = job.args(["-c", &format!("-arch={arch}"), "in.ptx", "-o", "out.o"]);
+            // Optimising takes a third of its time and finds nothing, but a refusal must hold at the usual level.
+            let mut run = job.clone().arg("-O0").run()?;
+            if matches!(run.exit, Exit::Code(1..) | Exit::Signal(_)) {
+                run = job.run()?;
+            }
+            check_disk(&run)?;
+            if run.succeeded() || matches!(run.exit, Exit::TimedOut(_)) {
+                return Ok(None);
+            } else if !BEYOND_RELEASE.iter().any(|sign| run.stderr.contains(sign)) {
+                return Ok(Some(complaint(&run)));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn complaint(run: &Finished) -> Failure {
+    let log = Failure::of(run).log;
+    let Some(line) = log.lines().find(|line| line.contains("error  ") || line.contains("fatal  ")) else {
+        return Failure { log, ..Failure::new(Verdict::InvalidPtx, format!("ptxas: {}", run.exit)) };
+    };
+    let ptx_line = line.split_once(", line ").and_then(|(_, rest)| rest.split(';').next()?.parse().ok());
+    let failure = Failure::new(Verdict::InvalidPtx, line.split_once(" : ").map_or(line, |(_, message)| message));
+    Failure { ptx_line, log, ..failure }
+}

@@ -1,0 +1,298 @@
+//! Guesses a launch from a function's signature and from what it does with its pointers.
+
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+use rand_pcg::Pcg32;
+use warpsmith_ir::{Body, FloatKind, Global, Layouts, MetaData, Module, Op, Type, TypeKind, Value, address_space};
+use warpsmith_launch::{self as launch, Arg, Buffer, Contents, Element, ElementType, Launch, Memory};
+
+use super::wrap::{COPIED_WORDS, Entry};
+use crate::report::slice::root;
+
+/// The size that a buffer starts with.
+const FIRST_SIZE: u64 = 8 * COPIED_WORDS;
+/// Of one value, buffer or variable.
+pub(super) const MAX_SIZE: u64 = 1 << 20;
+/// The memory that pointers inside values and buffers point to.
+const POINTEE: &str = "pointee";
+
+/// What sort of numbers a launch gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Style {
+    /// Counts and indices from 1 to 8.
+    Small,
+    /// Small counts as a kernel's own parameters, and anything in memory.
+    Mixed,
+    Boundary,
+    Random,
+    Zeros,
+}
+
+/// One guess, from which the same launch is made again when a buffer must grow.
+#[derive(Clone, Debug)]
+pub(super) struct Guess {
+    pub(super) style: Style,
+    pub(super) seed: u64,
+    pub(super) threads: u32,
+    /// For each argument and then the pointee, the least size in bytes.
+    pub(super) sizes: Vec<u64>,
+    pub(super) shared_bytes: u32,
+}
+
+/// Bytes, some of which stand for the address of the pointee.
+#[derive(Default)]
+struct Image {
+    bytes: Vec<u8>,
+    pointers: Vec<usize>,
+}
+
+pub(super) struct Inputs<'a> {
+    pub(super) module: &'a Module,
+    pub(super) layouts: &'a Layouts,
+    pub(super) entry: Entry,
+}
+
+impl Inputs<'_> {
+    /// `None` if a parameter is too large.
+    pub(super) fn launch(&self, guess: &Guess) -> Option<Launch> {
+        let (module, cx, function) = (self.module, &self.module.cx, self.entry.function);
+        let (body, signature) =
+            (module.bodies[function].as_ref()?, cx.signature(module.globals[function].signature()?));
+        let (is_kernel, mut launch) = (self.entry.kernel == Some(function), Launch::default());
+        let size_of = |position: usize| guess.sizes.get(position).copied().unwrap_or(0).max(FIRST_SIZE);
+        let numbers = |position: usize, style| Numbers { style, random: Pcg32::new(guess.seed, position as u64) };
+        for (position, parameter) in body.params.iter().enumerate() {
+            let by_value = cx.byval_type(signature.param(position), parameter.ty);
+            launch.args.push(match by_value.or(cx.pointer_space(parameter.ty).is_none().then_some(parameter.ty)) {
+                Some(ty) => {
+                    let style = if guess.style == Style::Mixed && is_kernel { Style::Small } else { guess.style };
+                    let (ty, elements) = self.elements(ty, 0, &mut numbers(position, style))?;
+                    if is_kernel {
+                        Arg::Value(launch::Value { ty, elements })
+                    } else {
+                        Arg::Buffer(buffer(ty, elements))
+                    }
+                }
+                None => {
+                    let pointee =
+                        accessed_type(body, position).filter(|&ty| self.layouts.size(cx, ty) > 0).unwrap_or(Type::I32);
+                    let (ty, elements) =
+                        self.elements(pointee, size_of(position), &mut numbers(position, guess.style))?;
+                    Arg::Buffer(buffer(ty, elements))
+                }
+            });
+        }
+        let result = cx.as_function(signature.ty)?.result;
+        if !is_kernel && result != Type::VOID {
+            let (ty, elements) = self.elements(result, 0, &mut numbers(0, Style::Zeros))?;
+            launch.args.push(Arg::Buffer(Buffer::zeros(ty, elements.len() as u64)));
+        }
+        if launch.args.iter().any(holds_address) {
+            let (ty, elements) =
+                self.elements(Type::I32, size_of(launch.args.len()), &mut numbers(launch.args.len(), guess.style))?;
+            launch.memories.push(Memory { name: POINTEE.into(), buffer: buffer(ty, elements) });
+        }
+        launch.kernel = Some(module.name(self.entry.kernel?).to_owned());
+        launch.block = self.required_block().unwrap_or([guess.threads, 1, 1]);
+        launch.shared_bytes = guess.shared_bytes;
+        launch.globals = self.visible_variables();
+        Some(launch)
+    }
+
+    fn required_block(&self) -> Option<[u32; 3]> {
+        let (module, function) = (self.module, self.entry.function);
+        let attributes = module.cx.signature(module.globals[function].signature()?).function;
+        let mut sizes = [None; 3];
+        for (size, text) in
+            sizes.iter_mut().zip(module.cx.attribute_text(attributes, "nvvm.reqntid").unwrap_or_default().split(','))
+        {
+            *size = text.trim().parse().ok();
+        }
+        for (_, key, value) in module.annotations().filter(|&(subject, ..)| subject == function) {
+            let axis = ["reqntidx", "reqntidy", "reqntidz"].iter().position(|&name| name == key);
+            if let (Some(axis), MetaData::Const(size)) = (axis, &module.metadata[value]) {
+                sizes[axis] = module.cx.as_uint(*size).and_then(|size| size.try_into().ok());
+            }
+        }
+        sizes.iter().any(Option::is_some).then(|| sizes.map(|size| size.unwrap_or(1)))
+    }
+
+    /// The variables that the host could read after the launch, and that a compiler must therefore keep as they are.
+    fn visible_variables(&self) -> Vec<launch::Global> {
+        let module = self.module;
+        let visible = |&global: &Global| {
+            let (data, name) = (&module.globals[global], module.name(global));
+            let variable = data.as_variable().filter(|it| it.initializer.is_some() && !it.is_constant)?;
+            let is_plain =
+                name.starts_with(char::is_alphabetic) && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+            let is_global = matches!(
+                module.cx.pointer_space(data.pointer_type),
+                Some(address_space::GENERIC | address_space::GLOBAL)
+            );
+            let fits = (1..=MAX_SIZE).contains(&self.layouts.size(&module.cx, variable.value_type));
+            let ty = self.element_type(variable.value_type);
+            (data.linkage == warpsmith_ir::Linkage::External && is_plain && is_global && fits && name != POINTEE)
+                .then(|| launch::Global { name: name.into(), ty, contents: None, expect: None })
+        };
+        module.order.iter().filter_map(visible).collect()
+    }
+
+    fn element_type(&self, mut ty: Type) -> ElementType {
+        let cx = &self.module.cx;
+        while let TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } = cx.kind(ty) {
+            ty = *element;
+        }
+        match cx.kind(ty) {
+            TypeKind::Float(kind) => float_type(*kind),
+            TypeKind::Int(16 | 32 | 64) | TypeKind::Pointer { .. } => {
+                ElementType::unsigned(self.layouts.size(cx, ty) as usize)
+            }
+            _ => None,
+        }
+        .unwrap_or(ElementType::U8)
+    }
+
+    /// Values of `ty` end to end: one, and then as many more as fill `size` bytes.
+    fn elements(&self, ty: Type, size: u64, numbers: &mut Numbers) -> Option<(ElementType, Vec<Element>)> {
+        let stride = Some(self.layouts.size(&self.module.cx, ty)).filter(|&stride| stride <= MAX_SIZE)?;
+        let count = size.div_ceil(stride.max(1)).max(1);
+        let mut image = Image { bytes: vec![0; (count * stride) as usize], pointers: Vec::new() };
+        (0..count).for_each(|index| self.fill(&mut image, 8 * index * stride, ty, numbers));
+        let word = ElementType::unsigned(self.layouts.rules().pointer_bits(0) as usize / 8)?;
+        image.pointers.retain(|offset| offset % word.size() == 0 && image.bytes.len().is_multiple_of(word.size()));
+        let ty = if image.pointers.is_empty() { self.element_type(ty) } else { word };
+        let mut elements = launch::Value::from_bytes(ty, &image.bytes).elements;
+        for offset in image.pointers {
+            elements[offset / ty.size()] = Element::Address { memory: POINTEE.into(), offset: 0 };
+        }
+        Some((ty, elements))
+    }
+
+    /// Puts a value of `ty` at the bit `at`. Padding stays zero.
+    fn fill(&self, image: &mut Image, at: u64, ty: Type, numbers: &mut Numbers) {
+        let cx = &self.module.cx;
+        let (width, bits) = match *cx.kind(ty) {
+            TypeKind::Int(width) => (width, numbers.integer(width.min(128))),
+            TypeKind::Float(kind) => (kind.bits(), float_type(kind).map_or(0, |ty| numbers.float(ty).into())),
+            TypeKind::Pointer { space: address_space::GENERIC | address_space::GLOBAL, .. } => {
+                return image.pointers.push(at as usize / 8);
+            }
+            TypeKind::Vector { element, len, .. } => {
+                let stride = self.layouts.bits(cx, element);
+                return (0..u64::from(len)).for_each(|index| self.fill(image, at + index * stride, element, numbers));
+            }
+            _ if self.layouts.size(cx, ty) == 0 => return,
+            _ => {
+                let members = (0..cx.member_count(ty)).filter_map(|index| Some((index, cx.member_type(ty, index)?)));
+                return members.for_each(|(index, member)| {
+                    self.fill(image, at + 8 * self.layouts.member_offset(cx, ty, index), member, numbers)
+                });
+            }
+        };
+        for bit in (0..width).filter(|bit| bits >> (*bit).min(127) & 1 == 1) {
+            let position = at as usize + bit as usize;
+            image.bytes[position / 8] |= 1 << (position % 8);
+        }
+    }
+}
+
+fn holds_address(arg: &Arg) -> bool {
+    match arg {
+        Arg::Value(launch::Value { elements, .. })
+        | Arg::Buffer(Buffer { contents: Contents::Elements(elements), .. }) => {
+            elements.iter().any(|element| matches!(element, Element::Address { .. }))
+        }
+        Arg::Buffer(_) => false,
+    }
+}
+
+fn buffer(ty: ElementType, elements: Vec<Element>) -> Buffer {
+    Buffer { ty, contents: Contents::Elements(elements), expect: None }
+}
+
+fn float_type(kind: FloatKind) -> Option<ElementType> {
+    match kind {
+        FloatKind::Half => Some(ElementType::F16),
+        FloatKind::BFloat => Some(ElementType::Bf16),
+        FloatKind::Float => Some(ElementType::F32),
+        FloatKind::Double => Some(ElementType::F64),
+        _ => None,
+    }
+}
+
+/// The type that the function first loads through its parameter at `position`.
+fn accessed_type(body: &Body, position: usize) -> Option<Type> {
+    let mut loads = body
+        .all_insts()
+        .map(|inst| &body[inst])
+        .filter(|data| matches!(data.op, Op::Load { .. } | Op::AtomicRmw { .. }));
+    loads.find(|data| root(body, data.operands[0]) == Value::Param(position as u32)).map(|data| data.ty)
+}
+
+struct Numbers {
+    style: Style,
+    random: Pcg32,
+}
+
+impl Numbers {
+    fn style(&mut self) -> Style {
+        match self.style {
+            Style::Mixed => [Style::Small, Style::Boundary, Style::Random][self.random.random_range(0..3)],
+            style => style,
+        }
+    }
+
+    fn pick<T: Copy + Default>(&mut self, choices: &[T]) -> T {
+        choices.choose(&mut self.random).copied().unwrap_or_default()
+    }
+
+    /// Bits above `width` may be set.
+    fn integer(&mut self, width: u32) -> u128 {
+        let (sign, width) = (1u128 << (width - 1), u128::from(width));
+        match self.style() {
+            Style::Zeros => 0,
+            Style::Boundary => self.pick(&[
+                0,
+                1,
+                2,
+                u128::MAX,
+                u128::MAX - 1,
+                sign,
+                sign - 1,
+                sign + 1,
+                width - 1,
+                width,
+                255,
+                1 << 16,
+            ]),
+            Style::Random => self.random.random(),
+            _ => self.random.random_range(1..=8),
+        }
+    }
+
+    fn float(&mut self, ty: ElementType) -> u64 {
+        let of = |number: f64| ty.float_bits(number).unwrap_or(0);
+        let (infinity, sign) = (of(f64::INFINITY), of(-0.0));
+        match self.style() {
+            Style::Zeros => 0,
+            Style::Boundary => {
+                let sizes = [
+                    0,
+                    1,
+                    infinity,
+                    infinity - 1,
+                    of(f64::NAN),
+                    of(1.0),
+                    of(1.0) + 1,
+                    of(0.5),
+                    of(2.5),
+                    of(255.0),
+                    of(2f64.powi(31)),
+                ];
+                self.pick(&sizes) | self.pick(&[0, sign])
+            }
+            Style::Random => of(self.random.random_range(-100.0..100.0)),
+            _ => of(f64::from(self.random.random_range(1..=16)) / 4.0),
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! Wraps a kernel round a device function. The kernel takes one buffer for each parameter and one for the result. A
+//! pointer is passed on, and any other value is loaded from its buffer. Where the function wants shared or local
+//! memory, the buffer is copied there and back.
+
+use warpsmith_ir::{
+    Align, Body, Builder, CallingConvention, CastOp, Function, Global, GlobalData, GlobalKind, Linkage, Module, Op,
+    SignatureData, Type, TypeKind, Value, Variable, address_space,
+};
+use warpsmith_launch::Launch;
+
+use crate::Case;
+
+/// The words of shared or local memory that a pointer parameter gets.
+pub(super) const COPIED_WORDS: u64 = 16;
+/// The most that any value needs, and the least that a launch's buffer has.
+const BUFFER_ALIGN: u64 = 256;
+
+/// A function to try, and the kernel that runs it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Entry {
+    pub(super) function: Global,
+    /// The function itself, if it is a kernel. `None` if no kernel can call it.
+    pub(super) kernel: Option<Global>,
+}
+
+/// A case with kernels added.
+pub(crate) struct Wrapped {
+    pub(crate) case: Case,
+    pub(super) entries: Vec<Entry>,
+}
+
+impl Wrapped {
+    /// Enters each kernel, and each other function of the user's own text whose name `wants` takes.
+    pub(crate) fn new(case: &Case, wants: impl Fn(&str) -> bool) -> Self {
+        let (source, kernels) = (case.module(), case.module().kernels());
+        let mut module = source.clone();
+        let mut entries = Vec::new();
+        for (function, _) in source.definitions() {
+            if kernels.contains(&function) {
+                entries.push(Entry { function, kernel: Some(function) });
+            } else if case.defines(function) && wants(source.name(function)) {
+                entries.push(Entry { function, kernel: wrap(&mut module, function) });
+            }
+        }
+        let case = if module.order.len() == source.order.len() { case.clone() } else { case.extended_to(module) };
+        Self { case, entries }
+    }
+
+    /// The wrapper that `launch` needs, if it names a device function.
+    pub(crate) fn for_launch(case: &Case, launch: &Launch) -> Option<Self> {
+        let name = launch.kernel.as_deref()?;
+        let function =
+            case.module().find_global(name).filter(|function| !case.module().kernels().contains(function))?;
+        let wrapped = Self::new(case, |other| other == name);
+        wrapped.entries.iter().any(|entry| entry.function == function && entry.kernel.is_some()).then_some(wrapped)
+    }
+
+    /// `launch`, with the kernel of the function that it names.
+    pub(crate) fn redirect(&self, launch: &Launch) -> Launch {
+        let (module, mut launch) = (self.case.module(), launch.clone());
+        let entry = self.entries.iter().find(|entry| Some(module.name(entry.function)) == launch.kernel.as_deref());
+        launch.kernel =
+            entry.and_then(|entry| entry.kernel).map(|kernel| module.name(kernel).to_owned()).or(launch.kernel);
+        launch
+    }
+}
+
+/// Whether a value of `ty` can come from a buffer.
+fn is_data(module: &Module, ty: Type) -> bool {
+    match module.cx.kind(ty) {
+        TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Pointer { .. } => true,
+        TypeKind::Vector { scalable, .. } => !scalable,
+        TypeKind::Array { element, .. } => is_data(module, *element),
+        TypeKind::Struct(data) => !data.opaque && data.fields.iter().all(|&field| is_data(module, field)),
+        _ => false,
+    }
+}
+
+struct Wrapper<'a> {
+    module: &'a mut Module,
+    body: Body,
+    typed: bool,
+    /// The buffers whose copies go back after the call.
+    copies: Vec<(Value, Value)>,
+}
+
+fn wrap(module: &mut Module, function: Global) -> Option<Global> {
+    let signature = module.cx.signature(module.globals[function].signature()?).clone();
+    let ty = module.cx.as_function(signature.ty)?.clone();
+    let result = (ty.result != Type::VOID).then_some(ty.result);
+    if !ty.params.iter().chain(&result).all(|&ty| is_data(module, ty)) {
+        return None;
+    }
+    let typed =
+        matches!(module.cx.kind(module.globals[function].pointer_type), TypeKind::Pointer { pointee: Some(_), .. });
+    let mut wrapper = Wrapper { module, body: Body::default(), typed, copies: Vec::new() };
+    let buffers = ty.params.iter().map(|&ty| wrapper.buffer_type(ty)).collect::<Option<Vec<_>>>()?;
+    let params: Vec<Type> = buffers.into_iter().chain(result.map(|ty| wrapper.pointer(ty, 0))).collect();
+    wrapper.body = Body::new(&params);
+    wrapper.body.append_block();
+    let arguments: Vec<Value> =
+        ty.params.iter().zip(0..).map(|(&ty, index)| wrapper.argument(Value::Param(index), ty)).collect();
+    let call = wrapper.module.cx.intern_signature(SignatureData { function: Default::default(), ..signature });
+    let callee = wrapper.module.address_of(function);
+    let returned = wrapper.builder().call(call, callee, &arguments);
+    if result.is_some() {
+        wrapper.builder().store(returned, Value::Param(arguments.len() as u32), Align::at_least(BUFFER_ALIGN));
+    }
+    for (buffer, copy) in std::mem::take(&mut wrapper.copies) {
+        wrapper.copy(copy, buffer);
+    }
+    wrapper.builder().ret(None);
+    Some(wrapper.finish(&params))
+}
+
+impl Wrapper<'_> {
+    fn builder(&mut self) -> Builder<'_> {
+        let block = self.body.entry();
+        Builder::new(&mut self.module.cx, &mut self.body, block)
+    }
+
+    fn pointer(&mut self, pointee: Type, space: u32) -> Type {
+        self.module.cx.intern_type(TypeKind::Pointer { space, pointee: self.typed.then_some(pointee) })
+    }
+
+    fn words(&mut self) -> Type {
+        self.module.cx.array_type(Type::I64, COPIED_WORDS)
+    }
+
+    /// The kernel's parameter for a parameter of type `ty`.
+    fn buffer_type(&mut self, ty: Type) -> Option<Type> {
+        let words = self.words();
+        match self.module.cx.pointer_space(ty) {
+            None => Some(self.pointer(ty, 0)),
+            Some(address_space::GENERIC | address_space::GLOBAL) => Some(ty),
+            Some(address_space::SHARED | address_space::LOCAL) => Some(self.pointer(words, 0)),
+            Some(_) => None,
+        }
+    }
+
+    fn argument(&mut self, buffer: Value, ty: Type) -> Value {
+        let (words, align) = (self.words(), Align::at_least(BUFFER_ALIGN));
+        let copy = match self.module.cx.pointer_space(ty) {
+            None => return self.builder().load(ty, buffer, align),
+            Some(address_space::SHARED) => self.shared_variable(),
+            Some(address_space::LOCAL) => {
+                let (generic, local) = (self.pointer(words, 0), self.pointer(words, address_space::LOCAL));
+                let slot =
+                    self.builder().op(Op::Alloca { allocated: words, align: Some(Align::at_least(32)) }, generic, &[]);
+                self.builder().cast(CastOp::AddrSpaceCast, slot, local)
+            }
+            Some(_) => return buffer,
+        };
+        self.copy(buffer, copy);
+        self.copies.push((buffer, copy));
+        self.builder().cast(CastOp::BitCast, copy, ty)
+    }
+
+    fn shared_variable(&mut self) -> Value {
+        let value_type = self.words();
+        let (pointer, initializer) =
+            (self.pointer(value_type, address_space::SHARED), Some(self.module.cx.undef(value_type)));
+        let variable = Variable {
+            value_type,
+            initializer,
+            is_constant: false,
+            externally_initialized: false,
+            attributes: Default::default(),
+        };
+        let data = GlobalData::new(self.module.unused_name("wrapper_shared"), GlobalKind::Variable(variable), pointer);
+        let global =
+            self.module.add_global(GlobalData { linkage: Linkage::Internal, align: Some(Align::at_least(32)), ..data });
+        self.module.address_of(global).into()
+    }
+
+    fn copy(&mut self, from: Value, to: Value) {
+        let (words, align) = (self.words(), Align::at_least(8));
+        let value = self.builder().load(words, from, align);
+        self.builder().store(value, to, align);
+    }
+
+    fn finish(mut self, params: &[Type]) -> Global {
+        let ty = self.module.cx.function_type(Type::VOID, params, false);
+        let signature = SignatureData { convention: CallingConvention::PtxKernel, ..SignatureData::new(ty) };
+        let kind =
+            GlobalKind::Function(Function { signature: self.module.cx.intern_signature(signature), data: Vec::new() });
+        let (pointer, name) = (self.pointer(ty, 0), self.module.unused_name("wrapper"));
+        let kernel = self.module.add_global(GlobalData::new(name, kind, pointer));
+        self.module.bodies[kernel] = Some(self.body);
+        kernel
+    }
+}

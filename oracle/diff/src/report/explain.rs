@@ -1,0 +1,180 @@
+//! A report as a person reads it: who did what, with the lines of IR and PTX behind it.
+
+use std::fmt;
+
+use warpsmith_launch::{End, Outcome, Place, TraceStep};
+
+use super::slice::ir_origin;
+use crate::{Case, Evidence, Mismatch, Report};
+
+const MAX_SOURCE: usize = 100;
+
+impl Mismatch {
+    fn show(&self, bits: u64) -> String {
+        let hex = format!("0x{bits:0digits$x}", digits = 2 * self.ty.size());
+        match self.ty.to_float(bits) {
+            Some(number) if number.is_nan() => format!("{hex} (NaN)"),
+            Some(_) => format!("{hex} ({})", self.ty.spell(bits)),
+            None => hex,
+        }
+    }
+
+    fn element(&self) -> String {
+        format!("{}[{}]", self.key, self.index)
+    }
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} is {}, not {}", self.element(), self.show(self.got), self.show(self.expected))
+    }
+}
+
+/// A text whose lines are quoted.
+struct Listing<'a> {
+    side: &'static str,
+    /// What stands before a line's number.
+    prefix: String,
+    text: &'a str,
+}
+
+impl Listing<'_> {
+    /// With no metadata, alignment or comment, and single spaces.
+    fn source(&self, line: u32) -> String {
+        let text = (line as usize).checked_sub(1).and_then(|index| self.text.lines().nth(index)).unwrap_or_default();
+        tidy(text)
+    }
+
+    fn row(&self, line: u32, value: String) -> [String; 4] {
+        let place = if line == 0 { String::new() } else { format!("{}{line}", self.prefix) };
+        [self.side.into(), place, self.source(line), value]
+    }
+
+    fn store_row(&self, store: Option<Place>, value: String) -> [String; 4] {
+        store.map_or_else(
+            || [self.side.into(), String::new(), "(no store)".into(), value.clone()],
+            |store| self.row(store.line, value.clone()),
+        )
+    }
+
+    fn ending(&self, end: &End) -> Vec<String> {
+        let places = match end {
+            End::Fault(fault) => [Some(fault.at), fault.other],
+            End::OutOfSteps { at, .. } | End::BeyondLimit { at, .. } => [Some(*at), None],
+            End::NotModelled { line, .. } if *line != 0 => return table(&[self.row(*line, String::new())]),
+            _ => [None; 2],
+        };
+        table(&places.iter().flatten().map(|place| self.row(place.line, place.thread.to_string())).collect::<Vec<_>>())
+    }
+
+    fn trace(&self, steps: &[TraceStep]) -> Vec<String> {
+        let lines: Vec<&str> = self.text.lines().collect();
+        let row = |step: &TraceStep| {
+            let source = (step.line as usize)
+                .checked_sub(1)
+                .and_then(|index| lines.get(index))
+                .map_or_else(String::new, |line| tidy(line));
+            [self.side.into(), format!("{}{}", self.prefix, step.line), source, step.result.clone()]
+        };
+        table(&steps.iter().map(row).collect::<Vec<_>>())
+    }
+}
+
+fn tidy(line: &str) -> String {
+    let code = [", !", ", align", "//", " ;"].iter().fold(line, |code, tail| code.split(tail).next().unwrap_or(code));
+    let text = code.split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = text.trim_end_matches(';');
+    if text.len() > MAX_SOURCE {
+        format!("{}…", &text[..text.floor_char_boundary(MAX_SOURCE)])
+    } else {
+        text.to_owned()
+    }
+}
+
+fn table(rows: &[[String; 4]]) -> Vec<String> {
+    let [side, place, source] =
+        [0, 1, 2].map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    rows.iter().map(|[a, b, c, d]| format!("  {a:side$}{b:place$}   {c:source$}   {d}").trim_end().to_owned()).collect()
+}
+
+impl Report {
+    fn listings<'a>(&'a self, case: &'a Case, file: &str) -> [Listing<'a>; 2] {
+        [
+            Listing { side: "IR   ", prefix: format!("{file}:"), text: case.text() },
+            Listing { side: "PTX  ", prefix: "line ".into(), text: self.ptx.as_deref().unwrap_or_default() },
+        ]
+    }
+
+    /// The reason for the verdict, line by line, quoting `case`, which is called `file`, and [`ptx`](Self::ptx).
+    pub fn explain(&self, case: &Case, file: &str) -> Vec<String> {
+        let [ir, ptx] = self.listings(case, file);
+        let headline = |end: &End, what: &str| match end {
+            End::Fault(fault) => format!("{what}{}", fault.message),
+            _ => self.message.clone(),
+        };
+        let (first, mut rest) = match &self.evidence {
+            Evidence::Value(mismatch) => wrong_value(mismatch, case, &ir, &ptx),
+            Evidence::Ir(end) => (headline(end, ""), ir.ending(end)),
+            Evidence::Ptx(end) => (headline(end, "the PTX faults: "), ptx.ending(end)),
+            Evidence::Printed { expected, got } => {
+                let differing =
+                    expected.lines().chain([""]).zip(got.lines().chain([""])).find(|(a, b)| a != b).unwrap_or_default();
+                (self.message.clone(), vec![format!("  IR   {:?}", differing.0), format!("  PTX  {:?}", differing.1)])
+            }
+            Evidence::Tool(failure) => {
+                (self.message.clone(), table(failure.ptx_line.map(|line| ptx.row(line, String::new())).as_slice()))
+            }
+            Evidence::None => (self.message.clone(), Vec::new()),
+        };
+        rest.extend(
+            self.needs_fusing
+                .then(|| "it shows where ptxas fuses a mul and an add that name no rounding, as it may".into()),
+        );
+        rest.extend(self.known.map(|known| format!("known: {}, {}", known.name, known.summary)));
+        rest.extend(self.known.and_then(|known| known.link.as_ref()).map(|link| format!("       {link}")));
+        std::iter::once(first).filter(|first| !first.is_empty()).chain(rest).collect()
+    }
+
+    /// The steps of the traced thread through the IR and then the PTX, each beside its line.
+    pub fn explain_trace(&self, case: &Case, file: &str) -> Vec<String> {
+        let [ir, ptx] = self.listings(case, file);
+        [ir.trace(&self.ir_trace), ptx.trace(&self.ptx_trace)].concat()
+    }
+}
+
+fn wrong_value(mismatch: &Mismatch, case: &Case, ir: &Listing<'_>, ptx: &Listing<'_>) -> (String, Vec<String>) {
+    let headline = match mismatch.ir_store.or(mismatch.ptx_store) {
+        Some(store) => format!("{} wrote {}", store.thread, mismatch.element()),
+        None => format!("{} starts with another value", mismatch.element()),
+    };
+    let leeway = mismatch.allowed.as_ref().map_or_else(String::new, |allowed| format!(", or {allowed}"));
+    let mut lines = table(&[
+        ir.store_row(mismatch.ir_store, mismatch.show(mismatch.expected) + &leeway),
+        ptx.store_row(mismatch.ptx_store, mismatch.show(mismatch.got)),
+    ]);
+    let origins = [
+        mismatch.ir_store.and_then(|store| ir_origin(case.module(), store.line)).map(|line| ir.source(line)),
+        mismatch.ptx_origin.map(|line| ptx.source(line)),
+    ];
+    let origins: Vec<String> = origins.into_iter().flatten().filter(|source| !source.is_empty()).collect();
+    if !origins.is_empty() {
+        lines.push(format!("the value came from  {}", origins.join("   and   ")));
+    }
+    if let Some(store) =
+        mismatch.ptx_store.filter(|store| mismatch.ir_store.is_some_and(|ir| ir.thread != store.thread))
+    {
+        lines.push(format!("in the PTX, {} wrote it", store.thread));
+    }
+    (headline, lines)
+}
+
+/// The trace of one run and how it ended, unless it finished, quoting `text`, which is called `file`.
+pub fn explain_run(outcome: &Outcome, text: &str, file: &str) -> Vec<String> {
+    let listing = Listing { side: "", prefix: format!("{file}:"), text };
+    let headline = match &outcome.end {
+        End::Finished => None,
+        End::Fault(fault) => Some(fault.message.clone()),
+        end => Some(end.to_string()),
+    };
+    listing.trace(&outcome.trace).into_iter().chain(headline).chain(listing.ending(&outcome.end)).collect()
+}

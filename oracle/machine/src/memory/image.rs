@@ -1,0 +1,46 @@
+//! A launch as bytes, for running it somewhere else than on this machine.
+
+use warpsmith_launch::{BufferOutcome, Launch, LaunchError, RunOptions};
+
+use crate::race::Hindsight;
+use crate::stop::Reason;
+use crate::{Addressing, Machine, Profile, Stop};
+
+/// What memory holds before the first step.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LaunchImage {
+    /// The buffer arguments and the memories, each with its address.
+    pub buffers: Vec<(u64, BufferOutcome)>,
+    /// The bytes of each argument.
+    pub arguments: Vec<Vec<u8>>,
+    /// For each `[[global]]`, the bytes that replace the start of its initialiser.
+    pub globals: Vec<Vec<u8>>,
+}
+
+impl LaunchImage {
+    pub fn new(launch: &Launch, options: &RunOptions, addressing: Addressing) -> Result<Self, LaunchError> {
+        options.limits.admit(launch)?;
+        let machine = Machine::new(launch, options, Profile::lenient(addressing), Hindsight::default());
+        Self::of(machine).map_err(|stop| match *stop.0 {
+            Reason::Refused(error) => error,
+            other => LaunchError::Mismatch(format!("{other:?}")),
+        })
+    }
+
+    fn of(mut machine: Machine<'_>) -> Result<Self, Stop> {
+        machine.place_launch()?;
+        let launch = machine.launch;
+        let arguments =
+            (0..launch.args.len()).map(|position| machine.raw_argument(position)).collect::<Result<_, _>>()?;
+        let given = launch
+            .globals
+            .iter()
+            .map(|global| global.contents.as_ref().map_or(Ok(Vec::new()), |it| machine.contents(global.ty, it)));
+        let globals = given.collect::<Result<_, _>>()?;
+        let addresses: Vec<u64> = machine.memory.global.iter().map(|object| object.base).collect();
+        let buffers =
+            addresses.into_iter().zip(machine.take_results()).map(|(address, (buffer, _))| (address, buffer)).collect();
+        Ok(Self { buffers, arguments, globals })
+    }
+}

@@ -1,0 +1,132 @@
+//! `warpsmith diff`
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use warpsmith_diff::{Case, Compiler, Ptxas, Settings, Trial, Verdict};
+use warpsmith_launch::{Launch, ThreadId};
+
+use crate::flags::TargetFlags;
+use crate::input::{IrLimits, Libraries, Source};
+use crate::output;
+use crate::running::{self, LaunchFile, RunLimits};
+use crate::status::Status;
+
+const EXAMPLES: &str = "\
+Examples:
+  warpsmith diff kernel.ll                              every compiler that is installed
+  warpsmith diff kernel.ll --compiler llc-22 -mcpu=sm_80
+  warpsmith diff kernel.cu --compiler nvcc              clang's IR against nvcc's PTX
+  warpsmith diff kernel.llir --ptx kernel.ptx           what Triton has already compiled
+  warpsmith diff kernel.ll --compiler 'mycc {in} -o {out}'";
+
+/// Run the IR and each compiler's PTX, and compare
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Arguments {
+    /// A .ll, .bc or .cu file
+    file: PathBuf,
+    /// own, llc, llc-22, a path to llc, nvvm, nvcc, host, or a command with {in} and {out} [default: all installed]
+    #[arg(long = "compiler", value_name = "COMPILER")]
+    compilers: Vec<String>,
+    /// PTX that some compiler made from the file
+    #[arg(long, value_name = "FILE")]
+    ptx: Vec<PathBuf>,
+    #[command(flatten)]
+    launch: LaunchFile,
+    #[command(flatten)]
+    libraries: Libraries,
+    /// Write the launch that was used: of derived ones, the first that shows a fault, else the first that agrees
+    #[arg(long, value_name = "FILE")]
+    save_launch: Option<PathBuf>,
+    /// Write the PTX that the report's lines refer to: the first that is at fault, else the first
+    #[arg(long, value_name = "FILE")]
+    save_ptx: Option<PathBuf>,
+    /// Picks the first schedule, and the inputs of derived launches
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// How many schedules the PTX runs under
+    #[arg(long, value_name = "N", default_value_t = Settings::default().schedules, value_parser = clap::value_parser!(u32).range(1..))]
+    schedules: u32,
+    /// Show each step of one thread, in IR and PTX: X,Y,Z, and for another block than the first, X,Y,Z@X,Y,Z
+    #[arg(long, value_name = "THREAD", value_parser = running::thread_id)]
+    trace: Option<ThreadId>,
+    /// Also run the PTX on a real card, at ptxas -O0 and -O3
+    #[arg(long)]
+    gpu: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    target: TargetFlags,
+    #[command(flatten)]
+    limits: RunLimits,
+    #[command(flatten)]
+    ir_limits: IrLimits,
+}
+
+pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
+    running::guard_children()?;
+    let mut settings = arguments.limits.settings(arguments.target.words());
+    (settings.run.seed, settings.run.trace) = (arguments.seed, arguments.trace);
+    (settings.schedules, settings.gpu) = (arguments.schedules, arguments.gpu);
+    let launch = arguments.launch.read(&arguments.file)?;
+    if let Some(launch) = &launch {
+        running::check_traced(arguments.trace, launch)?;
+        settings = settings.for_launch(launch);
+    }
+    let case = running::read_case(&arguments.file, &arguments.ir_limits, &arguments.libraries, &settings)?;
+    let trial = Trial::run(&case, launch.as_ref(), &compilers(arguments, &case)?, &settings)?;
+    if arguments.json {
+        output::print_json(&trial.to_json())?;
+    } else {
+        output::print(trial.render(&case, &arguments.file.display().to_string(), &options_for_reduce(arguments)))?;
+        if Ptxas::find().is_none() {
+            output::note("ptxas was not found, so the PTX was not checked for validity; see `warpsmith tools`");
+        }
+    }
+    save(arguments, &trial, launch.as_ref())?;
+    let any = |wanted: &dyn Fn(Verdict) -> bool| trial.results.iter().any(|result| wanted(result.report.verdict));
+    Ok(if any(&|verdict| verdict.is_compiler_fault() || verdict == Verdict::UndefinedBehaviour) {
+        Status::Finding
+    } else if any(&|verdict| verdict == Verdict::Inconclusive) || !any(&|verdict| verdict == Verdict::Agree) {
+        Status::Inconclusive
+    } else {
+        Status::Clean
+    })
+}
+
+fn compilers(arguments: &Arguments, case: &Case) -> anyhow::Result<Vec<Compiler>> {
+    let mut compilers = arguments.compilers.iter().map(|name| Compiler::find(name)).collect::<Result<Vec<_>, _>>()?;
+    for path in &arguments.ptx {
+        let source = Source::read(path)?;
+        compilers.push(Compiler::from_ptx(&source.name, source.text));
+    }
+    if compilers.is_empty() {
+        compilers = Compiler::installed();
+        compilers.extend(case.cuda_source().and_then(|_| Compiler::find("nvcc").ok()));
+    }
+    Ok(compilers)
+}
+
+fn options_for_reduce(arguments: &Arguments) -> Vec<String> {
+    let launch = arguments.launch.given.iter().map(|path| ("--launch", path));
+    let files = launch.chain(arguments.libraries.paths.iter().map(|path| ("--link", path)));
+    files.flat_map(|(option, path)| [option.into(), path.display().to_string()]).collect()
+}
+
+fn save(arguments: &Arguments, trial: &Trial, given: Option<&Launch>) -> anyhow::Result<()> {
+    let mut reports: Vec<_> = trial.results.iter().map(|result| &result.report).collect();
+    reports.sort_by_key(|report| !report.verdict.is_compiler_fault());
+    if let Some(path) = &arguments.save_launch {
+        let launch = given.or_else(|| reports.iter().find_map(|report| report.launch.as_ref()));
+        output::write(path, &launch.context("no launch was run, so there is none to save")?.to_string())?;
+    }
+    if let Some(path) = &arguments.save_ptx {
+        output::write(
+            path,
+            reports.iter().find_map(|report| report.ptx.as_ref()).context("no compiler gave PTX to save")?,
+        )?;
+    }
+    Ok(())
+}

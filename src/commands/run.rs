@@ -1,0 +1,173 @@
+//! `warpsmith run`
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+use warpsmith_diff::{Compiler, Program, Settings, derive_launch, derive_ptx_launch, explain_run, run_ir, run_on_gpu};
+use warpsmith_launch::{BufferOutcome, End, Launch, Outcome, ThreadId, Unmet};
+
+use crate::flags::TargetFlags;
+use crate::input::{IrLimits, Libraries, Source};
+use crate::output;
+use crate::running::{self, LaunchFile, RunLimits};
+use crate::status::Status;
+
+const SHOWN_ELEMENTS: usize = 64;
+const SHOWN_UNMET: usize = 10;
+/// The level of ptxas on a card.
+const USUAL_LEVEL: usize = 3;
+
+const EXAMPLES: &str = "\
+Examples:
+  warpsmith run saxpy.ll                          interpret it, with saxpy.toml
+  warpsmith run saxpy.ptx --launch big.toml       emulate it
+  warpsmith run saxpy.ll --trace 3                show each step of thread 3";
+
+/// Run IR in the interpreter or PTX in the emulator, and check what the launch file expects
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Arguments {
+    /// A .ll, .bc, .cu or .ptx file
+    file: PathBuf,
+    #[command(flatten)]
+    launch: LaunchFile,
+    #[command(flatten)]
+    libraries: Libraries,
+    /// Picks the schedule, and the inputs of a derived launch
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Show each step of one thread: X,Y,Z, and for another block than the first, X,Y,Z@X,Y,Z
+    #[arg(long, value_name = "THREAD", value_parser = running::thread_id, conflicts_with = "gpu")]
+    trace: Option<ThreadId>,
+    /// Run on a real card; IR goes through the own back end first
+    #[arg(long)]
+    gpu: bool,
+    /// Print one JSON object, with every buffer in hex
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    target: TargetFlags,
+    #[command(flatten)]
+    limits: RunLimits,
+    #[command(flatten)]
+    ir_limits: IrLimits,
+}
+
+/// A finished run, and the text that its lines refer to.
+struct Run {
+    launch: Launch,
+    outcome: Outcome,
+    text: String,
+}
+
+pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
+    let mut settings = arguments.limits.settings(arguments.target.words());
+    (settings.run.seed, settings.run.trace) = (arguments.seed, arguments.trace);
+    if arguments.gpu {
+        running::guard_children()?;
+    }
+    let launch = arguments.launch.read(&arguments.file)?;
+    launch.iter().try_for_each(|launch| running::check_traced(arguments.trace, launch))?;
+    let is_ptx = arguments.file.extension().is_some_and(|extension| extension == "ptx" || extension == "s");
+    let Run { launch, outcome, text } =
+        if is_ptx { emulate(arguments, launch, &settings) } else { interpret(arguments, launch, &settings) }?;
+    let unmet = if outcome.finished() { launch.check(&outcome) } else { Vec::new() };
+    if arguments.json {
+        output::print_json(&to_json(&outcome, &unmet))?;
+    } else {
+        let explanation = explain_run(&outcome, &text, &arguments.file.display().to_string());
+        output::print(describe(&launch, &outcome, &unmet, &explanation))?;
+    }
+    Ok(match outcome.end {
+        End::Finished if unmet.is_empty() => Status::Clean,
+        End::Finished | End::Fault(_) => Status::Finding,
+        _ => Status::Inconclusive,
+    })
+}
+
+fn derived(launch: Launch) -> Launch {
+    output::note("no launch file was found, so this launch is derived from the signature");
+    launch
+}
+
+fn emulate(arguments: &Arguments, launch: Option<Launch>, settings: &Settings) -> anyhow::Result<Run> {
+    let source = Source::read(&arguments.file)?;
+    let program =
+        Program::parse(&source.text).map_err(|error| source.error_at(error.line, error.column, &error.message))?;
+    let mut launch = launch.map_or_else(|| derive_ptx_launch(&program, settings).map(derived), Ok)?;
+    let outcome = if arguments.gpu {
+        let kernels: Vec<&str> = program.kernels().collect();
+        launch.kernel = Some(kernels[launch.pick_kernel(&kernels)?].into());
+        run_on_gpu(&source.text, &launch, USUAL_LEVEL, settings)?
+    } else {
+        program.run(&launch, &settings.run)?
+    };
+    Ok(Run { launch, outcome, text: source.text })
+}
+
+fn interpret(arguments: &Arguments, launch: Option<Launch>, settings: &Settings) -> anyhow::Result<Run> {
+    let settings = &launch.as_ref().map_or_else(|| settings.clone(), |launch| settings.for_launch(launch));
+    let case = running::read_case(&arguments.file, &arguments.ir_limits, &arguments.libraries, settings)?;
+    let mut launch = launch.map_or_else(|| derive_launch(&case, settings).map(derived), Ok)?;
+    let outcome = if arguments.gpu {
+        let ptx = Compiler::own().compile(&case, settings)?.map_err(|failure| anyhow::anyhow!(failure.message))?;
+        let kernels: Vec<&str> = case.module().kernels().into_iter().map(|kernel| case.module().name(kernel)).collect();
+        launch.kernel = Some(kernels[launch.pick_kernel(&kernels)?].into());
+        run_on_gpu(&ptx, &launch, USUAL_LEVEL, settings)?
+    } else {
+        run_ir(&case, &launch, settings)?
+    };
+    Ok(Run { launch, outcome, text: case.text().into() })
+}
+
+fn to_json(outcome: &Outcome, unmet: &[Unmet]) -> Value {
+    let end = match &outcome.end {
+        End::Finished => "finished",
+        End::Fault(fault) => fault.kind.name(),
+        End::NotModelled { .. } => "not-modelled",
+        _ => "beyond-limit",
+    };
+    json!({
+        "end": end,
+        "message": outcome.end.to_string(),
+        "buffers": outcome.buffers.iter().map(|buffer| (buffer.key.short(), buffer.hex())).collect::<Value>(),
+        "printed": String::from_utf8_lossy(&outcome.printed),
+        "steps": outcome.steps,
+        "unmet": unmet.iter().take(SHOWN_UNMET).map(Unmet::to_string).collect::<Value>(),
+        "trace": outcome.trace.iter().map(|step| json!({ "line": step.line, "result": step.result })).collect::<Value>(),
+    })
+}
+
+fn describe(launch: &Launch, outcome: &Outcome, unmet: &[Unmet], explanation: &[String]) -> String {
+    let mut text = String::from_utf8_lossy(&outcome.printed).into_owned();
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push('\n');
+    }
+    text.extend(explanation.iter().map(|line| format!("{line}\n")));
+    if !outcome.finished() {
+        return text;
+    }
+    // A card does not say what was written.
+    for buffer in outcome.buffers.iter().filter(|buffer| !buffer.written.is_empty() || outcome.steps == 0) {
+        let _ = writeln!(text, "{} = {}", buffer.key, elements(buffer));
+    }
+    text.extend(unmet.iter().take(SHOWN_UNMET).map(|unmet| format!("{unmet}\n")));
+    match unmet.len() {
+        0 if launch.expects().next().is_some() => text + "as expected\n",
+        count if count > SHOWN_UNMET => text + &format!("and {} more are not as expected\n", count - SHOWN_UNMET),
+        _ => text,
+    }
+}
+
+fn elements(buffer: &BufferOutcome) -> String {
+    let size = buffer.ty.size();
+    let show = |(index, bits)| {
+        if buffer.is_undefined(index * size..(index + 1) * size) { "?".into() } else { buffer.ty.spell(bits) }
+    };
+    let shown: Vec<String> = buffer.elements().take(SHOWN_ELEMENTS).enumerate().map(show).collect();
+    match buffer.bytes.len().div_ceil(size) - shown.len() {
+        0 => format!("[{}]", shown.join(", ")),
+        more => format!("[{}, and {more} more]", shown.join(", ")),
+    }
+}

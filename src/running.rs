@@ -1,0 +1,111 @@
+//! The options of the commands that run kernels.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Context;
+use warpsmith_diff::{Case, Job, Settings};
+use warpsmith_launch::{Launch, Limits, ThreadId};
+
+use crate::input::{IrLimits, Libraries, Source};
+
+/// The limits on a run, and on an outside program.
+#[derive(clap::Args, Clone, Debug)]
+#[command(next_help_heading = "Limits")]
+pub(crate) struct RunLimits {
+    /// Instructions in one run, each counted once for a warp
+    #[arg(long, value_name = "N", default_value_t = Limits::default().steps)]
+    max_steps: u64,
+    /// Buffers, variables, stacks and heap of one run together
+    #[arg(long, value_name = "BYTES", default_value_t = Limits::default().memory, hide_short_help = true)]
+    max_memory: u64,
+    /// Threads in the grid
+    #[arg(long, value_name = "N", default_value_t = Limits::default().threads, hide_short_help = true)]
+    #[arg(value_parser = clap::value_parser!(u64).range(..=u64::from(u32::MAX)))]
+    max_threads: u64,
+    /// Threads in one block
+    #[arg(long, value_name = "N", default_value_t = Limits::default().block_threads, hide_short_help = true)]
+    max_block_threads: u32,
+    /// Calls that one thread may have open
+    #[arg(long, value_name = "N", default_value_t = Limits::default().call_depth, hide_short_help = true)]
+    max_call_depth: u32,
+    /// How long one outside program may run
+    #[arg(long, value_name = "SECONDS", default_value_t = Settings::default().time_limit.as_secs())]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    timeout: u64,
+}
+
+impl RunLimits {
+    /// Settings with these limits, and with `flags` as llc spells them.
+    pub(crate) fn settings(&self, flags: Vec<String>) -> Settings {
+        let mut settings = Settings::with_flags(flags);
+        let limits = &mut settings.run.limits;
+        (limits.steps, limits.memory, limits.threads) = (self.max_steps, self.max_memory, self.max_threads);
+        (limits.block_threads, limits.call_depth) = (self.max_block_threads, self.max_call_depth);
+        settings.time_limit = Duration::from_secs(self.timeout);
+        settings
+    }
+}
+
+/// Which launch to run.
+#[derive(clap::Args, Clone, Debug)]
+pub(crate) struct LaunchFile {
+    /// The launch file [default: the .toml beside the input, else one derived from the signature]
+    #[arg(long = "launch", value_name = "FILE")]
+    pub(crate) given: Option<PathBuf>,
+}
+
+impl LaunchFile {
+    /// The launch that was given, or the one beside `input`.
+    pub(crate) fn read(&self, input: &Path) -> anyhow::Result<Option<Launch>> {
+        let beside = Some(input.with_extension("toml")).filter(|path| path.is_file());
+        let Some(path) = self.given.clone().or(beside) else { return Ok(None) };
+        let source = Source::read(&path)?;
+        let launch = Launch::parse(&source.text);
+        launch.map(Some).map_err(|error| source.error_at(error.line as u32, error.column as u32, &error.message))
+    }
+}
+
+/// Reads and links IR text, bitcode or CUDA source.
+pub(crate) fn read_case(
+    path: &Path,
+    limits: &IrLimits,
+    libraries: &Libraries,
+    settings: &Settings,
+) -> anyhow::Result<Case> {
+    let mut case = if path.extension().is_some_and(|extension| extension == "cu") {
+        Case::read(path, settings)?
+    } else {
+        let source = Source::read(path)?;
+        let module = limits.module(&source)?;
+        Case::new(source.text, module)
+    };
+    libraries.link_case(&mut case)?;
+    Ok(case)
+}
+
+/// Makes sure that no outside program outlives this one.
+pub(crate) fn guard_children() -> anyhow::Result<()> {
+    Job::end_all_on_signal().context("cannot watch for signals")
+}
+
+/// Reads `THREAD` or `THREAD@BLOCK`, where each is `X`, `X,Y` or `X,Y,Z`.
+pub(crate) fn thread_id(text: &str) -> Result<ThreadId, String> {
+    let triple = |text: &str| {
+        let mut numbers = text.split(',').map(|number| number.trim().parse().ok());
+        let [x, y, z] = [(); 3].map(|()| numbers.next().unwrap_or(Some(0)));
+        Some([x?, y?, z?]).filter(|_| numbers.next().is_none())
+    };
+    let (thread, block) = text.split_once('@').unwrap_or((text, "0"));
+    let id = triple(thread).zip(triple(block)).map(|(thread, block)| ThreadId { thread, block });
+    id.ok_or_else(|| "expected a thread such as 5 or 1,2,0, and perhaps its block: 5@1".into())
+}
+
+/// Refuses to trace a thread that `launch` does not have.
+pub(crate) fn check_traced(traced: Option<ThreadId>, launch: &Launch) -> anyhow::Result<()> {
+    let within = |at: [u32; 3], sizes: [u32; 3]| at.iter().zip(sizes).all(|(&at, size)| at < size);
+    match traced.filter(|id| !(within(id.thread, launch.block) && within(id.block, launch.grid))) {
+        Some(id) => anyhow::bail!("the launch has no {id} to trace"),
+        None => Ok(()),
+    }
+}
