@@ -180,20 +180,26 @@ impl Rows<'_> {
     }
 
     #[inline(always)]
-    fn compare<T: PartialOrd + Copy>(
+    fn compare_rows<T: PartialOrd>(
         &mut self,
         result: Reg,
+        sources: [Reg; 4],
         relations: Relations,
-        pair: impl Fn(&Self, usize) -> (T, T),
+        key: impl Fn(u32) -> T,
     ) {
-        let [less, equal, greater, unordered] = relations.outcomes().map(u32::from);
-        let outcomes = Lanes::from_fn(|i| match pair(self, i) {
-            (a, b) if a < b => less,
-            (a, b) if a == b => equal,
-            (a, b) if a > b => greater,
-            _ => unordered,
-        });
-        self.put(result, outcomes);
+        self.map(result, sources, |a, b, _| relations.test(key(a), key(b)).into());
+    }
+
+    #[inline(always)]
+    fn compare_wide<T: PartialOrd>(
+        &mut self,
+        result: Reg,
+        [a, b]: [Reg; 2],
+        relations: Relations,
+        key: impl Fn(u64) -> T,
+    ) {
+        let (a, b) = (self.wide(a), self.wide(b));
+        self.put(result, Lanes::from_fn(|i| relations.test(key(a[i]), key(b[i])).into()));
     }
 
     /// Does nothing, and says so, where the reference must do it.
@@ -229,12 +235,8 @@ impl Rows<'_> {
                 let field = |i: usize| (!u32::MAX.unbounded_shl(length[i] & 255)).unbounded_shl(position[i] & 255);
                 self.put(result, Lanes::from_fn(|i| b[i] & !field(i) | a[i].wrapping_shl(position[i]) & field(i)));
             }
-            Fast::Compare(ty, relations) => {
-                self.compare(result, relations, |it, i| (ty.key(it.row(a)[i]), ty.key(it.row(b)[i])))
-            }
-            Fast::CompareF32(relations) => {
-                self.compare(result, relations, |it, i| (f32::from_bits(it.row(a)[i]), f32::from_bits(it.row(b)[i])));
-            }
+            Fast::Compare(ty, relations) => self.compare_rows(result, sources, relations, |bits| ty.key(bits)),
+            Fast::CompareF32(relations) => self.compare_rows(result, sources, relations, f32::from_bits),
             Fast::F32(Basic::Add) => self.map_f32(result, sources, |a, b, _| a + b),
             Fast::F32(Basic::Sub) => self.map_f32(result, sources, |a, b, _| a - b),
             Fast::F32(Basic::Mul) => self.map_f32(result, sources, |a, b, _| a * b),
@@ -281,13 +283,9 @@ impl Rows<'_> {
                 }
             }
             Fast::Compare64 { signed, relations } => {
-                let (a, b, flip) = (self.wide(a), self.wide(b), u64::from(!signed) << 63);
-                return self.compare(result, relations, |_, i| ((a[i] ^ flip) as i64, (b[i] ^ flip) as i64));
+                return self.compare_wide(result, [a, b], relations, |bits| (bits ^ u64::from(!signed) << 63) as i64);
             }
-            Fast::CompareF64(relations) => {
-                let (a, b) = (self.wide(a), self.wide(b));
-                return self.compare(result, relations, |_, i| (f64::from_bits(a[i]), f64::from_bits(b[i])));
-            }
+            Fast::CompareF64(relations) => return self.compare_wide(result, [a, b], relations, f64::from_bits),
             _ => {
                 let (a, b, c) = (self.wide(a), self.wide(b), self.wide(c));
                 Lanes::from_fn(|i| a[i].wrapping_mul(b[i]).wrapping_add(c[i]))

@@ -14,7 +14,7 @@ use warpsmith_ptx::{Body, parse_statements};
 use crate::code::{Action, Code, Preload, Reg, Target};
 use crate::decode;
 use crate::rows::{self, Row, Rows};
-use crate::run::{special_register, switch_target};
+use crate::run::special_register;
 use crate::step::{Progress, Step, WarpState};
 
 /// Runs the text of `call asm` for the interpreter.
@@ -173,9 +173,7 @@ fn advance(step: &mut Step<'_, '_>, pcs: &mut Lanes<Target>, mut running: Mask) 
             }
             Action::Switch { index, ref targets, next: other } => {
                 next = Lanes::splat(other);
-                for lane in active.lanes() {
-                    next[lane] = switch_target(step.machine, &step.rows, index, targets, lane, step.line)?;
-                }
+                next.blend(active, &step.switch_targets(index, targets)?);
             }
             _ if active.is_empty() => {}
             Action::Return => (done, running) = (done | active, running - active),

@@ -117,8 +117,9 @@ impl Rows<'_> {
 
     #[inline(always)]
     pub(crate) fn arithmetic(&mut self, arithmetic: &Arithmetic) {
-        if !arithmetic.fast.is_some_and(|fast| self.run_fast(fast, arithmetic)) {
-            self.run_reference(arithmetic);
+        match arithmetic.fast {
+            Some(fast) if self.run_fast(fast, arithmetic) => {}
+            _ => self.run_reference(arithmetic),
         }
     }
 

@@ -1,7 +1,5 @@
 //! `setp` and `set`.
 
-use std::cmp::Ordering;
-
 use super::{Ty, in_halves};
 
 /// A comparison, as the set of outcomes for which it holds.
@@ -31,15 +29,13 @@ impl Relations {
         Some(Self(outcomes | unordered))
     }
 
-    /// Whether it holds where the left side is less, equal, greater, and where either side is a NaN.
+    /// Has no branch, so that a loop over lanes is vectorised.
     #[inline(always)]
-    pub(crate) fn outcomes(self) -> [bool; 4] {
+    pub(crate) fn test<T: PartialOrd>(self, a: T, b: T) -> bool {
         let has = |outcome: u8| self.0 & outcome != 0;
-        [has(Self::LESS), has(Self::EQUAL), has(Self::GREATER), has(Self::UNORDERED)]
-    }
-
-    pub(super) fn hold(self, order: Option<Ordering>) -> bool {
-        self.outcomes()[order.map_or(3, |order| (order as i8 + 1) as usize)]
+        let (less, equal, greater) = (a < b, a == b, a > b);
+        let ordered = less & has(Self::LESS) | equal & has(Self::EQUAL) | greater & has(Self::GREATER);
+        ordered | !(less | equal | greater) & has(Self::UNORDERED)
     }
 }
 
@@ -87,11 +83,11 @@ impl Compare {
     }
 
     fn holds(self, [a, b, ..]: [u64; 4]) -> bool {
-        self.relations.hold(match self.ty {
-            Ty::Int(int) | Ty::IntPair(int) => int.value(a).partial_cmp(&int.value(b)),
+        match self.ty {
+            Ty::Int(int) | Ty::IntPair(int) => self.relations.test(int.value(a), int.value(b)),
             Ty::Float(format) | Ty::FloatPair(format) => {
-                format.read(a, self.flush).partial_cmp(&format.read(b, self.flush))
+                self.relations.test(format.read(a, self.flush), format.read(b, self.flush))
             }
-        })
+        }
     }
 }

@@ -81,7 +81,7 @@ impl VideoOp {
                 let count = if clamp { (b as u32).min(32) } else { b as u32 & 31 };
                 if left { a << count } else { a >> count }
             }
-            Self::Set(relations) => relations.hold(Some(a.cmp(&b))).into(),
+            Self::Set(relations) => relations.test(a, b).into(),
         }
     }
 }

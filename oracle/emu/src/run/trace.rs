@@ -37,9 +37,21 @@ fn hex(rows: &Rows<'_>, reg: Reg, bits: u8, lane: usize) -> String {
     }
 }
 
+/// Adds `op` to the trace if it moves the thread, or might have.
+pub(super) fn before(machine: &mut Machine<'_>, op: &Op, passes_guard: bool) {
+    match op.action {
+        Action::Branch { .. } if !passes_guard => machine.trace(op.line, "not taken".to_owned()),
+        Action::Branch { .. } | Action::Switch { .. } | Action::Call(_) | Action::Return | Action::Exit
+            if passes_guard && op.is_written =>
+        {
+            machine.trace(op.line, String::new());
+        }
+        _ => {}
+    }
+}
+
 /// Adds `op`, which `lane` has just run, to the trace. A step that only sets a register of the decoder's is left out.
-#[cold]
-pub(super) fn record(machine: &mut Machine<'_>, code: &Code, op: &Op, rows: &Rows<'_>, lane: usize) {
+pub(super) fn after(machine: &mut Machine<'_>, code: &Code, op: &Op, rows: &Rows<'_>, lane: usize) {
     let named = |reg: Reg| Some(format!("{} = {}", code.name(reg)?, hex(rows, reg, reg.bits(), lane)));
     let mut parts: Vec<String> = results(code, op).into_iter().filter_map(named).collect();
     match &op.action {
@@ -87,22 +99,15 @@ impl<'p> Provenance<'p> {
     }
 
     /// Notes what `lane` is about to do. `origins` has a line for each row of its frame.
-    #[cold]
-    pub(super) fn before(
+    pub(super) fn note(
         &mut self,
-        machine: &mut Machine<'_>,
+        machine: &Machine<'_>,
         origins: &mut Vec<u32>,
         code: &Code,
         op: &Op,
         rows: &Rows<'_>,
         lane: usize,
     ) {
-        if let Action::Branch { .. } | Action::Switch { .. } | Action::Call(_) | Action::Return | Action::Exit =
-            op.action
-            && op.is_written
-        {
-            machine.trace(op.line, String::new());
-        }
         if self.watched.is_none() {
             return;
         }

@@ -7,11 +7,11 @@ mod matrix;
 mod memory;
 
 use warpsmith_launch::FaultKind;
-use warpsmith_machine::{Group, Lanes, Machine, Position, Space, Stop, Warp};
+use warpsmith_machine::{Group, Lanes, Machine, Mask, Position, Space, Stop, Warp};
 
 use self::memory::Copies;
 pub(crate) use self::memory::load_scalar;
-use crate::code::{Action, Code};
+use crate::code::{Action, Code, Reg, Target};
 use crate::rows::Rows;
 
 /// What a warp keeps beside its registers.
@@ -27,7 +27,6 @@ pub(crate) struct Step<'s, 'm> {
     pub(crate) warp: &'s mut Warp,
     pub(crate) state: &'s mut WarpState,
     pub(crate) code: &'s Code,
-    /// Its mask is not empty.
     pub(crate) rows: Rows<'s>,
     /// Where the lanes come back, should they have to wait.
     pub(crate) at: Position,
@@ -91,6 +90,18 @@ impl Step<'_, '_> {
             }
         }
         Ok(Progress::Done)
+    }
+
+    /// Where `brx.idx` takes each lane.
+    pub(crate) fn switch_targets(&self, index: Reg, targets: &[Target]) -> Result<Lanes<Target>, Stop> {
+        let (indices, mut chosen) = (self.rows.row(index), Lanes::splat(0));
+        for lane in self.rows.mask.lanes() {
+            chosen[lane] = *targets.get(indices[lane] as usize).ok_or_else(|| {
+                let message = format!("brx.idx to entry {} of a list of {}", indices[lane], targets.len());
+                self.machine.fault(FaultKind::Undefined, Mask::only(lane), self.line, message)
+            })?;
+        }
+        Ok(chosen)
     }
 
     fn group(&self) -> Group {

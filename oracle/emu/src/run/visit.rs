@@ -1,0 +1,160 @@
+//! The loop that moves a group of lanes through one function.
+//!
+//! Arithmetic, branches and scalar loads run in an inner loop that is compiled for the CPU's vectors. It stops at
+//! anything else, and is not used for a thread that is traced.
+
+use warpsmith_machine::{Group, Machine, Mask, Position, Stop, Warp, vectorised};
+
+use super::frame::Frame;
+use super::trace::{self, Provenance};
+use crate::code::{Action, Code, Op, Target};
+use crate::rows::{Row, Rows};
+use crate::step::{Progress, Step, WarpState, load_scalar};
+
+pub(super) struct Visit<'v, 'm, 'p> {
+    machine: &'v mut Machine<'m>,
+    warp: &'v mut Warp,
+    state: &'v mut WarpState,
+    code: &'p Code,
+    rows: &'v mut [Row],
+    origins: &'v mut Vec<u32>,
+    /// The position of the function's first operation.
+    entry: Position,
+    lanes: Running,
+}
+
+/// The lanes that have not been given back to the warp, and where they are.
+#[derive(Clone, Copy)]
+struct Running {
+    pc: Target,
+    mask: Mask,
+}
+
+impl<'v, 'm, 'p> Visit<'v, 'm, 'p> {
+    pub(super) fn new(
+        machine: &'v mut Machine<'m>,
+        warp: &'v mut Warp,
+        state: &'v mut WarpState,
+        frame: &'v mut Frame<'p>,
+        group: Group,
+    ) -> Self {
+        let Frame { code, base, rows, origins, .. } = frame;
+        let (entry, lanes) =
+            (Position { pc: *base, ..group.at }, Running { pc: group.at.pc - *base, mask: group.mask });
+        Self { machine, warp, state, code, rows, origins, entry, lanes }
+    }
+
+    /// Runs until the warp has taken back every lane, or the rest are to call, return or exit.
+    pub(super) fn run(mut self, provenance: &mut Provenance<'_>) -> Result<Option<(&'p Action, Group)>, Stop> {
+        let traced = self.machine.traced();
+        self.lanes = self.enter(self.lanes);
+        loop {
+            if (self.lanes.mask & traced).is_empty() {
+                self.lanes = vectorised(
+                    self.machine.simd(),
+                    #[inline(always)]
+                    || self.run_common(),
+                )?;
+            }
+            let Running { pc, mask } = self.lanes;
+            if mask.is_empty() {
+                return Ok(None);
+            }
+            let op = &self.code.ops[pc as usize];
+            let rows = Rows { rows: self.rows, mask };
+            let active = rows.passing(op, mask);
+            if let Some(lane) = (mask & traced).first() {
+                trace::before(self.machine, op, active.has(lane));
+            }
+            if let Some(lane) = (active & traced).first() {
+                provenance.note(self.machine, self.origins, self.code, op, &rows, lane);
+            }
+            if matches!(op.action, Action::Call(_) | Action::Return | Action::Exit) && !active.is_empty() {
+                self.warp.resume(self.position(pc + 1), mask - active);
+                return Ok(Some((&op.action, Group { at: self.position(pc), mask: active })));
+            }
+            self.lanes = self.run_any(op, active, traced)?;
+        }
+    }
+
+    /// Runs the operation that the lanes stand at; `active` are those that pass its guard.
+    fn run_any(&mut self, op: &Op, active: Mask, traced: Mask) -> Result<Running, Stop> {
+        let Running { pc, mask } = self.lanes;
+        let (at, rows) = (self.position(pc), Rows { rows: self.rows, mask: active });
+        let mut step = Step {
+            machine: self.machine,
+            warp: self.warp,
+            state: self.state,
+            code: self.code,
+            rows,
+            at,
+            line: op.line,
+        };
+        let rest = match op.action {
+            Action::Branch { taken, next } => return Ok(self.branch(mask, active, taken, next)),
+            Action::Switch { index, ref targets, next } => {
+                let targets = step.switch_targets(index, targets)?;
+                active.lanes().for_each(|lane| self.warp.resume(self.position(targets[lane]), Mask::only(lane)));
+                next
+            }
+            _ if !active.is_empty() && step.run(&op.action)? == Progress::Waiting => pc + 1,
+            _ => {
+                if let Some(lane) = (active & traced).first() {
+                    trace::after(step.machine, step.code, op, &step.rows, lane);
+                }
+                return Ok(Running { pc: pc + 1, mask });
+            }
+        };
+        self.warp.resume(self.position(rest), mask - active);
+        Ok(Running { pc, mask: Mask::NONE })
+    }
+
+    #[inline(always)]
+    fn run_common(&mut self) -> Result<Running, Stop> {
+        let (code, mut lanes) = (self.code, self.lanes);
+        'blocks: while !lanes.mask.is_empty() {
+            for (op, pc) in code.ops[lanes.pc as usize..].iter().zip(lanes.pc..) {
+                let mut rows = Rows { rows: self.rows, mask: lanes.mask };
+                rows.mask = rows.passing(op, lanes.mask);
+                match op.action {
+                    Action::Arithmetic(ref arithmetic) => rows.arithmetic(arithmetic),
+                    Action::Branch { taken, next } => {
+                        let active = rows.mask;
+                        lanes = self.branch(lanes.mask, active, taken, next);
+                        continue 'blocks;
+                    }
+                    Action::Load(ref access) if access.is_scalar() => {
+                        load_scalar(self.machine, &mut rows, access, code.list(access.values)[0], op.line)?;
+                    }
+                    _ => return Ok(Running { pc, ..lanes }),
+                }
+            }
+        }
+        Ok(lanes)
+    }
+
+    /// Where the lanes part, those that are further behind run on.
+    #[inline(always)]
+    fn branch(&mut self, mask: Mask, active: Mask, taken: Target, next: Target) -> Running {
+        let (taken, next) = (Running { pc: taken, mask: active }, Running { pc: next, mask: mask - active });
+        if next.mask.is_empty() || taken.mask.is_empty() {
+            return self.enter(if next.mask.is_empty() { taken } else { next });
+        }
+        let (behind, ahead) = if taken.pc < next.pc { (taken, next) } else { (next, taken) };
+        self.warp.resume(self.position(ahead.pc), ahead.mask);
+        self.enter(behind)
+    }
+
+    /// No lanes run on if the scheduler takes them back.
+    #[inline(always)]
+    fn enter(&mut self, lanes: Running) -> Running {
+        let group = Group { at: self.position(lanes.pc), mask: lanes.mask };
+        let goes_on = self.machine.enter(self.warp, group, self.code.ops[lanes.pc as usize].ahead);
+        if goes_on { lanes } else { Running { mask: Mask::NONE, ..lanes } }
+    }
+
+    #[inline(always)]
+    fn position(&self, pc: Target) -> Position {
+        Position { pc: self.entry.pc + pc, ..self.entry }
+    }
+}
