@@ -1,0 +1,110 @@
+//! Fairness, barriers and meetings.
+
+use warpsmith_launch::{End, FaultKind};
+use warpsmith_machine::Ordering::Plain;
+
+use crate::script::*;
+
+fn set(value: fn(u64) -> u64) -> Line {
+    line(move |step| {
+        step.group.mask.lanes().for_each(|lane| step.value[lane] = value(step.machine.thread_number(lane).into()));
+        Ok(Next::On)
+    })
+}
+
+fn output() -> Line {
+    store(Plain, |id| id, |_, value| value)
+}
+
+fn faults(lines: &[Line], threads: u32, kind: FaultKind, mut expected: [u32; 2]) {
+    for outcome in runs(lines, [1, threads]) {
+        let fault = fault(&outcome);
+        let mut found = [fault.at.line, fault.other.unwrap().line];
+        found.sort_unstable();
+        expected.sort_unstable();
+        assert_eq!((fault.kind, found), (kind, expected));
+    }
+}
+
+#[test]
+fn a_spin_lock_ends_and_has_no_race() {
+    let lines = [
+        atomic(1, |lock| (lock == 0).then_some(1)),
+        jump_if(|_, held| held != 0, 1),
+        load(Plain, |_| 0),
+        store(Plain, |_| 0, |id, total| total + id),
+        fence(),
+        atomic(1, |_| Some(0)),
+    ];
+    assert!(runs(&lines, [2, 40]).iter().all(|outcome| words(outcome)[..2] == [80 * 79 / 2, 0]));
+}
+
+#[test]
+fn blocks_that_wait_for_each_other_all_get_to_run() {
+    let lines = [atomic(0, |count| Some(count + 1)), atomic(0, |_| None), jump_if(|_, count| count < 5, 2)];
+    assert!(runs(&lines, [5, 1]).iter().all(|outcome| words(outcome)[0] == 5));
+}
+
+#[test]
+fn an_endless_loop_runs_out_of_steps() {
+    let End::OutOfSteps { at, limit } =
+        runs(&[exit_if(|id, _| id == 0), jump_if(|_, _| true, 2)], [1, 2]).remove(0).end
+    else {
+        panic!()
+    };
+    assert_eq!((at.thread.thread, at.line, limit), ([1, 0, 0], 2, 200_000));
+}
+
+#[test]
+fn lanes_that_took_two_paths_run_together_again() {
+    let count_lanes = line(|step| {
+        step.value.fill(step.group.mask.count().into());
+        Ok(Next::On)
+    });
+    let lines = [jump_if(|id, _| id % 3 == 0, 3), set(|_| 0), count_lanes, output()];
+    assert_eq!(words(&runs(&lines, [1, 32])[0])[..32], [32; 32]);
+}
+
+#[test]
+fn a_barrier_counts_votes_and_not_the_threads_that_left() {
+    let lines = [exit_if(|id, _| id >= 40), set(|id| id % 4), barrier(), output()];
+    assert!(runs(&lines, [1, 96]).iter().all(|outcome| words(outcome)[..40] == [30; 40]));
+}
+
+#[test]
+fn a_producer_arrives_and_a_consumer_waits() {
+    let lines = [
+        exit_if(|id, _| id >= 64),
+        jump_if(|id, _| id < 32, 6),
+        store(Plain, |id| id, |id, _| id),
+        named_barrier(1, Some(64), false),
+        exit_if(|_, _| true),
+        named_barrier(1, Some(64), true),
+        load(Plain, |id| id + 32),
+        output(),
+    ];
+    assert!(runs(&lines, [1, 96]).iter().all(|outcome| words(outcome)[5] == 37));
+}
+
+#[test]
+fn threads_at_two_barriers_are_at_fault() {
+    let split = |test, second| [jump_if(test, 4), barrier(), exit_if(|_, _| true), second];
+    faults(&split(|id, _| id % 2 == 0, barrier()), 32, FaultKind::DivergentBarrier, [2, 4]);
+    faults(&split(|id, _| id < 32, barrier()), 64, FaultKind::DivergentBarrier, [2, 4]);
+    faults(&split(|id, _| id < 32, named_barrier(1, None, true)), 64, FaultKind::Deadlock, [2, 4]);
+    faults(&split(|id, _| id < 16, swap_halves()), 32, FaultKind::Deadlock, [2, 4]);
+}
+
+#[test]
+fn a_thread_that_goes_round_a_barrier_is_at_fault() {
+    faults(&[jump_if(|id, _| id >= 16, 3), barrier(), output()], 64, FaultKind::DivergentBarrier, [2, 3]);
+}
+
+#[test]
+fn lanes_meet_from_different_instructions() {
+    let lines =
+        [set(|id| id), jump_if(|id, _| id < 16, 5), swap_halves(), jump_if(|_, _| true, 6), swap_halves(), output()];
+    for outcome in runs(&lines, [1, 32]) {
+        assert!(words(&outcome)[..32].iter().zip(0..).all(|(&got, id)| got == id ^ 16));
+    }
+}
