@@ -84,7 +84,7 @@ instructions! {
     move_matrix: "ldmatrix" | "stmatrix" | "movmatrix";
     mma: "mma";
     hint: "prefetch" | "prefetchu" | "applypriority" | "createpolicy" | "nanosleep" | "pmevent" | "griddepcontrol"
-        | "setmaxnreg";
+;
 }
 
 /// What the names that a body does not declare stand for.
