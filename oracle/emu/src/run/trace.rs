@@ -82,16 +82,8 @@ impl<'p> Provenance<'p> {
     }
 
     pub(super) fn find_watched(&mut self, machine: &Machine<'_>) {
-        self.watched = self.wanted.and_then(|(buffer, offset)| {
-            let start = match buffer {
-                BufferKey::Global(name) => machine.symbol(name)?.1,
-                BufferKey::Arg(position) => {
-                    warpsmith_launch::ElementType::U64.read(&machine.raw_argument(*position).ok()?)
-                }
-                BufferKey::Memory(_) => return None,
-            };
-            start.checked_add(offset as u64)
-        });
+        self.watched =
+            self.wanted.and_then(|(buffer, offset)| machine.buffer_address(buffer).checked_add(offset as u64));
     }
 
     pub(super) fn origin(&self) -> Option<u32> {
