@@ -3,6 +3,7 @@
 mod compile;
 mod completions;
 mod diff;
+mod generate;
 mod print;
 mod run;
 mod tools;
@@ -50,6 +51,8 @@ commands! {
     Print print;
     Run run;
     Diff diff;
+    #[command(name = "gen")]
+    Generate generate;
     Tools tools;
     Completions completions;
 }

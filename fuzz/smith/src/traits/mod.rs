@@ -12,21 +12,9 @@ use std::fmt::{self, Write};
 
 use warpsmith_ir::Module;
 
-/// A set of traits.
-///
-/// | Spelling | Examples |
-/// | --- | --- |
-/// | operation | `frem`, `llvm.lround`, `atomicrmw.fadd`, `call`, `asm` |
-/// | with a type | `fcmp:bfloat`, `add:odd`, `add:vector`, `add:v4i8`, `fptoui:to.i1`, `sitofp:from.wide` |
-/// | with a flag | `shl+nsw`, `load+seq_cst`, `icmp+slt`, `call+indirect` |
-/// | with its memory | `atomicrmw@stack`, `load@shared` |
-/// | with the source of an operand | `sext<shl` |
-/// | a type anywhere | `type:half` |
-/// | a signature | `kernel-param:odd`, `param+byval`, `return:struct`, `attr:optnone` |
-/// | an initialiser | `init:v3`, `init-scalar:half`, `init+add`, `init+cycle` |
-/// | a value, known only to the generator | `fneg~nan`, `atomicrmw.fadd~subnormal` |
-///
-/// `odd` is any width below 64 that PTX lacks, and `wide` any above.
+/// A set of traits: an operation (`frem`), perhaps with a type (`fptoui:to.i1`), a flag (`shl+nsw`), its memory
+/// (`atomicrmw@stack`) or the source of an operand (`sext<shl`); or a part of a signature or an initialiser
+/// (`kernel-param:odd`, `init+cycle`). The manual's page on the generator has the whole table.
 pub type Traits = BTreeSet<String>;
 
 /// How much a trait says about why a small module fails.

@@ -88,3 +88,29 @@ fn the_repertoire_is_what_cases_reach() {
     }
     assert_eq!(&repertoire() - &reached, Traits::new());
 }
+
+#[test]
+fn each_release_of_llvm_reads_its_cases() {
+    for release in [16, 19, 22] {
+        let Some(assembler) = warpsmith_testkit::tool(&format!("llvm-as-{release}")) else { continue };
+        let mut config = Config::default();
+        config.llvm = Some(release);
+        config.flags = config.draw_flags(0);
+        let all: Vec<_> = cases(&config, 0..100).collect();
+        let text = batch(&all.iter().collect::<Vec<_>>()).to_string();
+        let read =
+            duct::cmd!(assembler, "-o", "/dev/null").stdin_bytes(text).stderr_to_stdout().stdout_capture().unchecked();
+        let read = read.run().unwrap();
+        assert!(read.status.success(), "LLVM {release}: {}", String::from_utf8_lossy(&read.stdout));
+    }
+}
+
+#[test]
+fn the_manual_lists_each_feature() {
+    let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/generator.md");
+    let manual = std::fs::read_to_string(path).unwrap();
+    for feature in warpsmith_smith::Feature::ALL {
+        let row = format!("| `{}` | {} |", feature.name(), feature.description());
+        assert!(manual.contains(&row), "{row}");
+    }
+}
