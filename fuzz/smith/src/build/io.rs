@@ -1,7 +1,8 @@
 //! Inputs and outputs. Each is a column of a table: a buffer with one row for each thread, and one element type.
 
 use warpsmith_ir::{
-    AttributeValue, Attributes, CastOp, Flags, FloatKind, Inst, InstData, IntPredicate, Op, Type, Value, address_space,
+    AttributeValue, Attributes, CastOp, Flags, FloatKind, Inst, InstData, IntPredicate, MetaData, Op, Type, Value,
+    address_space,
 };
 use warpsmith_launch::{Arg, Buffer, ElementType, Expect};
 
@@ -53,7 +54,11 @@ impl Smith<'_> {
             let style = self.draw.fork().below(256) as u8;
             let (pointer, align) = self.column(ty, element_type(ty), false, Some(lanes.clone()), style);
             let loaded = self.ty(ty);
-            return Val::exact(self.load(loaded, pointer, align), ty, Some(lanes));
+            let value = self.load(loaded, pointer, align);
+            if self.has(Feature::Attributes) && style % 7 == 0 {
+                self.promise(value, ty, &lanes);
+            }
+            return Val::exact(value, ty, Some(lanes));
         }
         let least = if ty.len.is_none() && self.draw.coin() { 32 } else { 8 };
         let carrier = ty.with_bits(ty.bits().next_power_of_two().max(least));
@@ -64,6 +69,20 @@ impl Smith<'_> {
         // Junk above the value shows a lowering that forgets to cut it off.
         let wide = self.input_with(carrier, &mut |draw, at| draw.bits() & !int::mask(ty.bits()) | lanes[at]);
         self.cast(CastOp::Trunc, &wide, ty)
+    }
+
+    /// Tells the compiler something true of a load: the range of its values, or that its memory never changes.
+    fn promise(&mut self, load: Value, ty: Ty, lanes: &[u128]) {
+        let (least, most) = (lanes.iter().min().copied().unwrap_or(0), lanes.iter().max().copied().unwrap_or(0));
+        let ends = [least, most.wrapping_add(1) & int::mask(ty.bits())];
+        let has_range = !ty.is_float() && ty.len.is_none() && ends[0] != ends[1];
+        let ends = ends.map(|end| MetaData::Const(self.constant_of(ty.element(), &[end])));
+        let items = ends.into_iter().filter(|_| has_range).map(|end| Some(self.module.metadata.push(end))).collect();
+        let node = self.module.metadata.push(MetaData::Tuple { distinct: false, items });
+        let kind = self.module.cx.symbol(if has_range { "range" } else { "invariant.load" });
+        if let Value::Inst(load) = load {
+            self.frame.body[load].attachments = self.module.cx.intern_attachments(&[(kind, node)]);
+        }
     }
 
     /// The caller's `argument` as a new parameter, at times with an attribute that widens it.

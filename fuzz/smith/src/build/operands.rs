@@ -144,8 +144,14 @@ impl Smith<'_> {
         if let Some(earlier) = self.earlier_of(ty, &|_, _| true) {
             return earlier;
         }
-        let compared = if self.draw.percent(80) { shape.of(self.any_scalar()) } else { return self.fresh(ty) };
-        self.some_compare(compared)
+        match self.draw.below(32) {
+            0 => self.constant_where(ty, &|_| true),
+            1..=6 => self.fresh(ty),
+            _ => {
+                let compared = shape.of(self.any_scalar());
+                self.some_compare(compared)
+            }
+        }
     }
 
     /// A compare of two values of this type that are often close.

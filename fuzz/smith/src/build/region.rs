@@ -179,6 +179,13 @@ impl Smith<'_> {
         global
     }
 
+    pub(crate) fn variable_mut(&mut self, global: Global) -> &mut Variable {
+        let GlobalKind::Variable(variable) = &mut self.module.globals[global].kind else {
+            unreachable!("only variables are passed")
+        };
+        variable
+    }
+
     pub(crate) fn space_of(&self, pointer: Value) -> u32 {
         self.module.cx.pointer_space(self.type_of(pointer)).unwrap_or(0)
     }

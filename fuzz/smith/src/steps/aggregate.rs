@@ -13,7 +13,7 @@ impl Smith<'_> {
         match self.draw.below(5) {
             0 if shape.leaves.len() <= 3 => {
                 let (other, condition) = (self.bundle(&shape), self.condition(Ty::I1));
-                let value = self.emit(Op::Select, shape.ty, &[condition.value, bundle.value, other.value]);
+                let value = self.choose(condition.value, [bundle.value, other.value]);
                 let parts =
                     bundle.parts.iter().zip(&other.parts).map(|(a, b)| self.selected(value, &condition, [a, b]));
                 bundle = Bundle { value, parts: parts.collect(), shape };

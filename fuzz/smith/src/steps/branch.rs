@@ -24,6 +24,20 @@ impl Smith<'_> {
         self.push(InstData::new(Op::CondBr, Type::VOID, &[condition]).with_blocks(&[if_true, if_false]));
     }
 
+    /// The first of `values` where `condition` holds, and else the second: by a select, or by a branch and a phi.
+    pub(super) fn choose(&mut self, condition: Value, values: [Value; 2]) -> Value {
+        let (ty, start) = (self.type_of(values[0]), self.frame.block);
+        if self.draw.coin() {
+            return self.emit(Op::Select, ty, &[condition, values[0], values[1]]);
+        }
+        let [detour, join] = [(); 2].map(|()| self.frame.body.append_block());
+        self.cond_branch(condition, detour, join);
+        self.frame.block = detour;
+        self.jump(join);
+        self.frame.block = join;
+        self.push(InstData::new(Op::Phi, ty, &values).with_blocks(&[detour, start])).into()
+    }
+
     fn arm(&mut self, threads: Option<u64>) -> Arm {
         Arm { block: self.frame.body.append_block(), threads, results: Vec::new() }
     }

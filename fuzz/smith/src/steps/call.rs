@@ -79,6 +79,8 @@ impl Smith<'_> {
         let mut callee = self.close_function(result.as_ref().map_or(Type::VOID, |it| it.shape.ty), attributes, false);
         if let Some(taken) = &taken {
             callee.call.operands[0] = self.either_function(callee.function, taken);
+        } else if self.target.has(30, 63) && self.target.llvm >= 17 && self.draw.percent(6) {
+            callee.call.operands[0] = self.alias_of(callee.function);
         }
         if twice {
             self.push(callee.call.clone());
@@ -142,8 +144,7 @@ impl Smith<'_> {
 
     /// The address of `function` in the threads where `taken` holds, and else of one that only returns zero.
     fn either_function(&mut self, function: Global, taken: &Val) -> Value {
-        let signature = self.module.globals[function].signature().expect("it was defined as a function");
-        let signature = self.module.cx.signature(signature).clone();
+        let signature = self.signature_of(function);
         let (decoy, cx) = (self.declare(&signature), &mut self.module.cx);
         let ty = cx.as_function(signature.ty).expect("a signature has a function type").clone();
         let mut body = Body::new(&ty.params);
@@ -153,7 +154,7 @@ impl Smith<'_> {
         self.module.bodies[decoy] = Some(body);
         let [if_false, if_true] = [decoy, function].map(|global| self.module.address_of(global));
         if self.draw.coin() {
-            return self.emit(Op::Select, Type::PTR, &[taken.value, if_true.into(), if_false.into()]);
+            return self.choose(taken.value, [if_true.into(), if_false.into()]);
         }
         let table_type = self.module.cx.array_type(Type::PTR, 2);
         let table = self.module.cx.intern_const(table_type, ConstKind::Aggregate([if_false, if_true].into()));
@@ -162,6 +163,16 @@ impl Smith<'_> {
         let start = self.module.address_of(table).into();
         let entry = self.index(start, size, &steps);
         self.load(Type::PTR, entry, size as u64)
+    }
+
+    fn alias_of(&mut self, function: Global) -> Value {
+        let (value_type, target) = (self.signature_of(function).ty, self.module.address_of(function));
+        let alias = self.add_global("a", GlobalKind::Alias { value_type, target }, 0);
+        self.module.address_of(alias).into()
+    }
+
+    fn signature_of(&self, function: Global) -> SignatureData {
+        self.module.cx.signature(self.module.globals[function].signature().expect("it is a function")).clone()
     }
 
     /// A function that calls itself a few times, with a value live across the call.

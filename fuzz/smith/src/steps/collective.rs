@@ -1,6 +1,6 @@
 //! What the threads of a block or a warp do together. Each step first checks that the threads it names will all come.
 
-use warpsmith_ir::{Flags, Op, Type, Value, address_space};
+use warpsmith_ir::{Flags, Linkage, Op, Type, Value, address_space};
 
 use crate::build::{Smith, Val};
 use crate::number::Ty;
@@ -72,6 +72,21 @@ impl Smith<'_> {
         Val { known, ..result }
     }
 
+    /// An array with an element for each thread of the block. One of a kernel's may be its dynamic shared memory.
+    fn shared_array(&mut self, element: Type) -> Value {
+        let (block, align) = (self.block_threads(), self.align_of(element));
+        let is_dynamic = self.launch.shared_bytes == 0 && align <= 16 && self.draw.percent(20);
+        let array = self.module.cx.array_type(element, if is_dynamic { 0 } else { block as u64 });
+        let contents = self.module.cx.undef(array);
+        let shared = self.variable(address_space::SHARED, contents, align as u64);
+        if is_dynamic {
+            self.launch.shared_bytes = (block * self.size_of(element)) as u32;
+            self.variable_mut(shared).initializer = None;
+            self.module.globals[shared].linkage = Linkage::External;
+        }
+        self.module.address_of(shared).into()
+    }
+
     /// Each thread puts a value in shared memory and takes that of another.
     pub(super) fn exchange(&mut self) {
         if !self.comes_whole(false) {
@@ -79,10 +94,7 @@ impl Smith<'_> {
         }
         let (ty, block) = (self.any_type(), self.block_threads());
         let interned = self.ty(ty);
-        let (array, align) = (self.module.cx.array_type(interned, block as u64), self.align_of(interned) as u64);
-        let contents = self.module.cx.undef(array);
-        let shared = self.variable(address_space::SHARED, contents, align);
-        let mut start = self.module.address_of(shared).into();
+        let (mut start, align) = (self.shared_array(interned), self.align_of(interned) as u64);
         if self.draw.percent(40) {
             start = self.to_space(start, 0);
         }

@@ -266,7 +266,11 @@ impl Smith<'_> {
         let (kind, result) = (kind_of(ty), self.ty(ty));
         let ordinary = |_: usize, bits: u128| bits == 0 || (0.01..100.0).contains(&decode(kind, bits).abs());
         let [a, b, c] = [(); 3].map(|()| self.operand_where(ty, &ordinary).value);
-        let value = match self.draw.below(4) {
+        let value = match self.draw.below(5) {
+            4 => {
+                let flag = self.draw.pick(&[Flags::ARCP, Flags::AFN]);
+                self.emit_with(Op::Binary(FDiv), flag, result, &[a, b])
+            }
             0 => self.intrinsic(&format!("fmuladd.{ty}"), result, &[a, b, c]),
             1 => {
                 let op = Op::Binary(self.draw.pick(&[FAdd, FSub, FMul]));

@@ -1,6 +1,6 @@
 //! Global variables with initial values of every shape, read back leaf by leaf and as raw bytes.
 
-use warpsmith_ir::{BinaryOp, CastOp, Const, ConstKind, Flags, Global, GlobalKind, Op, Type, Value, address_space};
+use warpsmith_ir::{BinaryOp, CastOp, Const, ConstKind, Flags, Global, Op, Type, Value, address_space};
 
 use crate::build::region::{Region, align_at};
 use crate::build::shape::{Leaf, Shape};
@@ -37,9 +37,7 @@ impl Smith<'_> {
         let natural = self.align_of(shape.ty);
         let (space, align) = (self.data_space(), self.draw.pick(&[natural, natural, natural.max(16)]));
         let global = self.variable(space, contents, align as u64);
-        if let GlobalKind::Variable(variable) = &mut self.module.globals[global].kind {
-            variable.is_constant = self.draw.percent(35);
-        }
+        self.variable_mut(global).is_constant = self.draw.percent(35);
         let pointer = self.module.address_of(global).into();
         let cells = self.image(&shape, &parts);
         let region =
@@ -102,10 +100,16 @@ impl Smith<'_> {
         self.module.cx.intern_const(ty, ConstKind::Expr { op, flags: Flags::empty(), operands: operands.into() })
     }
 
+    /// Whether an initialiser can hold an address that does not fill an aligned word.
+    fn has_byte_addresses(&self) -> bool {
+        self.target.ptx >= 71
+    }
+
     /// The address of `global`, at times as a generic pointer.
     fn some_address(&mut self, global: Global) -> Const {
         let address = self.module.address_of(global);
-        if self.type_of(address.into()) == Type::PTR || self.draw.coin() {
+        let must_be_generic = self.target.short_pointers && !self.has_byte_addresses();
+        if self.type_of(address.into()) == Type::PTR || (!must_be_generic && self.draw.coin()) {
             return address;
         }
         self.expression(Op::Cast(CastOp::AddrSpaceCast), Type::PTR, &[address])
@@ -139,12 +143,11 @@ impl Smith<'_> {
         }
         let members: Vec<Const> = fields.iter().map(|field| field.0).collect();
         let types: Vec<Type> = members.iter().map(|&member| self.type_of(member.into())).collect();
-        let packed = self.target.ptx >= 71 && self.draw.percent(12);
+        let packed = self.has_byte_addresses() && self.draw.percent(12);
         let ty = if let [only] = types[..] { only } else { self.module.cx.struct_type(&types, packed) };
         let contents = self.nest(ty, &mut members.into_iter());
-        if let GlobalKind::Variable(variable) = &mut self.module.globals[record].kind {
-            (variable.value_type, variable.initializer) = (ty, Some(contents));
-        }
+        let variable = self.variable_mut(record);
+        (variable.value_type, variable.initializer) = (ty, Some(contents));
         let start = self.module.address_of(record).into();
         for (index, (_, field)) in fields.iter().enumerate().filter(|(_, (_, field))| !matches!(field, Field::Unread)) {
             let offset = self.layouts.member_offset(&self.module.cx, ty, index as u64) as usize;
@@ -168,7 +171,9 @@ impl Smith<'_> {
         let to_int = Op::Cast(CastOp::PtrToInt);
         match self.draw.below(10) {
             0 => (self.some_address(record), Field::Link),
-            1 if integer == Type::I64 => (self.expression(to_int, Type::I32, &[base]), Field::Unread),
+            1 if integer == Type::I64 && self.has_byte_addresses() => {
+                (self.expression(to_int, Type::I32, &[base]), Field::Unread)
+            }
             2 => (self.module.cx.zero(pointer_type), Field::Unread),
             3 => (self.expression(to_int, integer, &[moved]), Field::Address { base, past }),
             4 | 5 if past != 0 => {

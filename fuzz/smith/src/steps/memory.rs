@@ -118,7 +118,7 @@ impl Smith<'_> {
         let pointers =
             [&first, &second].map(|spot| if same_space { spot.pointer } else { self.to_space(spot.pointer, 0) });
         let condition = self.input_where(Ty::I1, &|_, _| true);
-        let pointer = self.emit(Op::Select, self.type_of(pointers[0]), &[condition.value, pointers[0], pointers[1]]);
+        let pointer = self.choose(condition.value, pointers);
         let (align, interned) = (first.align.min(second.align), self.ty(ty));
         if stores {
             let val = self.exact_operand(ty);

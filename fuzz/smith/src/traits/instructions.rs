@@ -58,6 +58,9 @@ impl Walk<'_> {
         for (flag, bit) in inst.flags.iter_names() {
             self.emit(is_key || bit == Flags::VOLATILE, format_args!("{name}+{}", flag.to_ascii_lowercase()));
         }
+        for &(kind, _) in cx.attachments(inst.attachments) {
+            self.emit(true, format_args!("{name}+{}", cx.text(kind)));
+        }
         for &operand in operands {
             match operand {
                 Value::Inst(source) => self.emit(false, format_args!("{name}<{}", operation(module, &body[source]))),

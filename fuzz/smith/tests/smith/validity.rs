@@ -61,7 +61,9 @@ fn a_batch_holds_each_kernel_as_it_is_alone() {
         assert_eq!(case.launch.flags, config.flags);
         let alone = case.module.to_string();
         let is_code = |line: &&str| line.starts_with(['@', ' ']);
-        assert_eq!(alone.lines().filter(is_code).find(|line| !text.contains(line)), None);
+        // Metadata is numbered through the module.
+        let mut code = alone.lines().filter(is_code).filter_map(|line| line.split('!').next());
+        assert_eq!(code.find(|line| !text.contains(line)), None);
     }
 }
 
