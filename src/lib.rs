@@ -8,6 +8,7 @@ mod input;
 mod output;
 mod running;
 mod status;
+mod summary;
 
 use std::process::ExitCode;
 

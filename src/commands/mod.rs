@@ -2,9 +2,13 @@
 
 mod compile;
 mod completions;
+mod corpus;
 mod diff;
+mod fuzz;
 mod generate;
+mod merge;
 mod print;
+mod report;
 mod run;
 mod tools;
 
@@ -53,6 +57,10 @@ commands! {
     Diff diff;
     #[command(name = "gen")]
     Generate generate;
+    Fuzz fuzz;
+    Merge merge;
+    Report report;
+    Corpus corpus;
     Tools tools;
     Completions completions;
 }

@@ -1,0 +1,41 @@
+//! What keeps a campaign or a replay from going on. A compiler that fails is no error: that is a finding.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Why the work could not be done.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("cannot {action} {}", path.display())]
+    Io { action: &'static str, path: PathBuf, source: io::Error },
+    /// A stored file is damaged, or comes from a later release.
+    #[error("{}: {message}", path.display())]
+    Format { path: PathBuf, message: String },
+    /// The request does not go with itself, or with what the folder holds.
+    #[error("{0}")]
+    Usage(String),
+    /// The corpus already has this case.
+    #[error("the corpus already has this, as {}", existing.display())]
+    Duplicate { existing: PathBuf },
+    #[error("cannot write a report: {0}")]
+    Template(String),
+    #[error(transparent)]
+    Generator(#[from] warpsmith_smith::Error),
+    #[error(transparent)]
+    Check(#[from] warpsmith_diff::Error),
+}
+
+impl Error {
+    pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Error {
+        move |source| Error::Io { action, path: path.to_owned(), source }
+    }
+
+    pub(crate) fn format(path: &Path, message: impl ToString) -> Error {
+        Error::Format { path: path.to_owned(), message: message.to_string() }
+    }
+
+    pub(crate) fn is_interruption(&self) -> bool {
+        matches!(self, Error::Check(warpsmith_diff::Error::Interrupted))
+    }
+}

@@ -1,0 +1,159 @@
+//! One bug, as a folder that can be attached to a report.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use warpsmith_diff::{Case, Compiler, Evidence, Family, Ptxas, Report, Settings, Verdict};
+use warpsmith_launch::{End, Launch};
+use warpsmith_smith::Traits;
+
+use crate::{Error, store, templates};
+
+pub(crate) const RECORD: &str = "finding.json";
+pub(crate) const IR: &str = "case.ll";
+pub(crate) const LAUNCH: &str = "case.toml";
+pub(crate) const PTX: &str = "case.ptx";
+const REPORT: &str = "report.md";
+
+/// A reduced case that a compiler gets wrong.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Finding {
+    version: u32,
+    pub compiler: String,
+    pub compiler_version: Option<String>,
+    pub verdict: Verdict,
+    /// Equal for two cases that show the same bug, as far as that can be told.
+    pub signature: String,
+    /// What went wrong, line by line.
+    pub explanation: Vec<String>,
+    /// The known deviation that it looks like.
+    pub known: Option<String>,
+    /// The seed of the case that it was reduced from.
+    pub seed: u64,
+    pub instructions: usize,
+    /// Its folder.
+    #[serde(skip)]
+    pub path: PathBuf,
+    /// What sets the reduced case apart.
+    pub(crate) traits: Traits,
+    /// What the generator must avoid so as not to meet it again.
+    pub(crate) avoid: Traits,
+    pub(crate) ir_lines: Vec<u32>,
+    pub(crate) ptx_lines: Vec<u32>,
+}
+
+/// A reduced case with the report on it, before it is written down.
+pub(crate) struct Specimen<'a> {
+    pub(crate) case: Case,
+    pub(crate) launch: Launch,
+    pub(crate) report: Report,
+    pub(crate) compiler: &'a Compiler,
+}
+
+impl Finding {
+    /// Reads the finding in `folder`.
+    pub fn open(folder: &Path) -> Result<Finding, Error> {
+        Ok(Finding { path: folder.to_owned(), ..store::read_json(&folder.join(RECORD))? })
+    }
+
+    pub(crate) fn new(specimen: &Specimen<'_>, seed: u64, avoid: Traits) -> Finding {
+        let Specimen { case, report, compiler, .. } = specimen;
+        let traits = warpsmith_smith::signature(case.module());
+        let (ir_lines, ptx_lines) = guilty_lines(report);
+        Finding {
+            version: store::VERSION,
+            compiler: compiler.name().to_owned(),
+            compiler_version: None,
+            verdict: report.verdict,
+            signature: signature(report, &traits),
+            explanation: report.explain(case, IR),
+            known: report.known.map(|known| known.name.clone()),
+            seed,
+            instructions: case.module().definitions().map(|(_, body)| body.all_insts().count()).sum(),
+            path: PathBuf::new(),
+            traits,
+            avoid,
+            ir_lines,
+            ptx_lines,
+        }
+    }
+
+    /// Whether `later` is this bug again: it has the same signature, or is a miscompile of all this and more.
+    pub(crate) fn covers(&self, later: &Finding) -> bool {
+        let is_within =
+            self.verdict == Verdict::Miscompile && !self.traits.is_empty() && self.traits.is_subset(&later.traits);
+        (&self.compiler, self.verdict) == (&later.compiler, later.verdict)
+            && (self.signature == later.signature || is_within)
+    }
+
+    /// Writes the finding as a new folder in `parent`.
+    pub(crate) fn write(&mut self, specimen: &Specimen<'_>, parent: &Path) -> Result<(), Error> {
+        self.compiler_version = specimen.compiler.version();
+        let mut files = vec![
+            (IR, specimen.case.text().to_owned()),
+            (LAUNCH, specimen.launch.to_string()),
+            (REPORT, self.markdown(specimen)?),
+            (RECORD, store::json(self)),
+        ];
+        files.extend(specimen.report.ptx.as_deref().map(|ptx| (PTX, ptx.to_owned())));
+        self.path = store::write_folder(parent, &self.free_name(parent), &files)?;
+        Ok(())
+    }
+
+    /// Copies the finding to a new folder in `parent`.
+    pub(crate) fn copy_to(&self, parent: &Path) -> Result<Finding, Error> {
+        let present = [IR, LAUNCH, REPORT, RECORD, PTX].into_iter().filter(|name| self.path.join(name).exists());
+        let files = present.map(|name| Ok((name, store::read(&self.path.join(name))?)));
+        let files = files.collect::<Result<Vec<_>, Error>>()?;
+        Ok(Finding { path: store::write_folder(parent, &self.free_name(parent), &files)?, ..self.clone() })
+    }
+
+    pub(crate) fn free_name(&self, parent: &Path) -> String {
+        let is_plain = !self.compiler.contains([' ', '/']);
+        let compiler = if is_plain { &self.compiler } else { "" };
+        store::free_name(parent, &format!("{compiler} {} {}", self.verdict, self.signature))
+    }
+
+    fn markdown(&self, Specimen { case, launch, report, compiler }: &Specimen<'_>) -> Result<String, Error> {
+        let settings = Settings::default().for_launch(launch);
+        let ptx = report.ptx.as_deref().unwrap_or_default();
+        let wrong_line = self.ptx_lines.first().and_then(|&line| ptx.lines().nth((line as usize).checked_sub(1)?));
+        templates::REPORT.render(&serde_json::json!({
+            "finding": self,
+            "ir": case.text(),
+            "launch": launch.to_string(),
+            "ptx": ptx,
+            "log": if let Evidence::Tool(failure) = &report.evidence { failure.log.as_str() } else { "" },
+            "command": compiler.command_line(case, &settings, IR)?,
+            "flags": launch.flags.join(" "),
+            "ptxas_flags": launch.flags.iter().filter_map(|flag| Some(format!("-arch={}", flag.split_once("mcpu=")?.1))).next_back().unwrap_or_default(),
+            "is_llc": compiler.family() == Family::Llc,
+            "wrong_opcode": wrong_line.and_then(|line| line.split_whitespace().find(|word| !word.starts_with('@'))),
+            "ptxas": Ptxas::find().and_then(|ptxas| ptxas.version()),
+            "warpsmith": env!("CARGO_PKG_VERSION"),
+        }))
+    }
+}
+
+/// A tool's message names its fault. A wrong result does not, so there the operations that are left stand for it.
+fn signature(report: &Report, traits: &Traits) -> String {
+    let what = report.signature();
+    if report.verdict != Verdict::Miscompile || traits.is_empty() {
+        return what;
+    }
+    format!("{what}: {}", traits.iter().map(String::as_str).collect::<Vec<_>>().join(" "))
+}
+
+/// The lines of IR and of PTX that the report blames, the likeliest cause first.
+fn guilty_lines(report: &Report) -> (Vec<u32>, Vec<u32>) {
+    match &report.evidence {
+        Evidence::Value(mismatch) => (
+            mismatch.ir_store.iter().map(|store| store.line).collect(),
+            mismatch.ptx_origin.into_iter().chain(mismatch.ptx_store.map(|store| store.line)).collect(),
+        ),
+        Evidence::Ptx(End::Fault(fault)) => (Vec::new(), vec![fault.at.line]),
+        Evidence::Tool(failure) => (Vec::new(), failure.ptx_line.into_iter().collect()),
+        _ => (Vec::new(), Vec::new()),
+    }
+}

@@ -1,0 +1,167 @@
+//! The loop of a campaign. It goes in rounds: some batches are run side by side, and then what failed is reduced, in
+//! the order of its seeds. What is learnt steers only later rounds, so the number of jobs changes nothing.
+
+mod assemble;
+mod batch;
+mod source;
+mod triage;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
+use std::sync::atomic::Ordering;
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+use warpsmith_diff::{Settings, Verdict};
+use warpsmith_smith::Traits;
+
+use self::assemble::Forms;
+use self::batch::Harvest;
+use self::source::Source;
+use crate::{Budget, Campaign, Error, Finding, Plan, Totals, parallel};
+
+/// A round is short while cases fail, so that steering starts soon, and grows to keep many cores busy.
+const BATCHES_PER_ROUND: Range<usize> = 2..256;
+
+/// What a running campaign has to tell.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Progress<'a> {
+    /// One more batch is done, with these totals of its own.
+    Batch(&'a Totals),
+    /// A failing case is being reduced.
+    Reducing { compiler: &'a str, seed: u64 },
+    /// A new finding has been written.
+    Found(&'a Finding),
+}
+
+/// What has been learnt of one compiler.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Track {
+    /// What the generator avoids. The list only grows, so its start gives an earlier case again.
+    pub(crate) rules: Vec<Traits>,
+    /// For each bug, by its signature, the positions of its rules.
+    pub(crate) rules_of: BTreeMap<String, Vec<usize>>,
+    pub(crate) pending: VecDeque<Suspect>,
+    pub(crate) forms: Forms,
+}
+
+impl Track {
+    pub(crate) fn is_whole(&self) -> bool {
+        self.pending.iter().all(|suspect| suspect.rules <= self.rules.len())
+            && self.rules_of.values().flatten().all(|&position| position < self.rules.len())
+    }
+}
+
+/// A case that failed and is not yet reduced.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Suspect {
+    seed: u64,
+    /// How many rules there were when it was made.
+    rules: usize,
+    verdict: Verdict,
+}
+
+/// One run of a campaign.
+pub(crate) struct Search<'a> {
+    plan: &'a Plan,
+    budget: &'a Budget,
+    watch: &'a (dyn Fn(Progress<'_>) + Sync),
+    sources: Vec<Source>,
+    start: Instant,
+}
+
+impl<'a> Search<'a> {
+    pub(crate) fn new(
+        plan: &'a Plan,
+        budget: &'a Budget,
+        watch: &'a (dyn Fn(Progress<'_>) + Sync),
+    ) -> Result<Self, Error> {
+        if plan.compilers.is_empty() {
+            return Err(Error::Usage("a campaign needs a compiler".into()));
+        }
+        let sources = plan.compilers.iter().map(|name| Source::new(plan, name)).collect::<Result<_, _>>()?;
+        Ok(Search { plan, budget, watch, sources, start: Instant::now() })
+    }
+
+    pub(crate) fn run(&self, campaign: &mut Campaign) -> Result<(), Error> {
+        let earlier = campaign.seconds();
+        loop {
+            let step = self.step(campaign);
+            campaign.sample(earlier + self.start.elapsed().as_secs_f64());
+            campaign.save()?;
+            match step {
+                Ok(true) => {}
+                Err(error) if !error.is_interruption() => return Err(error),
+                _ => return Ok(()),
+            }
+        }
+    }
+
+    /// Examines one suspect, or else runs one round. Returns whether there was anything to do.
+    fn step(&self, campaign: &mut Campaign) -> Result<bool, Error> {
+        for (index, source) in self.sources.iter().enumerate() {
+            // A run must not end clean while it has a failing case in hand.
+            let has_finding = campaign.findings.iter().any(|finding| finding.compiler == source.compiler.name());
+            let may_go_on = !self.is_cancelled() && !(self.is_late() && has_finding);
+            if may_go_on && !campaign.state.tracks[index].pending.is_empty() {
+                return self.examine_next(campaign, index).map(|()| true);
+            }
+        }
+        self.round(campaign)
+    }
+
+    fn round(&self, campaign: &mut Campaign) -> Result<bool, Error> {
+        let state = &mut campaign.state;
+        let size = state.round.clamp(BATCHES_PER_ROUND.start, BATCHES_PER_ROUND.end);
+        let batches: Vec<Range<u64>> = self.plan.batches(state.next_seed, self.budget.cases).take(size).collect();
+        let for_each_compiler = |seeds: &Range<u64>| -> Result<Vec<Harvest>, Error> {
+            self.sources
+                .iter()
+                .zip(&state.tracks)
+                .map(|(source, track)| self.harvest(source, track, seeds.clone()))
+                .collect()
+        };
+        let stop = || self.is_late() || self.is_cancelled();
+        let harvests = parallel::map(&batches, self.budget.jobs, &stop, &for_each_compiler);
+        // An interruption spoils its batch, and leaves a gap before the later ones.
+        let whole = harvests.into_iter().take_while(|harvest| !harvest.as_ref().is_err_and(Error::is_interruption));
+        let mut harvests = whole.collect::<Result<Vec<_>, _>>()?;
+        let Some(last) = batches[..harvests.len()].last() else { return Ok(false) };
+        self.assemble_new_forms(&mut state.tracks, &mut harvests)?;
+
+        state.next_seed = last.end;
+        for per_compiler in harvests {
+            for (track, harvest) in state.tracks.iter_mut().zip(per_compiler) {
+                state.totals.add(&harvest.totals);
+                state.reach.add(harvest.reach);
+                let rules = track.rules.len();
+                track.pending.extend(harvest.failures.into_iter().map(|(seed, verdict)| Suspect {
+                    seed,
+                    rules,
+                    verdict,
+                }));
+            }
+        }
+        let is_quiet = state.tracks.iter().all(|track| track.pending.is_empty());
+        state.round = if is_quiet { 2 * size } else { size / 2 };
+        Ok(true)
+    }
+
+    fn settings(&self, flags: &[String]) -> Settings {
+        let mut settings = Settings::with_flags(flags);
+        settings.time_limit = self.budget.compiler_time;
+        settings.cancel = Some(self.budget.cancel.clone());
+        settings.ptxas = self.plan.assemble != crate::Assemble::None;
+        settings
+    }
+
+    fn is_late(&self) -> bool {
+        self.budget.time.is_some_and(|time| self.start.elapsed() >= time)
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.budget.cancel.load(Ordering::Relaxed)
+    }
+}

@@ -1,0 +1,87 @@
+//! Turns a failing case into a finding, or into one more rule for a bug that is already known.
+
+use warpsmith_diff::{Case, check};
+use warpsmith_smith::Traits;
+
+use super::source::Seeded;
+use super::{Progress, Search, Source, Suspect, Track};
+use crate::finding::Specimen;
+use crate::{Campaign, Error, Finding};
+
+/// Once a bug has so many rules, what they share is taken to be its cause.
+const RULES_BEFORE_GENERALISING: usize = 3;
+/// A bug that gives no rule would have every one of its cases reduced. So many more of its round are dropped each time.
+const DROPPED_WHERE_UNSTEERABLE: usize = 32;
+
+impl Track {
+    /// Returns whether the rule says anything new.
+    fn learn(&mut self, bug: String, rule: Traits) -> bool {
+        if rule.is_empty() || self.rules.iter().any(|known| known.is_subset(&rule)) {
+            return false;
+        }
+        let positions = self.rules_of.entry(bug).or_default();
+        let shared = positions.iter().fold(rule.clone(), |shared, &position| &shared & &self.rules[position]);
+        let generalises = positions.len() >= RULES_BEFORE_GENERALISING && !shared.is_empty();
+        positions.push(self.rules.len());
+        self.rules.push(if generalises { shared } else { rule });
+        true
+    }
+}
+
+impl Search<'_> {
+    /// Deals with the first suspect of the compiler at `index`. It stays pending if that is cut short.
+    pub(super) fn examine_next(&self, campaign: &mut Campaign, index: usize) -> Result<(), Error> {
+        let (source, track) = (&self.sources[index], &mut campaign.state.tracks[index]);
+        let Some((suspect, original)) = next_unexplained(source, track)? else { return Ok(()) };
+        (self.watch)(Progress::Reducing { compiler: source.compiler.name(), seed: suspect.seed });
+        let Some(specimen) = self.reduce(source, &original)? else {
+            track.pending.pop_front();
+            let totals = &mut campaign.state.totals;
+            (totals.failed, totals.inconclusive) = (totals.failed.saturating_sub(1), totals.inconclusive + 1);
+            *totals.reasons.entry("inconclusive: it failed once, and not again by itself".into()).or_default() += 1;
+            return Ok(());
+        };
+
+        let rule = warpsmith_smith::culprit(original.module(), specimen.case.module());
+        let mut finding = Finding::new(&specimen, suspect.seed, rule.clone());
+        let bug = if let Some(name) = source.knows(&finding) {
+            *campaign.state.totals.known.entry(name.clone()).or_default() += 1;
+            name
+        } else if let Some(earlier) = campaign.findings.iter().find(|earlier| earlier.covers(&finding)) {
+            earlier.signature.clone()
+        } else {
+            finding.write(&specimen, &campaign.folder)?;
+            (self.watch)(Progress::Found(&finding));
+            campaign.findings.push(finding.clone());
+            finding.signature
+        };
+        track.pending.pop_front();
+        if !track.learn(bug, rule) {
+            let mut alike = 0..DROPPED_WHERE_UNSTEERABLE;
+            track.pending.retain(|other| other.verdict != suspect.verdict || alike.next().is_none());
+        }
+        Ok(())
+    }
+
+    /// `None` if the case does not fail by itself.
+    fn reduce<'s>(&self, source: &'s Source, original: &Seeded) -> Result<Option<Specimen<'s>>, Error> {
+        let (compiler, settings) = (&source.compiler, self.settings(&[]));
+        let (case, launch) = (Case::parse(original.module().to_string())?, original.launch().clone());
+        let report = check(&case, Some(&launch), compiler, &settings)?;
+        Ok(report.verdict.is_compiler_fault().then_some(Specimen { case, launch, report, compiler }))
+    }
+}
+
+/// Drops the suspects that a newer rule would have kept from being made, up to the first other one.
+fn next_unexplained(source: &Source, track: &mut Track) -> Result<Option<(Suspect, Seeded)>, Error> {
+    while let Some(suspect) = track.pending.front() {
+        let (older, newer) = track.rules.split_at(suspect.rules);
+        let case = source.case(&source.config(suspect.seed, older), suspect.seed)?;
+        let traits = warpsmith_smith::traits(case.module());
+        if !newer.iter().any(|rule| rule.is_subset(&traits)) {
+            return Ok(Some((suspect.clone(), case)));
+        }
+        track.pending.pop_front();
+    }
+    Ok(None)
+}

@@ -1,0 +1,102 @@
+//! Files and folders that appear whole or not at all, and formats that carry a version.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+/// Of `campaign.json`, `finding.json` and `entry.toml`.
+pub(crate) const VERSION: u32 = 1;
+
+/// All that is read of a file before its version is known.
+#[derive(Deserialize)]
+pub(crate) struct Versioned {
+    version: u32,
+}
+
+impl Versioned {
+    pub(crate) fn check(&self, path: &Path) -> Result<(), Error> {
+        match self.version {
+            VERSION => Ok(()),
+            other => Err(Error::format(path, format!("it has version {other}, and this release reads {VERSION}"))),
+        }
+    }
+}
+
+pub(crate) fn read(path: &Path) -> Result<String, Error> {
+    let text = fs::read_to_string(path).map_err(Error::io("read", path))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
+    let text = read(path)?;
+    serde_json::from_str::<Versioned>(&text).map_err(|error| Error::format(path, error))?.check(path)?;
+    serde_json::from_str(&text).map_err(|error| Error::format(path, error))
+}
+
+pub(crate) fn json(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("the stored types have only strings for keys") + "\n"
+}
+
+pub(crate) fn write(folder: &Path, name: &str, text: &str) -> Result<(), Error> {
+    let path = folder.join(name);
+    let replace = || {
+        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        file.as_file_mut().write_all(text.as_bytes())?;
+        file.persist(&path).map(drop).map_err(|refusal| refusal.error)
+    };
+    replace().map_err(Error::io("write", &path))
+}
+
+/// Makes the new folder `parent/name` with these files in it.
+pub(crate) fn write_folder(parent: &Path, name: &str, files: &[(&str, String)]) -> Result<PathBuf, Error> {
+    let folder = parent.join(name);
+    let create = || {
+        fs::create_dir_all(parent)?;
+        let scratch = tempfile::tempdir_in(parent)?;
+        let draft = scratch.path().join(name);
+        fs::create_dir(&draft)?;
+        files.iter().try_for_each(|(file, text)| fs::write(draft.join(file), text))?;
+        fs::rename(draft, &folder)
+    };
+    create().map_err(Error::io("write", &folder))?;
+    Ok(folder)
+}
+
+/// The folders in `parent`, sorted. A hidden one may be a draft that a killed run left, and is passed over.
+pub(crate) fn folders_in(parent: &Path) -> Result<Vec<PathBuf>, Error> {
+    let mut folders = Vec::new();
+    for entry in fs::read_dir(parent).map_err(Error::io("list", parent))? {
+        let entry = entry.map_err(Error::io("list", parent))?;
+        if entry.path().is_dir() && !entry.file_name().as_encoded_bytes().starts_with(b".") {
+            folders.push(entry.path());
+        }
+    }
+    folders.sort();
+    Ok(folders)
+}
+
+/// Makes `folder`, and keeps other runs out of it until the file is dropped or the process ends.
+pub(crate) fn lock(folder: &Path) -> Result<File, Error> {
+    fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
+    let path = folder.join(".lock");
+    let file = File::create(&path).map_err(Error::io("create", &path))?;
+    match file.try_lock() {
+        Err(fs::TryLockError::WouldBlock) => Err(Error::Usage(format!("another run is using {}", folder.display()))),
+        // Some cluster file systems have no locks, and shards never share a folder there.
+        _ => Ok(file),
+    }
+}
+
+/// A name for a new folder in `parent`, from the first words of `text`.
+pub(crate) fn free_name(parent: &Path, text: &str) -> String {
+    let words = text.split(|character: char| !character.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let mut stem = words.take(9).collect::<Vec<_>>().join("-").to_ascii_lowercase();
+    stem.truncate(64);
+    let numbered = (2..).map(|number| format!("{stem}-{number}"));
+    std::iter::once(stem.clone()).chain(numbered).find(|name| !parent.join(name).exists()).unwrap_or_default()
+}

@@ -1,0 +1,79 @@
+//! The properties that the `cargo fuzz` targets check. Each returns what is wrong, in words.
+
+use warpsmith_diff::{Case, Compiler, Program, Settings, Verdict, check};
+use warpsmith_launch::{Launch, RunOptions};
+
+/// Keeps one input of a parser target quick, whatever program it spells.
+const MAX_STEPS: u64 = 10_000;
+const MAX_MEMORY: u64 = 1 << 20;
+
+fn said(error: impl ToString) -> String {
+    error.to_string()
+}
+
+/// The own back end compiles a generated kernel, and its PTX does what the IR allows.
+pub fn differential(generated: &warpsmith_smith::Case) -> Result<(), String> {
+    let mut settings = Settings::with_flags(["-verify-each"]);
+    settings.ptxas = false;
+    let verdict_on = |case: &Case| check(case, Some(&generated.launch), &Compiler::own(), &settings).map_err(said);
+    if matches!(
+        verdict_on(&Case::from_module(generated.module.clone()))?.verdict,
+        Verdict::Agree | Verdict::Inconclusive
+    ) {
+        return Ok(());
+    }
+    // Only a parsed module has lines to blame.
+    let case = Case::parse(generated.module.to_string()).map_err(said)?;
+    let report = verdict_on(&case)?;
+    Err(format!("{}\n{}", report.verdict, report.explain(&case, "case.ll").join("\n")))
+}
+
+/// A generated module is valid, and printing and parsing it changes nothing.
+pub fn print_and_parse(generated: &warpsmith_smith::Case) -> Result<(), String> {
+    warpsmith_ir::verify(&generated.module).map_err(said)?;
+    prints_stably(&generated.module)
+}
+
+fn prints_stably(module: &warpsmith_ir::Module) -> Result<(), String> {
+    let reprint = |text: &str| {
+        Case::parse(text).map(|case| case.module().to_string()).map_err(|error| format!("{error} in\n{text}"))
+    };
+    let once = reprint(&module.to_string())?;
+    let twice = reprint(&once)?;
+    if once == twice { Ok(()) } else { Err(format!("this module:\n{once}\nprints as:\n{twice}")) }
+}
+
+/// Any text is refused as IR, or else prints stably and is compiled or refused in an orderly way.
+pub fn ir_parser(text: &str) -> Result<(), String> {
+    let mut limits = warpsmith_ir::Limits::default();
+    (limits.members, limits.integer_bits) = (256, 512);
+    let module =
+        warpsmith_ir::parse_with_limits(text, limits).ok().filter(|module| warpsmith_ir::verify(module).is_ok());
+    let Some(module) = module else { return Ok(()) };
+    prints_stably(&module)?;
+    match Compiler::own().compile(&Case::from_module(module), &Settings::default()) {
+        Ok(Err(failure)) if failure.verdict == Verdict::Crash => Err(failure.message),
+        _ => Ok(()),
+    }
+}
+
+/// Any text is refused as PTX, or else prints as PTX that parses, and runs to some end.
+pub fn ptx_parser(text: &str) -> Result<(), String> {
+    let Ok(program) = Program::parse(text) else { return Ok(()) };
+    let printed = program.module().to_string();
+    Program::parse(&printed).map_err(|error| format!("{error} in\n{printed}"))?;
+    let mut options = RunOptions::default();
+    (options.limits.steps, options.limits.memory) = (MAX_STEPS, MAX_MEMORY);
+    // Any outcome will do: what is looked for is a panic.
+    program.not_modelled().for_each(drop);
+    drop(program.run(&Launch::default(), &options));
+    Ok(())
+}
+
+/// Any text is refused as a launch file, or else is written and read back as the same launch.
+pub fn launch_file(text: &str) -> Result<(), String> {
+    let Ok(launch) = Launch::parse(text) else { return Ok(()) };
+    let written = launch.to_string();
+    let again = Launch::parse(&written).map_err(|error| format!("{error} in\n{written}"))?.to_string();
+    if written == again { Ok(()) } else { Err(format!("this launch:\n{written}\nis written as:\n{again}")) }
+}

@@ -1,0 +1,30 @@
+//! `warpsmith report`
+
+use std::path::PathBuf;
+
+use warpsmith_campaign::Campaign;
+use warpsmith_campaign::corpus::Replay;
+
+use crate::output;
+use crate::status::Status;
+
+/// Write a campaign's report.html again, with what changed in a corpus
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  warpsmith corpus --save corpus.json\n  warpsmith report findings --corpus corpus.json"
+)]
+pub(crate) struct Arguments {
+    /// The folder that `warpsmith fuzz` or `warpsmith merge` wrote
+    #[arg(default_value = "findings", value_name = "DIR")]
+    campaign: PathBuf,
+    /// What `warpsmith corpus --save` wrote
+    #[arg(long, value_name = "FILE")]
+    corpus: Option<PathBuf>,
+}
+
+pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
+    let replay = arguments.corpus.as_deref().map(Replay::open).transpose()?;
+    let page = Campaign::open(&arguments.campaign)?.write_page(replay.as_ref())?;
+    output::print(format_args!("{}\n", page.display()))?;
+    Ok(Status::Clean)
+}
