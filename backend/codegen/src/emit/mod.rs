@@ -18,7 +18,7 @@ use crate::error::Result;
 use crate::link_time::home_space;
 use crate::names::Names;
 use crate::pass::Unit;
-use crate::select::Shared;
+use crate::select::{Shared, refuse_recursion};
 
 /// Below this many instructions, starting threads costs more than they save.
 const PARALLEL_FROM: usize = 50_000;
@@ -46,6 +46,9 @@ impl Part {
 
 pub(crate) fn module(unit: &mut Unit) -> Result<String> {
     let module = &unit.module;
+    if unit.target.is_tesla() {
+        refuse_recursion(module)?;
+    }
     let variables = variables::Order::new(module);
     let names = Names::new(module, &variables.exposed(module));
     let mut kernels = EntitySet::new();

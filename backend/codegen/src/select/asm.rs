@@ -81,7 +81,11 @@ impl Selector<'_> {
             };
             operands.push(operand);
         }
-        let text = self.fill_in(asm, &operands, inst)?;
+        let mut text = self.fill_in(asm, &operands, inst)?;
+        if operands.iter().any(|operand| matches!(operand, Operand::Address(..))) {
+            // A memory operand brings its own brackets, and some authors write them too.
+            text = text.replace("[[", "[").replace("]]", "]");
+        }
         if !text.trim().is_empty() {
             let text = self.out.text(&text);
             self.out.push(Statement::Raw(text));

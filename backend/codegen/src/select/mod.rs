@@ -94,6 +94,7 @@ use warpsmith_ir::{Body, Context, Global, Inst, InstData, Layouts, Module, Place
 use warpsmith_ptx::{self as ptx, Instruction, Needs, Operand, Reg, RegClass, Text, Version};
 
 pub(crate) use self::function::select;
+pub(crate) use self::tesla::refuse_recursion;
 use crate::abi::Abi;
 use crate::builtin::Callees;
 use crate::debug::{Recorded, Sources};

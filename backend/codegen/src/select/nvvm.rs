@@ -18,6 +18,7 @@ const BYTE: &str = "%byte";
 struct Call<'c> {
     inst: Inst,
     arguments: &'c [Value],
+    has_sampler: bool,
     flag: Option<Reg>,
     word: Option<Reg>,
 }
@@ -55,7 +56,7 @@ impl Selector<'_> {
             self.out.push(Statement::Open);
             self.out.declare(Variable::new(Space::Reg, warpsmith_ptx::Type::B8, BYTE));
         }
-        let mut call = Call { inst, arguments, flag: None, word: None };
+        let mut call = Call { inst, arguments, has_sampler: chosen.contains("handle1"), flag: None, word: None };
         for instruction in chosen.split(';') {
             let (opcode, list) = instruction.split_once(' ').unwrap_or((instruction, ""));
             let operands = self.template_operands(&mut call, list)?;
@@ -101,6 +102,9 @@ impl Selector<'_> {
                 return Err(self.unsupported("`wmma.mma.satfinite` on floats was removed in PTX 6.5"));
             }
             self.require(Needs::new(70, 63), "`wmma`")?;
+        }
+        if cpu.sm == 89 && (opcode.contains("e4m3x2") || opcode.contains("e5m2x2")) {
+            self.require(Needs::new(89, 81), "a conversion of 8-bit floats before sm_90")?;
         }
         let is_unsynchronised = (opcode.starts_with("shfl") || opcode.starts_with("vote")) && !opcode.contains("sync");
         if is_unsynchronised && cpu.sm >= 70 && (is_asked_from(6, 4) || cpu.sm > 72) {
@@ -161,7 +165,7 @@ impl Selector<'_> {
             (_, ("d", position)) => self.results(call.inst)[number(position)].into(),
             (_, ("a", position)) => self.intrinsic_argument(call.argument(position)),
             (_, ("reg", position)) => self.whole_register(call.argument(position)).into(),
-            (_, ("handle", position)) => self.handle(call.argument(position))?,
+            (_, ("handle", position)) => self.handle(call.argument(position), call.has_sampler)?,
             (_, ("symbol", position)) => self.variable_name(call.argument(position))?,
             (_, ("flag", _)) => (*call.flag.get_or_insert_with(|| self.fresh(RegClass::Pred))).into(),
             (_, ("word", _)) => (*call.word.get_or_insert_with(|| self.fresh(RegClass::B32))).into(),
@@ -212,7 +216,7 @@ impl Selector<'_> {
     }
 
     /// At first a texture, sampler or surface could only be given by its name, so that is used wherever it is known.
-    fn handle(&mut self, value: Value) -> Result<Operand> {
+    fn handle(&mut self, value: Value, has_sampler: bool) -> Result<Operand> {
         if let Some(name) = self.opaque_param(value) {
             return Ok(name.into());
         }
@@ -224,7 +228,8 @@ impl Selector<'_> {
         if let Some(name) = variable {
             return Ok(name);
         }
-        self.require(Needs::new(20, 31), "a texture, sampler or surface that is not given by its name")?;
+        let needs = if has_sampler { Needs::new(30, 43) } else { Needs::new(20, 31) };
+        self.require(needs, "a texture, sampler or surface that is not given by its name")?;
         Ok(self.register(value).into())
     }
 }

@@ -1,7 +1,8 @@
 //! sm_10 to sm_13, the Tesla generation. It has no generic addresses and no call stack, so device functions take their
 //! arguments in registers. It also lacks some instructions that all later targets have.
 
-use warpsmith_ir::Place;
+use cranelift_entity::EntitySet;
+use warpsmith_ir::{Global, Module, Place};
 use warpsmith_ptx::{Needs, Operand, Reg, RegClass, Space, Statement, Text, Variable};
 
 use super::{Selector, type_name_of};
@@ -10,21 +11,18 @@ use crate::abi::Slot;
 use crate::error::{Error, Result};
 use crate::leaves::class_of_width;
 
-/// What an instruction needs, for those that selection takes for granted, with a way round if there is one.
-fn needs(opcode: &str) -> (Needs, &'static str) {
+/// What an instruction needs, for those that selection takes for granted.
+fn needs(opcode: &str) -> Needs {
     let has = |word| opcode.split('.').any(|other| other == word);
     let (name, is_rounded) =
         (opcode.split('.').next().unwrap_or_default(), ["rn", "rz", "rm", "rp"].into_iter().any(has));
-    let fermi = Needs::new(20, 20);
     match name {
-        "popc" | "clz" | "brev" | "bfind" | "bfe" | "bfi" | "prmt" | "copysign" | "testp" => (fermi, ""),
-        "fma" if has("f32") => (fermi, ""),
-        "div" | "rcp" if has("f32") && is_rounded => (fermi, "; -nvptx-prec-divf32=1 allows `div.full`"),
-        "sqrt" if has("f32") && is_rounded => (fermi, "; -nvptx-prec-sqrtf32=0 allows `sqrt.approx`"),
-        "brkpt" => (Needs::new(11, 10), ""),
+        "popc" | "clz" | "brev" | "bfind" | "bfe" | "bfi" | "prmt" | "copysign" | "testp" => Needs::new(20, 20),
+        "fma" | "div" | "rcp" | "sqrt" if has("f32") && has("rn") => Needs::new(20, 20),
+        "brkpt" => Needs::new(11, 10),
         // ptxas would quietly compute in `float`.
-        _ if has("f64") && !matches!(name, "mov" | "selp" | "ld" | "st") => (Needs::new(13, 14), ""),
-        _ => (Needs::NOTHING, ""),
+        _ if has("f64") && !matches!(name, "mov" | "selp" | "ld" | "st") => Needs::new(13, 14),
+        _ => Needs::NOTHING,
     }
 }
 
@@ -47,15 +45,43 @@ impl Target {
     }
 }
 
+/// With no stack, a function has one set of registers and one frame, so no chain of calls may come back to it.
+pub(crate) fn refuse_recursion(module: &Module) -> Result {
+    let calls = |caller: Global| -> Vec<(Global, Place)> {
+        let insts = module.bodies[caller].iter().flat_map(|body| body.all_insts().map(move |inst| &body[inst]));
+        let calls = insts.filter(|data| data.op.signature().is_some());
+        calls.filter_map(|call| Some((module.cx.as_global(call.operands[0])?, call.place))).collect()
+    };
+    let (mut entered, mut finished) = (EntitySet::new(), EntitySet::new());
+    for (root, _) in module.definitions() {
+        let mut path = Vec::from_iter(entered.insert(root).then(|| (root, calls(root))));
+        while let Some((caller, waiting)) = path.last_mut() {
+            match waiting.pop() {
+                Some((callee, _)) if entered.insert(callee) => path.push((callee, calls(callee))),
+                Some((callee, place)) if !finished.contains(callee) => {
+                    let name = module.name(callee);
+                    let message =
+                        format!("sm_1x has no call stack, so `{name}` cannot be called again before it returns");
+                    return Err(Error::unsupported(place, message));
+                }
+                Some(_) => {}
+                None => {
+                    finished.insert(*caller);
+                    path.pop();
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
 impl Selector<'_> {
     /// Refuses those of the statements from `start` on that the target lacks.
     pub(super) fn check_for_tesla(&mut self, start: usize) -> Result {
         for statement in &self.out.statements[start..] {
             let Statement::Instruction(instruction) = statement else { continue };
             let opcode = self.out.str(instruction.opcode);
-            let (needs, hint) = needs(opcode);
-            let required = self.target.require(&mut self.version, needs, self.place, format_args!("`{opcode}`"));
-            required.map_err(|error| Error::unsupported(self.place, error.message + hint))?;
+            self.target.require(&mut self.version, needs(opcode), self.place, format_args!("`{opcode}`"))?;
         }
         Ok(())
     }

@@ -1,13 +1,27 @@
 //! The back end's tests. Most are files under `tests/cases`; `cases.rs` says how to write one.
 
+mod atomics;
 mod cases;
+mod debug;
 mod interop;
+mod intrinsics;
 mod large;
+mod libdevice;
 mod options;
 mod phis;
 mod support;
 
 fn main() {
-    let suites = [cases::tests, interop::tests, large::tests, options::tests, phis::tests];
+    let suites = [
+        atomics::tests,
+        cases::tests,
+        debug::tests,
+        intrinsics::tests,
+        libdevice::tests,
+        interop::tests,
+        large::tests,
+        options::tests,
+        phis::tests,
+    ];
     warpsmith_testkit::run(suites.into_iter().flat_map(|suite| suite()).collect())
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use warpsmith_codegen::Options;
 use warpsmith_emu::Program;
 use warpsmith_launch::{Launch, Outcome, RunOptions};
-use warpsmith_testkit::{Failed, tool};
+use warpsmith_testkit::{Failed, tool, toolkit_file};
 
 pub(crate) fn test_folder(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(name)
@@ -31,14 +31,30 @@ pub(crate) fn execute(program: &Path, arguments: &[&dyn AsRef<OsStr>]) -> Result
     Ok(String::from_utf8(output.stdout)?)
 }
 
-/// Has ptxas turn `ptx` into the relocatable `object`. Today's ptxas takes neither 32-bit code nor an `-arch` below 50.
+/// Has ptxas turn `ptx` into the relocatable `object`.
 pub(crate) fn assemble_to(ptx: &str, object: &Path) -> Result<(), Failed> {
+    ptxas(ptx, object, &[])
+}
+
+/// Has ptxas check a large module, without spending time on its machine code.
+pub(crate) fn assemble_quickly(ptx: &str) -> Result<(), Failed> {
+    ptxas(ptx, &tempfile::tempdir()?.path().join("case.o"), &[&"-O0"])
+}
+
+/// Today's ptxas takes no `-arch` below 50, though it holds the code to its own `.target`. Release 11 is the last for 32 bits.
+fn ptxas(ptx: &str, object: &Path, flags: &[&dyn AsRef<OsStr>]) -> Result<(), Failed> {
     let module = warpsmith_ptx::parse(ptx)?;
-    let Some(ptxas) = tool("ptxas").filter(|_| module.address_size == Some(64)) else { return Ok(()) };
+    let (ptxas, width) = match module.address_size {
+        Some(64) => (tool("ptxas"), "-m64"),
+        _ => (toolkit_file("../ptxas-11"), "-m32"),
+    };
+    let Some(ptxas) = ptxas else { return Ok(()) };
     let cpu = module.target[0].parse::<warpsmith_ptx::Target>()?.max(warpsmith_ptx::Target::portable(50));
     let source = object.with_extension("ptx");
     std::fs::write(&source, ptx)?;
-    execute(&ptxas, &[&"-c", &format!("-arch={cpu}"), &source, &"-o", &object]).map(drop)
+    let arch = format!("-arch={cpu}");
+    let arguments: [&dyn AsRef<OsStr>; 6] = [&"-c", &width, &arch, &source, &"-o", &object];
+    execute(&ptxas, &[flags, &arguments].concat()).map(drop)
 }
 
 pub(crate) fn assemble(ptx: &str) -> Result<(), Failed> {

@@ -90,7 +90,7 @@ fn scaled_product(name: &Name<'_>) -> Decoded {
     let scales = format!("[{}],[{}]", params.one("p6"), params.one("p6"));
     let (group, collector) = (params.position("#b32"), params.position("#b32"));
     let opcode = format!("tcgen05.mma$1.cta_group::<{group}:1=1|2>.kind::$3.block_scale$4");
-    let sized = if name.has("block16") || name.has("block32") { sm(100, 88) } else { ANY };
+    let sized = sm(100, 88);
     let needs = if name.has("sp") && !name.has("mxf8f6f4") { sized.and(EXACTLY) } else { sized };
     params.finish("", format!("{opcode}.collector::a::<{collector}:{COLLECTORS}> {matrices},{scales},a4"), needs)
 }

@@ -19,7 +19,8 @@ pub(super) const TEXTURES: &[Row] = &[
     fetch("tld4(|.unified).(r|g|b|a).2d.v4(f32|s32|u32).f32", sm(20, 22)),
     pure("txq.(width|height|depth)", "b32 < b64", "txq.$1.b32 d,[handle0]", sm(10, 15)),
     pure("txq.channel.(order|data.type=data_type)", "b32 < b64", "txq.channel_$1.b32 d,[handle0]", sm(10, 21)),
-    pure("txq.(array.size=array_size|num.samples=num_samples|num.mipmap.levels=num_mipmap_levels)", "b32 < b64", "txq.$1.b32 d,[handle0]", sm(20, 41)),
+    pure("txq.(array.size=array_size|num.mipmap.levels=num_mipmap_levels)", "b32 < b64", "txq.$1.b32 d,[handle0]", sm(20, 41)),
+    pure("txq.num.samples", "b32 < b64", "txq.num_samples.b32 d,[handle0]", sm(30, 41)),
     pure("istypep.(texture=texref|surface=surfref|sampler=samplerref)", "pred < b64", "istypep.$1 d,reg0", sm(30, 40)),
     pure("texsurf.handle.internal*", "b64 < p", "mov.u64 d,symbol0", sm(20, 31)),
     pure("texsurf.handle*", "b64 < any p", "mov.u64 d,symbol1", sm(20, 31)),
@@ -29,7 +30,7 @@ pub(super) const TEXTURES: &[Row] = &[
 pub(super) const SURFACES: &[Row] = &[
     decoded(Effects::Reads, "suld.(1d|2d|3d|1d.array|2d.array).(i8|i16|i32|i64|v2i8|v2i16|v2i32|v2i64|v4i8|v4i16|v4i32).(trap|clamp|zero)", surface, sm(10, 15)),
     decoded(Effects::Any, "sust.b.(1d|2d|3d|1d.array|2d.array).(i8|i16|i32|i64|v2i8|v2i16|v2i32|v2i64|v4i8|v4i16|v4i32).(trap|clamp|zero)", surface, sm(10, 15)),
-    decoded(Effects::Any, "sust.p.(1d|2d|3d|1d.array|2d.array).(i8|i16|i32|v2i8|v2i16|v2i32|v4i8|v4i16|v4i32).(trap)", surface, sm(20, 20)),
+    decoded(Effects::Any, "sust.p.(1d|2d|3d|1d.array|2d.array).(i32|v2i32|v4i32).(trap)", surface, sm(20, 20)),
     pure("suq.(width|height|depth)", "b32 < b64", "suq.$1.b32 d,[handle0]", sm(10, 15)),
     pure("suq.channel.(order|data.type=data_type)", "b32 < b64", "suq.channel_$1.b32 d,[handle0]", sm(10, 21)),
     pure("suq.array.size", "b32 < b64", "suq.array_size.b32 d,[handle0]", sm(20, 41)),
@@ -81,6 +82,7 @@ fn surface(name: &Name<'_>) -> Decoded {
     let (geometry, count) = geometry(name);
     let modifiers = format!("{geometry}{}{vector}.b{bits}.$3", if lanes > 1 { "." } else { "" });
     let needs = match (name.has("array") || count == 3, name.has("trap")) {
+        (true, _) if name.has("p") && name.has("array") => sm(30, 41),
         (true, _) => sm(20, 30),
         (false, false) => sm(20, 20),
         (false, true) => ANY,

@@ -85,6 +85,7 @@ pub(super) const CLUSTERS: &[Row] = &[
     pure("mapa", "p0 < p0 b32", "mapa.~0 d,reg0,a1", sm(90, 78)),
     pure("mapa.shared.cluster", "p7 < p3 b32", "mapa.shared::cluster.~0 d,reg0,a1", sm(90, 78)),
     pure("getctarank", "b32 < p0", "getctarank.~0 d,reg0", sm(90, 78)),
+    pure("getctarank.shared.cluster", "b32 < p3", "getctarank.shared::cluster.~0 d,reg0", sm(90, 78)),
     pure("getctarank.shared.cluster", "b32 < p7", "getctarank.shared::cluster.~0 d,reg0", sm(90, 78)),
     syncs("barrier.cluster.(arrive|wait)(|.aligned)", "", "barrier.cluster.$1$2", sm(90, 78)),
     syncs("barrier.cluster.arrive.relaxed(|.aligned)", "", "barrier.cluster.arrive.relaxed$1", sm(90, 80)),
