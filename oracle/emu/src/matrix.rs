@@ -58,6 +58,8 @@ pub(crate) struct Mma {
     pub(crate) rows: u8,
     /// K
     pub(crate) depth: u16,
+    /// Whether a lane holds part of a row of A, and part of a column of B.
+    pub(crate) along_depth: [bool; 2],
     /// Of D, A, B and C.
     pub(crate) elements: [Element; 4],
     pub(crate) term: Term,
@@ -65,43 +67,92 @@ pub(crate) struct Mma {
     pub(crate) rounding: Rounding,
 }
 
+/// Reads element `index` of the fragment numbered `which` in `lane`: `(which, index, lane)`.
+type Fragments<'a> = &'a dyn Fn(usize, usize, usize) -> f64;
+
 impl Mma {
+    /// `m8n8k4` on halves, the one shape of Volta: each of four groups of eight lanes does a product of its own.
+    fn is_in_groups(self) -> bool {
+        (self.rows, self.depth, self.elements[1]) == (8, 4, Element::Float(Format::F16))
+    }
+
+    /// How many elements of D each lane holds.
+    fn sums(self) -> usize {
+        if self.is_in_groups() { COLUMNS } else { usize::from(self.rows) / 4 }
+    }
+
     /// How many registers each lane gives to D, A, B and C; `None` if no such instruction is modelled.
     pub(crate) fn registers(self) -> Option<[usize; 4]> {
         let (rows, depth, [d, a, b, c]) = (usize::from(self.rows), usize::from(self.depth), self.elements);
         let steps = depth / (4 * a.per_register());
-        let is_known = matches!(rows, 8 | 16) && matches!(steps, 1 | 2 | 4) && depth == steps * 4 * a.per_register();
-        let sums = |element: Element| rows / 4 / element.per_register();
-        (is_known && a.bits() == b.bits() && d.bits() >= 16 && c.bits() >= 16)
-            .then(|| [sums(d), steps * rows / 8, steps, sums(c)])
+        let is_regular = matches!(rows, 8 | 16) && matches!(steps, 1 | 2 | 4) && depth == steps * 4 * a.per_register();
+        let factors = match () {
+            _ if a.bits() != b.bits() || d.bits() < 16 || c.bits() < 16 => return None,
+            _ if self.is_in_groups() => [2, 2],
+            _ if is_regular && self.along_depth == [true; 2] => [steps * rows / 8, steps],
+            _ => return None,
+        };
+        Some([self.sums() / d.per_register(), factors[0], factors[1], self.sums() / c.per_register()])
     }
 
     /// `register(which, index, lane)` reads a fragment, numbered as in `elements`. Returns D by register and lane.
     ///
     /// PTX leaves the order and the precision of a float sum open. This one is in `f64`, and is rounded once.
-    pub(crate) fn multiply(self, register: impl Fn(usize, usize, usize) -> u64) -> [[u64; LANES]; 4] {
-        let (rows, depth, [d, _, _, c]) = (usize::from(self.rows), usize::from(self.depth), self.elements);
-        let left = self.lines(1, rows, &register);
-        let right = self.lines(2, COLUMNS, &register);
-        let mut result = [[0; LANES]; 4];
-        for (index, lane) in (0..rows / 4).flat_map(|index| (0..LANES).map(move |lane| (index, lane))) {
-            let (row, column) = (lane / 4 + 8 * (index / 2), lane % 4 * 2 + index % 2);
-            let start = c.read(register(3, index / c.per_register(), lane) >> (index % c.per_register() * c.bits()));
-            let sum = self.sum(start, &left[row * depth..][..depth], &right[column * depth..][..depth]);
+    pub(crate) fn multiply(self, register: impl Fn(usize, usize, usize) -> u64) -> [[u64; LANES]; COLUMNS] {
+        let element = |which: usize, index: usize, lane: usize| {
+            let (element, packed) = (self.elements[which], self.elements[which].per_register());
+            element.read(register(which, index / packed, lane) >> (index % packed * element.bits()))
+        };
+        let sums = if self.is_in_groups() { self.sums_in_groups(&element) } else { self.sums_of_warp(&element) };
+        let (d, mut result) = (self.elements[0], [[0; LANES]; COLUMNS]);
+        for (position, sum) in sums.into_iter().enumerate() {
+            let (index, lane) = (position / LANES, position % LANES);
             result[index / d.per_register()][lane] |= sum << (index % d.per_register() * d.bits());
         }
         result
     }
 
-    /// The `count` rows of A, or columns of B, one after the other.
-    fn lines(self, which: usize, count: usize, register: &impl Fn(usize, usize, usize) -> u64) -> Vec<f64> {
-        let (element, halves, depth) = (self.elements[which], count / 8, usize::from(self.depth));
-        let packed = element.per_register();
-        let at = |line: usize, k: usize| {
-            let bits = register(which, k / (4 * packed) * halves + line / 8, line % 8 * 4 + k / packed % 4);
-            element.read(bits >> (k % packed * element.bits()))
+    /// `sum(index, lane)` for each element of D.
+    fn each_sum(self, sum: impl Fn(usize, usize) -> u64) -> Vec<u64> {
+        (0..self.sums() * LANES).map(|position| sum(position / LANES, position % LANES)).collect()
+    }
+
+    fn sums_of_warp(self, element: Fragments<'_>) -> Vec<u64> {
+        let depth = usize::from(self.depth);
+        // The rows of A, or the columns of B, one after the other.
+        let lines = |which: usize, count: usize| -> Vec<f64> {
+            let packed = self.elements[which].per_register();
+            let at = |line: usize, k: usize| {
+                let register = k / (4 * packed) * (count / 8) + line / 8;
+                element(which, register * packed + k % packed, line % 8 * 4 + k / packed % 4)
+            };
+            (0..count * depth).map(|position| at(position / depth, position % depth)).collect()
         };
-        (0..count * depth).map(|position| at(position / depth, position % depth)).collect()
+        let (left, right) = (lines(1, self.rows.into()), lines(2, COLUMNS));
+        self.each_sum(|index, lane| {
+            let (row, column) = (lane / 4 + 8 * (index / 2), lane % 4 * 2 + index % 2);
+            self.sum(element(3, index, lane), &left[row * depth..][..depth], &right[column * depth..][..depth])
+        })
+    }
+
+    fn sums_in_groups(self, element: Fragments<'_>) -> Vec<u64> {
+        // Singles are laid out as halves are, but with bit 1 of row and column exchanged.
+        let arranged = |which: usize, (row, column): (usize, usize)| match self.elements[which].bits() {
+            16 => (row, column),
+            _ => (row & 5 | column & 2, column & 5 | row & 2),
+        };
+        self.each_sum(|index, lane| {
+            let held = |which: usize, (member, index): (usize, usize)| {
+                element(which, index, lane & 12 | member & 3 | (member & 4) << 2)
+            };
+            let line = |which: usize, line: usize| {
+                [0, 1, 2, 3].map(|k| {
+                    held(which, if self.along_depth[which - 1] { (line, k) } else { (line & 4 | k, line & 3) })
+                })
+            };
+            let (row, column) = arranged(0, (lane & 3 | lane >> 2 & 4, index));
+            self.sum(held(3, arranged(3, (row, column))), &line(1, row), &line(2, column))
+        })
     }
 
     fn sum(self, start: f64, left: &[f64], right: &[f64]) -> u64 {

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 use warpsmith_launch::{BufferKey, Launch, LaunchError, Outcome, RunOptions};
 use warpsmith_machine::{Addressing, Profile, execute};
-use warpsmith_ptx::{Function, FunctionKind, Item, Linkage, Module, ParseError, Space, Statement, Variable};
+use warpsmith_ptx::{Directive, Function, FunctionKind, Item, Linkage, Module, ParseError, Space, Statement, Variable};
 
 use crate::code::{Action, Code};
 use crate::decode;
@@ -39,7 +39,7 @@ pub(crate) enum Symbol<'a> {
     Variable(&'a Variable),
 }
 
-/// What the header says of the meaning of instructions.
+/// What the module says of the meaning of instructions.
 #[derive(Clone, Copy)]
 pub(crate) struct Dialect {
     pub(crate) addressing: Addressing,
@@ -47,6 +47,8 @@ pub(crate) struct Dialect {
     pub(crate) first_generation: bool,
     /// `map_f64_to_f32`
     pub(crate) doubles_are_floats: bool,
+    /// Whether a kernel asks for clusters. Otherwise each block is a cluster of its own.
+    pub(crate) has_clusters: bool,
 }
 
 /// A PTX module that is ready to run. Each function is decoded once, when a launch first needs it.
@@ -74,6 +76,9 @@ impl Program {
                 matches!(word.split_once('_'), Some(("sm" | "compute", "10" | "11" | "12" | "13")))
             }),
             doubles_are_floats: has(|word| word == "map_f64_to_f32"),
+            has_clusters: module.functions().flat_map(|function| &function.directives).any(|directive| {
+                matches!(directive, Directive::Numbers(name, _) if name == "explicitcluster" || name == "reqnctapercluster")
+            }),
         };
         let (by_name, in_functions) = Default::default();
         let mut program = Self { module, dialect, homes: Vec::new(), by_name, in_functions, code: Vec::new() };

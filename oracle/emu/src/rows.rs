@@ -119,7 +119,8 @@ impl Rows<'_> {
     pub(crate) fn arithmetic(&mut self, arithmetic: &Arithmetic) {
         match arithmetic.fast {
             Some(fast) if self.run_fast(fast, arithmetic) => {}
-            _ => self.run_reference(arithmetic),
+            // A copy, so that the caller's mask can stay in a register.
+            _ => Rows { rows: self.rows, mask: self.mask }.run_reference(arithmetic),
         }
     }
 

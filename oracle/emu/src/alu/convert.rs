@@ -14,6 +14,11 @@ pub(crate) struct Convert {
 }
 
 impl Convert {
+    /// With no modifiers.
+    pub(crate) fn exact(to: Ty, from: Ty) -> Self {
+        Self { to, from, rounding: Rounding::Nearest, integral: false, clamp: Clamp::default() }
+    }
+
     /// A signed result is extended to 64 bits, since its register may be wider than its type.
     pub(super) fn eval(self, [a, b, ..]: [u64; 4]) -> u64 {
         match (self.to, self.from) {

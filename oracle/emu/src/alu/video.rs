@@ -10,8 +10,17 @@ pub(crate) enum VideoOp {
     AbsDiff,
     Min,
     Max,
-    Shift { left: bool, clamp: bool },
+    Shift {
+        left: bool,
+        clamp: bool,
+    },
     Set(Relations),
+    /// `negate` is for the product, and for the third source.
+    Mad {
+        negate: [bool; 2],
+        plus_one: bool,
+        shift: u8,
+    },
 }
 
 /// How the result is joined to the third source.
@@ -48,6 +57,13 @@ impl Video {
         let both = b << 32 | Int::U32.cut(a);
         let read =
             |field: Field, lane: usize| field.ty.value(both >> (field.positions[lane].unwrap_or(0) * field.ty.bits));
+        if let VideoOp::Mad { negate, plus_one, shift } = self.op {
+            let ty = Int { bits: 32, signed: self.a.ty.signed || self.b.ty.signed || negate.contains(&true) };
+            let [product, addend] = [self.op.eval(read(self.a, 0), read(self.b, 0)), ty.value(c)];
+            let signed = |value: i128, negated: bool| if negated { -value } else { value };
+            let sum = (signed(product, negate[0]) + signed(addend, negate[1]) + i128::from(plus_one)) >> shift;
+            return ty.cut(if self.saturate { ty.saturate(sum) } else { sum } as u64);
+        }
         let ty = self.result.ty;
         let mut result = ty.with_bits(32).value(c);
         for (lane, position) in self.result.positions.into_iter().enumerate() {
@@ -75,6 +91,7 @@ impl VideoOp {
             Self::Sub => a - b,
             Self::Average => (a + b + i128::from(a + b >= 0)) >> 1,
             Self::AbsDiff => (a - b).abs(),
+            Self::Mad { .. } => a * b,
             Self::Min => a.min(b),
             Self::Max => a.max(b),
             Self::Shift { left, clamp } => {

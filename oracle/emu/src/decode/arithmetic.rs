@@ -152,7 +152,7 @@ impl Decoder<'_> {
             _ => float_op(inst, approximate, clamp.flush && format == Format::F64)?,
         };
         let float = Float { op, format, pair, rounding: rounding.unwrap_or(Rounding::Nearest), clamp };
-        let sources = self.sources(inst, &[ty; 3][..count])?;
+        let sources = self.float_sources(inst, ty, count)?;
         let result = if let FloatOp::Test(_) = op { Ty::PRED } else { ty };
         let may_fuse =
             rounding.is_none() && format.bits() >= 32 && matches!(op, FloatOp::Add | FloatOp::Sub | FloatOp::Mul);
@@ -163,6 +163,20 @@ impl Decoder<'_> {
         let result = self.dest(inst.operands[0], result)?;
         self.alu(Alu::Float(float), result, &sources);
         Ok(())
+    }
+
+    /// In the forms of mixed precision, such as `add.f32.f16`, all sources but the last are of the second type.
+    fn float_sources(&mut self, inst: &mut Inst<'_>, ty: Ty, count: usize) -> Decoded<[Reg; 4]> {
+        let mixes = ty == Ty::Float(Format::F32) && matches!(inst.name, "add" | "sub" | "fma");
+        let narrow = inst.pick(|word| Format::from_name(word).filter(|format| mixes && format.bits() == 16));
+        let (from, mut types) = (narrow.map_or(ty, Ty::Float), [ty; 3]);
+        types[..count - 1].fill(from);
+        let mut sources = self.sources(inst, &types[..count])?;
+        for source in sources[..count - 1].iter_mut().filter(|_| from != ty) {
+            let wide = self.temporary(32);
+            self.alu(Alu::Convert(Convert::exact(ty, from)), wide, &[std::mem::replace(source, wide)]);
+        }
+        Ok(sources)
     }
 
     /// Notes a product, or folds one that was noted earlier in the basic block into a sum.

@@ -77,9 +77,7 @@ impl Decoder<'_> {
 
     /// Reads consecutive elements from the rows that begin at `first`, `offset` bytes in.
     fn extract(&mut self, results: &[Reg], first: Reg, offset: u32, element: Int) {
-        let ty = Ty::Int(element);
-        let extend =
-            Convert { to: ty, from: ty, rounding: Rounding::Nearest, integral: false, clamp: Clamp::default() };
+        let extend = Convert::exact(Ty::Int(element), Ty::Int(element));
         for (&result, bit) in results.iter().zip((8 * offset..).step_by(element.bits.into())) {
             let mut source = first.word(bit / 32).with_bits(element.bits.max(32));
             if element.bits >= 64 {

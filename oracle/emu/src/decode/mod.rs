@@ -70,7 +70,8 @@ instructions! {
     call: "call";
     lop3: "lop3";
     dot: "dp4a" | "dp2a";
-    video: "vadd" | "vsub" | "vabsdiff" | "vmin" | "vmax" | "vshl" | "vshr" | "vset" | "vadd2" | "vsub2" | "vavrg2"
+    video: "vadd" | "vsub" | "vabsdiff" | "vmin" | "vmax" | "vshl" | "vshr" | "vset" | "vmad"
+        | "vadd2" | "vsub2" | "vavrg2"
         | "vabsdiff2" | "vmin2" | "vmax2" | "vset2" | "vadd4" | "vsub4" | "vavrg4" | "vabsdiff4" | "vmin4" | "vmax4"
         | "vset4";
     atomic: "atom" | "red";
@@ -138,7 +139,7 @@ pub(crate) fn snippet(
     addressing: Addressing,
     symbols: &dyn Fn(&str) -> Option<(Space, u64)>,
 ) -> (Code, Vec<Reg>) {
-    let dialect = Dialect { addressing, first_generation: false, doubles_are_floats: false };
+    let dialect = Dialect { addressing, first_generation: false, doubles_are_floats: false, has_clusters: false };
     let mut decoder = Decoder::new(body, Surroundings::Inline(symbols), dialect);
     let registers = operands.iter().map(|(name, bits)| decoder.declare_operand(name, *bits)).collect();
     (decoder.finish(), registers)

@@ -116,11 +116,16 @@ impl<'a> Decoder<'a> {
         let (name, selector) = name.strip_prefix('%').map(|name| name.split_once('.').unwrap_or((name, "")))?;
         let axis = ["x", "y", "z"].iter().position(|&axis| axis == selector).map(|axis| axis as u8);
         let special = match (name, axis) {
-            ("tid" | "ntid" | "ctaid" | "nctaid", _) if selector == "w" => return Some(Reg::ZERO),
+            ("tid" | "ntid" | "ctaid" | "nctaid" | "clusterid" | "nclusterid", _) if selector == "w" => {
+                return Some(Reg::ZERO);
+            }
+            _ if self.dialect.has_clusters && name.contains("cluster") => return None,
+            ("cluster_ctaid" | "cluster_ctarank" | "is_explicit_cluster", _) => return Some(Reg::ZERO),
+            ("cluster_nctaid", Some(_)) | ("cluster_nctarank", _) => return Some(self.constant(1, 32)),
             ("tid", Some(axis)) => Special::Thread(axis),
             ("ntid", Some(axis)) => Special::Threads(axis),
-            ("ctaid", Some(axis)) => Special::Block(axis),
-            ("nctaid", Some(axis)) => Special::Blocks(axis),
+            ("ctaid" | "clusterid", Some(axis)) => Special::Block(axis),
+            ("nctaid" | "nclusterid", Some(axis)) => Special::Blocks(axis),
             ("laneid", _) => Special::Lane,
             ("warpid", _) => Special::Warp,
             ("dynamic_smem_size", _) => Special::DynamicShared,
@@ -137,6 +142,7 @@ impl<'a> Decoder<'a> {
     fn hardware_register(&mut self, name: &str) -> Option<Reg> {
         let word = match name {
             "smid" => return Some(Reg::ZERO),
+            _ if name.starts_with("envreg") => return Some(Reg::ZERO),
             "nsmid" | "gridid" => return Some(self.constant(1, 64)),
             "nwarpid" => return Some(self.constant(64, 64)),
             "clock" | "clock64" | "globaltimer" | "globaltimer_lo" => 0,

@@ -15,7 +15,18 @@ impl<'a> Decoder<'a> {
     pub(super) fn video(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
         let name = inst.name.trim_end_matches(['2', '4']);
         let lanes = inst.name[name.len()..].parse().unwrap_or(1);
+        let &[d, a, b, ref c @ ..] = inst.operands else { return Err(Refusal::Form) };
+        let [(a, a_negated), (b, b_negated), (c, c_negated)] = [a, b, c.first().copied().unwrap_or(Operand::Int(0))]
+            .map(|operand| match operand {
+                Operand::Negated(ident) if name == "vmad" => (ident.into(), true),
+                _ => (operand, false),
+            });
         let op = match name {
+            "vmad" => VideoOp::Mad {
+                negate: [a_negated != b_negated, c_negated],
+                plus_one: inst.has("po"),
+                shift: inst.choose(&[("shr7", 7), ("shr15", 15)]).unwrap_or(0),
+            },
             "vadd" => VideoOp::Add,
             "vsub" => VideoOp::Sub,
             "vavrg" => VideoOp::Average,
@@ -27,10 +38,9 @@ impl<'a> Decoder<'a> {
         };
         let types = [if name == "vset" { Int::U32 } else { inst.int()? }, inst.int()?, inst.int()?];
         let secondary = inst.choose(&[("add", Secondary::Add), ("min", Secondary::Min), ("max", Secondary::Max)]);
-        let &[d, a, b, ref c @ ..] = inst.operands else { return Err(Refusal::Form) };
         let [(a, a_selector), (b, b_selector)] = [self.selected(a, Self::source)?, self.selected(b, Self::source)?];
         let (d, d_selector) = self.selected(d, Self::dest)?;
-        let c = c.first().map_or(Ok(Reg::ZERO), |&c| self.source(c, Ty::U32))?;
+        let c = self.source(c, Ty::U32)?;
         let video = Video {
             op,
             saturate: inst.has("sat"),

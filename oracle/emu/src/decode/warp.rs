@@ -119,10 +119,12 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    /// The dense forms of `mma.sync` in which the warp does one product.
+    /// The dense forms of `mma.sync`.
     pub(super) fn mma(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
         let (rows, depth) = inst.pick(shape).ok_or(Refusal::Form)?;
-        if !["sync", "aligned", "row", "col"].iter().all(|modifier| inst.has(modifier)) {
+        let mut by_rows = || inst.require(&[("row", true), ("col", false)]);
+        let along_depth = [by_rows()?, !by_rows()?];
+        if !inst.has("sync") || !inst.has("aligned") {
             return Err(Refusal::Form);
         }
         let mut element = || inst.pick(Element::from_name).ok_or(Refusal::Form);
@@ -130,7 +132,7 @@ impl Decoder<'_> {
         let term =
             if inst.has("popc") { inst.require(&[("xor", Term::Xor), ("and", Term::Product)])? } else { Term::Product };
         let rounding = inst.rounding().unwrap_or(Rounding::Nearest);
-        let mma = Mma { rows, depth, elements, term, saturate: inst.has("satfinite"), rounding };
+        let mma = Mma { rows, depth, along_depth, elements, term, saturate: inst.has("satfinite"), rounding };
         let (operands, counts) = (inst.exactly::<4>()?, mma.registers().ok_or(Refusal::Form)?);
         let mut fragment = |which: usize| {
             let ty = if elements[which].bits() == 64 { Ty::U64 } else { Ty::U32 };

@@ -36,7 +36,7 @@ impl<'p> Emulator<'p> {
                     format!("call of {target:#x}, which is no function"),
                 ));
             };
-            if (call.arguments.len(), call.results.len()) != (function.params.len(), function.returns.len()) {
+            if !call.fits(function) {
                 let message =
                     format!("call of `{}` with another number of arguments or results than it has", function.name);
                 return Err(machine.fault(FaultKind::Undefined, mask, line, message));
@@ -107,6 +107,15 @@ impl<'p> Emulator<'p> {
         }
         warp.resume(after, mask);
         Ok(())
+    }
+}
+
+impl Call {
+    /// A last parameter that is an array with no size may be left out.
+    fn fits(&self, function: &Function) -> bool {
+        let optional = function.params.last().is_some_and(|last| last.dimensions.contains(&None));
+        let counts = function.params.len() - usize::from(optional)..=function.params.len();
+        counts.contains(&self.arguments.len()) && self.results.len() == function.returns.len()
     }
 }
 
