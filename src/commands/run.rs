@@ -4,7 +4,9 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use warpsmith_diff::{Compiler, Program, Settings, derive_launch, derive_ptx_launch, explain_run, run_ir, run_on_gpu};
+use warpsmith_diff::{
+    Compiler, Program, Settings, derive_launch, derive_ptx_launch, explain_run, run_ir, run_on_gpu, run_ptx,
+};
 use warpsmith_launch::{BufferOutcome, End, Launch, Outcome, ThreadId, Unmet};
 
 use crate::flags::TargetFlags;
@@ -101,7 +103,7 @@ fn emulate(arguments: &Arguments, launch: Option<Launch>, settings: &Settings) -
         launch.kernel = Some(kernels[launch.pick_kernel(&kernels)?].into());
         run_on_gpu(&source.text, &launch, USUAL_LEVEL, settings)?
     } else {
-        program.run(&launch, &settings.run)?
+        run_ptx(&program, &launch, settings)?
     };
     Ok(Run { launch, outcome, text: source.text })
 }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use warpsmith_emu::Program;
-use warpsmith_launch::{Launch, Outcome};
+use warpsmith_launch::{Launch, Outcome, RunOptions};
+use warpsmith_machine::on_cores;
 
 use crate::derive::{self, Wrapped};
 use crate::judge::interpret;
@@ -36,15 +37,28 @@ pub fn check(case: &Case, launch: Option<&Launch>, compiler: &Compiler, settings
     Ok(report)
 }
 
-/// Interprets `launch` as the own back end would compile it. The outcome shows one legal result, and does not say which
+/// Interprets `launch` as the own back end would compile it, on several cores where that is safe. The outcome shows one legal result, and does not say which
 /// other floats are allowed, which is slow to work out.
 pub fn run_ir(case: &Case, launch: &Launch, settings: &Settings) -> Result<Outcome, Error> {
     let mut options = Compiler::own().interpreter_options(case.module(), &settings.for_launch(launch))?;
     options.bounds = false;
-    Ok(match Wrapped::for_launch(case, launch) {
-        Some(wrapped) => interpret(wrapped.case.module(), &wrapped.redirect(launch), &options)?,
-        None => interpret(case.module(), launch, &options)?,
-    })
+    let wrapped = Wrapped::for_launch(case, launch).map(|wrapped| (wrapped.redirect(launch), wrapped.case));
+    let (launch, case) = wrapped.as_ref().map_or((launch, case), |(launch, case)| (launch, case));
+    let run = |run: &RunOptions| {
+        let mut options = options.clone();
+        options.run = *run;
+        interpret(case.module(), launch, &options)
+    };
+    Ok(on_cores(cores(), launch, &settings.run, &run)?)
+}
+
+/// Emulates `launch`, on several cores where that cannot change the outcome.
+pub fn run_ptx(program: &Program, launch: &Launch, settings: &Settings) -> Result<Outcome, Error> {
+    Ok(on_cores(cores(), launch, &settings.run, &|options| program.run(launch, options))?)
+}
+
+pub(crate) fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, std::num::NonZero::get)
 }
 
 fn check_launch(case: &Case, launch: &Launch, compiler: &Compiler, settings: &Settings) -> Result<Report, Error> {

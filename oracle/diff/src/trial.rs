@@ -1,12 +1,12 @@
 //! One case under several compilers, as `warpsmith diff` shows it.
 
 use std::fmt::Write;
-use std::num::NonZero;
 use std::thread;
 
 use serde_json::{Value, json};
 use warpsmith_launch::{End, Launch, Place};
 
+use crate::check::cores;
 use crate::compiler::{quote, quote_all};
 use crate::settings::flag_name;
 use crate::{Case, Compiler, Error, Evidence, Family, Report, Settings, Verdict, check};
@@ -40,7 +40,7 @@ impl Trial {
     ) -> Result<Self, Error> {
         let settings = &launch.map_or_else(|| settings.clone(), |launch| settings.for_launch(launch));
         let mut reports = Vec::new();
-        for batch in compilers.chunks(thread::available_parallelism().map_or(1, NonZero::get)) {
+        for batch in compilers.chunks(cores()) {
             let [first, others @ ..] = batch else { continue };
             reports.extend(thread::scope(|scope| {
                 let others: Vec<_> = others

@@ -12,6 +12,9 @@ pub struct RunOptions {
     /// The thread whose steps go into [`Outcome::trace`](crate::Outcome::trace).
     pub trace: Option<ThreadId>,
     pub simd: Simd,
+    /// Runs only the blocks from the first of these numbers to just before the second, as one core's share of a launch.
+    /// Such a run ends as not modelled if it shares anything with other blocks but plain accesses to buffers.
+    pub blocks: Option<[u32; 2]>,
 }
 
 /// The widest vector instructions of the host that a run may use. The result is the same for each.

@@ -37,6 +37,8 @@ pub struct BufferOutcome {
     pub leeway: Vec<Leeway>,
     /// The last store to each byte that the kernel wrote; sorted and disjoint.
     pub written: Vec<Written>,
+    /// In a run of only some [blocks](crate::RunOptions::blocks), a range that holds all that they loaded.
+    pub loaded: Range<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -81,7 +83,7 @@ impl Outcome {
 impl BufferOutcome {
     /// Exact bytes that no thread wrote.
     pub fn new(key: BufferKey, ty: ElementType, bytes: Vec<u8>) -> Self {
-        Self { key, ty, bytes, leeway: Vec::new(), written: Vec::new() }
+        Self { key, ty, bytes, leeway: Vec::new(), written: Vec::new(), loaded: 0..0 }
     }
 
     /// The bits of each element.

@@ -62,5 +62,5 @@ pub use inline::{InlineOperand, InlinePtx, InlineRun, Snippet};
 pub use lanes::{LANES, Lanes, Mask, Word, vectorised};
 pub use machine::{Machine, Profile};
 pub use memory::{Access, AtomicCell, LaunchImage, Loaded, Ordering, StackMark, Tag, Touch, Variable};
-pub use schedule::{Barrier, Executor, Group, Position, Tally, Warp, execute};
+pub use schedule::{Barrier, Executor, Group, Position, Tally, Warp, execute, on_cores};
 pub use stop::Stop;

@@ -3,7 +3,7 @@
 use crate::{Access, Machine, Space, Stop};
 
 /// The size of CUDA's buffer for printed text. What does not fit is dropped.
-const MAX_PRINTED: usize = 1 << 20;
+pub(crate) const MAX_PRINTED: usize = 1 << 20;
 const MAX_FIELD: usize = 4096;
 
 /// One conversion, less its letter.

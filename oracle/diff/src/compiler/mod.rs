@@ -18,7 +18,7 @@ pub use self::failure::{Failure, signature_of};
 pub use self::ptxas::Ptxas;
 pub(crate) use self::ptxas::cuda_version;
 use crate::tools::{LLVM_ADVICE, file_name};
-use crate::{Case, Error, LlvmTool, Settings, Toolkit, Verdict, native};
+use crate::{Case, Error, LlvmTool, Settings, Toolkit, Verdict, link_libraries, native};
 
 /// PTX, or why there is none.
 pub(crate) type Compiled = Result<String, Failure>;
@@ -219,8 +219,10 @@ fn find_llc(name: &str) -> Result<LlvmTool, Error> {
     unnumbered.ok_or_else(|| Error::MissingTool { tool: name.into(), advice: LLVM_ADVICE })
 }
 
-fn compile_own(module: Module, settings: &Settings) -> Result<Compiled, Error> {
+fn compile_own(mut module: Module, settings: &Settings) -> Result<Compiled, Error> {
     let options = Options::from_flags(&settings.flags).map_err(|error| Error::Usage(error.message))?;
+    warpsmith_codegen::call_libdevice(&mut module, &options);
+    link_libraries(&mut module, &[])?;
     // A panic of the back end is a finding like any other compiler's crash.
     match panic::catch_unwind(AssertUnwindSafe(|| warpsmith_codegen::compile_module(module, &options))) {
         Ok(Ok(ptx)) => Ok(Ok(ptx)),

@@ -216,6 +216,9 @@ impl Machine<'_> {
     #[inline]
     fn note_load(&mut self, access: &Access, lane: usize, spot: &Spot) -> Loaded {
         let tag = self.cells(spot).tags(spot.offset, spot.size).iter().copied().find(|&tag| tag != 0);
+        if self.options.blocks.is_some() && spot.space == Space::Global {
+            self.memory.global[spot.index].note_loaded(spot.bytes());
+        }
         let visit = self.visit(access, lane, spot);
         let racy = match &mut self.races {
             Some(races) if matches!(spot.space, Space::Global | Space::Shared) => {

@@ -115,6 +115,9 @@ impl Machine<'_> {
     /// The global address of `size` unset bytes, aligned to 16. The limit on memory ends the run: the size of a real
     /// heap is a setting of the host, so a null result would be no more right than any other.
     pub fn malloc(&mut self, lane: usize, size: u64, line: u32) -> Result<u64, Stop> {
+        if self.options.blocks.is_some() {
+            return Err(Stop::not_modelled("the heap of the other blocks", line));
+        }
         self.reserve(size.saturating_add(HEAP_OVERHEAD), Mask::only(lane), line)?;
         let address = self.place_object(Space::Global, size, HEAP_ALIGN, Object::default());
         address.ok_or_else(|| self.beyond_limit(Mask::only(lane), line, "the heap outgrew the address space".into()))

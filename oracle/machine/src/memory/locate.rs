@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use warpsmith_launch::{BadAccess, BufferKey, Fault, FaultKind};
 
-use super::{Access, Cells, Memory};
+use super::{Access, Cells, Memory, Ordering};
 use crate::address::WINDOW_SIZE;
 use crate::{Machine, Space, Stop};
 
@@ -100,12 +100,21 @@ impl Machine<'_> {
                 || !self.profile.strict && verb == Verb::Load && spot.size > 0 && access.align >= size as u64;
             spot.size >= size || overhangs()
         });
+        if self.options.blocks.is_some() && spot.is_some_and(|spot| self.reaches_other_blocks(access, verb, &spot)) {
+            return Err(Stop::not_modelled("the other blocks", access.line));
+        }
         match spot {
             Some(spot) if aligned && (verb == Verb::Load || !self.is_read_only(&spot)) => {
                 Ok(Spot { size: spot.size.min(size), ..spot })
             }
             _ => Err(self.bad_access(access, verb, lane, address, size, spot)),
         }
+    }
+
+    /// Whether other blocks may take part in a way that the outcome's `loaded` and `written` would not show.
+    fn reaches_other_blocks(&self, access: &Access, verb: Verb, spot: &Spot) -> bool {
+        let is_unlisted_store = verb != Verb::Load && spot.index >= self.memory.buffers;
+        spot.space == Space::Global && (access.ordering != Ordering::Plain || is_unlisted_store)
     }
 
     fn is_read_only(&self, spot: &Spot) -> bool {

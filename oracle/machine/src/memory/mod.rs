@@ -11,6 +11,8 @@ mod results;
 mod setup;
 mod warp_wide;
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 use warpsmith_launch::{BufferKey, ElementType, Limits};
 
@@ -84,11 +86,18 @@ struct Object {
     read_only: bool,
     writers: Paged<Writer>,
     shadow: Shadow,
+    /// See [`BufferOutcome::loaded`](warpsmith_launch::BufferOutcome::loaded).
+    loaded: Range<usize>,
 }
 
 impl Object {
     fn size(&self) -> u64 {
         self.cells.bytes.len() as u64
+    }
+
+    fn note_loaded(&mut self, bytes: Range<usize>) {
+        let known = &self.loaded;
+        self.loaded = if known.is_empty() { bytes } else { known.start.min(bytes.start)..known.end.max(bytes.end) };
     }
 
     fn describe(&self) -> String {

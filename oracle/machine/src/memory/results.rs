@@ -27,6 +27,7 @@ impl Machine<'_> {
     fn result(&self, object: Object) -> Option<(BufferOutcome, Vec<Tag>)> {
         let (key, ty) = object.key?;
         let mut buffer = BufferOutcome::new(key, ty, object.cells.bytes);
+        buffer.loaded = object.loaded;
         let mut previous = None;
         for (bytes, writer) in object.writers.iter().filter(|(_, writer)| writer.order != 0) {
             match buffer.written.last_mut() {

@@ -1,7 +1,18 @@
-//! Loads and stores of a whole warp. A plain load within one object that needs no record takes a vector path.
+//! Loads and stores of a whole warp. A plain access within one object, of which the race detector need not hear, is
+//! checked for all lanes at once.
 
-use super::{Access, Loaded, Ordering};
+use super::{Access, Loaded, Ordering, Writer};
 use crate::{LANES, Lanes, Machine, Mask, Space, Stop, Word, vectorised};
+
+/// Where the lanes of one access go, all of them within bounds and aligned to their size.
+struct Span {
+    space: Space,
+    object: usize,
+    /// In units of the access's size. Idle lanes have the first active one's.
+    indices: Lanes<u64>,
+    highest: usize,
+    is_uniform: bool,
+}
 
 impl Machine<'_> {
     /// Each lane of `mask` loads 1 to 8 bytes, zero-extended into its lane of `values`. The other lanes are kept.
@@ -14,11 +25,13 @@ impl Machine<'_> {
         values: &mut Lanes<T>,
     ) -> Result<Loaded, Stop> {
         let mut loaded = Loaded::default();
-        if !vectorised(
+        if vectorised(
             self.simd(),
             #[inline(always)]
             || self.load_at_once(access, mask, addresses, values),
-        ) {
+        )
+        .is_none()
+        {
             for lane in mask.lanes() {
                 let mut bytes = [0; 8];
                 loaded |= self.read(access, lane, addresses[lane], &mut bytes[..access.size as usize])?;
@@ -39,58 +52,120 @@ impl Machine<'_> {
         values: &Lanes<T>,
     ) -> Result<(), Stop> {
         self.memory.stores = self.memory.stores.saturating_add(1);
-        for lane in self.lane_order(mask) {
-            let bytes = values[lane].into().to_le_bytes();
-            self.write_lane(access, lane, addresses[lane], &bytes[..access.size as usize], &[])?;
+        if vectorised(
+            self.simd(),
+            #[inline(always)]
+            || self.store_at_once(access, mask, addresses, values),
+        )
+        .is_none()
+        {
+            for lane in self.lane_order(mask) {
+                let bytes = values[lane].into().to_le_bytes();
+                self.write_lane(access, lane, addresses[lane], &bytes[..access.size as usize], &[])?;
+            }
         }
         Ok(())
     }
 
-    /// Whether it could do the load.
+    /// `None`, with nothing done, if the load must go lane by lane.
     #[inline(always)]
     fn load_at_once<T: Word>(
-        &self,
+        &mut self,
         access: &Access,
         mask: Mask,
         addresses: &Lanes<u64>,
         values: &mut Lanes<T>,
-    ) -> bool {
-        let Some(first) = mask.first().map(|lane| addresses[lane]) else { return true };
-        let Some((bytes, first_offset)) = self.plain_bytes(access, first.wrapping_add_signed(access.offset)) else {
-            return false;
+    ) -> Option<()> {
+        let span = self.span(access, mask, addresses, false)?;
+        let object = &mut self.memory.objects_mut(span.space)[span.object];
+        let found = match access.size {
+            1 => gather::<T, 1>(&object.cells.bytes, &span),
+            2 => gather::<T, 2>(&object.cells.bytes, &span),
+            4 => gather::<T, 4>(&object.cells.bytes, &span),
+            _ => gather::<T, 8>(&object.cells.bytes, &span),
         };
-        // Idle lanes read what the first one reads.
+        values.blend(mask, &found?);
+        if self.options.blocks.is_some() {
+            let (lowest, size) =
+                (span.indices.iter().fold(u64::MAX, |lowest, &index| lowest.min(index)), access.size as usize);
+            object.note_loaded(lowest as usize * size..(span.highest + 1) * size);
+        }
+        Some(())
+    }
+
+    /// `None`, with nothing done, if the store must go lane by lane.
+    #[inline(always)]
+    fn store_at_once<T: Word>(
+        &mut self,
+        access: &Access,
+        mask: Mask,
+        addresses: &Lanes<u64>,
+        values: &Lanes<T>,
+    ) -> Option<()> {
+        let span = self.span(access, mask, addresses, true)?;
+        let (lanes, first_thread, order) = (self.lane_order(mask), self.thread_number(0), self.memory.stores);
+        let (object, size) = (&mut self.memory.objects_mut(span.space)[span.object], access.size as usize);
+        let mut changes = false;
+        for lane in lanes {
+            let (index, bits) = (span.indices[lane] as usize, values[lane].into());
+            changes |= match size {
+                1 => replace::<1>(&mut object.cells.bytes, index, bits),
+                2 => replace::<2>(&mut object.cells.bytes, index, bits),
+                4 => replace::<4>(&mut object.cells.bytes, index, bits),
+                _ => replace::<8>(&mut object.cells.bytes, index, bits),
+            };
+            if object.key.is_some() {
+                let by = Writer { thread: first_thread + lane as u32, line: access.line, order };
+                object.writers.update(index * size..(index + 1) * size, |_, writer| *writer = by);
+            }
+        }
+        self.memory.version += u64::from(changes);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn span(&self, access: &Access, mask: Mask, addresses: &Lanes<u64>, stores: bool) -> Option<Span> {
+        let first = addresses[mask.first()?];
+        let address = first.wrapping_add_signed(access.offset);
+        let (space, generic) = self.memory.resolve(access.space, address)?;
+        let (object, offset, room) = self.memory.find(space, generic)?;
+        if !self.needs_no_record(access, space, object, stores) {
+            return None;
+        }
         let mut active = Lanes::splat(first);
         active.blend(mask, addresses);
         let differences = active.iter().fold(0, |bits, address| bits | (address ^ first));
-        let misaligned = (differences | first.wrapping_add_signed(access.offset)) & (access.align.max(1) - 1) != 0;
-        let offsets = Lanes::from_fn(|lane| active[lane].wrapping_sub(first).wrapping_add(first_offset as u64));
-        let found = match access.size {
-            _ if misaligned => None,
-            1 => gather::<T, 1>(bytes, &offsets, differences == 0),
-            2 => gather::<T, 2>(bytes, &offsets, differences == 0),
-            4 => gather::<T, 4>(bytes, &offsets, differences == 0),
-            8 => gather::<T, 8>(bytes, &offsets, differences == 0),
-            _ => None,
-        };
-        let Some(found) = found else { return false };
-        values.blend(mask, &found);
-        true
+        let (shift, is_uniform) = (access.size.trailing_zeros(), differences == 0);
+        let misaligned =
+            (differences | address) & (access.align.max(1) - 1) | (differences | offset as u64) & ((1 << shift) - 1);
+        let start = first.wrapping_sub(offset as u64);
+        let indices = Lanes::from_fn(|lane| active[lane].wrapping_sub(start) >> shift);
+        let highest =
+            if is_uniform { indices[0] } else { indices.iter().fold(0, |highest, &index| highest.max(index)) };
+        let fits = misaligned == 0 && highest < (offset + room) as u64 >> shift;
+        fits.then_some(Span { space, object, indices, highest: highest as usize, is_uniform })
     }
 
-    /// The bytes of the object at `address` and the offset in them, if loading them takes no more than a bounds check.
     #[inline(always)]
-    fn plain_bytes(&self, access: &Access, address: u64) -> Option<(&[u8], usize)> {
-        if access.ordering != Ordering::Plain || self.touches.is_some() {
-            return None;
-        }
-        let (space, generic) = self.memory.resolve(access.space, address)?;
-        let (index, offset, _) = self.memory.find(space, generic)?;
+    fn needs_no_record(&self, access: &Access, space: Space, index: usize, stores: bool) -> bool {
         let object = &self.memory.objects(space)[index];
-        let watched =
-            self.races.is_some() && matches!(space, Space::Global | Space::Shared) && object.shadow.watches_loads();
-        (object.cells.tags.is_empty() && !watched).then_some((&object.cells.bytes, offset))
+        let is_plain = access.ordering == Ordering::Plain && access.size.is_power_of_two() && self.touches.is_none();
+        let can_race = self.races.is_some() && matches!(space, Space::Global | Space::Shared);
+        let is_unlisted = || self.options.blocks.is_some() && space == Space::Global && index >= self.memory.buffers;
+        let is_watched = if stores {
+            can_race || object.read_only || is_unlisted()
+        } else {
+            can_race && object.shadow.watches_loads()
+        };
+        is_plain && object.cells.tags.is_empty() && !is_watched
     }
+}
+
+/// Returns whether that changed the word.
+#[inline(always)]
+fn replace<const SIZE: usize>(bytes: &mut [u8], index: usize, bits: u64) -> bool {
+    let new = std::array::from_fn(|byte| bits.to_le_bytes()[byte]);
+    std::mem::replace(&mut bytes.as_chunks_mut::<SIZE>().0[index], new) != new
 }
 
 #[inline(always)]
@@ -100,30 +175,17 @@ fn word<T: Word, const SIZE: usize>(bytes: &[u8; SIZE]) -> T {
     T::truncate(u64::from_le_bytes(wide))
 }
 
-/// `None` if an offset is out of bounds or no multiple of `SIZE`.
 #[inline(always)]
-fn gather<T: Word, const SIZE: usize>(bytes: &[u8], offsets: &Lanes<u64>, uniform: bool) -> Option<Lanes<T>> {
-    let (words, _) = bytes.as_chunks::<SIZE>();
-    // The rotation makes an unaligned offset into a huge index.
-    let index = |lane: usize| offsets[lane].rotate_right(SIZE.trailing_zeros());
-    let first = usize::try_from(index(0)).ok()?;
-    if uniform {
-        return Some(Lanes::splat(word(words.get(first)?)));
+fn gather<T: Word, const SIZE: usize>(bytes: &[u8], span: &Span) -> Option<Lanes<T>> {
+    let words = bytes.as_chunks::<SIZE>().0.get(..=span.highest)?;
+    let first = span.indices[0];
+    if span.is_uniform {
+        return Some(Lanes::splat(word(words.last()?)));
     }
-    let indices = Lanes::from_fn(index);
-    let last = words.len().checked_sub(1)?;
-    let (mut highest, mut strays) = (0, 0);
-    for (lane, &index) in indices.iter().enumerate() {
-        highest = index.max(highest);
-        strays |= index.wrapping_sub(lane as u64) ^ first as u64;
-    }
-    if highest > last as u64 {
-        return None;
-    }
-    if strays == 0 {
-        let row: &[[u8; SIZE]; LANES] = words[first..].first_chunk()?;
+    if span.indices.iter().zip(0..).fold(0, |strays, (index, lane)| strays | index.wrapping_sub(lane) ^ first) == 0 {
+        let row: &[[u8; SIZE]; LANES] = words.last_chunk()?;
         return Some(Lanes::from_fn(|lane| word(&row[lane])));
     }
     // The `min` changes nothing, but spares each lane a branch for its bounds check.
-    Some(Lanes::from_fn(|lane| word(&words[(indices[lane] as usize).min(last)])))
+    Some(Lanes::from_fn(|lane| word(&words[(span.indices[lane] as usize).min(span.highest)])))
 }

@@ -67,8 +67,9 @@ struct Block<R> {
 
 pub(super) fn run_grid<E: Executor>(executor: &mut E, machine: &mut Machine<'_>) -> Result<(), Stop> {
     let pattern = mem::take(&mut machine.memory.block);
-    let (blocks, seed) = (machine.launch.blocks(), machine.options.seed);
-    let first = if seed < 2 { 0 } else { machine.random.random_range(0..blocks) };
+    let [lowest, end] = machine.options.blocks.map_or([0, u64::MAX], |range| range.map(u64::from));
+    let (blocks, seed) = (machine.launch.blocks().min(end).saturating_sub(lowest), machine.options.seed);
+    let first = if seed < 2 { 0 } else { machine.random.random_range(0..blocks.max(1)) };
     let mut unstarted =
         (0..blocks).map(|count| (if seed % 2 == 1 { blocks - 1 - count } else { count } + first) % blocks);
     let mut resident: Vec<Block<E::Registers>> = Vec::new();
@@ -77,7 +78,7 @@ pub(super) fn run_grid<E: Executor>(executor: &mut E, machine: &mut Machine<'_>)
         let has_room = resident.len() * (machine.block_threads as usize) < MAX_RESIDENT_THREADS;
         if resident.is_empty() || (wants_company && has_room) {
             match unstarted.next() {
-                Some(number) => resident.push(Block::new(machine, &pattern, number as u32)?),
+                Some(number) => resident.push(Block::new(machine, &pattern, (lowest + number) as u32)?),
                 None if resident.is_empty() => return Ok(()),
                 None => {}
             }

@@ -1,11 +1,13 @@
 //! Runs a launch on an executor. The same launch, program and seed always give the same run.
 
 mod barriers;
+mod cores;
 mod grid;
 mod warp;
 
 use warpsmith_launch::{End, FaultKind, Launch, LaunchError, Leeway, Outcome, RunOptions};
 
+pub use self::cores::on_cores;
 pub(crate) use self::grid::Patience;
 pub use self::warp::{Barrier, Group, Position, Tally, Warp};
 use crate::race::Hindsight;

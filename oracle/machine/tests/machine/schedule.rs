@@ -1,7 +1,10 @@
 //! Fairness, barriers and meetings.
 
-use warpsmith_launch::{End, FaultKind};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use warpsmith_launch::{End, FaultKind, RunOptions};
 use warpsmith_machine::Ordering::Plain;
+use warpsmith_machine::{Addressing, Profile, on_cores};
 
 use crate::script::*;
 
@@ -106,5 +109,30 @@ fn lanes_meet_from_different_instructions() {
         [set(|id| id), jump_if(|id, _| id < 16, 5), swap_halves(), jump_if(|_, _| true, 6), swap_halves(), output()];
     for outcome in runs(&lines, [1, 32]) {
         assert!(words(&outcome)[..32].iter().zip(0..).all(|(&got, id)| got == id ^ 16));
+    }
+}
+
+#[test]
+fn several_cores_are_used_only_where_they_change_nothing() {
+    let scripts: [(fn() -> Line, bool); 4] = [
+        (|| load(Plain, |id| id), true),
+        (|| load(Plain, |id| id / 2), false),
+        (|| store(Plain, |_| 200, |id, _| id), false),
+        (|| atomic(200, |count| Some(count + 1)), false),
+    ];
+    for (first, is_independent) in scripts {
+        let whole_runs = AtomicU32::new(0);
+        let run = |options: &RunOptions| {
+            whole_runs.fetch_add((*options == RunOptions::default()).into(), Ordering::Relaxed);
+            let work = line(|step| {
+                step.machine.spend(1 << 20);
+                Ok(Next::On)
+            });
+            let lines = [first(), work, store(Plain, |id| id, |id, seen| id + seen + 1)];
+            Ok(run_with(&lines, [5, 32], *options, Profile::lenient(Addressing::Wide)))
+        };
+        let outcome = on_cores(3, &launch([5, 32]), &RunOptions::default(), &run).unwrap();
+        assert_eq!(whole_runs.load(Ordering::Relaxed) == 0, is_independent);
+        assert_eq!(outcome, run(&RunOptions::default()).unwrap());
     }
 }

@@ -163,11 +163,15 @@ impl Executor for Script<'_> {
 
 pub(crate) const STRICT: fn() -> Profile = || Profile::strict(Addressing::Wide, 9);
 
-pub(crate) fn run_with(lines: &[Line], [grid, block]: [u32; 2], options: RunOptions, profile: Profile) -> Outcome {
+pub(crate) fn launch([grid, block]: [u32; 2]) -> Launch {
     let mut launch = Launch::default();
     (launch.grid[0], launch.block[0]) = (grid, block);
     launch.args.push(Arg::Buffer(Buffer::zeros(ElementType::U32, WORDS)));
-    execute(&mut Script(lines), &launch, &options, profile).unwrap()
+    launch
+}
+
+pub(crate) fn run_with(lines: &[Line], shape: [u32; 2], options: RunOptions, profile: Profile) -> Outcome {
+    execute(&mut Script(lines), &launch(shape), &options, profile).unwrap()
 }
 
 /// The outcomes of a strict machine under several seeds.

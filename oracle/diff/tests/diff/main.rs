@@ -1,0 +1,50 @@
+//! Verdicts, from files and from compilers that misbehave on purpose.
+
+mod outside;
+mod verdicts;
+
+use warpsmith_diff::{Case, Compiler, Report, Settings, check};
+use warpsmith_launch::Launch;
+use warpsmith_testkit::{Trial, file_tests, run};
+
+/// A trial for each function that is named.
+macro_rules! trials {
+    ($($test:path),* $(,)?) => {
+        vec![$(Trial::test(stringify!($test), || {
+            $test();
+            Ok(())
+        })),*]
+    };
+}
+
+fn report(case: &Case, launch: Option<&Launch>, compiler: &Compiler) -> Report {
+    check(case, launch, compiler, &Settings::default()).unwrap()
+}
+
+fn main() {
+    warpsmith_diff::serve_if_helper();
+    let mut tests = trials![
+        verdicts::a_wrong_value_is_traced_to_its_store_and_origin,
+        verdicts::each_way_for_ptx_to_go_wrong_is_a_miscompile,
+        verdicts::what_the_ir_leaves_open_raises_no_alarm,
+        verdicts::a_sum_that_ptxas_may_fuse_needs_the_ir_to_allow_it,
+        verdicts::what_is_not_modelled_is_inconclusive,
+        verdicts::a_derived_launch_finds_a_fault_and_shows_it_again,
+        verdicts::a_known_deviation_labels_only_what_it_can_have_caused,
+        verdicts::a_signature_outlasts_names_types_and_addresses,
+        outside::a_command_that_fails_is_classified,
+        outside::a_hang_is_cut_off_with_its_children,
+        outside::a_child_that_is_left_behind_is_ended,
+        outside::a_flood_of_output_is_cut_off,
+        outside::a_full_disk_or_a_missing_program_is_no_finding,
+        outside::a_flag_reaches_a_command_as_text,
+        outside::ptxas_names_the_line_that_it_refuses,
+        outside::each_compiler_gets_the_dialect_that_it_reads,
+        outside::nvcc_is_held_to_the_ir_of_clang,
+        outside::the_host_agrees_with_the_interpreter,
+        outside::a_card_is_tried_at_both_levels_of_ptxas,
+    ];
+    tests.extend(file_tests("tests/blame", "ll", verdicts::blames_the_input_and_not_its_twin));
+    tests.extend(file_tests("tests/derived", "ll", verdicts::runs_every_function));
+    run(tests);
+}

@@ -1,0 +1,144 @@
+//! Outside programs: shell commands that misbehave, and the real compilers where they are installed.
+
+use std::path::Path;
+use std::time::Duration;
+
+use warpsmith_diff::{Case, Compiler, Error, Evidence, Exit, Job, Report, Settings, Verdict, check};
+use warpsmith_testkit::{skip, tool};
+
+use crate::report;
+use crate::verdicts::{KERNELS, PTX, launch};
+
+fn command(script: &str, settings: &Settings) -> Result<Report, Error> {
+    check(
+        &Case::parse(KERNELS)?,
+        Some(&launch("widen")),
+        &Compiler::find(&format!("{script} # {{in}} {{out}}"))?,
+        settings,
+    )
+}
+
+fn installed(name: &str) -> Option<Compiler> {
+    Compiler::find(name).inspect_err(|_| skip(name)).ok()
+}
+
+/// Whether the process whose number `output` holds is gone, or soon is. A zombie is gone.
+fn is_gone(output: &[u8]) -> bool {
+    let number = String::from_utf8_lossy(output);
+    (0..100).any(|_| {
+        let state = Job::new("ps").args(["-o", "stat=", "-p", number.trim()]).run().unwrap().stdout;
+        std::thread::sleep(Duration::from_millis(20));
+        state.trim_ascii().first().is_none_or(|&state| state == b'Z')
+    })
+}
+
+pub(crate) fn a_command_that_fails_is_classified() {
+    let cases = [
+        ("cp tests/ptx/kernels.ptx {out}", Verdict::Agree, ""),
+        ("kill -SEGV $$", Verdict::Crash, "killed by SIGSEGV"),
+        ("echo 'LLVM ERROR: out of ideas' >&2; exit 1", Verdict::Crash, "out of ideas"),
+        ("true", Verdict::Crash, "it succeeded, and wrote no PTX"),
+        ("echo {in}:1:5: error: expected type >&2; exit 1", Verdict::Rejected, "expected type"),
+    ];
+    for (script, verdict, signature) in cases {
+        let report = command(script, &Settings::default()).unwrap();
+        assert_eq!((report.verdict, report.signature()), (verdict, signature.into()), "{script}");
+    }
+}
+
+pub(crate) fn a_hang_is_cut_off_with_its_children() {
+    let limit = Duration::from_secs(1);
+    let run = Job::new("sh").args(["-c", "sleep 600 & echo $!; wait"]).time_limit(limit).run().unwrap();
+    assert_eq!(run.exit, Exit::TimedOut(limit));
+    assert!(!run.stdout.is_empty() && is_gone(&run.stdout));
+}
+
+pub(crate) fn a_child_that_is_left_behind_is_ended() {
+    let run = Job::new("sh").args(["-c", "sleep 600 & echo $!"]).run().unwrap();
+    assert!(run.succeeded() && !run.stdout.is_empty() && is_gone(&run.stdout));
+}
+
+pub(crate) fn a_flood_of_output_is_cut_off() {
+    // A sparse file is as long as a flood, and spares the disk.
+    for script in ["yes >&2", "dd if=/dev/zero of={out} bs=1 count=1 seek=300000000; sleep 600"] {
+        assert_eq!(command(script, &Settings::default()).unwrap().signature(), "endless output");
+    }
+}
+
+pub(crate) fn a_full_disk_or_a_missing_program_is_no_finding() {
+    assert!(matches!(
+        command("echo 'error: No space left on device' >&2; exit 1", &Settings::default()),
+        Err(Error::Io { .. })
+    ));
+    assert!(matches!(command("no-such-compiler", &Settings::default()), Err(Error::Tool { .. })));
+    assert!(matches!(Compiler::find("llc-6"), Err(Error::MissingTool { .. })));
+}
+
+pub(crate) fn a_flag_reaches_a_command_as_text() {
+    let flag = "-x='; exit 0 $(true) {out}";
+    let report =
+        command("for last in {flags}; do :; done; echo \"$last\" >&2; exit 1", &Settings::with_flags([flag])).unwrap();
+    assert_eq!(report.message, format!("exit code 1: {flag}"));
+}
+
+pub(crate) fn ptxas_names_the_line_that_it_refuses() {
+    let Some(_) = tool("ptxas") else { return };
+    let judge =
+        |ptx: String| report(&Case::parse(KERNELS).unwrap(), Some(&launch("widen")), &Compiler::from_ptx("given", ptx));
+    let refused = judge(PTX.replace("bar.sync 0", "bar.sync.ftz 0"));
+    assert_eq!(refused.verdict, Verdict::InvalidPtx);
+    assert!(matches!(refused.evidence, Evidence::Tool(failure) if failure.ptx_line == Some(24)));
+    assert_eq!(judge(PTX.replace(".version 7.0", ".version 99.0")).verdict, Verdict::Agree);
+}
+
+pub(crate) fn each_compiler_gets_the_dialect_that_it_reads() {
+    let text = "define i32 @f(ptr captures(none) %p, i32 %x) {
+          %y = load i32, ptr %p
+          %less = call i32 @llvm.smin.i32(i32 %x, i32 %y)
+          %sign = call i32 @llvm.scmp.i32.i32(i32 %less, i32 3)
+          ret i32 %sign
+        }";
+    for compiler in ["llc-16", "llc-19", "llc-22", "nvvm"].into_iter().filter_map(installed) {
+        let report = report(&Case::parse(text).unwrap(), None, &compiler);
+        assert_eq!(report.verdict, Verdict::Agree, "{}: {}", compiler.name(), report.message);
+    }
+}
+
+pub(crate) fn nvcc_is_held_to_the_ir_of_clang() {
+    let Some((nvcc, _)) = installed("nvcc").zip(tool("clang-22")) else { return };
+    let case = Case::read(Path::new("tests/derived/padded.cu"), &Settings::default()).unwrap();
+    let report = report(&case, None, &nvcc);
+    assert_eq!(report.verdict, Verdict::Agree, "{}", report.message);
+}
+
+pub(crate) fn the_host_agrees_with_the_interpreter() {
+    let Some(host) = installed("host") else { return };
+    let case = Case::read(Path::new("tests/derived/signatures.ll"), &Settings::default()).unwrap();
+    let derived = report(&case, None, &host);
+    assert!(!derived.functions.is_empty());
+    assert!(derived.functions.iter().all(|function| function.verdict == Verdict::Agree), "{:?}", derived.functions);
+    assert_eq!(report(&Case::parse(KERNELS).unwrap(), Some(&launch("reverse")), &host).verdict, Verdict::Rejected);
+}
+
+pub(crate) fn a_card_is_tried_at_both_levels_of_ptxas() {
+    const IN_CHILD: &str = "WARPSMITH_TEST_MOCK_DRIVER";
+    if std::env::var_os(IN_CHILD).is_some() {
+        let mut settings = Settings::default();
+        settings.gpu = true;
+        let report = command("cp tests/ptx/kernels.ptx {out}", &settings).unwrap();
+        let message = "on the card (agree at ptxas -O0, miscompile at ptxas -O3): argument 1[0] is 0x0000000080000000";
+        return assert!(report.message.starts_with(message), "{}", report.message);
+    }
+    let Some(rustc) = tool("rustc") else { return };
+    let folder = tempfile::tempdir().unwrap();
+    let build = Job::new(rustc).args(["--edition=2024", "--crate-type=cdylib", "tests/mock/driver.rs", "-o"]);
+    // The loader reads its path when a process starts, so the test goes on in a new one.
+    let child = Job::new(std::env::current_exe().unwrap())
+        .arg("a_card_is_tried")
+        .env(IN_CHILD, "1")
+        .env("LD_LIBRARY_PATH", folder.path());
+    for job in [build.arg(folder.path().join("libcuda.so.1")), child] {
+        let run = job.run().unwrap();
+        assert!(run.succeeded(), "{}", run.stderr);
+    }
+}

@@ -1,0 +1,85 @@
+//! Runs the blocks of a long launch on several cores, where that cannot change the outcome.
+//!
+//! Each core runs a range of blocks on its own copy of memory. If no range stored to a byte that another loaded or
+//! stored, their outcomes merge into exactly that of one run in order. If anything else happens, that one run is made.
+
+use std::ops::Range;
+use std::thread;
+
+use warpsmith_launch::{BufferOutcome, End, Launch, LaunchError, Outcome, RunOptions, Written};
+
+use crate::printf::MAX_PRINTED;
+
+/// A run of fewer steps is over before threads would pay.
+const SHORT_RUN: u64 = 1 << 20;
+
+/// Gives what `run(options)` gives, using up to `cores` cores. `run` executes `launch` with the options that it is given.
+pub fn on_cores(
+    cores: usize,
+    launch: &Launch,
+    options: &RunOptions,
+    run: &(dyn Fn(&RunOptions) -> Result<Outcome, LaunchError> + Sync),
+) -> Result<Outcome, LaunchError> {
+    let bytes = launch.buffers().map(|(_, buffer)| buffer.size()).fold(1, u64::saturating_add);
+    let parts = (cores as u64).min(launch.blocks()).min(options.limits.memory / bytes);
+    // Only seed 0 runs the blocks in order.
+    if parts < 2 || options.seed != 0 || options.trace.is_some() || !launch.globals.is_empty() {
+        return run(options);
+    }
+    let mut short = *options;
+    short.limits.steps = options.limits.steps.min(SHORT_RUN);
+    let outcome = run(&short)?;
+    if !matches!(outcome.end, End::OutOfSteps { .. }) || short == *options {
+        return Ok(outcome);
+    }
+    let outcomes: Option<Vec<Outcome>> = thread::scope(|scope| {
+        let start = |part: u64| {
+            let mut options = *options;
+            options.blocks = Some([part, part + 1].map(|end| (end * launch.blocks() / parts) as u32));
+            thread::Builder::new().spawn_scoped(scope, move || run(&options)).ok()
+        };
+        let threads: Vec<_> = (0..parts).map(start).collect();
+        threads.into_iter().map(|thread| thread?.join().ok()?.ok().filter(Outcome::finished)).collect()
+    });
+    let merged =
+        outcomes.filter(|outcomes| are_independent(outcomes)).and_then(|outcomes| outcomes.into_iter().reduce(merge));
+    merged
+        .filter(|it| it.steps <= options.limits.steps && it.printed.len() <= MAX_PRINTED)
+        .map_or_else(|| run(options), Ok)
+}
+
+fn is_stored_in(buffer: &BufferOutcome, bytes: &Range<usize>) -> bool {
+    let next = buffer.written.partition_point(|store| store.bytes.end <= bytes.start);
+    !bytes.is_empty() && buffer.written.get(next).is_some_and(|store| store.bytes.start < bytes.end)
+}
+
+fn are_independent(outcomes: &[Outcome]) -> bool {
+    let disturbs = |one: &BufferOutcome, other: &BufferOutcome| {
+        is_stored_in(one, &other.loaded) || other.written.iter().any(|store| is_stored_in(one, &store.bytes))
+    };
+    outcomes.iter().enumerate().all(|(index, one)| {
+        let mut others = outcomes[..index].iter().chain(&outcomes[index + 1..]);
+        others.all(|other| one.buffers.iter().zip(&other.buffers).all(|(one, other)| !disturbs(one, other)))
+    })
+}
+
+fn merge(mut all: Outcome, next: Outcome) -> Outcome {
+    let earlier_stores =
+        all.buffers.iter().flat_map(|buffer| &buffer.written).map(|store| store.order).max().unwrap_or(0);
+    for (into, from) in all.buffers.iter_mut().zip(next.buffers) {
+        for store in from.written {
+            into.bytes[store.bytes.clone()].copy_from_slice(&from.bytes[store.bytes.clone()]);
+            into.written.push(Written { order: store.order.saturating_add(earlier_stores), ..store });
+        }
+        into.leeway.extend(from.leeway);
+        into.written.sort_by_key(|store| store.bytes.start);
+        into.leeway.sort_by_key(|leeway| leeway.bytes.start);
+        into.loaded = 0..0;
+    }
+    all.printed.extend(next.printed);
+    all.astray.extend(next.astray);
+    all.steps += next.steps;
+    all.printed_varies |= next.printed_varies;
+    all.order_dependent |= next.order_dependent;
+    all
+}
