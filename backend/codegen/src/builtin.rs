@@ -17,6 +17,8 @@ macro_rules! builtins {
         }
 
         impl Builtin {
+            const NAMES: &[&str] = &[$($name,)*];
+
             /// What stands between `llvm.` and the types.
             pub(crate) fn name(self) -> &'static str {
                 match self {
@@ -103,6 +105,15 @@ impl Builtin {
     pub(crate) fn is_debug_record(self) -> bool {
         matches!(self, Builtin::DbgDeclare | Builtin::DbgValue | Builtin::DbgLabel | Builtin::DbgAssign)
     }
+}
+
+/// The target-independent intrinsics that the back end compiles, by name without their types, sorted.
+pub fn llvm_intrinsics() -> Vec<String> {
+    let stems = Builtin::NAMES.iter().chain(&crate::legalize::LIBDEVICE_FUNCTIONS);
+    let mut names: Vec<String> = stems.map(|stem| format!("llvm.{stem}")).collect();
+    names.sort();
+    names.dedup();
+    names
 }
 
 /// The kinds of callee.

@@ -13,7 +13,8 @@
 //! # Ok::<(), warpsmith_codegen::Error>(())
 //! ```
 //!
-//! The same input gives the same output. A call keeps no state and reads no file, so any number may run at once.
+//! The same input gives the same output. A call keeps no state, so any number may run at once, and reads no file
+//! unless [`Options::emit_source`] asks for the sources.
 
 mod abi;
 mod atomics;
@@ -35,6 +36,7 @@ mod pipeline;
 mod select;
 mod target;
 
+pub use builtin::llvm_intrinsics;
 pub use error::{Error, ErrorKind, Note};
 pub use intrinsics::{NvvmIntrinsic, nvvm_intrinsics};
 pub use legalize::call_libdevice;

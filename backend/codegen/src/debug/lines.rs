@@ -120,8 +120,21 @@ impl<'s, 'm> Recorder<'s, 'm> {
         if !self.recorded.scopes.is_empty() {
             let mark = self.mark(out);
             self.extend(self.current_scope, mark);
+            self.add_optimised_out();
         }
         self.recorded
+    }
+
+    /// Lists the variables that no code speaks of any more, so that a debugger can say what became of them.
+    fn add_optimised_out(&mut self) {
+        let function = Node::new(self.sources.module, self.recorded.scopes[0].meta);
+        for variable in function.list("retainedNodes").flatten().filter(|node| node.kind() == "DILocalVariable") {
+            let position = variable.node("scope").map(|scope| Position { line: 0, column: 0, scope, inlined_at: None });
+            let Some(scope) = position.and_then(|position| self.scope(position)) else { continue };
+            if !self.variable_numbers.contains_key(&(scope, variable.meta)) {
+                self.recorded.scopes[scope].variables.push((variable.meta, None));
+            }
+        }
     }
 
     fn mark(&mut self, out: &mut Body) -> u32 {

@@ -6,7 +6,7 @@ use crate::Options;
 use crate::target::Math;
 
 /// The names that LLVM and libdevice share. libdevice has each for `double`, and with an `f` for `float`.
-const FUNCTIONS: [&str; 17] = [
+pub(crate) const FUNCTIONS: [&str; 17] = [
     "sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "exp", "exp2", "exp10", "log",
     "log2", "log10", "pow",
 ];

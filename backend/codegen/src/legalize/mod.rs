@@ -24,6 +24,7 @@ mod transfer;
 mod vector;
 mod wide;
 
+pub(crate) use library::FUNCTIONS as LIBDEVICE_FUNCTIONS;
 pub use library::call_libdevice;
 pub(crate) use memory::{WIDEST_ACCESS, access_attachments};
 pub(crate) use transfer::Transfer;
