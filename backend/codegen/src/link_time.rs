@@ -41,13 +41,19 @@ pub(crate) fn home_space(module: &Module, global: Global) -> u32 {
 
 /// The value of a scalar `constant` of at most 128 bits, if a linker could give it.
 pub(crate) fn evaluate(module: &Module, layouts: &Layouts, constant: Const) -> Option<Term> {
-    Evaluator { module, cx: &module.cx, layouts, steps: 0 }.term(constant)
+    evaluate_lane(module, layouts, constant, 0)
+}
+
+/// As [`evaluate`], with every vector standing for its element `lane`.
+pub(crate) fn evaluate_lane(module: &Module, layouts: &Layouts, constant: Const, lane: usize) -> Option<Term> {
+    Evaluator { module, cx: &module.cx, layouts, lane, steps: 0 }.term(constant)
 }
 
 struct Evaluator<'a> {
     module: &'a Module,
     cx: &'a Context,
     layouts: &'a Layouts,
+    lane: usize,
     steps: u32,
 }
 
@@ -61,7 +67,11 @@ fn zero_extend(number: i128, bits: u64) -> u128 {
 
 impl Evaluator<'_> {
     fn width(&self, constant: Const) -> u64 {
-        self.layouts.bits(self.cx, self.cx.constant(constant).ty)
+        self.layouts.bits(self.cx, self.cx.scalar_type(self.cx.constant(constant).ty))
+    }
+
+    fn space(&self, constant: Const) -> Option<u32> {
+        self.cx.pointer_space(self.cx.scalar_type(self.cx.constant(constant).ty))
     }
 
     fn term(&mut self, constant: Const) -> Option<Term> {
@@ -82,10 +92,10 @@ impl Evaluator<'_> {
                 }
             },
             ConstKind::Wrapped { operands, .. } if operands.len() == 1 => self.term(operands[0])?,
-            ConstKind::Expr { op, operands, .. } if self.cx.as_vector(data.ty).is_none() => match (*op, &**operands) {
-                (Op::Cast(CastOp::AddrSpaceCast), &[from]) => {
-                    self.change_space(from, self.cx.pointer_space(data.ty)?)?
-                }
+            ConstKind::Splat(element) => self.term(*element)?,
+            ConstKind::Aggregate(lanes) => self.term(*lanes.get(self.lane)?)?,
+            ConstKind::Expr { op, operands, .. } => match (*op, &**operands) {
+                (Op::Cast(CastOp::AddrSpaceCast), &[from]) => self.change_space(from, self.space(constant)?)?,
                 (Op::Cast(op), &[from]) => self.cast(op, from, bits)?,
                 (Op::Binary(op), &[left, right]) => self.binary(op, left, right)?,
                 (Op::GetElementPtr { source }, [base, indices @ ..]) => self.element(source, *base, indices)?,
@@ -111,8 +121,9 @@ impl Evaluator<'_> {
     fn cast(&mut self, op: CastOp, from: Const, bits: u64) -> Option<Term> {
         use CastOp::*;
         let (term, from_bits) = (self.term(from)?, self.width(from));
-        let is_pointer = self.cx.pointer_space(self.cx.constant(from).ty).is_some();
+        let is_pointer = self.space(from).is_some();
         match (op, term.base) {
+            (BitCast, _) if bits != from_bits => None,
             // An address that was cut short cannot be made wide again.
             (_, Some(_))
                 if bits > from_bits && !is_pointer && from_bits < self.layouts.rules().pointer_bits(0).into() =>

@@ -3,7 +3,7 @@
 use warpsmith_ir::{CastOp, Const, ConstKind, Layouts, Module, Op, Place};
 
 use crate::error::{Error, Result};
-use crate::link_time::{Term, evaluate};
+use crate::link_time::{Term, evaluate_lane};
 
 /// The most bytes up to the last that is not zero. Each takes two to four bytes of text.
 const LARGEST: u64 = 1 << 28;
@@ -86,13 +86,23 @@ impl Writer<'_> {
             ConstKind::Expr { op: Op::Cast(CastOp::BitCast), operands, .. } => {
                 self.constant(operands[0], offset, depth + 1)
             }
-            _ => self.expression(constant, offset),
+            // The rest of an integer this wide is zero.
+            ConstKind::Expr { op: Op::Cast(CastOp::ZExt | CastOp::PtrToInt), operands, .. }
+                if cx.int_bits(data.ty) > Some(64) =>
+            {
+                self.constant(operands[0], offset, depth + 1)
+            }
+            _ if cx.as_vector(data.ty).is_some() => {
+                (0..cx.member_count(data.ty)).try_for_each(|lane| self.expression(constant, lane as usize, start(lane)))
+            }
+            _ => self.expression(constant, 0, offset),
         }
     }
 
-    fn expression(&mut self, constant: Const, offset: u64) -> Result {
-        let bits = self.layouts.bits(&self.module.cx, self.module.cx.constant(constant).ty);
-        match evaluate(self.module, self.layouts, constant) {
+    fn expression(&mut self, constant: Const, lane: usize, offset: u64) -> Result {
+        let cx = &self.module.cx;
+        let bits = self.layouts.bits(cx, cx.scalar_type(cx.constant(constant).ty));
+        match evaluate_lane(self.module, self.layouts, constant, lane) {
             Some(Term { base: None, number, .. }) => {
                 self.bits(&(number.cast_unsigned() & u128::MAX >> (128 - bits)).to_le_bytes(), offset)
             }

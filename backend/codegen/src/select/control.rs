@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use warpsmith_ir::{Attachments, Block, InstData, MetaData, Op};
-use warpsmith_ptx::{Statement, Text};
+use warpsmith_ptx::{Reg, Statement, Text};
 
 use super::Selector;
 use super::phi::{Copies, Incoming};
@@ -10,10 +10,16 @@ use crate::error::Result;
 
 /// The ways out of one block.
 pub(super) struct Exits {
-    /// The successors that are reached through copies of their own, each with the label of those.
-    detours: SmallVec<[(Block, Text); 1]>,
+    /// The ranks of the successors that are reached through copies of their own, in order, each with the label of those.
+    detours: SmallVec<[(u32, Text); 1]>,
     /// The block that follows with no branch.
     next: Option<Block>,
+}
+
+impl Exits {
+    fn detour(&self, rank: u32) -> Option<Text> {
+        self.detours.binary_search_by_key(&rank, |&(rank, _)| rank).ok().map(|found| self.detours[found].1)
+    }
 }
 
 impl Selector<'_> {
@@ -25,8 +31,7 @@ impl Selector<'_> {
 
     /// The label that a branch to `block` names.
     pub(super) fn destination(&mut self, exits: &Exits, block: Block) -> Text {
-        let detour = exits.detours.iter().find(|&&(target, _)| target == block);
-        detour.map_or_else(|| self.label(block), |&(_, label)| label)
+        self.order.rank[block].and_then(|rank| exits.detour(rank)).unwrap_or_else(|| self.label(block))
     }
 
     /// Ends the block with a branch to `block`, unless that comes next.
@@ -59,46 +64,42 @@ impl Selector<'_> {
         let mut detours = Vec::new();
         for edge in incoming.chunk_by(|a, b| a.to_rank == b.to_rank) {
             if !self.may_copy_before_branch(edge) {
-                exits.detours.push((self.block_at(edge[0].to_rank), self.fresh_label("edge")));
+                exits.detours.push((edge[0].to_rank, self.fresh_label("edge")));
                 detours.push(self.plan_copies(edge.iter().copied()));
             }
         }
         // Detours stand between this block and the next.
-        let next = exits.next;
-        exits.next = next.filter(|_| detours.is_empty());
-
+        let falls_into = exits.detours.first().map(|&(rank, _)| self.block_at(rank)).or(exits.next);
+        exits.next = exits.next.filter(|_| detours.is_empty());
         match (data.op, tested) {
-            (Op::CondBr, Some((predicate, negated))) => {
-                let falls = exits.detours.first().map(|&(block, _)| block).or(next);
-                let side = usize::from(falls == Some(data.blocks[0]));
-                let label = self.destination(&exits, data.blocks[side]);
-                let branch = self.emit(&["bra"], &[label.into()]);
-                if negated == (side == 1) {
-                    branch.when(predicate)
-                } else {
-                    branch.unless(predicate)
-                }
-                if falls != Some(data.blocks[1 - side]) {
-                    self.jump(&exits, data.blocks[1 - side]);
-                }
-            }
+            (Op::CondBr, Some(condition)) => self.branch(&exits, data, condition, falls_into),
             (Op::Switch, Some((value, _))) => self.switch(&exits, data, value)?,
             (Op::Ret, _) => self.ret(data)?,
             // Without this, ptxas would see an edge into whatever follows.
             (Op::Unreachable, _) => _ = self.emit(&["exit"], &[]),
             _ => return Err(self.not_legal(data)),
         }
-
-        for (&(block, label), copies) in exits.detours.iter().zip(&detours) {
+        for (&(rank, label), copies) in exits.detours.iter().zip(&detours) {
             self.out.push(Statement::Label(label));
             self.emit_copies(copies);
-            let label = self.label(block);
+            let label = self.label(self.block_at(rank));
             self.emit(&["bra.uni"], &[label.into()]);
         }
-        let order = self.order;
-        let is_direct =
-            |incoming: &Incoming| exits.detours.iter().all(|&(block, _)| order.rank[block] != Some(incoming.to_rank));
-        Ok(self.plan_copies(incoming.iter().copied().filter(is_direct)))
+        Ok(self.plan_copies(incoming.iter().copied().filter(|incoming| exits.detour(incoming.to_rank).is_none())))
+    }
+
+    fn branch(&mut self, exits: &Exits, data: &InstData, (predicate, negated): (Reg, bool), falls_into: Option<Block>) {
+        let side = usize::from(falls_into == Some(data.blocks[0]));
+        let label = self.destination(exits, data.blocks[side]);
+        let branch = self.emit(&["bra"], &[label.into()]);
+        if negated == (side == 1) {
+            branch.when(predicate)
+        } else {
+            branch.unless(predicate)
+        }
+        if falls_into != Some(data.blocks[1 - side]) {
+            self.jump(exits, data.blocks[1 - side]);
+        }
     }
 
     fn ret(&mut self, data: &InstData) -> Result {

@@ -85,10 +85,7 @@ impl Selector<'_> {
         let (len, bits) = self.access_shape(data, self.type_of(data.operands[0]))?;
         let address = self.access(data.operands[1])?;
         if matches!(address.space, CONSTANT | CONSTANT_NOT_GENERIC | PARAM) {
-            if self.cx.pointer_space(self.type_of(data.operands[1])) != Some(GENERIC) {
-                return Err(self.unsupported(format!("PTX cannot store to .{} memory", address.suffix())));
-            }
-            // The store is only wrong if it runs.
+            // PTX has no such store, and the IR is only wrong if it runs.
             self.emit(&["trap"], &[]);
             return Ok(());
         }

@@ -259,7 +259,12 @@ impl Selector<'_> {
 
     pub(super) fn copy(&mut self, to: Reg, source: Source) {
         if let Source::Address(constant) = source {
-            return self.take_address(to, constant.into());
+            let class = class_of_width(self.bits(self.cx.constant(constant).ty));
+            if class == to.class {
+                return self.take_address(to, constant.into());
+            }
+            let whole = self.in_register(source, class);
+            return self.resize_into(to, whole);
         }
         let from = self.untyped(source, width_of_class(to.class));
         self.emit(&["mov", type_name_of('b', to)], &[to.into(), from]);

@@ -10,7 +10,7 @@ const INSTRUCTIONS: usize = 500;
 fn module(first_bad: usize) -> String {
     let chain: String = (0..INSTRUCTIONS).map(|n| format!("  %v{} = mul i32 %v{n}, %v0\n", n + 1)).collect();
     let function = |n: usize| {
-        let bad = if n >= first_bad { "  store i32 0, ptr addrspace(4) null\n" } else { "" };
+        let bad = if n >= first_bad { "  store i32 0, ptr addrspace(77) null\n" } else { "" };
         format!("define i32 @f{n}(i32 %v0) {{\n{chain}{bad}  ret i32 %v{INSTRUCTIONS}\n}}\n")
     };
     (0..FUNCTIONS).map(function).collect()

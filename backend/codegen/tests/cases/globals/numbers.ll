@@ -16,3 +16,8 @@
 @tentative = common global i32 0
 @dynamic = external addrspace(3) global [0 x i32]
 @distance = global i64 sub (i64 ptrtoint (ptr getelementptr (i16, ptr @padded, i32 3) to i64), i64 ptrtoint (ptr @padded to i64))
+
+; check: .u64 lanes[2] = {generic(padded)+4, generic(odd)+8};
+; check: .u64 wide[4] = {generic(odd)};
+@lanes = global <2 x ptr> getelementptr (i32, <2 x ptr> <ptr @padded, ptr @odd>, <2 x i64> <i64 1, i64 2>)
+@wide = global i256 ptrtoint (ptr @odd to i256)
