@@ -1,0 +1,101 @@
+//! Campaigns against a compiler with a planted fault: the own back end, with its PTX edited.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use warpsmith_testkit::{Failed, Trial};
+
+use crate::shell::Shell;
+
+/// It shifts in zeros where it should copy the sign.
+const FAULTY: &str = r"warpsmith compile {flags} {in} -o - | sed 's/shr\.s32/shr.u32/' > {out}";
+const OPTIONS: &str = "--features integers --ptxas none -mcpu=sm_80 -O2";
+
+macro_rules! tests {
+    ($($test:ident),*) => {
+        vec![$(Trial::test(concat!("campaigns::", stringify!($test)), $test)),*]
+    };
+}
+
+pub(crate) fn tests() -> Vec<Trial> {
+    tests![
+        a_planted_fault_goes_from_one_finding_to_the_corpus,
+        jobs_and_interruptions_change_nothing,
+        shards_merge_to_the_findings_of_one_run,
+        a_night_fails_only_on_what_is_new
+    ]
+}
+
+fn shell() -> Result<Shell, Failed> {
+    Ok(Shell::new()?.with("FAULTY", FAULTY).with("OPTIONS", OPTIONS))
+}
+
+fn signatures(campaign: &Value) -> Vec<&Value> {
+    campaign["findings"].as_array().into_iter().flatten().map(|finding| &finding["signature"]).collect()
+}
+
+fn a_planted_fault_goes_from_one_finding_to_the_corpus() -> Result<(), Failed> {
+    let shell = shell()?;
+    let campaign = shell.json(1, r#"warpsmith fuzz --compiler "$FAULTY" $OPTIONS --cases 128"#)?;
+    let [finding] = &campaign["findings"].as_array().ok_or("no list of findings")?[..] else {
+        return Err(format!("not one finding: {:?}", signatures(&campaign)).into());
+    };
+    assert_eq!(finding["verdict"], "miscompile");
+    assert!(finding["instructions"].as_u64() <= Some(8), "{finding}");
+    let shell = shell.with("FINDING", finding["path"].as_str().ok_or("no path")?);
+    shell.expect(0, r#"grep -q shr.u32 "$FINDING/report.md" && warpsmith diff "$FINDING/case.ll" --compiler own"#)?;
+    shell.expect(1, r#"warpsmith diff "$FINDING/case.ll" --compiler "$FAULTY""#)?;
+
+    shell.expect(0, r#"warpsmith corpus add "$FINDING""#)?;
+    assert!(shell.run(r#"warpsmith corpus add "$FINDING""#)?.all.contains("already has this"));
+    assert_eq!(shell.json(0, r#"warpsmith corpus --compiler "$FAULTY""#)?["counts"]["known"], 1);
+    assert_eq!(shell.json(1, r#"warpsmith corpus --compiler "$FAULTY; true""#)?["counts"]["new"], 1);
+    let again =
+        shell.json(0, r#"warpsmith fuzz --compiler "$FAULTY" $OPTIONS --cases 32 --baseline corpus -o again"#)?;
+    assert_eq!(again["cases"], 32);
+    Ok(())
+}
+
+fn jobs_and_interruptions_change_nothing() -> Result<(), Failed> {
+    let shell = shell()?;
+    let command = r#"exec warpsmith fuzz --compiler "$FAULTY" $OPTIONS --seed 96 --cases 64"#;
+    let whole = shell.json(1, &format!("{command} -j1 -o whole"))?;
+    let killed = shell.command(&format!("{command} -j3 -o resumed")).stdout_null().stderr_null().start()?;
+    let has_finding = || shell.expect(0, "ls resumed/*/finding.json").is_ok();
+    while !has_finding() && killed.wait_timeout(Duration::from_millis(20))?.is_none() {}
+    killed.kill()?;
+    killed.wait()?;
+    assert!(has_finding());
+    let resumed = shell.json(1, &format!("{command} -j3 -o resumed"))?;
+    assert_eq!(signatures(&resumed), signatures(&whole));
+    assert_eq!([&resumed["cases"], &resumed["reach"]], [&whole["cases"], &whole["reach"]]);
+    shell.expect(0, "cmp whole/*/case.ll resumed/*/case.ll").map(drop)
+}
+
+fn shards_merge_to_the_findings_of_one_run() -> Result<(), Failed> {
+    let shell = shell()?;
+    let command = r#"warpsmith fuzz --compiler "$FAULTY" $OPTIONS --seed 64 --cases 128"#;
+    let whole = shell.json(1, &format!("{command} -o whole"))?;
+    for shard in 0..2 {
+        assert_eq!(shell.json(1, &format!("{command} --shard {shard}/2 -o shard-{shard}"))?["cases"], 64);
+    }
+    let merged = shell.json(1, "warpsmith merge shard-* -o merged")?;
+    assert_eq!(signatures(&merged), signatures(&whole));
+    assert_eq!(merged["cases"], whole["cases"]);
+    assert!(shell.run("warpsmith merge shard-0 -o half")?.all.contains("were not given: 1/2"));
+    Ok(())
+}
+
+fn a_night_fails_only_on_what_is_new() -> Result<(), Failed> {
+    let shell = shell()?.with("WARPSMITH", "warpsmith");
+    shell.expect(0, "mkdir kernels && cp saxpy.ll saxpy.toml kernels")?;
+    let night = |options| {
+        format!(r#""$ROOT/ci/nightly" --corpus kernels --target-time 0 --seed 0 {options} -- $OPTIONS --cases 64"#)
+    };
+    assert!(shell.expect(0, &night("--out clean --compiler own"))?.contains("nothing is new"));
+    assert!(shell.expect(1, &night(r#"--out faulty --compiler "$FAULTY""#))?.contains("something is new in: campaign"));
+    assert_eq!(shell.expect(0, "ls faulty/campaign/*/case.ll")?.lines().count(), 1);
+    shell
+        .expect(0, "grep -q 'failures=\"0\"' faulty/corpus.xml && grep -q '<mark>' faulty/campaign/report.html")
+        .map(drop)
+}

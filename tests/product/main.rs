@@ -1,0 +1,33 @@
+//! The two programs, driven as a user drives them.
+
+mod campaigns;
+mod page;
+mod shell;
+mod transcripts;
+
+use std::path::Path;
+
+use warpsmith_testkit::{Failed, Trial};
+
+use crate::shell::Shell;
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+fn main() {
+    let mut tests = transcripts::tests();
+    tests.extend(campaigns::tests());
+    tests.push(Trial::test("page::shows_hostile_text_as_text", page::shows_hostile_text_as_text));
+    for case in warpsmith_campaign::corpus::read(&Path::new(ROOT).join("corpus")).expect("the corpus can be read") {
+        tests.push(Trial::test(format!("corpus/{}", case.name), move || replays_as_recorded(&case)));
+    }
+    warpsmith_testkit::run(tests)
+}
+
+/// Under the own back end. Other compilers' verdicts change with their releases, which is the nightly script's concern.
+fn replays_as_recorded(case: &warpsmith_campaign::corpus::Entry) -> Result<(), Failed> {
+    let is_cuda = case.program.extension().is_some_and(|extension| extension == "cu");
+    if is_cuda && ["clang-22", "ptxas"].iter().any(|tool| warpsmith_testkit::tool(tool).is_none()) {
+        return Ok(());
+    }
+    Shell::new()?.with("CASE", &case.folder).expect(0, r#"warpsmith corpus "$CASE" --compiler own"#).map(drop)
+}
