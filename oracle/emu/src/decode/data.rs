@@ -124,7 +124,7 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    /// A load may run past the end within its aligned word, as in memory.
+    /// ptxas passes whole words, so the rest of the last one can be used too; llc does that for a `<4 x i1>`.
     fn access_param(
         &mut self,
         Packet { first, size }: Packet,
@@ -137,7 +137,10 @@ impl Decoder<'_> {
             (if is_store { "store" } else { "load" }, u32::from(element.bits / 8) * values.len() as u32);
         let message =
             |fault| format!("{bytes}-byte {verb} {fault}, at byte {offset} of a parameter of {size} bytes").into();
-        match u32::try_from(offset).ok().filter(|&offset| offset < size && offset + bytes <= padded(size)) {
+        match u32::try_from(offset)
+            .ok()
+            .filter(|&offset| offset < size.next_multiple_of(4) && offset + bytes <= padded(size))
+        {
             None => self.push(Action::Fault(FaultKind::OutOfBounds, message("out of bounds"))),
             Some(offset) if offset % bytes != 0 => {
                 self.push(Action::Fault(FaultKind::Misaligned, message("that is misaligned")))
