@@ -21,8 +21,8 @@ pub fn check(case: &Case, launch: Option<&Launch>, compiler: &Compiler, settings
     let settings = &launch.map_or_else(|| settings.clone(), |launch| settings.for_launch(launch));
     let compiles_ir = !matches!(compiler.family(), Family::Nvcc | Family::Ptx) && case.cuda_source().is_none();
     let mut report = match launch {
-        Some(launch) => match compiles_ir.then(|| Wrapped::for_launch(case, launch)).flatten() {
-            Some(wrapped) => check_launch(&wrapped.case, &wrapped.redirect(launch), compiler, settings)?,
+        Some(launch) => match compiles_ir.then(|| case.wrapped_for(launch)).flatten() {
+            Some((case, launch)) => check_launch(&case, &launch, compiler, settings)?,
             None => check_launch(case, launch, compiler, settings)?,
         },
         None => {
@@ -42,8 +42,8 @@ pub fn check(case: &Case, launch: Option<&Launch>, compiler: &Compiler, settings
 pub fn run_ir(case: &Case, launch: &Launch, settings: &Settings) -> Result<Outcome, Error> {
     let mut options = Compiler::own().interpreter_options(case.module(), &settings.for_launch(launch))?;
     options.bounds = false;
-    let wrapped = Wrapped::for_launch(case, launch).map(|wrapped| (wrapped.redirect(launch), wrapped.case));
-    let (launch, case) = wrapped.as_ref().map_or((launch, case), |(launch, case)| (launch, case));
+    let wrapped = case.wrapped_for(launch);
+    let (case, launch) = wrapped.as_ref().map_or((case, launch), |(case, launch)| (case, launch));
     let run = |run: &RunOptions| {
         let mut options = options.clone();
         options.run = *run;

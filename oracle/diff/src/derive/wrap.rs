@@ -45,23 +45,19 @@ impl Wrapped {
         let case = if module.order.len() == source.order.len() { case.clone() } else { case.extended_to(module) };
         Self { case, entries }
     }
+}
 
-    /// The wrapper that `launch` needs, if it names a device function.
-    pub(crate) fn for_launch(case: &Case, launch: &Launch) -> Option<Self> {
+impl Case {
+    /// If `launch` names a device function: this case with a kernel wrapped round it, and the launch of that kernel.
+    pub fn wrapped_for(&self, launch: &Launch) -> Option<(Case, Launch)> {
         let name = launch.kernel.as_deref()?;
         let function =
-            case.module().find_global(name).filter(|function| !case.module().kernels().contains(function))?;
-        let wrapped = Self::new(case, |other| other == name);
-        wrapped.entries.iter().any(|entry| entry.function == function && entry.kernel.is_some()).then_some(wrapped)
-    }
-
-    /// `launch`, with the kernel of the function that it names.
-    pub(crate) fn redirect(&self, launch: &Launch) -> Launch {
-        let (module, mut launch) = (self.case.module(), launch.clone());
-        let entry = self.entries.iter().find(|entry| Some(module.name(entry.function)) == launch.kernel.as_deref());
-        launch.kernel =
-            entry.and_then(|entry| entry.kernel).map(|kernel| module.name(kernel).to_owned()).or(launch.kernel);
-        launch
+            self.module().find_global(name).filter(|function| !self.module().kernels().contains(function))?;
+        let Wrapped { case, entries } = Wrapped::new(self, |other| other == name);
+        let kernel = entries.iter().find(|entry| entry.function == function)?.kernel?;
+        let mut launch = launch.clone();
+        launch.kernel = Some(case.module().name(kernel).to_owned());
+        Some((case, launch))
     }
 }
 

@@ -50,6 +50,7 @@ impl Cells {
     }
 
     /// Empty `tags` stand for zeros.
+    #[inline]
     fn set_tags(&mut self, offset: usize, size: usize, tags: &[Tag]) {
         if tags.iter().any(|&tag| tag != 0) {
             self.tags.resize(self.bytes.len(), 0);
@@ -60,6 +61,7 @@ impl Cells {
     }
 
     /// Empty where all are 0.
+    #[inline]
     fn tags(&self, offset: usize, size: usize) -> &[Tag] {
         self.tags.get(offset..offset + size).unwrap_or_default()
     }
@@ -91,6 +93,7 @@ struct Object {
 }
 
 impl Object {
+    #[inline]
     fn size(&self) -> u64 {
         self.cells.bytes.len() as u64
     }

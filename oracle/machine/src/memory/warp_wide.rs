@@ -1,17 +1,29 @@
 //! Loads and stores of a whole warp. A plain access within one object, of which the race detector need not hear, is
 //! checked for all lanes at once.
 
-use super::{Access, Loaded, Ordering, Writer};
+use std::hint::black_box;
+
+use super::{Access, Cells, Loaded, Ordering, Writer};
 use crate::{LANES, Lanes, Machine, Mask, Space, Stop, Word, vectorised};
 
-/// Where the lanes of one access go, all of them within bounds and aligned to their size.
-struct Span {
+/// Calls the copy of a function that is compiled for an access of 1, 2, 4 or 8 bytes.
+macro_rules! by_size {
+    ($size:expr, $function:ident::<$word:ty>($($argument:expr),*)) => {
+        match $size {
+            1 => $function::<$word, 1>($($argument),*),
+            2 => $function::<$word, 2>($($argument),*),
+            4 => $function::<$word, 4>($($argument),*),
+            _ => $function::<$word, 8>($($argument),*),
+        }
+    };
+}
+
+/// The object that the first lane of an access goes to.
+struct Target {
     space: Space,
     object: usize,
-    /// In units of the access's size. Idle lanes have the first active one's.
-    indices: Lanes<u64>,
-    highest: usize,
-    is_uniform: bool,
+    /// What a lane has for its address if it goes to the start of the object.
+    start: u64,
 }
 
 impl Machine<'_> {
@@ -33,6 +45,11 @@ impl Machine<'_> {
         .is_none()
         {
             for lane in mask.lanes() {
+                if let Some((cells, offset)) = self.stack_cells(access, lane, addresses[lane]) {
+                    values[lane] = by_size!(access.size, word_at::<T>(&cells.bytes, offset));
+                    loaded.tagged.set(lane, cells.tags(offset, access.size as usize).iter().any(|&tag| tag != 0));
+                    continue;
+                }
                 let mut bytes = [0; 8];
                 loaded |= self.read(access, lane, addresses[lane], &mut bytes[..access.size as usize])?;
                 values[lane] = T::truncate(u64::from_le_bytes(bytes));
@@ -60,6 +77,11 @@ impl Machine<'_> {
         .is_none()
         {
             for lane in self.lane_order(mask) {
+                if let Some((cells, offset)) = self.stack_cells(access, lane, addresses[lane]) {
+                    by_size!(access.size, replace::<T>(&mut cells.bytes, offset, values[lane]));
+                    cells.set_tags(offset, access.size as usize, &[]);
+                    continue;
+                }
                 let bytes = values[lane].into().to_le_bytes();
                 self.write_lane(access, lane, addresses[lane], &bytes[..access.size as usize], &[])?;
             }
@@ -76,19 +98,29 @@ impl Machine<'_> {
         addresses: &Lanes<u64>,
         values: &mut Lanes<T>,
     ) -> Option<()> {
-        let span = self.span(access, mask, addresses, false)?;
-        let object = &mut self.memory.objects_mut(span.space)[span.object];
-        let found = match access.size {
-            1 => gather::<T, 1>(&object.cells.bytes, &span),
-            2 => gather::<T, 2>(&object.cells.bytes, &span),
-            4 => gather::<T, 4>(&object.cells.bytes, &span),
-            _ => gather::<T, 8>(&object.cells.bytes, &span),
+        let first = addresses[mask.first()?];
+        let target = self.target(access, first, false)?;
+        let (object, size) = (&mut self.memory.objects_mut(target.space)[target.object], access.size as usize);
+        let (bytes, addresses) = (&object.cells.bytes[..], &filled(addresses, mask, first));
+        let offset = first.wrapping_sub(target.start) as usize;
+        let range = if fold(addresses, |_, address| address ^ first) == 0 {
+            values.blend(mask, &Lanes::splat(by_size!(size, word_at::<T>(bytes.get(offset..offset + size)?, 0))));
+            offset..offset + size
+        } else if fold(addresses, |lane, address| address.wrapping_sub(lane << size.trailing_zeros()) ^ first) == 0
+            && access.align <= size as u64
+        {
+            values.blend(mask, &by_size!(size, row::<T>(bytes.get(offset..offset + LANES * size)?)));
+            offset..offset + LANES * size
+        } else {
+            let offsets = offsets(addresses, access, &target, bytes.len())?;
+            by_size!(size, gather::<T>(bytes, &offsets, mask, values));
+            if self.options.blocks.is_none() {
+                return Some(());
+            }
+            *offsets.iter().min()? as usize..*offsets.iter().max()? as usize + size
         };
-        values.blend(mask, &found?);
         if self.options.blocks.is_some() {
-            let (lowest, size) =
-                (span.indices.iter().fold(u64::MAX, |lowest, &index| lowest.min(index)), access.size as usize);
-            object.note_loaded(lowest as usize * size..(span.highest + 1) * size);
+            object.note_loaded(range);
         }
         Some(())
     }
@@ -102,21 +134,18 @@ impl Machine<'_> {
         addresses: &Lanes<u64>,
         values: &Lanes<T>,
     ) -> Option<()> {
-        let span = self.span(access, mask, addresses, true)?;
+        let first = addresses[mask.first()?];
+        let target = self.target(access, first, true)?;
         let (lanes, first_thread, order) = (self.lane_order(mask), self.thread_number(0), self.memory.stores);
-        let (object, size) = (&mut self.memory.objects_mut(span.space)[span.object], access.size as usize);
+        let (object, size) = (&mut self.memory.objects_mut(target.space)[target.object], access.size as usize);
+        let offsets = offsets(&filled(addresses, mask, first), access, &target, object.cells.bytes.len())?;
         let mut changes = false;
         for lane in lanes {
-            let (index, bits) = (span.indices[lane] as usize, values[lane].into());
-            changes |= match size {
-                1 => replace::<1>(&mut object.cells.bytes, index, bits),
-                2 => replace::<2>(&mut object.cells.bytes, index, bits),
-                4 => replace::<4>(&mut object.cells.bytes, index, bits),
-                _ => replace::<8>(&mut object.cells.bytes, index, bits),
-            };
+            let offset = offsets[lane] as usize;
+            changes |= by_size!(size, replace::<T>(&mut object.cells.bytes, offset, values[lane]));
             if object.key.is_some() {
                 let by = Writer { thread: first_thread + lane as u32, line: access.line, order };
-                object.writers.update(index * size..(index + 1) * size, |_, writer| *writer = by);
+                object.writers.update(offset..offset + size, |_, writer| *writer = by);
             }
         }
         self.memory.version += u64::from(changes);
@@ -124,26 +153,29 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    fn span(&self, access: &Access, mask: Mask, addresses: &Lanes<u64>, stores: bool) -> Option<Span> {
-        let first = addresses[mask.first()?];
+    fn target(&self, access: &Access, first: u64, stores: bool) -> Option<Target> {
         let address = first.wrapping_add_signed(access.offset);
         let (space, generic) = self.memory.resolve(access.space, address)?;
-        let (object, offset, room) = self.memory.find(space, generic)?;
-        if !self.needs_no_record(access, space, object, stores) {
-            return None;
-        }
-        let mut active = Lanes::splat(first);
-        active.blend(mask, addresses);
-        let differences = active.iter().fold(0, |bits, address| bits | (address ^ first));
-        let (shift, is_uniform) = (access.size.trailing_zeros(), differences == 0);
-        let misaligned =
-            (differences | address) & (access.align.max(1) - 1) | (differences | offset as u64) & ((1 << shift) - 1);
-        let start = first.wrapping_sub(offset as u64);
-        let indices = Lanes::from_fn(|lane| active[lane].wrapping_sub(start) >> shift);
-        let highest =
-            if is_uniform { indices[0] } else { indices.iter().fold(0, |highest, &index| highest.max(index)) };
-        let fits = misaligned == 0 && highest < (offset + room) as u64 >> shift;
-        fits.then_some(Span { space, object, indices, highest: highest as usize, is_uniform })
+        let (object, offset, _) = self.memory.find(space, generic)?;
+        let is_aligned = address & (access.align.max(1) - 1) == 0;
+        (is_aligned && self.needs_no_record(access, space, object, stores)).then(|| Target {
+            space,
+            object,
+            start: first.wrapping_sub(offset as u64),
+        })
+    }
+
+    /// The stack of `lane` and the offset in its cells, if an access to them needs no more than its bounds check.
+    #[inline(always)]
+    fn stack_cells(&mut self, access: &Access, lane: usize, address: u64) -> Option<(&mut Cells, usize)> {
+        let address = address.wrapping_add_signed(access.offset);
+        let (Space::Local, generic) = self.memory.resolve(access.space, address)? else { return None };
+        let local = generic - self.addressing().window(Space::Local);
+        let stack = self.memory.block.stacks.get_mut(self.first_thread as usize + lane)?;
+        let (offset, room) = stack.find(local)?;
+        let is_plain =
+            access.size.is_power_of_two() && self.touches.is_none() && address & (access.align.max(1) - 1) == 0;
+        (is_plain && room >= access.size as usize).then_some((&mut stack.cells, offset))
     }
 
     #[inline(always)]
@@ -161,31 +193,61 @@ impl Machine<'_> {
     }
 }
 
-/// Returns whether that changed the word.
+/// `addresses`, with `first` in the lanes outside `mask`.
 #[inline(always)]
-fn replace<const SIZE: usize>(bytes: &mut [u8], index: usize, bits: u64) -> bool {
-    let new = std::array::from_fn(|byte| bits.to_le_bytes()[byte]);
-    std::mem::replace(&mut bytes.as_chunks_mut::<SIZE>().0[index], new) != new
+fn filled(addresses: &Lanes<u64>, mask: Mask, first: u64) -> Lanes<u64> {
+    let mut filled = Lanes::splat(first);
+    filled.blend(mask, addresses);
+    filled
+}
+
+/// The bits that `bits` gives for any lane, from its number and its value.
+#[inline(always)]
+fn fold(lanes: &Lanes<u64>, bits: impl Fn(u64, u64) -> u64) -> u64 {
+    // With its length hidden this stays a loop, which vectorises well. Unrolled, it is vectorised one lane askew.
+    black_box(&lanes[..]).iter().enumerate().fold(0, |all, (lane, &value)| all | bits(lane as u64, value))
+}
+
+/// Where the lanes go in an object of `size` bytes, if all are within bounds, and aligned as the first one is.
+#[inline(always)]
+fn offsets(addresses: &Lanes<u64>, access: &Access, target: &Target, size: usize) -> Option<Lanes<u32>> {
+    let last = u64::from(u32::try_from(size).ok()?.checked_sub(access.size)?);
+    let offset = |address: u64| address.wrapping_sub(target.start);
+    // Out of bounds, an offset or its distance to the last one is negative.
+    let strays = |address: u64| (offset(address) | last.wrapping_sub(offset(address))) & 1 << 63;
+    let misaligned = |address: u64| (address ^ addresses[0]) & (access.align.max(1) - 1);
+    let offsets = Lanes::from_fn(|lane| offset(addresses[lane]) as u32);
+    // Seen through, the use of one lane at a time makes the compiler work all this out one lane at a time.
+    (fold(addresses, |_, address| strays(address) | misaligned(address)) == 0).then(|| black_box(offsets))
+}
+
+/// Returns whether that changed the bytes.
+#[inline(always)]
+fn replace<T: Word, const SIZE: usize>(bytes: &mut [u8], offset: usize, value: T) -> bool {
+    let (old, new) = (&mut bytes[offset..offset + SIZE], &value.into().to_le_bytes()[..SIZE]);
+    let changes = old != new;
+    old.copy_from_slice(new);
+    changes
 }
 
 #[inline(always)]
-fn word<T: Word, const SIZE: usize>(bytes: &[u8; SIZE]) -> T {
+fn word_at<T: Word, const SIZE: usize>(bytes: &[u8], offset: usize) -> T {
     let mut wide = [0; 8];
-    wide[..SIZE].copy_from_slice(bytes);
+    wide[..SIZE].copy_from_slice(&bytes[offset..offset + SIZE]);
     T::truncate(u64::from_le_bytes(wide))
 }
 
 #[inline(always)]
-fn gather<T: Word, const SIZE: usize>(bytes: &[u8], span: &Span) -> Option<Lanes<T>> {
-    let words = bytes.as_chunks::<SIZE>().0.get(..=span.highest)?;
-    let first = span.indices[0];
-    if span.is_uniform {
-        return Some(Lanes::splat(word(words.last()?)));
+fn row<T: Word, const SIZE: usize>(bytes: &[u8]) -> Lanes<T> {
+    let bytes = &bytes[..LANES * SIZE];
+    Lanes::from_fn(|lane| word_at::<T, SIZE>(bytes, lane * SIZE))
+}
+
+#[inline(always)]
+fn gather<T: Word, const SIZE: usize>(bytes: &[u8], offsets: &Lanes<u32>, mask: Mask, values: &mut Lanes<T>) {
+    if mask.is_full() {
+        (0..LANES).for_each(|lane| values[lane] = word_at::<T, SIZE>(bytes, offsets[lane] as usize));
+    } else {
+        mask.lanes().for_each(|lane| values[lane] = word_at::<T, SIZE>(bytes, offsets[lane] as usize));
     }
-    if span.indices.iter().zip(0..).fold(0, |strays, (index, lane)| strays | index.wrapping_sub(lane) ^ first) == 0 {
-        let row: &[[u8; SIZE]; LANES] = words.last_chunk()?;
-        return Some(Lanes::from_fn(|lane| word(&row[lane])));
-    }
-    // The `min` changes nothing, but spares each lane a branch for its bounds check.
-    Some(Lanes::from_fn(|lane| word(&words[(span.indices[lane] as usize).min(span.highest)])))
 }
