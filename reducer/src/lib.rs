@@ -1,1 +1,129 @@
-//! Shrinks LLVM IR and its launch while a failure lasts.
+//! Shrinks LLVM IR, and its launch, while a failure lasts.
+//!
+//! [`reduce`] takes any [`Predicate`], such as a closure:
+//!
+//! ```
+//! use warpsmith_reducer::{Candidate, Options, reduce};
+//!
+//! let text = "define i32 @f(i32 %x) {\n  %a = add i32 %x, 1\n  %b = udiv i32 %a, 3\n  ret i32 %b\n}\n";
+//! let divides = |candidate: &Candidate| candidate.text().contains("udiv");
+//! let reduced = reduce(Candidate::new(warpsmith_ir::parse(text)?), &divides, &Options::default())?;
+//! assert_eq!(reduced.best.instructions(), 2);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`reduce_finding`] keeps what a compiler does to a case, be it a crash, a hang, invalid PTX or a miscompile.
+//! [`CompilerFault`] and [`Command`] are the predicates behind the `reduce` program.
+//!
+//! The predicate sees only valid IR in the spelling of the input. Where there is a launch, it sees only candidates
+//! that run to their end with no undefined behaviour and no race. The result does not depend on the number of jobs.
+
+mod candidate;
+mod command;
+mod compiler;
+mod cost;
+mod edit;
+mod ladder;
+mod passes;
+mod ports;
+mod run;
+mod search;
+
+use std::time::Duration;
+
+use warpsmith_launch::ThreadId;
+
+pub use candidate::Candidate;
+pub use command::Command;
+pub use compiler::{CompilerFault, reduce_finding};
+pub use ladder::{reduce, reduce_with_progress};
+
+/// Says whether a candidate still shows the failure. It must give the same answer for the same candidate.
+pub trait Predicate: Sync {
+    /// `Some` if `candidate` shows the failure. An error ends the reduction.
+    fn test(&self, candidate: &Candidate) -> Result<Option<Clues>, Error>;
+}
+
+impl<F: Fn(&Candidate) -> bool + Sync> Predicate for F {
+    fn test(&self, candidate: &Candidate) -> Result<Option<Clues>, Error> {
+        Ok(self(candidate).then(Clues::default))
+    }
+}
+
+/// What a failure tells of its cause. Clues only save tests; the default has none.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Clues {
+    /// What the compiler said, which may name the function that it failed on.
+    pub log: String,
+    /// The thread that went wrong.
+    pub thread: ThreadId,
+}
+
+/// Start from `Options::default()`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// How many candidates are tested at once. Default: 1.
+    pub jobs: usize,
+    /// When to stop with the best so far. Default: at the fixed point.
+    pub time_limit: Option<Duration>,
+    /// How often the input must fail before the work starts. Default: 1.
+    pub confirmations: u32,
+    /// How candidates with a launch are interpreted.
+    pub interpreter: warpsmith_interp::Options,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { jobs: 1, time_limit: None, confirmations: 1, interpreter: warpsmith_interp::Options::default() }
+    }
+}
+
+/// Where a reduction stands.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress<'a> {
+    pub best: &'a Candidate,
+    /// Whether `best` has not been reported before.
+    pub is_new: bool,
+    /// What is being tried.
+    pub pass: &'static str,
+    /// How often the predicate has run.
+    pub tests: u64,
+}
+
+/// The end of a reduction.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Reduced {
+    pub best: Candidate,
+    /// How often the predicate ran. More jobs run it more often, on candidates that turn out not to be needed.
+    pub tests: u64,
+    /// Whether no pass gains any more; if not, the time ran out.
+    pub is_minimal: bool,
+}
+
+/// What keeps a case from being reduced.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("the input is not valid IR: {0}")]
+    Invalid(String),
+    #[error("the input does not fail{}{0}", if .0.is_empty() { "" } else { ": " })]
+    DoesNotFail(String),
+    #[error("the input fails only now and then: in {failures} of {runs} runs")]
+    Flaky { failures: u32, runs: u32 },
+    #[error("an empty module fails too, so the failure does not come from the input")]
+    FailsOnAnything,
+    /// The interpreter finds undefined behaviour in the input, or cannot run it to its end.
+    #[error("the input does not run cleanly: {0}")]
+    NotDefined(String),
+    /// No second opinion supports a miscompile.
+    #[error("no other compiler agrees with the interpreter on the input: {0}")]
+    NoReference(String),
+    #[error(transparent)]
+    Check(#[from] warpsmith_diff::Error),
+    #[error("cannot write a candidate")]
+    Io(#[from] std::io::Error),
+}

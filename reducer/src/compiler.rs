@@ -1,0 +1,201 @@
+//! A compiler's fault as the predicate: the same crash, the same refusal by ptxas, or the same kind of wrong result.
+
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use warpsmith_diff::{Case, Compiler, Evidence, Family, Program, Ptxas, Reference, Report, Settings, Verdict, check};
+use warpsmith_ir::{Dialect, Module};
+use warpsmith_launch::{End, Launch};
+
+use crate::command::patience;
+use crate::search::lock;
+use crate::{Candidate, Clues, Error, Options, Predicate, Reduced, reduce};
+
+/// The newest release whose spelling is the printer's own.
+const CURRENT_RELEASE: u32 = 22;
+
+/// Shrinks a case that `compiler` fails on, and keeps that failure.
+///
+/// A miscompile must also stay one that a second compiler gets right: the own back end, or for a fault of that, the
+/// first installed compiler that agrees on the input. The result has a launch only for a miscompile.
+pub fn reduce_finding(case: &Case, launch: Option<&Launch>, compiler: &Compiler, settings: &Settings, options: &Options) -> Result<Reduced, Error> {
+    let mut fault = CompilerFault::find(case, launch, compiler, settings)?;
+    fault.require_reference()?;
+    reduce(fault.input().clone(), &fault, &fault.options(options)?)
+}
+
+/// What a compiler does wrong on one case, as a [`Predicate`].
+#[derive(Debug)]
+pub struct CompilerFault {
+    compiler: Compiler,
+    settings: Settings,
+    input: Candidate,
+    report: Report,
+    signature: String,
+    required_text: String,
+    reference: Option<Compiler>,
+    /// The text and flags that were last compiled to PTX, which is all that changes while a launch shrinks.
+    last: Mutex<Option<(String, Vec<String>, Arc<str>)>>,
+}
+
+/// `module` as `compiler` reads it, so that the reduced case can be given to that as it is.
+fn readable(module: &Module, compiler: &Compiler) -> Module {
+    let is_foreign = |&release: &u32| release < CURRENT_RELEASE || module.spelling.implicit_types || module.spelling.float_bits;
+    let release = compiler.release().filter(|_| compiler.family() == Family::Llc).filter(is_foreign);
+    release.and_then(|release| module.to_dialect(Dialect::llvm(release)).ok()).unwrap_or_else(|| module.clone())
+}
+
+fn case_of(candidate: &Candidate) -> Case {
+    Case::new(candidate.text().to_owned(), candidate.module().clone())
+}
+
+impl CompilerFault {
+    /// Checks `case`, as [`check`] does. Where the compiler is not at fault, the error says what it does.
+    pub fn find(case: &Case, launch: Option<&Launch>, compiler: &Compiler, settings: &Settings) -> Result<Self, Error> {
+        let mut settings = launch.map_or_else(|| settings.clone(), |launch| settings.for_launch(launch));
+        settings.flags = settings.distinct_flags();
+        let start = Instant::now();
+        let report = check(case, launch, compiler, &settings)?;
+        if !report.verdict.is_compiler_fault() {
+            let colon = if report.message.is_empty() { "" } else { ": " };
+            return Err(Error::DoesNotFail(format!("{} gives {}{colon}{}", compiler.name(), report.verdict, report.message)));
+        }
+        settings.time_limit = patience(start.elapsed(), settings.time_limit);
+        let input = match launch.or(report.launch.as_ref()).filter(|_| report.verdict == Verdict::Miscompile) {
+            Some(launch) => {
+                let wrapped = case.wrapped_for(launch);
+                let (case, launch) = wrapped.as_ref().map_or((case, launch), |(case, launch)| (case, launch));
+                Candidate::with_launch(readable(case.module(), compiler), launch.clone())
+            }
+            None => Candidate::new(readable(case.module(), compiler)),
+        };
+        Ok(CompilerFault {
+            compiler: compiler.clone(),
+            input: input.with_flags(settings.flags.clone()),
+            settings,
+            signature: report.signature(),
+            report,
+            required_text: String::new(),
+            reference: None,
+            last: Mutex::default(),
+        })
+    }
+
+    /// The case to start from.
+    pub fn input(&self) -> &Candidate {
+        &self.input
+    }
+
+    /// What the compiler does to it.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    pub fn compiler(&self) -> &Compiler {
+        &self.compiler
+    }
+
+    /// Also asks that the compiler's message holds `text`.
+    pub fn require_text(&mut self, text: &str) {
+        text.clone_into(&mut self.required_text);
+    }
+
+    /// For a miscompile, finds a compiler that gets the input right, which must then get every candidate right.
+    pub fn require_reference(&mut self) -> Result<Option<&Compiler>, Error> {
+        if self.report.verdict != Verdict::Miscompile {
+            return Ok(None);
+        }
+        let others = std::iter::once(Compiler::own()).chain(std::iter::once_with(Compiler::installed).flat_map(|all| all.into_iter().skip(1)));
+        let mut verdicts = Vec::new();
+        for other in others.filter(|other| other.name() != self.compiler.name()) {
+            match self.verdict_of(&other, &self.input) {
+                Ok(Verdict::Agree) => return Ok(Some(self.reference.insert(other))),
+                Ok(verdict) => verdicts.push(format!("{} gives {verdict}", other.name())),
+                Err(Error::Check(warpsmith_diff::Error::Usage(reason))) => verdicts.push(format!("{}: {reason}", other.name())),
+                Err(error) => return Err(error),
+            }
+        }
+        Err(Error::NoReference(if verdicts.is_empty() { "none is installed".to_owned() } else { verdicts.join("; ") }))
+    }
+
+    /// `options`, set to interpret as this compiler's layout and flags ask.
+    pub fn options(&self, options: &Options) -> Result<Options, Error> {
+        let mut interpreter = self.compiler.interpreter_options(self.input.module(), &self.settings)?;
+        // Bounds on floats matter only for the comparison, which makes its own run.
+        interpreter.bounds = false;
+        Ok(Options { interpreter, ..options.clone() })
+    }
+
+    /// A shell command that compiles `candidate`, saved as `file`.
+    pub fn command_line(&self, candidate: &Candidate, file: &str) -> Result<String, Error> {
+        Ok(self.compiler.command_line(&case_of(candidate), &self.settings_for(candidate), file)?)
+    }
+
+    fn settings_for(&self, candidate: &Candidate) -> Settings {
+        let mut settings = self.settings.clone();
+        (settings.flags, settings.ptxas) = (candidate.flags().to_vec(), false);
+        settings
+    }
+
+    fn verdict_of(&self, compiler: &Compiler, candidate: &Candidate) -> Result<Verdict, Error> {
+        Ok(check(&case_of(candidate), candidate.launch(), compiler, &self.settings_for(candidate))?.verdict)
+    }
+
+    /// The PTX, or the report on the compiler's failure.
+    fn compile(&self, candidate: &Candidate, settings: &Settings) -> Result<Result<Arc<str>, Report>, Error> {
+        if let Some((_, _, ptx)) = lock(&self.last).as_ref().filter(|last| last.0 == candidate.text() && last.1 == candidate.flags()) {
+            return Ok(Ok(ptx.clone()));
+        }
+        let compiled = self.compiler.compile(&case_of(candidate), settings)?.map(Arc::<str>::from);
+        if let Ok(ptx) = &compiled {
+            *lock(&self.last) = Some((candidate.text().to_owned(), candidate.flags().to_vec(), ptx.clone()));
+        }
+        Ok(compiled.map_err(Report::from))
+    }
+
+    fn refusal(&self, ptx: &str, settings: &Settings) -> Result<Option<Report>, Error> {
+        let Some(ptxas) = self.settings.ptxas.then(Ptxas::find).flatten() else { return Ok(None) };
+        Ok(ptxas.refusal(ptx, settings)?.map(Report::from))
+    }
+
+    /// The cheapest questions come first, and only a candidate that passes them all costs a run of ptxas.
+    fn wrong_result(&self, candidate: &Candidate, launch: &Launch, ptx: &str, settings: &Settings) -> Result<Option<Report>, Error> {
+        let Ok(program) = Program::parse(ptx) else { return Ok(None) };
+        let report = Reference::new(candidate.module(), launch, &self.compiler, settings)?.judge(&program);
+        let holds = self.is_same(&report)
+            && self.reference.as_ref().map_or(Ok(Verdict::Agree), |other| self.verdict_of(other, candidate))? == Verdict::Agree
+            && self.refusal(ptx, settings)?.is_none();
+        Ok(holds.then_some(report))
+    }
+
+    fn is_same(&self, report: &Report) -> bool {
+        let said = if let Evidence::Tool(failure) = &report.evidence { &failure.log } else { &report.message };
+        report.verdict == self.report.verdict && report.signature() == self.signature && said.contains(&self.required_text)
+    }
+
+    fn examine(&self, candidate: &Candidate) -> Result<Option<Report>, Error> {
+        let settings = self.settings_for(candidate);
+        match (self.compile(candidate, &settings)?, self.report.verdict, candidate.launch()) {
+            (Err(report), ..) => Ok(Some(report)),
+            (Ok(ptx), Verdict::InvalidPtx, _) => self.refusal(&ptx, &settings),
+            (Ok(ptx), Verdict::Miscompile, Some(launch)) => self.wrong_result(candidate, launch, &ptx, &settings),
+            _ => Ok(None),
+        }
+    }
+}
+
+impl Predicate for CompilerFault {
+    fn test(&self, candidate: &Candidate) -> Result<Option<Clues>, Error> {
+        let report = match self.examine(candidate) {
+            // The candidate has lost what its flags or its launch rely on.
+            Err(Error::Check(warpsmith_diff::Error::Usage(_) | warpsmith_diff::Error::Launch(_))) => None,
+            report => report?,
+        };
+        Ok(report.filter(|report| self.is_same(report)).map(|report| match report.evidence {
+            Evidence::Tool(failure) => Clues { log: failure.log, ..Clues::default() },
+            Evidence::Value(wrong) => Clues { thread: wrong.ir_store.or(wrong.ptx_store).map(|store| store.thread).unwrap_or_default(), ..Clues::default() },
+            Evidence::Ptx(End::Fault(fault)) => Clues { thread: fault.at.thread, ..Clues::default() },
+            _ => Clues::default(),
+        }))
+    }
+}

@@ -1,0 +1,199 @@
+//! What hangs on the code: flags, attributes, metadata, linkage, debug information, and the compiler's flags.
+
+use warpsmith_ir::{
+    Attachments, Attributes, CallingConvention, Context, Flags, Global, GlobalKind, Inst, InstData, Linkage, Meta, MetaData, Module, Op,
+    SignatureData, Symbol,
+};
+
+use super::Outcome;
+use crate::edit;
+use crate::search::Search;
+
+pub(super) fn debug_information(search: &mut Search) -> Outcome {
+    search.attempt(|draft| draft.module.strip_debug_info()).map(drop)
+}
+
+/// Drops the compiler's flags, but for those that name the target.
+pub(super) fn flags(search: &mut Search) -> Outcome {
+    let names_target = |flag: &String| ["mcpu", "mattr", "mtriple", "march"].iter().any(|name| flag.trim_start_matches('-').starts_with(name));
+    let optional = search.draft().flags.iter().filter(|flag| !names_target(flag)).cloned().collect();
+    search.shrink(optional, |draft, dropped| draft.flags.retain(|flag| !dropped.contains(flag)))
+}
+
+/// A part of a signature.
+#[derive(Clone, Copy)]
+enum Part {
+    Convention,
+    /// In the function's list (0), the result's (1) or a parameter's.
+    Attribute(usize, Symbol),
+}
+
+#[derive(Clone, Copy)]
+enum OfInst {
+    Flag(Flags),
+    Atomicity,
+    TailMarker,
+    Bundles,
+    Location,
+    Attachment(Symbol),
+    Signature(Part),
+}
+
+#[derive(Clone, Copy)]
+enum OfGlobal {
+    Linkage,
+    Placement,
+    Alignment,
+    Qualifiers,
+    Attachment(Symbol),
+    Data(Symbol),
+    Signature(Part),
+}
+
+#[derive(Clone, Copy)]
+enum Trimming {
+    SourceName,
+    DataLayout,
+    Assembly(Symbol),
+    Listed(Symbol, Meta),
+    Field(Meta, Symbol),
+    Global(Global, OfGlobal),
+    Inst(Global, Inst, OfInst),
+}
+
+/// The fields of debug information that are never required, and lead to much more of it.
+const OPTIONAL_FIELDS: [&str; 9] =
+    ["retainedNodes", "enums", "globals", "imports", "retainedTypes", "macros", "elements", "templateParams", "declaration"];
+
+fn parts(cx: &Context, signature: &SignatureData) -> Vec<Part> {
+    let sets = [signature.function, signature.result].into_iter().chain(signature.params.iter().copied()).enumerate();
+    let attributes = sets.flat_map(|(list, set)| cx.attributes(set).iter().map(move |attribute| Part::Attribute(list, attribute.key)));
+    attributes.chain((signature.convention != CallingConvention::C).then_some(Part::Convention)).collect()
+}
+
+fn of_inst(cx: &Context, data: &InstData) -> Vec<OfInst> {
+    let signature = data.op.signature().map(|signature| cx.signature(signature));
+    let optional = [
+        (OfInst::Atomicity, matches!(data.op, Op::Load { atomic: Some(_), .. } | Op::Store { atomic: Some(_), .. })),
+        (OfInst::TailMarker, matches!(data.op, Op::Call { tail, .. } if tail != Default::default())),
+        (OfInst::Bundles, signature.is_some_and(|signature| !signature.bundles.is_empty())),
+        // A call that may be inlined must keep its location.
+        (OfInst::Location, data.debug_location.is_some() && signature.is_none()),
+    ];
+    let mut found: Vec<OfInst> = optional.into_iter().filter(|entry| entry.1).map(|entry| entry.0).collect();
+    found.extend(data.flags.iter().map(OfInst::Flag));
+    found.extend(cx.attachments(data.attachments).iter().map(|entry| OfInst::Attachment(entry.0)));
+    found.extend(signature.into_iter().flat_map(|signature| parts(cx, signature)).map(OfInst::Signature));
+    found
+}
+
+fn of_global(module: &Module, global: Global) -> Vec<OfGlobal> {
+    let (cx, data) = (&module.cx, &module.globals[global]);
+    let optional = [
+        (OfGlobal::Linkage, !matches!(data.linkage, Linkage::External | Linkage::Appending)),
+        (OfGlobal::Placement, data.section.is_some() || data.comdat.is_some()),
+        (OfGlobal::Alignment, data.align.is_some()),
+        (OfGlobal::Qualifiers, data.qualifiers != Attributes::EMPTY || data.as_variable().is_some_and(|it| it.externally_initialized || it.attributes != Attributes::EMPTY)),
+    ];
+    let mut found: Vec<OfGlobal> = optional.into_iter().filter(|entry| entry.1).map(|entry| entry.0).collect();
+    found.extend(cx.attachments(data.attachments).iter().map(|entry| OfGlobal::Attachment(entry.0)));
+    if let GlobalKind::Function(function) = &data.kind {
+        found.extend(function.data.iter().map(|entry| OfGlobal::Data(entry.0)));
+        found.extend(parts(cx, cx.signature(function.signature)).into_iter().map(OfGlobal::Signature));
+    }
+    found
+}
+
+fn find(module: &Module) -> Vec<Trimming> {
+    let mut found: Vec<Trimming> = module.source_filename.map(|_| Trimming::SourceName).into_iter().collect();
+    found.extend(module.data_layout.map(|_| Trimming::DataLayout));
+    found.extend(module.assembly.iter().copied().map(Trimming::Assembly));
+    for list in module.named_metadata.iter().filter(|list| module.cx.text(list.name) != "llvm.dbg.cu") {
+        found.extend(list.nodes.iter().map(|&node| Trimming::Listed(list.name, node)));
+    }
+    for (node, data) in &module.metadata {
+        let MetaData::Record { fields, .. } = data else { continue };
+        found.extend(fields.iter().filter(|field| OPTIONAL_FIELDS.contains(&module.cx.text(field.0))).map(|field| Trimming::Field(node, field.0)));
+    }
+    for &global in &module.order {
+        found.extend(of_global(module, global).into_iter().map(|what| Trimming::Global(global, what)));
+        for (body, inst) in module.bodies[global].iter().flat_map(|body| body.all_insts().map(move |inst| (body, inst))) {
+            found.extend(of_inst(&module.cx, &body[inst]).into_iter().map(|what| Trimming::Inst(global, inst, what)));
+        }
+    }
+    found
+}
+
+pub(super) fn trimmings(search: &mut Search) -> Outcome {
+    search.shrink(find(&search.draft().module), |draft, trimmings| {
+        let module = &mut draft.module;
+        for &trimming in trimmings {
+            match trimming {
+                Trimming::SourceName => module.source_filename = None,
+                Trimming::DataLayout => module.data_layout = None,
+                Trimming::Assembly(line) => module.assembly.retain(|&other| other != line),
+                Trimming::Listed(name, node) => {
+                    module.named_metadata.iter_mut().filter(|list| list.name == name).for_each(|list| list.nodes.retain(|&other| other != node));
+                }
+                Trimming::Field(node, name) => {
+                    if let MetaData::Record { fields, .. } = &mut module.metadata[node] {
+                        fields.retain(|field| field.0 != name);
+                    }
+                }
+                Trimming::Global(global, what) => trim_global(module, global, what),
+                Trimming::Inst(function, inst, what) => module.bodies[function].iter_mut().for_each(|body| trim_inst(&mut module.cx, &mut body[inst], what)),
+            }
+        }
+        module.named_metadata.retain(|list| !list.nodes.is_empty());
+    })
+}
+
+fn trim_signature(cx: &mut Context, signature: &mut SignatureData, part: Part) {
+    let Part::Attribute(list, key) = part else { return signature.convention = CallingConvention::C };
+    if let Some(set) = [&mut signature.function, &mut signature.result].into_iter().chain(&mut signature.params).nth(list) {
+        let kept: Vec<_> = cx.attributes(*set).iter().copied().filter(|attribute| attribute.key != key).collect();
+        *set = cx.intern_attributes(&kept);
+    }
+}
+
+fn detach(cx: &mut Context, set: &mut Attachments, kind: Symbol) {
+    let kept: Vec<_> = cx.attachments(*set).iter().copied().filter(|entry| entry.0 != kind).collect();
+    *set = cx.intern_attachments(&kept);
+}
+
+fn trim_global(module: &mut Module, global: Global, what: OfGlobal) {
+    let data = &mut module.globals[global];
+    match (what, &mut data.kind) {
+        (OfGlobal::Linkage, _) => data.linkage = Linkage::External,
+        (OfGlobal::Placement, _) => (data.section, data.comdat) = (None, None),
+        (OfGlobal::Alignment, _) => data.align = None,
+        (OfGlobal::Qualifiers, kind) => {
+            data.qualifiers = Attributes::EMPTY;
+            if let GlobalKind::Variable(variable) = kind {
+                (variable.externally_initialized, variable.attributes) = (false, Attributes::EMPTY);
+            }
+        }
+        (OfGlobal::Attachment(kind), _) => detach(&mut module.cx, &mut data.attachments, kind),
+        (OfGlobal::Data(keyword), GlobalKind::Function(function)) => function.data.retain(|entry| entry.0 != keyword),
+        (OfGlobal::Data(_), _) => {}
+        (OfGlobal::Signature(part), _) => edit::change_signature(module, global, |cx, signature| trim_signature(cx, signature, part)),
+    }
+}
+
+fn trim_inst(cx: &mut Context, data: &mut InstData, what: OfInst) {
+    match (what, &mut data.op) {
+        (OfInst::Flag(flag), _) => data.flags.remove(flag),
+        (OfInst::Atomicity, Op::Load { atomic, .. } | Op::Store { atomic, .. }) => *atomic = None,
+        (OfInst::TailMarker, Op::Call { tail, .. }) => *tail = Default::default(),
+        (OfInst::Location, _) => data.debug_location = None,
+        (OfInst::Attachment(kind), _) => detach(cx, &mut data.attachments, kind),
+        (OfInst::Signature(part), op) => {
+            op.signature_mut().into_iter().for_each(|it| *it = edit::changed(cx, *it, |cx, signature| trim_signature(cx, signature, part)));
+        }
+        (OfInst::Bundles, _) => {
+            data.operands.truncate(1 + data.arguments(cx).len());
+            data.op.signature_mut().into_iter().for_each(|it| *it = edit::changed(cx, *it, |_, signature| signature.bundles.clear()));
+        }
+        (OfInst::Atomicity | OfInst::TailMarker, _) => {}
+    }
+}
