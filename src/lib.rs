@@ -22,3 +22,10 @@ pub fn warpsmith_main() -> ExitCode {
     warpsmith_diff::serve_if_helper();
     status::finish(Cli::parse_from(flags::with_two_dashes(std::env::args_os())).command.run())
 }
+
+/// Runs `reduce` on the arguments of this process.
+#[doc(hidden)]
+pub fn reduce_main() -> ExitCode {
+    warpsmith_diff::serve_if_helper();
+    status::finish(commands::reduce::run(&Parser::parse_from(flags::with_two_dashes(std::env::args_os()))))
+}

@@ -32,17 +32,26 @@ pub(crate) fn write(path: &Path, text: &str) -> anyhow::Result<()> {
     if path == Path::new("-") {
         return print(text);
     }
-    replace(path, text).with_context(|| format!("cannot write {}", path.display()))
+    write_together([(path, text)])
 }
 
-fn replace(path: &Path, text: &str) -> io::Result<()> {
+/// Writes all the files in full before any takes its place, so that they belong together.
+pub(crate) fn write_together<const N: usize>(files: [(&Path, &str); N]) -> anyhow::Result<()> {
+    let failure = |path: &Path| format!("cannot write {}", path.display());
+    let mut staged = Vec::new();
+    for (path, text) in files {
+        staged.extend(stage(path, text).with_context(|| failure(path))?.map(|file| (path, file)));
+    }
+    staged.into_iter().try_for_each(|(path, file)| file.persist(path).map(drop).with_context(|| failure(path)))
+}
+
+fn stage(path: &Path, text: &str) -> io::Result<Option<tempfile::NamedTempFile>> {
     // Renaming over a device, a pipe or a link would put a plain file in its place.
     if fs::symlink_metadata(path).is_ok_and(|found| !found.is_file()) {
-        return fs::write(path, text);
+        return fs::write(path, text).map(|()| None);
     }
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
     file.as_file_mut().write_all(text.as_bytes())?;
-    file.persist(path)?;
-    Ok(())
+    Ok(Some(file))
 }

@@ -18,7 +18,13 @@ const CURRENT_RELEASE: u32 = 22;
 ///
 /// A miscompile must also stay one that a second compiler gets right: the own back end, or for a fault of that, the
 /// first installed compiler that agrees on the input. The result has a launch only for a miscompile.
-pub fn reduce_finding(case: &Case, launch: Option<&Launch>, compiler: &Compiler, settings: &Settings, options: &Options) -> Result<Reduced, Error> {
+pub fn reduce_finding(
+    case: &Case,
+    launch: Option<&Launch>,
+    compiler: &Compiler,
+    settings: &Settings,
+    options: &Options,
+) -> Result<Reduced, Error> {
     let mut fault = CompilerFault::find(case, launch, compiler, settings)?;
     fault.require_reference()?;
     reduce(fault.input().clone(), &fault, &fault.options(options)?)
@@ -40,7 +46,8 @@ pub struct CompilerFault {
 
 /// `module` as `compiler` reads it, so that the reduced case can be given to that as it is.
 fn readable(module: &Module, compiler: &Compiler) -> Module {
-    let is_foreign = |&release: &u32| release < CURRENT_RELEASE || module.spelling.implicit_types || module.spelling.float_bits;
+    let is_foreign =
+        |&release: &u32| release < CURRENT_RELEASE || module.spelling.implicit_types || module.spelling.float_bits;
     let release = compiler.release().filter(|_| compiler.family() == Family::Llc).filter(is_foreign);
     release.and_then(|release| module.to_dialect(Dialect::llvm(release)).ok()).unwrap_or_else(|| module.clone())
 }
@@ -55,10 +62,17 @@ impl CompilerFault {
         let mut settings = launch.map_or_else(|| settings.clone(), |launch| settings.for_launch(launch));
         settings.flags = settings.distinct_flags();
         let start = Instant::now();
-        let report = check(case, launch, compiler, &settings)?;
+        // With no launch, `check` adds kernels of its own, which must not be what crashes.
+        let crash = if launch.is_none() { compiler.compile(case, &settings)?.err() } else { None };
+        let report = crash.map_or_else(|| check(case, launch, compiler, &settings), |failure| Ok(failure.into()))?;
         if !report.verdict.is_compiler_fault() {
             let colon = if report.message.is_empty() { "" } else { ": " };
-            return Err(Error::DoesNotFail(format!("{} gives {}{colon}{}", compiler.name(), report.verdict, report.message)));
+            return Err(Error::DoesNotFail(format!(
+                "{} gives {}{colon}{}",
+                compiler.name(),
+                report.verdict,
+                report.message
+            )));
         }
         settings.time_limit = patience(start.elapsed(), settings.time_limit);
         let input = match launch.or(report.launch.as_ref()).filter(|_| report.verdict == Verdict::Miscompile) {
@@ -95,9 +109,10 @@ impl CompilerFault {
         &self.compiler
     }
 
-    /// Also asks that the compiler's message holds `text`.
-    pub fn require_text(&mut self, text: &str) {
+    /// Also asks that the compiler's message holds `text`, and says whether it does for the input.
+    pub fn require_text(&mut self, text: &str) -> bool {
         text.clone_into(&mut self.required_text);
+        self.is_same(&self.report)
     }
 
     /// For a miscompile, finds a compiler that gets the input right, which must then get every candidate right.
@@ -105,13 +120,16 @@ impl CompilerFault {
         if self.report.verdict != Verdict::Miscompile {
             return Ok(None);
         }
-        let others = std::iter::once(Compiler::own()).chain(std::iter::once_with(Compiler::installed).flat_map(|all| all.into_iter().skip(1)));
+        let others = std::iter::once(Compiler::own())
+            .chain(std::iter::once_with(Compiler::installed).flat_map(|all| all.into_iter().skip(1)));
         let mut verdicts = Vec::new();
         for other in others.filter(|other| other.name() != self.compiler.name()) {
             match self.verdict_of(&other, &self.input) {
                 Ok(Verdict::Agree) => return Ok(Some(self.reference.insert(other))),
                 Ok(verdict) => verdicts.push(format!("{} gives {verdict}", other.name())),
-                Err(Error::Check(warpsmith_diff::Error::Usage(reason))) => verdicts.push(format!("{}: {reason}", other.name())),
+                Err(Error::Check(warpsmith_diff::Error::Usage(reason))) => {
+                    verdicts.push(format!("{}: {reason}", other.name()))
+                }
                 Err(error) => return Err(error),
             }
         }
@@ -143,7 +161,9 @@ impl CompilerFault {
 
     /// The PTX, or the report on the compiler's failure.
     fn compile(&self, candidate: &Candidate, settings: &Settings) -> Result<Result<Arc<str>, Report>, Error> {
-        if let Some((_, _, ptx)) = lock(&self.last).as_ref().filter(|last| last.0 == candidate.text() && last.1 == candidate.flags()) {
+        if let Some((_, _, ptx)) =
+            lock(&self.last).as_ref().filter(|last| last.0 == candidate.text() && last.1 == candidate.flags())
+        {
             return Ok(Ok(ptx.clone()));
         }
         let compiled = self.compiler.compile(&case_of(candidate), settings)?.map(Arc::<str>::from);
@@ -159,18 +179,27 @@ impl CompilerFault {
     }
 
     /// The cheapest questions come first, and only a candidate that passes them all costs a run of ptxas.
-    fn wrong_result(&self, candidate: &Candidate, launch: &Launch, ptx: &str, settings: &Settings) -> Result<Option<Report>, Error> {
+    fn wrong_result(
+        &self,
+        candidate: &Candidate,
+        launch: &Launch,
+        ptx: &str,
+        settings: &Settings,
+    ) -> Result<Option<Report>, Error> {
         let Ok(program) = Program::parse(ptx) else { return Ok(None) };
         let report = Reference::new(candidate.module(), launch, &self.compiler, settings)?.judge(&program);
         let holds = self.is_same(&report)
-            && self.reference.as_ref().map_or(Ok(Verdict::Agree), |other| self.verdict_of(other, candidate))? == Verdict::Agree
+            && self.reference.as_ref().map_or(Ok(Verdict::Agree), |other| self.verdict_of(other, candidate))?
+                == Verdict::Agree
             && self.refusal(ptx, settings)?.is_none();
         Ok(holds.then_some(report))
     }
 
     fn is_same(&self, report: &Report) -> bool {
         let said = if let Evidence::Tool(failure) = &report.evidence { &failure.log } else { &report.message };
-        report.verdict == self.report.verdict && report.signature() == self.signature && said.contains(&self.required_text)
+        report.verdict == self.report.verdict
+            && report.signature() == self.signature
+            && said.contains(&self.required_text)
     }
 
     fn examine(&self, candidate: &Candidate) -> Result<Option<Report>, Error> {
@@ -193,7 +222,10 @@ impl Predicate for CompilerFault {
         };
         Ok(report.filter(|report| self.is_same(report)).map(|report| match report.evidence {
             Evidence::Tool(failure) => Clues { log: failure.log, ..Clues::default() },
-            Evidence::Value(wrong) => Clues { thread: wrong.ir_store.or(wrong.ptx_store).map(|store| store.thread).unwrap_or_default(), ..Clues::default() },
+            Evidence::Value(wrong) => Clues {
+                thread: wrong.ir_store.or(wrong.ptx_store).map(|store| store.thread).unwrap_or_default(),
+                ..Clues::default()
+            },
             Evidence::Ptx(End::Fault(fault)) => Clues { thread: fault.at.thread, ..Clues::default() },
             _ => Clues::default(),
         }))

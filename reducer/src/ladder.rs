@@ -18,11 +18,17 @@ const STEP_MARGIN: u64 = 10_000;
 
 /// Shrinks `start` until no pass gains any more, keeping `predicate` true.
 pub fn reduce(start: Candidate, predicate: &dyn Predicate, options: &Options) -> Result<Reduced, Error> {
-    reduce_with_progress(start, predicate, options, &mut |_| {})
+    reduce_with_progress(start, predicate, options, &mut |_| true)
 }
 
 /// As [`reduce`], and tells `report` of each new best, the input first, and now and then of the work between.
-pub fn reduce_with_progress(start: Candidate, predicate: &dyn Predicate, options: &Options, report: &mut dyn FnMut(&Progress)) -> Result<Reduced, Error> {
+/// Where `report` gives `false`, the reduction ends with the best so far.
+pub fn reduce_with_progress(
+    start: Candidate,
+    predicate: &dyn Predicate,
+    options: &Options,
+    report: &mut dyn FnMut(&Progress) -> bool,
+) -> Result<Reduced, Error> {
     let mut judge = Judge::new(predicate, options);
     let best = admit(start, &mut judge)?;
     let mut search = Search::new(judge, best, report);
@@ -38,7 +44,11 @@ pub fn reduce_with_progress(start: Candidate, predicate: &dyn Predicate, options
     }
     search.patience = usize::MAX;
     passes::FINISH.iter().try_for_each(|pass| run_pass(pass, &mut search))?;
-    Ok(Reduced { tests: search.judge.tests.load(Relaxed), is_minimal: !search.judge.is_late(), best: search.best.candidate })
+    Ok(Reduced {
+        tests: search.judge.tests.load(Relaxed),
+        is_minimal: !search.judge.is_late(),
+        best: search.best.candidate,
+    })
 }
 
 struct Rung {
@@ -57,7 +67,8 @@ impl Rung {
         }
         run_pass(self.pass, search)?;
         self.done_at = (search.best.cost == before && !search.has_given_up()).then_some(before);
-        self.gain = 1000 * before.instructions.saturating_sub(search.best.cost.instructions) / (search.effort - effort).max(1);
+        self.gain =
+            1000 * before.instructions.saturating_sub(search.best.cost.instructions) / (search.effort - effort).max(1);
         Ok(())
     }
 }
@@ -110,6 +121,6 @@ fn confirm(candidate: &Candidate, judge: &Judge) -> Result<Clues, Error> {
     match answers.into_iter().flatten().next() {
         Some(clues) if failures == runs => Ok(clues),
         Some(_) => Err(Error::Flaky { failures, runs }),
-        None => Err(Error::DoesNotFail(String::new())),
+        None => Err(Error::DoesNotFail("the test finds it uninteresting".into())),
     }
 }

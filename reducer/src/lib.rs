@@ -110,7 +110,8 @@ pub struct Reduced {
 pub enum Error {
     #[error("the input is not valid IR: {0}")]
     Invalid(String),
-    #[error("the input does not fail{}{0}", if .0.is_empty() { "" } else { ": " })]
+    /// With what happens instead.
+    #[error("the input does not fail: {0}")]
     DoesNotFail(String),
     #[error("the input fails only now and then: in {failures} of {runs} runs")]
     Flaky { failures: u32, runs: u32 },

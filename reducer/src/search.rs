@@ -40,7 +40,7 @@ pub(crate) struct Judge<'a> {
 pub(crate) struct Search<'a> {
     pub(crate) judge: Judge<'a>,
     pub(crate) best: Best,
-    report: &'a mut dyn FnMut(&Progress),
+    report: &'a mut dyn FnMut(&Progress) -> bool,
     pub(crate) pass: &'static str,
     /// How many misses in a row end a pass early.
     pub(crate) patience: usize,
@@ -87,7 +87,9 @@ impl<'a> Judge<'a> {
         }
         let candidate = Candidate::from(draft);
         // The printer adds the casts that typed pointers need, and those count.
-        let Some(candidate) = (if is_typed { reread(&candidate) } else { Some(candidate) }) else { return Ok(Attempt::Unfit) };
+        let Some(candidate) = (if is_typed { reread(&candidate) } else { Some(candidate) }) else {
+            return Ok(Attempt::Unfit);
+        };
         let cost = cost(&candidate.draft);
         let is_undefined = |launch| run::steps(candidate.module(), launch, &self.options.interpreter).is_err();
         if cost >= to_beat || candidate.launch().is_some_and(is_undefined) {
@@ -110,7 +112,7 @@ pub(crate) fn reread(candidate: &Candidate) -> Option<Candidate> {
 }
 
 impl<'a> Search<'a> {
-    pub(crate) fn new(judge: Judge<'a>, best: Best, report: &'a mut dyn FnMut(&Progress)) -> Self {
+    pub(crate) fn new(judge: Judge<'a>, best: Best, report: &'a mut dyn FnMut(&Progress) -> bool) -> Self {
         let mut search = Search { judge, best, report, pass: "", patience: usize::MAX, misses: 0, effort: 0 };
         search.report(true);
         search
@@ -132,7 +134,14 @@ impl<'a> Search<'a> {
     }
 
     fn report(&mut self, is_new: bool) {
-        (self.report)(&Progress { best: &self.best.candidate, is_new, pass: self.pass, tests: self.judge.tests.load(Relaxed) });
+        if !(self.report)(&Progress {
+            best: &self.best.candidate,
+            is_new,
+            pass: self.pass,
+            tests: self.judge.tests.load(Relaxed),
+        }) {
+            self.judge.deadline = Some(Instant::now());
+        }
     }
 
     /// Tries one edit.
@@ -141,14 +150,22 @@ impl<'a> Search<'a> {
     }
 
     /// Takes the first of some rival edits that keeps the failure.
-    pub(crate) fn choose<S: Sync>(&mut self, rivals: &[S], edit: impl Fn(&mut Draft, &S) + Sync) -> Result<bool, Error> {
+    pub(crate) fn choose<S: Sync>(
+        &mut self,
+        rivals: &[S],
+        edit: impl Fn(&mut Draft, &S) + Sync,
+    ) -> Result<bool, Error> {
         Ok(self.first(rivals.len(), &|index, draft| edit(draft, &rivals[index]))?.is_some())
     }
 
     /// Makes the edit at as many of `sites` as it can: at all of them, then at each half, and so on down to each one.
     ///
     /// The sites were found in an earlier best, so `edit` must bear with one that has since gone.
-    pub(crate) fn shrink<S: Sync>(&mut self, sites: Vec<S>, edit: impl Fn(&mut Draft, &[S]) + Sync) -> Result<(), Error> {
+    pub(crate) fn shrink<S: Sync>(
+        &mut self,
+        sites: Vec<S>,
+        edit: impl Fn(&mut Draft, &[S]) + Sync,
+    ) -> Result<(), Error> {
         self.in_chunks(sites, usize::MAX, edit)
     }
 
@@ -157,7 +174,12 @@ impl<'a> Search<'a> {
         self.in_chunks(sites, 1, |draft, sites| edit(draft, &sites[0]))
     }
 
-    fn in_chunks<S: Sync>(&mut self, mut sites: Vec<S>, mut size: usize, edit: impl Fn(&mut Draft, &[S]) + Sync) -> Result<(), Error> {
+    fn in_chunks<S: Sync>(
+        &mut self,
+        mut sites: Vec<S>,
+        mut size: usize,
+        edit: impl Fn(&mut Draft, &[S]) + Sync,
+    ) -> Result<(), Error> {
         size = size.min(sites.len());
         while size > 0 && !self.has_given_up() {
             let mut start = 0;
@@ -182,7 +204,8 @@ impl<'a> Search<'a> {
                 if self.misses >= self.patience {
                     return Ok(None);
                 }
-                match attempt? {
+                // A test that was cut off when the time ran out is no error.
+                match attempt.or_else(|error| if self.judge.is_late() { Ok(Attempt::Unfit) } else { Err(error) })? {
                     Attempt::Unfit => {}
                     Attempt::Passes => (self.misses, self.effort) = (self.misses + 1, self.effort + 1),
                     Attempt::Fails(best) => {
@@ -200,7 +223,8 @@ impl<'a> Search<'a> {
     /// The outcomes from `start` on, in order and with no gap, at least up to where one job would have stopped.
     fn attempts(&self, start: usize, end: usize, edit: Edit) -> Vec<(usize, Result<Attempt, Error>)> {
         let (judge, best, patience) = (&self.judge, &self.best, self.patience);
-        let (next, misses, is_settled) = (AtomicUsize::new(start), AtomicUsize::new(self.misses), AtomicBool::new(false));
+        let (next, misses, is_settled) =
+            (AtomicUsize::new(start), AtomicUsize::new(self.misses), AtomicBool::new(false));
         let outcomes = Mutex::new(Vec::new());
         on_all_jobs(judge.options.jobs.min(end - start), || {
             while !is_settled.load(Relaxed) && misses.load(Relaxed) < patience && !judge.is_late() {

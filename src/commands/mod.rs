@@ -8,6 +8,7 @@ mod fuzz;
 mod generate;
 mod merge;
 mod print;
+pub(crate) mod reduce;
 mod report;
 mod run;
 mod tools;
@@ -58,6 +59,7 @@ commands! {
     #[command(name = "gen")]
     Generate generate;
     Fuzz fuzz;
+    Reduce reduce;
     Merge merge;
     Report report;
     Corpus corpus;

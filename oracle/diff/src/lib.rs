@@ -32,7 +32,7 @@ mod trial;
 
 pub use case::{Case, link_libraries};
 pub use check::{check, run_ir, run_ptx};
-pub use compiler::{Compiler, Failure, Family, Ptxas, signature_of};
+pub use compiler::{Compiler, Failure, Family, Ptxas, quote_all, signature_of};
 pub use derive::{derive_launch, derive_ptx_launch};
 pub use error::Error;
 pub use judge::{Mismatch, Reference};

@@ -64,7 +64,7 @@ impl Settings {
     }
 
     /// The flags that count.
-    pub(crate) fn distinct_flags(&self) -> Vec<String> {
+    pub fn distinct_flags(&self) -> Vec<String> {
         let is_last =
             |index: usize, flag: &str| self.flags[index + 1..].iter().all(|later| flag_name(later) != flag_name(flag));
         self.flags

@@ -13,7 +13,8 @@ pub(crate) fn quote(word: &str) -> String {
     if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 
-pub(crate) fn quote_all(words: &[String]) -> String {
+/// `words` as one shell command.
+pub fn quote_all(words: &[String]) -> String {
     words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
 }
 

@@ -13,7 +13,8 @@ use std::sync::Arc;
 use warpsmith_codegen::{DivPrecision, ErrorKind, FpContract, Options};
 use warpsmith_ir::{DataLayout, Module};
 
-pub(crate) use self::command::{quote, quote_all};
+pub(crate) use self::command::quote;
+pub use self::command::quote_all;
 pub use self::failure::{Failure, signature_of};
 pub use self::ptxas::Ptxas;
 pub(crate) use self::ptxas::cuda_version;

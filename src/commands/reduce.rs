@@ -1,0 +1,277 @@
+//! `warpsmith reduce`, and the `reduce` program.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use anyhow::{Context, bail, ensure};
+use indicatif::{ProgressBar, ProgressStyle};
+use warpsmith_diff::{Case, Compiler, Job, Settings, quote_all};
+use warpsmith_launch::Launch;
+use warpsmith_reducer::{
+    Candidate, Command, CompilerFault, Error, Options, Predicate, Progress, Reduced, reduce_with_progress,
+};
+
+use crate::flags::TargetFlags;
+use crate::input::{IrLimits, Libraries};
+use crate::output;
+use crate::running::{self, LaunchFile, RunLimits};
+use crate::status::Status;
+
+const EXAMPLES: &str = "\
+Examples:
+  reduce crash.ll                                  the first installed compiler that fails
+  reduce kernel.ll --compiler llc-22 -mcpu=sm_80   a miscompile, with kernel.toml as its launch
+  reduce big.ll -- opt-22 -O2 {} -o /dev/null      any command that fails
+  reduce big.ll --match 'Cannot select' -- llc {} -o /dev/null
+  reduce big.ll --test ./interesting.sh            a script written for llvm-reduce";
+
+/// How long a test may go on after `--time`.
+const GRACE: Duration = Duration::from_secs(1);
+/// A larger case is written to its file, but not shown.
+const MAX_SHOWN_LINES: usize = 100;
+
+/// Shrink a case that crashes a compiler or is miscompiled, keeping the same failure
+#[derive(clap::Parser)]
+#[command(name = "reduce", version, after_help = EXAMPLES)]
+pub(crate) struct Arguments {
+    /// A .ll, .bc or .cu file
+    file: PathBuf,
+    /// Where the best case so far is kept; a miscompile's launch goes beside it
+    #[arg(short, long, value_name = "FILE", default_value = "reduced.ll")]
+    output: PathBuf,
+    /// own, llc, llc-22, a path to llc, nvvm, or a command with {in} and {out} [default: all installed]
+    #[arg(long = "compiler", value_name = "COMPILER", conflicts_with_all = ["test", "command"])]
+    compilers: Vec<String>,
+    /// Text that the compiler or the command must print
+    #[arg(long = "match", value_name = "TEXT", conflicts_with = "test", allow_hyphen_values = true)]
+    text: Option<String>,
+    /// A script that gets a candidate and exits with 0 where it is interesting
+    #[arg(long, value_name = "SCRIPT", conflicts_with = "command")]
+    test: Option<PathBuf>,
+    /// An argument for the script, before the candidate
+    #[arg(long = "test-arg", value_name = "ARGUMENT", requires = "test", allow_hyphen_values = true)]
+    test_arguments: Vec<OsString>,
+    /// How many candidates are tested at once; the result is the same for any number [default: all cores]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Stop after so long, with the best case so far
+    #[arg(long, value_name = "SECONDS")]
+    time: Option<u64>,
+    /// Picks the first schedule, and the inputs of a derived launch
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    launch: LaunchFile,
+    #[command(flatten)]
+    libraries: Libraries,
+    /// A command that fails, with {} for the candidate
+    #[arg(last = true)]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    target: TargetFlags,
+    #[command(flatten)]
+    limits: RunLimits,
+    #[command(flatten)]
+    ir_limits: IrLimits,
+}
+
+pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
+    running::guard_children()?;
+    let started = Instant::now();
+    ensure!(arguments.output != Path::new("-"), "the output must be a file, since it is written again and again");
+    arguments.protect_inputs(&arguments.output)?;
+    let mut settings = arguments.limits.settings(arguments.target.words());
+    settings.run.seed = arguments.seed;
+    let mut options = Options::default();
+    options.jobs = arguments.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let (reduced, command) = match arguments.test.is_some() || !arguments.command.is_empty() {
+        true => under_command(arguments, &settings, options)?,
+        false => under_compiler(arguments, &settings, options)?,
+    };
+    show(arguments, &reduced, &command, started.elapsed())?;
+    Ok(Status::Clean)
+}
+
+impl Arguments {
+    fn launch_output(&self) -> PathBuf {
+        self.output.with_extension("toml")
+    }
+
+    fn protect_inputs(&self, output: &Path) -> anyhow::Result<()> {
+        let launch = self.launch.given.clone().unwrap_or_else(|| self.file.with_extension("toml"));
+        let inputs = [&self.file, &launch].into_iter().chain(&self.libraries.paths).chain(&self.test);
+        let mut inputs = inputs.filter_map(|input| fs::canonicalize(input).ok());
+        let is_input = fs::canonicalize(output).is_ok_and(|output| inputs.any(|input| input == output));
+        ensure!(!is_input, "{} is an input, and would be overwritten; choose another output with -o", output.display());
+        Ok(())
+    }
+}
+
+fn under_command(
+    arguments: &Arguments,
+    settings: &Settings,
+    mut options: Options,
+) -> anyhow::Result<(Reduced, String)> {
+    let case = running::read_case(&arguments.file, &arguments.ir_limits, &arguments.libraries, settings)?;
+    let input =
+        match arguments.launch.given.is_some().then(|| arguments.launch.read(&arguments.file)).transpose()?.flatten() {
+            Some(launch) => Candidate::with_launch(case.module().clone(), launch),
+            None => Candidate::new(case.module().clone()),
+        };
+    let (words, limit) = (arguments.command.clone(), settings.time_limit);
+    let command = match (&arguments.test, &arguments.text) {
+        (Some(script), _) => {
+            let script =
+                if script.is_file() && script.is_relative() { Path::new(".").join(script) } else { script.clone() };
+            let script: PathBuf = script.components().collect();
+            Command::script([&[script.into()], &arguments.test_arguments[..]].concat(), limit)
+        }
+        (None, Some(text)) => Command::printing(words, text, limit),
+        (None, None) => Command::failing(words, &input, limit)?,
+    };
+    output::note(format_args!("keeping: {}", command.describe()));
+    (options.confirmations, options.interpreter.run) = (4, settings.run);
+    let reduced = shrink(arguments, input, &command, &options)?;
+    let words: Vec<String> =
+        command.words(arguments.output.as_os_str()).iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    Ok((reduced, quote_all(&words)))
+}
+
+fn under_compiler(
+    arguments: &Arguments,
+    settings: &Settings,
+    mut options: Options,
+) -> anyhow::Result<(Reduced, String)> {
+    let launch = arguments.launch.read(&arguments.file)?;
+    let for_launch = launch.as_ref().map_or_else(|| settings.clone(), |launch| settings.for_launch(launch));
+    let case = running::read_case(&arguments.file, &arguments.ir_limits, &arguments.libraries, &for_launch)?;
+    let mut fault = first_fault(arguments, &case, launch.as_ref(), settings)?;
+    let name = fault.compiler().name().to_owned();
+    match fault.require_reference() {
+        Ok(None) => output::note(format_args!("keeping the failure of {name}")),
+        Ok(Some(other)) => output::note(format_args!("keeping {name} wrong and {} right", other.name())),
+        Err(error @ Error::NoReference(_)) => {
+            output::note(format_args!("{error}\nkeeping {name} wrong by the interpreter alone"))
+        }
+        Err(error) => return Err(error.into()),
+    }
+    options.confirmations = 2;
+    let reduced = shrink(arguments, fault.input().clone(), &fault, &fault.options(&options)?)?;
+    let file = arguments.output.display().to_string();
+    let command = match reduced.best.launch() {
+        Some(_) => quote_all(&["warpsmith", "diff", &file, "--compiler", &name].map(String::from)),
+        None => fault.command_line(&reduced.best, &file)?,
+    };
+    Ok((reduced, command))
+}
+
+/// Says what each compiler does, and gives the first that is at fault.
+fn first_fault(
+    arguments: &Arguments,
+    case: &Case,
+    launch: Option<&Launch>,
+    settings: &Settings,
+) -> anyhow::Result<CompilerFault> {
+    let named = arguments.compilers.iter().map(|name| Compiler::find(name)).collect::<Result<Vec<_>, _>>()?;
+    let mut first = None;
+    for compiler in if named.is_empty() { Compiler::installed() } else { named } {
+        match CompilerFault::find(case, launch, &compiler, settings) {
+            Ok(mut fault) => {
+                output::note(format_args!(
+                    "{} gives {}: {}",
+                    compiler.name(),
+                    fault.report().verdict,
+                    fault.report().message
+                ));
+                if fault.require_text(arguments.text.as_deref().unwrap_or_default()) {
+                    first.get_or_insert(fault);
+                }
+            }
+            Err(Error::DoesNotFail(verdict)) => output::note(verdict),
+            Err(error) => return Err(error.into()),
+        }
+    }
+    match (first, &arguments.text) {
+        (Some(fault), _) => Ok(fault),
+        (None, Some(text)) => bail!("no compiler fails on {} with `{text}`", arguments.file.display()),
+        (None, None) => bail!("no compiler fails on {}, so there is nothing to keep", arguments.file.display()),
+    }
+}
+
+/// Reduces, with a live line, and with the best case so far always on disk.
+fn shrink(
+    arguments: &Arguments,
+    input: Candidate,
+    predicate: &dyn Predicate,
+    options: &Options,
+) -> anyhow::Result<Reduced> {
+    if input.launch().is_some() {
+        ensure!(arguments.launch_output() != arguments.output, "the output cannot end in .toml, since the launch does");
+        arguments.protect_inputs(&arguments.launch_output())?;
+    }
+    let mut options = options.clone();
+    options.time_limit = arguments.time.map(Duration::from_secs);
+    if let Some(limit) = options.time_limit {
+        thread::Builder::new().spawn(move || {
+            thread::sleep(limit.saturating_add(GRACE));
+            Job::end_all();
+        })?;
+    }
+    let line = ProgressBar::new_spinner().with_style(ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}")?);
+    line.enable_steady_tick(Duration::from_millis(200));
+    let (first, mut saved) = (input.instructions(), Ok(()));
+    let reduced = reduce_with_progress(input, predicate, &options, &mut |progress: &Progress| {
+        line.set_message(format!(
+            "{} of {first} instructions, {} tests: {}",
+            progress.best.instructions(),
+            progress.tests,
+            progress.pass
+        ));
+        if progress.is_new {
+            saved = save(arguments, progress.best);
+        }
+        saved.is_ok()
+    });
+    line.finish_and_clear();
+    saved?;
+    reduced.with_context(|| format!("cannot reduce {}", arguments.file.display()))
+}
+
+fn save(arguments: &Arguments, best: &Candidate) -> anyhow::Result<()> {
+    match best.launch() {
+        Some(launch) => output::write_together([
+            (&arguments.launch_output(), &launch.to_string()),
+            (&arguments.output, best.text()),
+        ]),
+        None => output::write(&arguments.output, best.text()),
+    }
+}
+
+fn show(arguments: &Arguments, reduced: &Reduced, command: &str, elapsed: Duration) -> anyhow::Result<()> {
+    let (best, path) = (&reduced.best, arguments.output.display());
+    if arguments.json {
+        return output::print_json(&serde_json::json!({
+            "path": path.to_string(),
+            "launch": best.launch().map(|_| arguments.launch_output().display().to_string()),
+            "instructions": best.instructions(),
+            "tests": reduced.tests,
+            "minimal": reduced.is_minimal,
+            "command": command,
+        }));
+    }
+    let end = if reduced.is_minimal { "" } else { "; the time ran out, so it may shrink further" };
+    output::note(format_args!(
+        "wrote {path}: {} instructions, after {} tests in {elapsed:.1?}{end}\n",
+        best.instructions(),
+        reduced.tests
+    ));
+    let launch = best.launch().map(|launch| format!("# {}\n{launch}\n", arguments.launch_output().display()));
+    let case = format!("{}\n{}", best.text(), launch.unwrap_or_default());
+    output::print(format_args!("{}$ {command}\n", if case.lines().count() <= MAX_SHOWN_LINES { &case } else { "" }))
+}
