@@ -29,15 +29,6 @@ pub(crate) struct Wrapped {
     pub(super) entries: Vec<Entry>,
 }
 
-impl Case {
-    /// Where `launch` names a device function: this case with a kernel round that, and the launch of the kernel.
-    pub fn wrapped_for(&self, launch: &Launch) -> Option<(Case, Launch)> {
-        let wrapped = Wrapped::for_launch(self, launch)?;
-        let launch = wrapped.redirect(launch);
-        Some((wrapped.case, launch))
-    }
-}
-
 impl Wrapped {
     /// Enters each kernel, and each other function of the user's own text whose name `wants` takes.
     pub(crate) fn new(case: &Case, wants: impl Fn(&str) -> bool) -> Self {
