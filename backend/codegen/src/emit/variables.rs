@@ -214,7 +214,11 @@ impl Writer<'_> {
         let is_function = module.globals[base].signature().is_some();
         match home_space(module, base) {
             _ if is_function && term.number != 0 => return Err(refuse("an offset from a function")),
-            _ if is_function => self.part.named.push(base),
+            _ if is_function => {
+                let what = "the address of a function in an initialiser";
+                self.shared.target.require(&mut self.part.version, Needs::new(20, 21), data.place, what)?;
+                self.part.named.push(base);
+            }
             address_space::GLOBAL | address_space::CONSTANT | address_space::CONSTANT_NOT_GENERIC => {}
             _ => return Err(refuse("an address outside global and constant memory")),
         }

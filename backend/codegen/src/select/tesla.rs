@@ -14,8 +14,7 @@ use crate::leaves::class_of_width;
 /// What an instruction needs, for those that selection takes for granted.
 fn needs(opcode: &str) -> Needs {
     let has = |word| opcode.split('.').any(|other| other == word);
-    let (name, is_rounded) =
-        (opcode.split('.').next().unwrap_or_default(), ["rn", "rz", "rm", "rp"].into_iter().any(has));
+    let name = opcode.split('.').next().unwrap_or_default();
     match name {
         "popc" | "clz" | "brev" | "bfind" | "bfe" | "bfi" | "prmt" | "copysign" | "testp" => Needs::new(20, 20),
         "fma" | "div" | "rcp" | "sqrt" if has("f32") && has("rn") => Needs::new(20, 20),

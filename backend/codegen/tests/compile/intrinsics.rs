@@ -165,8 +165,11 @@ fn module(calls: &[Call]) -> String {
     text
 }
 
-/// By function, its instructions: the set of each one's modifiers, and its operands by the names of the call.
-fn instructions(ptx: &str) -> BTreeMap<usize, Vec<(BTreeSet<&str>, Vec<&str>)>> {
+/// The words of an opcode, and the operands by the names that the call has for them.
+type Instruction<'p> = (BTreeSet<&'p str>, Vec<&'p str>);
+
+/// The instructions of each case, by its number.
+fn instructions(ptx: &str) -> BTreeMap<usize, Vec<Instruction<'_>>> {
     let function = |text| {
         let (number, text): (&str, &str) = str::split_once(text, '(')?;
         let names: BTreeMap<&str, &str> = text
