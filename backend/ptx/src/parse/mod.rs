@@ -10,7 +10,7 @@ mod statement;
 use crate::{Body, Module};
 use lexer::{Lexer, Placed, Token};
 
-/// How deep brackets and constant expressions may nest.
+/// How deep scopes, brackets and constant expressions may nest.
 const MAX_NESTING: u32 = 100;
 
 /// Text that is not PTX.
@@ -153,7 +153,7 @@ impl<'a> Parser<'a> {
     /// Runs a rule that may come back to itself, within [`MAX_NESTING`].
     fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.nesting == MAX_NESTING {
-            return Err(self.error(format!("this nests more than {MAX_NESTING} deep")));
+            return Err(self.too_deep());
         }
         self.nesting += 1;
         let result = rule(self);
@@ -167,6 +167,10 @@ impl<'a> Parser<'a> {
 
     fn error(&self, message: impl Into<String>) -> ParseError {
         ParseError::at(self.lexer.text, self.current.start, message.into())
+    }
+
+    fn too_deep(&self) -> ParseError {
+        self.error(format!("this nests more than {MAX_NESTING} deep"))
     }
 
     fn expected(&self, what: &str) -> ParseError {

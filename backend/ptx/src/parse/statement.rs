@@ -1,7 +1,7 @@
 //! Statements, instructions and operands.
 
 use super::constant::Number;
-use super::{Parsed, Parser, Token};
+use super::{MAX_NESTING, Parsed, Parser, Token};
 use crate::{Body, FunctionKind, Guard, Ident, Instruction, Item, Linkage, Loc, Operand, Operands, Reg, Statement};
 
 fn ident(body: &mut Body, name: &str) -> Ident {
@@ -19,11 +19,12 @@ fn immediate(number: Number) -> Operand {
 impl Parser<'_> {
     /// Reads up to the end of the text, or to a `}` that it did not open.
     pub(super) fn statements(&mut self) -> Parsed<Body> {
-        let (mut body, mut open) = (Body::default(), 0usize);
+        let (mut body, mut open) = (Body::default(), 0);
         loop {
             let statement = match self.token() {
                 Token::Punct("}") | Token::End if open == 0 => return Ok(body),
                 Token::End => return Err(self.expected("`}`")),
+                Token::Punct("{") if open == MAX_NESTING => return Err(self.too_deep()),
                 Token::Punct("{") => {
                     open += 1;
                     self.took(Statement::Open)?

@@ -61,6 +61,7 @@ fn deep_nesting_is_refused() -> Result<(), Failed> {
         let error = parse(&format!("{HEADER}{start}{}", opener.repeat(100_000))).expect_err(opener);
         assert!(error.message.contains("nests more than"), "{opener}: {error}");
     }
+    assert!(parse_statements(&"{".repeat(100_000)).expect_err("scopes").message.contains("nests more than"));
     Ok(())
 }
 
@@ -80,9 +81,13 @@ fn damaged_text_never_panics() -> Result<(), Failed> {
 }
 
 fn forms_drop_names_and_values() -> Result<(), Failed> {
-    let body = "add.s32 %r1, %r2, 1; @%p1 add.s32 %r7, %r8, 9; ld.v2.f32 {%f1, _}, [table+8]; mov.u32 %r1, %tid.x; ret;";
+    let body =
+        "add.s32 %r1, %r2, 1; @%p1 add.s32 %r7, %r8, 9; ld.v2.f32 {%f1, _}, [table+8]; mov.u32 %r1, %tid.x; ret;";
     let forms = parse(&format!("{HEADER}.entry k() {{ {body} }}"))?.forms();
-    assert!(forms.iter().eq(["add.s32 %r, %r, int", "ld.v2.f32 {%f, _}, [name]", "mov.u32 %r, %tid.x", "ret"]), "{forms:?}");
+    assert!(
+        forms.iter().eq(["add.s32 %r, %r, int", "ld.v2.f32 {%f, _}, [name]", "mov.u32 %r, %tid.x", "ret"]),
+        "{forms:?}"
+    );
     Ok(())
 }
 
