@@ -1,26 +1,61 @@
-//! An interpreter for GPU kernels in LLVM IR that tracks poison and undefined behaviour.
+//! An interpreter for GPU kernels in LLVM IR. It gives all that the IR allows: one legal result, and beside it which
+//! other bytes are legal too. It reports undefined behaviour and data races, and names what it has no model of.
+//!
+//! ```
+//! use warpsmith_interp::{Interpreter, Options};
+//! use warpsmith_launch::Launch;
+//!
+//! let module = warpsmith_ir::parse(
+//!     "define ptx_kernel void @double(ptr %out) {
+//!        %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+//!        %byte = trunc i32 %thread to i8
+//!        %twice = shl nuw i8 %byte, 7
+//!        %slot = getelementptr i8, ptr %out, i32 %thread
+//!        store i8 %twice, ptr %slot
+//!        ret void
+//!      }",
+//! )?;
+//! let launch = Launch::parse("block = 3\n[[arg]]\ntype = \"u8\"\nzeros = 3\n")?;
+//! let outcome = Interpreter::new(&module, &Options::default()).run(&launch)?;
+//! // The third thread shifted a bit out, so it stored poison.
+//! assert_eq!(outcome.buffers[0].hex(), "0080??");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod bank;
+mod code;
+mod decode;
+mod doubt;
+mod evaluate;
+mod exec;
 mod observe;
 mod options;
+mod scalar;
+mod setup;
+mod shadow;
+mod snippet;
 
-use warpsmith_ir::Module;
-use warpsmith_launch::{End, Launch, LaunchError, Outcome};
+use warpsmith_ir::{Global, Module};
+use warpsmith_launch::{Launch, LaunchError, Outcome};
 use warpsmith_machine::InlinePtx;
 
+pub use decode::{modelled_intrinsics, models_intrinsic};
 pub use observe::{History, Observer, Recording, Sample, Scalar, State};
 pub use options::Options;
+pub use setup::BlockLimits;
 
-/// Runs the kernels of one verified module. It is cheap to make, and decodes only the functions that a run reaches.
+/// Runs the kernels of one verified module. A run decodes only the functions that it calls.
 pub struct Interpreter<'a> {
     module: &'a Module,
     options: &'a Options,
+    kernels: Vec<Global>,
     inline_ptx: Option<&'a mut dyn InlinePtx>,
 }
 
 impl<'a> Interpreter<'a> {
     /// An interpreter to which inline PTX is not modelled.
     pub fn new(module: &'a Module, options: &'a Options) -> Self {
-        Self { module, options, inline_ptx: None }
+        Self { module, options, kernels: module.kernels(), inline_ptx: None }
     }
 
     /// Has `runner` run the module's inline PTX.
@@ -30,15 +65,22 @@ impl<'a> Interpreter<'a> {
 
     /// Runs `launch`. Undefined behaviour and what is not modelled are ends of the outcome, not errors.
     pub fn run(&mut self, launch: &Launch) -> Result<Outcome, LaunchError> {
-        self.options.run.limits.admit(launch)?;
-        let kernels: Vec<&str> = self.module.kernels().into_iter().map(|kernel| self.module.name(kernel)).collect();
-        launch.pick_kernel(&kernels)?;
-        Ok(Outcome::new(End::NotModelled { what: "execution".into(), line: 0 }))
+        self.start(launch, None)
     }
 
     /// As [`run`](Self::run), and tells `observer` of every block and value.
     pub fn observe(&mut self, launch: &Launch, observer: &mut dyn Observer) -> Result<Outcome, LaunchError> {
-        observer.start();
-        self.run(launch)
+        self.start(launch, Some(observer))
+    }
+
+    fn start(&mut self, launch: &Launch, observer: Option<&mut dyn Observer>) -> Result<Outcome, LaunchError> {
+        let names: Vec<&str> = self.kernels.iter().map(|&kernel| self.module.name(kernel)).collect();
+        let kernel = self.kernels[launch.pick_kernel(&names)?];
+        if let Some(refusal) = BlockLimits::of(self.module, kernel).refusal(launch.block, launch.threads_per_block()) {
+            return Err(LaunchError::Mismatch(refusal));
+        }
+        // The casts shorten the lifetimes of the trait objects to that of this call.
+        let inline_ptx = self.inline_ptx.as_deref_mut().map(|runner| runner as _);
+        exec::Run::new(self.module, self.options, kernel, inline_ptx, observer.map(|it| it as _)).execute(launch)
     }
 }

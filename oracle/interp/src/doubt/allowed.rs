@@ -48,7 +48,7 @@ pub(crate) fn leeway(val: &Val, at: usize, size: usize, all: &mut Vec<Leeway>) -
 fn floats(span: Span) -> Allowed {
     let ty = match span.format {
         Format::Half => ElementType::F16,
-        Format::BFloat => ElementType::BF16,
+        Format::BFloat => ElementType::Bf16,
         Format::Single => ElementType::F32,
         Format::Double => ElementType::F64,
     };

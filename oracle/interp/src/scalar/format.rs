@@ -113,6 +113,10 @@ impl Format {
         }
     }
 
+    pub(crate) fn kind(self) -> FloatKind {
+        [FloatKind::Half, FloatKind::BFloat, FloatKind::Float, FloatKind::Double][self as usize]
+    }
+
     #[inline(always)]
     pub(crate) fn fields(self) -> Fields {
         let (exponent, fraction) = match self {

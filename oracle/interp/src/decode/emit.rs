@@ -1,0 +1,373 @@
+//! Writes operations on scalars of any width. While it folds a constant expression, it runs each at once instead.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use warpsmith_ir::{Const, Context, Flags, FloatKind, IntPredicate, Type};
+use warpsmith_machine::Machine;
+
+use super::floats::Environment;
+use super::shape::{self, Leaf};
+use super::{Lowered, Scope, unsupported};
+use crate::code::{Addressed, Item, Items, Kind, Op, Piece, Pure, Reg};
+use crate::doubt::{self, Cause, Doubt, Val};
+use crate::evaluate::{self, Words};
+use crate::scalar::float::{FloatFn, FloatOp};
+use crate::scalar::format::Rounding;
+use crate::scalar::int::{IntFn, IntOp};
+use crate::scalar::nvvm::Opaque;
+use crate::scalar::ones;
+use crate::scalar::wide::WideFn;
+
+/// The most registers and operations of one function, which keep its frame and its code within reason.
+const MOST_REGISTERS: usize = 1 << 22;
+
+pub(crate) struct Emitter<'a> {
+    pub(super) scope: &'a Scope<'a>,
+    pub(super) cx: &'a Context,
+    pub(super) machine: &'a Machine<'a>,
+    pub(super) environment: Environment,
+    pub(super) ops: Vec<Op>,
+    pub(super) lines: Vec<u32>,
+    pub(super) line: u32,
+    pub(super) widths: Vec<u8>,
+    pub(super) pool: Pool,
+    pub(super) constants: FxHashMap<Const, Items>,
+    /// How many constants are being decoded, one within another.
+    pub(super) folding: u32,
+    literals: FxHashMap<u64, Reg>,
+    unknowns: FxHashMap<(u32, bool), Reg>,
+}
+
+/// The constants of a function.
+pub(super) struct Pool(pub(super) Vec<Val>);
+
+impl Words for Pool {
+    fn get(&self, reg: Reg) -> Val {
+        self.0[reg.index()].clone()
+    }
+
+    fn set(&mut self, reg: Reg, val: Val) {
+        self.0[reg.index()] = val;
+    }
+}
+
+fn registers(args: &[Item]) -> [Reg; 3] {
+    std::array::from_fn(|index| args.get(index).map_or(Reg::ZERO, |arg| arg.reg))
+}
+
+impl<'a> Emitter<'a> {
+    pub(crate) fn new(scope: &'a Scope<'a>, machine: &'a Machine<'a>, environment: Environment) -> Self {
+        Self {
+            scope,
+            cx: &scope.module.cx,
+            machine,
+            environment,
+            ops: Vec::new(),
+            lines: Vec::new(),
+            line: 0,
+            widths: vec![64; Reg::FIRST_PARAMETER.index()],
+            pool: Pool(vec![Val::exact(0)]),
+            constants: FxHashMap::default(),
+            folding: 0,
+            literals: FxHashMap::from_iter([(0, Reg::ZERO)]),
+            unknowns: FxHashMap::default(),
+        }
+    }
+
+    pub(super) fn leaves(&self, ty: Type) -> Lowered<Rc<[Leaf]>> {
+        if let Some(leaves) = self.scope.shapes.borrow().get(&ty) {
+            return Ok(leaves.clone());
+        }
+        let leaves: Rc<[Leaf]> = shape::leaves(self.cx, &self.scope.layouts, ty)?.into();
+        self.scope.shapes.borrow_mut().insert(ty, leaves.clone());
+        Ok(leaves)
+    }
+
+    pub(super) fn check_size(&self) -> Lowered<()> {
+        let size = self.widths.len().max(self.ops.len()).max(self.pool.0.len());
+        if size > MOST_REGISTERS {
+            unsupported(format!("a function of more than {MOST_REGISTERS} scalars"))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn fresh(&mut self, kind: Kind, width: u32) -> Item {
+        let reg = if self.folding > 0 { Reg::constant(self.pool.0.len()) } else { Reg(self.widths.len() as u32) };
+        let item = Item { reg, width, kind };
+        for word in item.words() {
+            if self.folding > 0 { self.pool.0.push(Val::default()) } else { self.widths.push(word.width as u8) }
+        }
+        item
+    }
+
+    pub(super) fn fresh_value(&mut self, ty: Type) -> Lowered<Items> {
+        self.check_size()?;
+        Ok(self.leaves(ty)?.iter().map(|leaf| self.fresh(leaf.kind, leaf.width)).collect())
+    }
+
+    pub(super) fn push(&mut self, op: Op) {
+        self.ops.push(op);
+        self.lines.push(self.line);
+    }
+
+    pub(super) fn pure(&mut self, op: Pure) {
+        if self.folding == 0 {
+            self.push(Op::Pure(op));
+        } else if evaluate::pure(&op, &mut self.pool, self.scope.options.bounds).is_err()
+            && let Some(last) = self.pool.0.last_mut()
+        {
+            last.doubt = Doubt::Poison;
+        }
+    }
+
+    pub(super) fn addressed(&mut self, op: Addressed) {
+        if self.folding == 0 {
+            self.push(Op::Addressed(op))
+        } else {
+            evaluate::addressed(op, &mut self.pool, self.machine, 0)
+        }
+    }
+
+    /// A constant from its words, of which those left out are zero.
+    pub(super) fn constant_of(&mut self, kind: Kind, width: u32, words: impl IntoIterator<Item = u64>) -> Item {
+        let (mut words, next) = (words.into_iter(), Reg::constant(self.pool.0.len()));
+        let item = Item { reg: next, width, kind };
+        if item.is_wide() {
+            self.pool.0.extend(item.words().map(|word| Val::exact(words.next().unwrap_or(0) & ones(word.width))));
+            return item;
+        }
+        let bits = words.next().unwrap_or(0) & ones(width);
+        let reg = *self.literals.entry(bits).or_insert(next);
+        self.pool.0.extend((reg == next).then(|| Val::exact(bits)));
+        Item { reg, ..item }
+    }
+
+    pub(super) fn literal(&mut self, width: u32, bits: u64) -> Item {
+        self.constant_of(Kind::Int, width, [bits])
+    }
+
+    /// Poison, or else undef.
+    pub(super) fn unknown(&mut self, kind: Kind, width: u32, poison: bool) -> Item {
+        let next = Reg::constant(self.pool.0.len());
+        let item = Item { reg: *self.unknowns.entry((width, poison)).or_insert(next), width, kind };
+        for word in item.words().filter(|_| item.reg == next) {
+            self.pool.0.push(Val {
+                bits: 0,
+                doubt: if poison { Doubt::Poison } else { Doubt::undef(word.width, Cause::Undef) },
+            });
+        }
+        item
+    }
+
+    pub(super) fn unspecified(&mut self, width: u32) -> Item {
+        let dst = self.fresh(Kind::Int, width);
+        dst.words().for_each(|word| self.pure(Pure::Unspecified(word)));
+        dst
+    }
+
+    /// The bits of `item`, if it is a narrow and exact constant.
+    pub(super) fn known(&self, item: Item) -> Option<u64> {
+        let val = self.pool.0.get(item.reg.index()).filter(|_| item.reg.is_constant() && !item.is_wide())?;
+        val.doubt.is_none().then_some(val.bits)
+    }
+
+    /// An operation whose result has the width that follows from its operands.
+    pub(super) fn int(&mut self, op: IntOp, args: &[Item]) -> Item {
+        self.int_function(IntFn::new(op, args[0].width), args)
+    }
+
+    /// `a OP number`.
+    pub(super) fn int_with(&mut self, op: IntOp, a: Item, number: u64) -> Item {
+        let b = self.literal(a.width, number);
+        self.int(op, &[a, b])
+    }
+
+    pub(super) fn compare(&mut self, predicate: IntPredicate, a: Item, number: u64) -> Item {
+        self.int_with(IntOp::Compare(predicate), a, number)
+    }
+
+    pub(super) fn int_function(&mut self, function: IntFn, args: &[Item]) -> Item {
+        if function.width.max(function.to) > 64 {
+            return self.wide_int(function, args);
+        }
+        let dst = self.fresh(Kind::Int, function.to);
+        self.pure(Pure::Int { function, dst: dst.reg, args: registers(args) });
+        dst
+    }
+
+    /// What only moves or combines bits is done word by word, which keeps the doubts of the words apart.
+    fn wide_int(&mut self, function: IntFn, args: &[Item]) -> Item {
+        let (IntFn { op, width, to, flags }, a) = (function, args[0]);
+        let low_word = args.get(1).and_then(|b| {
+            let mut words = b.words().map(|word| self.known(word));
+            words.next().flatten().filter(|_| words.all(|word| word == Some(0)))
+        });
+        match (op, low_word.filter(|&by| by < width.into()).map(|by| by as u32)) {
+            (IntOp::And | IntOp::Or | IntOp::Xor, _) => {
+                let dst = self.fresh(Kind::Int, to);
+                for ((word, a), b) in dst.words().zip(a.words()).zip(args[1].words()) {
+                    let function = IntFn { width: word.width, to: word.width, ..function };
+                    self.pure(Pure::Int { function, dst: word.reg, args: registers(&[a, b]) });
+                }
+                self.pure(Pure::SharePoison(dst));
+                dst
+            }
+            (IntOp::Trunc | IntOp::ZExt, _) if flags.is_empty() => self.field(a, 0, Kind::Int, to),
+            (IntOp::LShr, Some(by)) if flags.is_empty() => self.field(a, by, Kind::Int, to),
+            (IntOp::Shl, Some(by)) if flags.is_empty() => self.splice(&[(a, by.into())], Kind::Int, to),
+            _ => self.wide(WideFn::Int(function), Kind::Int, to, args),
+        }
+    }
+
+    pub(super) fn wide(&mut self, function: WideFn, kind: Kind, width: u32, args: &[Item]) -> Item {
+        let dst = self.fresh(kind, width);
+        self.pure(Pure::Wide { function, dst, args: args.into() });
+        dst
+    }
+
+    /// `item` cut or extended to `width` bits.
+    pub(super) fn resize(&mut self, item: Item, width: u32, signed: bool) -> Item {
+        let op = match item.width.cmp(&width) {
+            std::cmp::Ordering::Equal => return Item { kind: Kind::Int, ..item },
+            std::cmp::Ordering::Greater => IntOp::Trunc,
+            std::cmp::Ordering::Less if signed => IntOp::SExt,
+            std::cmp::Ordering::Less => IntOp::ZExt,
+        };
+        self.int_function(IntFn { op, width: item.width, to: width, flags: Flags::empty() }, &[item])
+    }
+
+    /// `function` exactly as it is, whatever the function's attributes say.
+    pub(super) fn exact_float(&mut self, function: FloatFn, args: &[Item]) -> Item {
+        let kind = match function.op.int_result() {
+            Some(_) => Kind::Int,
+            None => Kind::Float(function.result_format().kind()),
+        };
+        let dst = self.fresh(kind, function.result_width());
+        let loose = self.scope.options.bounds && doubt::float::is_loose(function);
+        self.pure(Pure::Float { function, loose, dst: dst.reg, args: registers(args) });
+        dst
+    }
+
+    /// Its operands are no wider than the first.
+    pub(super) fn opaque(&mut self, function: Opaque, to: u32, args: &[Item]) -> Item {
+        let dst = self.fresh(Kind::Int, to);
+        self.pure(Pure::Opaque { function, width: args[0].width, dst, args: registers(args) });
+        dst
+    }
+
+    pub(super) fn select(&mut self, condition: Item, a: Item, b: Item) -> Item {
+        let dst = self.fresh(a.kind, a.width);
+        for ((word, a), b) in dst.words().zip(a.words()).zip(b.words()) {
+            let dst = if dst.is_wide() { word } else { dst };
+            self.pure(Pure::Select { dst, condition: condition.reg, args: [a.reg, b.reg] });
+        }
+        dst
+    }
+
+    /// `item` where `condition` holds, and poison elsewhere.
+    pub(super) fn provided(&mut self, condition: Item, item: Item) -> Item {
+        let poison = self.unknown(item.kind, item.width, true);
+        self.select(condition, item, poison)
+    }
+
+    /// An operation from one register to another, on each word of `item`.
+    pub(super) fn each_word(&mut self, item: Item, op: fn(Reg, Item) -> Pure) -> Item {
+        let dst = self.fresh(item.kind, item.width);
+        dst.words().zip(item.words()).for_each(|(dst, src)| self.pure(op(dst.reg, src)));
+        dst
+    }
+
+    /// The bits of `item` from `offset` on, with zeros past its end.
+    pub(super) fn field(&mut self, item: Item, offset: u32, kind: Kind, width: u32) -> Item {
+        self.splice(&[(item, -i64::from(offset))], kind, width)
+    }
+
+    /// A value in which each source starts at its bit, which may be below zero. Other bits are zero.
+    pub(super) fn splice(&mut self, sources: &[(Item, i64)], kind: Kind, width: u32) -> Item {
+        if let [(only, 0)] = *sources
+            && only.width == width
+        {
+            return Item { kind, ..only };
+        }
+        let dst = self.fresh(kind, width);
+        let mut pieces: SmallVec<[Vec<Piece>; 2]> = dst.words().map(|_| Vec::new()).collect();
+        for &(item, start) in sources {
+            for (source, start) in item.words().zip((start..).step_by(64)) {
+                let (mut at, end) = (start.max(0), (start + i64::from(source.width)).min(width.into()));
+                while at < end {
+                    let size = (end - at).min(64 - at % 64);
+                    let piece = Piece { source, from: (at - start) as u32, to: at as u32 % 64, width: size as u32 };
+                    pieces[at as usize / 64].push(piece);
+                    at += size;
+                }
+            }
+        }
+        for (word, pieces) in dst.words().zip(pieces) {
+            self.pure(Pure::Splice { dst: word.reg, pieces: pieces.into() });
+        }
+        if dst.is_wide() {
+            self.pure(Pure::SharePoison(dst));
+        }
+        dst
+    }
+
+    /// The bits of `items`, end to end, cut into values of other kinds and widths.
+    pub(super) fn repack(&mut self, items: &[Item], into: impl IntoIterator<Item = (Kind, u32)>) -> Items {
+        let (mut rest, mut start) = (items, 0i64);
+        let mut next = |(kind, width): (Kind, u32)| {
+            let mut sources = SmallVec::<[_; 4]>::new();
+            while let Some((&item, others)) = rest.split_first().filter(|_| start < width.into()) {
+                sources.push((item, start));
+                if start + i64::from(item.width) > width.into() {
+                    break;
+                }
+                (rest, start) = (others, start + i64::from(item.width));
+            }
+            start -= i64::from(width);
+            self.splice(&sources, kind, width)
+        };
+        into.into_iter().map(&mut next).collect()
+    }
+
+    /// The bits of `items` as one integer.
+    pub(super) fn pack(&mut self, items: &[Item]) -> Item {
+        self.repack(items, [(Kind::Int, items.iter().map(|item| item.width).sum())])[0]
+    }
+
+    pub(super) fn unpack(&mut self, whole: Item, leaves: &[Leaf]) -> Items {
+        self.repack(&[whole], leaves.iter().map(|leaf| (leaf.kind, leaf.width)))
+    }
+
+    /// An operation on floats of one kind, under `flags` and the function's attributes.
+    pub(super) fn float(&mut self, op: FloatOp, flags: Flags, args: &[Item]) -> Lowered<Item> {
+        self.rounded_float(op, Rounding::NearestEven, flags, args)
+    }
+
+    pub(super) fn rounded_float(
+        &mut self,
+        op: FloatOp,
+        rounding: Rounding,
+        flags: Flags,
+        args: &[Item],
+    ) -> Lowered<Item> {
+        let kind = args.first().map_or(Kind::Int, |arg| arg.kind);
+        let fits =
+            |(index, arg): (usize, &Item)| op.int_operand(index).map_or(arg.kind == kind, |width| arg.width == width);
+        if args.len() != op.arity() || !args.iter().enumerate().all(fits) {
+            return unsupported("a float operation with such operands");
+        }
+        if let Some(format) = kind.format() {
+            let function = self.environment.apply(FloatFn { rounding, flags, ..FloatFn::new(op, format) });
+            return Ok(self.exact_float(function, args));
+        }
+        let licensed = self.environment.flags(flags).intersects(doubt::float::LICENCES);
+        if kind != Kind::Float(FloatKind::Fp128) || !crate::scalar::wide::quad_has(op) || licensed {
+            return unsupported("this operation on a float of more than 64 bits");
+        }
+        let (kind, width) = op.int_result().map_or((kind, 128), |width| (Kind::Int, width));
+        Ok(self.wide(WideFn::Quad(op, rounding), kind, width, args))
+    }
+}

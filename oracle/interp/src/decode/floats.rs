@@ -1,0 +1,76 @@
+//! What a function's attributes and the compiler's options add to the flags of its float operations.
+
+use warpsmith_ir::{Attributes, Context, Flags};
+
+use crate::Options;
+use crate::doubt::float::LICENCES;
+use crate::scalar::float::{FloatFn, FloatOp, Flush};
+use crate::scalar::format::Format;
+
+const FLAG_ATTRIBUTES: [(&str, Flags); 5] = [
+    ("unsafe-fp-math", LICENCES),
+    ("no-nans-fp-math", Flags::NNAN),
+    ("no-infs-fp-math", Flags::NINF),
+    ("no-signed-zeros-fp-math", Flags::NSZ),
+    ("approx-func-fp-math", Flags::AFN),
+];
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Environment {
+    flags: Flags,
+    single: Flush,
+    others: Flush,
+    approximate_division: bool,
+}
+
+impl Environment {
+    pub(crate) fn new(cx: &Context, attributes: Attributes, options: &Options) -> Self {
+        let text = |key| cx.attribute_text(attributes, key);
+        let named = FLAG_ATTRIBUTES.iter().filter(|(key, _)| text(key) == Some("true")).map(|&(_, flags)| flags);
+        let contract = if options.contract_all { Flags::CONTRACT } else { Flags::empty() };
+        // `denormal_fpenv(MODE, float: MODE)` has taken the place of the two strings.
+        let (all, single) = match text("denormal_fpenv").map(|modes| modes.split_once("float").ok_or(modes)) {
+            Some(Ok((all, single))) => (Some(all), Some(single)),
+            Some(Err(all)) => (Some(all), None),
+            None => (text("denormal-fp-math"), text("denormal-fp-math-f32")),
+        };
+        let flush = |modes: Option<&str>| match modes.unwrap_or_default() {
+            modes if modes.contains("preserve") => Flush::Expected,
+            modes if modes.contains("positive") || modes.contains("dynamic") => Flush::Allowed,
+            _ => Flush::Never,
+        };
+        let forced = options.flush_to_zero || text("nvptx-f32ftz") == Some("true");
+        Self {
+            flags: named.fold(contract, Flags::union),
+            single: if forced { Flush::Expected } else { flush(single.or(all)) },
+            others: if flush(all) == Flush::Never { Flush::Never } else { Flush::Allowed },
+            approximate_division: options.approximate_division,
+        }
+    }
+
+    pub(super) fn or_flushing_single(self) -> Self {
+        Self { single: if self.single == Flush::Never { Flush::Allowed } else { self.single }, ..self }
+    }
+
+    pub(super) fn flags(self, own: Flags) -> Flags {
+        (own | self.flags) & Flags::FAST
+    }
+
+    pub(super) fn apply(self, function: FloatFn) -> FloatFn {
+        let single = function.format == Format::Single || function.result_format() == Format::Single;
+        let mut flags = self.flags(function.flags);
+        let divides = matches!(function.op, FloatOp::Div | FloatOp::Sqrt);
+        flags.set(Flags::AFN, flags.contains(Flags::AFN) || self.approximate_division && single && divides);
+        let merges = matches!(
+            function.op,
+            FloatOp::Add | FloatOp::Sub | FloatOp::Mul | FloatOp::Div | FloatOp::Fma | FloatOp::MulAdd
+        );
+        if !merges {
+            flags -= Flags::CONTRACT | Flags::REASSOC | Flags::ARCP;
+        }
+        let flush = if single && self.single != Flush::Never { self.single } else { self.others };
+        // A compiler that may approximate may also pick the form of an instruction that flushes.
+        let approximates = flags.contains(Flags::AFN) && (divides || matches!(function.op, FloatOp::Math(_)));
+        FloatFn { flags, flush: if flush == Flush::Never && approximates { Flush::Allowed } else { flush }, ..function }
+    }
+}

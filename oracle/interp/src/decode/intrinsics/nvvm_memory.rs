@@ -1,0 +1,88 @@
+//! NVVM's loads, atomics, fences, copies and pointer conversions.
+
+use warpsmith_ir::{Flags, IntPredicate, RmwOp};
+use warpsmith_machine::{Ordering, Space};
+
+use super::{Emitter, Invocation, Lowered, Row, effect, look_up, malformed, need, nothing, one};
+use crate::code::{Items, Kind, Memory, Op};
+use crate::scalar::int::IntOp;
+
+const NVVM: &str = "llvm.nvvm.";
+
+pub(super) const ROWS: &[Row] = &[
+    (NVVM, "ldg.global ldu.global", load),
+    (NVVM, "atomic", atomic),
+    (NVVM, "membar fence.sc.cluster", |emit, _| effect(emit, Op::Memory(Memory::Fence))),
+    (NVVM, "ptr internal.addrspace.wrap", convert_pointer),
+    (NVVM, "isspacep.global isspacep.shared isspacep.local isspacep.const", is_in_space),
+    (NVVM, "cp.async.ca.shared.global cp.async.cg.shared.global", copy_async),
+    (NVVM, "cp.async.commit.group cp.async.wait.group cp.async.wait.all", nothing),
+    (NVVM, "prefetch prefetchu applypriority nanosleep compiler.warn griddepcontrol pm.event setmaxnreg", nothing),
+    (NVVM, "exit", |emit, _| effect(emit, Op::Exit)),
+];
+
+const ATOMICS: [(&str, RmwOp); 9] = [
+    ("add", RmwOp::Add),
+    ("and", RmwOp::And),
+    ("or", RmwOp::Or),
+    ("xor", RmwOp::Xor),
+    ("max", RmwOp::Max),
+    ("min", RmwOp::Min),
+    ("inc", RmwOp::UIncWrap),
+    ("dec", RmwOp::UDecWrap),
+    ("exch", RmwOp::Xchg),
+];
+
+fn load(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    let stated = call.scalar(1).ok().and_then(|align| emit.known(align)).filter(|align| align.is_power_of_two());
+    emit.load(call.ty, emit.plain_place(call.pointer(0)?, stated.unwrap_or_else(|| emit.alignment(None, call.ty)))?)
+}
+
+/// `atomic.load.add.f32`, `atomic.load.inc.32` and the scoped `atomic.add.gen.i.cta`.
+fn atomic(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    let (word, value) = (call.suffix.split('.').find(|&word| word != "load").unwrap_or_default(), call.scalar(1)?);
+    let place = emit.place(call.pointer(0)?, value.width.div_ceil(8).next_power_of_two().into(), Ordering::Relaxed)?;
+    if word == "cas" {
+        call.sized(2, value.width)?;
+        return one(emit.compare_exchange(place, call.arg(1)?, call.arg(2)?)?[0]);
+    }
+    let op = look_up(&ATOMICS, word)?;
+    if op != RmwOp::Add || value.kind == Kind::Int {
+        return emit.read_modify_write(op, place, call.arg(1)?, call.used);
+    }
+    // Unlike `atomicrmw fadd`, this is PTX's `atom.add`, which flushes a `float` in global memory.
+    let environment = emit.environment;
+    emit.environment = environment.or_flushing_single();
+    let old = emit.read_modify_write(RmwOp::FAdd, place, call.arg(1)?, call.used);
+    emit.environment = environment;
+    old
+}
+
+fn convert_pointer(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    let leaf = need(call.leaves.first().filter(|leaf| matches!(leaf.kind, Kind::Pointer(_))))?;
+    one(emit.convert_space(call.pointer(0)?, leaf.kind, leaf.width))
+}
+
+fn is_in_space(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    let (pointer, addressing) = (call.pointer(0)?, emit.machine.addressing());
+    let window = addressing.window(Space::Local) - addressing.window(Space::Shared);
+    let (space, size, predicate) = match call.word() {
+        "shared" => (Space::Shared, window, IntPredicate::Ult),
+        "local" => (Space::Local, window, IntPredicate::Ult),
+        "const" => (Space::Const, window, IntPredicate::Ult),
+        _ => (Space::Shared, addressing.window(Space::Param) - addressing.window(Space::Shared), IntPredicate::Uge),
+    };
+    let within = emit.int_with(IntOp::Sub, pointer, addressing.window(space));
+    one(emit.compare(predicate, within, size))
+}
+
+/// The copy is made at once, which is one of the times at which it may be made.
+fn copy_async(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    let Ok(size @ (4 | 8 | 16)) = call.suffix.trim_end_matches(".s").parse::<u64>() else { return malformed() };
+    let (target, whole) = (call.pointer(0)?, emit.literal(32, size));
+    let copied = if call.has("s") { call.sized(2, 32)? } else { whole };
+    emit.copy_memory(emit.plain_place(target, size)?, emit.plain_place(call.pointer(1)?, size)?, copied, false);
+    let (rest, size) = (emit.offset(target, copied, 1, Flags::empty()), emit.int(IntOp::Sub, &[whole, copied]));
+    let fill = Memory::Fill { to: emit.plain_place(rest, 1)?, byte: emit.literal(8, 0).reg, size };
+    effect(emit, Op::Memory(fill))
+}

@@ -1,0 +1,313 @@
+//! Turns one function of the IR into [`code`](crate::code), when a run first calls it. Decoding never fails: an
+//! instruction with no model becomes an operation that says so if it is reached.
+
+mod calls;
+mod constants;
+mod control;
+mod emit;
+mod floats;
+mod intrinsics;
+mod memory;
+mod order;
+mod promises;
+pub(crate) mod shape;
+mod values;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+use warpsmith_ir::{
+    self as ir, Block, Body, BodyText, Flags, Global, Inst, InstData, Layouts, Module, SignatureData, Type, Value,
+};
+use warpsmith_machine::Machine;
+
+pub(crate) use self::emit::Emitter;
+pub(crate) use self::floats::Environment;
+pub use self::intrinsics::{modelled_intrinsics, models_intrinsic};
+use self::memory::ordering;
+use self::shape::Leaf;
+use self::values::Operand;
+use crate::Options;
+use crate::bank::Bank;
+use crate::code::{BlockCode, Edge, Function, Items, Memory, Observation, Op, Reg};
+
+/// Names what has no model.
+#[derive(Clone, Debug)]
+pub(crate) struct Unsupported(pub String);
+
+pub(crate) type Lowered<T> = Result<T, Unsupported>;
+
+fn unsupported<T>(what: impl Into<String>) -> Lowered<T> {
+    Err(Unsupported(what.into()))
+}
+
+/// What all the functions of one run share.
+pub(crate) struct Scope<'a> {
+    pub module: &'a Module,
+    pub options: &'a Options,
+    pub layouts: Layouts,
+    /// Of each variable that the kernel can reach, in its own space.
+    pub addresses: FxHashMap<Global, u64>,
+    /// Whether to decode the hooks of an observer or a trace.
+    observed: bool,
+    shapes: RefCell<FxHashMap<Type, Rc<[Leaf]>>>,
+}
+
+impl<'a> Scope<'a> {
+    pub(crate) fn new(module: &'a Module, options: &'a Options, has_observer: bool) -> Self {
+        Self {
+            module,
+            options,
+            layouts: Layouts::new(options.layout.clone()),
+            addresses: FxHashMap::default(),
+            observed: has_observer || options.run.trace.is_some(),
+            shapes: RefCell::default(),
+        }
+    }
+}
+
+struct Decoder<'a> {
+    emit: Emitter<'a>,
+    body: &'a Body,
+    signature: &'a SignatureData,
+    params: Vec<Items>,
+    /// `None` where the type has no model.
+    values: SecondaryMap<Inst, Option<Items>>,
+    /// The registers that the edges into a phi's block write.
+    phis: SecondaryMap<Inst, Option<Items>>,
+    blocks: SecondaryMap<Block, BlockCode>,
+    edges: Vec<(Block, Edge)>,
+    /// What each phi of each block takes from each predecessor.
+    incoming: FxHashMap<(Block, Block), SmallVec<[(Inst, Value); 4]>>,
+    use_counts: Option<SecondaryMap<Inst, u32>>,
+    names: Option<BodyText<'a>>,
+}
+
+/// `global` is defined, and its operations are numbered from `start`.
+pub(crate) fn function<'a>(
+    scope: &'a Scope<'a>,
+    machine: &'a Machine<'a>,
+    global: Global,
+    start: u32,
+) -> Option<Function> {
+    let module = scope.module;
+    let (body, signature) = (module.bodies[global].as_ref()?, module.cx.signature(module.globals[global].signature()?));
+    let mut decoder = Decoder {
+        emit: Emitter::new(scope, machine, Environment::new(&module.cx, signature.function, scope.options)),
+        body,
+        signature,
+        params: Vec::new(),
+        values: SecondaryMap::with_capacity(body.insts.len()),
+        phis: SecondaryMap::new(),
+        blocks: SecondaryMap::with_capacity(body.blocks.len()),
+        edges: Vec::new(),
+        incoming: FxHashMap::default(),
+        use_counts: None,
+        names: scope.options.run.trace.map(|_| module.body_text(body)),
+    };
+    decoder.emit.line = module.globals[global].place.line;
+    decoder.emit.ops.reserve(2 * body.insts.len());
+    let parameters = decoder.decode();
+    let result =
+        module.cx.as_function(signature.ty).and_then(|ty| decoder.emit.fresh_value(ty.result).ok()).unwrap_or_default();
+    let Decoder { emit, blocks, edges, .. } = decoder;
+    Some(Function {
+        global,
+        start,
+        uses_stack: emit.ops.iter().any(|op| matches!(op, Op::Memory(Memory::Alloca { .. }))),
+        ops: emit.ops,
+        lines: emit.lines,
+        edges: edges.into_iter().map(|(to, edge)| Edge { target: blocks[to].ops.start, ..edge }).collect(),
+        constants: Bank::uniform(emit.pool.0),
+        widths: emit.widths,
+        parameters,
+        results: result.iter().flat_map(|item| item.words()).map(|word| word.width as u8).collect(),
+        blocks,
+    })
+}
+
+impl Decoder<'_> {
+    /// Returns how many registers the parameters take.
+    fn decode(&mut self) -> usize {
+        let params = self.body.params.iter().map(|param| self.emit.fresh_value(param.ty)).collect::<Lowered<Vec<_>>>();
+        let parameters = self.emit.widths.len() - Reg::FIRST_PARAMETER.index();
+        if let Err(Unsupported(what)) = params.and_then(|params| self.prologue(params)) {
+            self.emit.push(Op::NotModelled(what.into()));
+            return parameters;
+        }
+        let order = order::block_order(self.body);
+        order.iter().for_each(|&block| self.make_phis(block));
+        order.iter().for_each(|&block| self.block(block));
+        parameters
+    }
+
+    fn prologue(&mut self, params: Vec<Items>) -> Lowered<()> {
+        let cx = self.emit.cx;
+        for (position, mut items) in params.into_iter().enumerate() {
+            let attributes = self.signature.param(position);
+            self.emit.hold_to(&self.emit.promised_by(attributes), &mut items, "a `noundef` parameter is poison");
+            if let Some(ty) = cx.byval_type(attributes, self.body.params[position].ty) {
+                items[0] = self.emit.copy_by_value(items[0], ty, cx.attribute_align(attributes, "align"))?;
+            }
+            self.observe(Value::Param(position as u32), &items);
+            self.params.push(items);
+        }
+        Ok(())
+    }
+
+    fn make_phis(&mut self, block: Block) {
+        let first = self.emit.widths.len() as u32;
+        for &phi in self.body.phis(block) {
+            self.phis[phi] = self.emit.fresh_value(self.body[phi].ty).ok();
+            for (from, value) in self.body[phi].incoming() {
+                let taken = self.incoming.entry((from, block)).or_default();
+                if taken.last().is_none_or(|&(last, _)| last != phi) {
+                    taken.push((phi, value));
+                }
+            }
+        }
+        self.blocks[block].phis = first..self.emit.widths.len() as u32;
+    }
+
+    fn block(&mut self, block: Block) {
+        let (first_op, first_register) = (self.emit.ops.len() as u32, self.emit.widths.len() as u32);
+        let insts = &self.body[block].insts;
+        self.emit.line = insts.first().map_or(0, |&inst| self.body[inst].place.line);
+        self.emit.push(Op::Enter { steps: insts.len() as u32 });
+        if self.emit.scope.observed {
+            self.emit.push(Op::Visit(block));
+        }
+        insts.iter().for_each(|&inst| self.instruction(block, inst));
+        if self.body.terminator(block).is_none() {
+            self.emit.push(Op::NotModelled("a block with no end".into()));
+        }
+        self.blocks[block].ops = first_op..self.emit.ops.len() as u32;
+        self.blocks[block].registers = first_register..self.emit.widths.len() as u32;
+    }
+
+    fn instruction(&mut self, block: Block, inst: Inst) {
+        let data = &self.body[inst];
+        if matches!(data.op, ir::Op::DebugRecord { .. }) {
+            return;
+        }
+        self.emit.line = data.place.line;
+        if data.op.is_terminator() {
+            self.observe(inst.into(), &[]);
+        }
+        let first = self.emit.ops.len();
+        let lowered = self.emit.check_size().and_then(|()| self.lower(block, inst, data));
+        match lowered {
+            Ok(items) => {
+                if !data.op.is_terminator() {
+                    self.observe(inst.into(), &items);
+                }
+                self.values[inst] = Some(items);
+            }
+            Err(Unsupported(what)) => {
+                self.emit.ops.truncate(first);
+                self.emit.lines.truncate(first);
+                self.emit.push(Op::NotModelled(what.into()));
+            }
+        }
+        self.note_effects(block, data, first);
+    }
+
+    fn observe(&mut self, value: Value, items: &[crate::code::Item]) {
+        if self.emit.scope.observed {
+            let name =
+                self.names.as_ref().filter(|_| !items.is_empty()).map(|names| names.value(value)).unwrap_or_default();
+            self.emit.push(Op::Observe(Box::new(Observation { value, items: items.into(), name: name.into() })));
+        }
+    }
+
+    fn operand(&mut self, value: Value) -> Lowered<Operand> {
+        let items = match value {
+            Value::Inst(inst) => {
+                self.values[inst].clone().ok_or_else(|| Unsupported("a value with no model".into()))?
+            }
+            Value::Param(position) => self.params[position as usize].clone(),
+            Value::Const(constant) => self.emit.constant(constant)?,
+            Value::Meta(_) => Items::new(),
+        };
+        Ok(Operand { ty: self.body.type_of(self.emit.cx, value), items })
+    }
+
+    fn operands(&mut self, values: &[Value]) -> Lowered<SmallVec<[Operand; 3]>> {
+        values.iter().map(|&value| self.operand(value)).collect()
+    }
+
+    fn is_used(&mut self, inst: Inst) -> bool {
+        self.use_counts.get_or_insert_with(|| self.body.use_counts())[inst] > 0
+    }
+
+    fn lower(&mut self, block: Block, inst: Inst, data: &InstData) -> Lowered<Items> {
+        if data.op.is_terminator() {
+            return self.terminator(block, data).map(|()| Items::new());
+        }
+        let mut items = match data.op {
+            ir::Op::Phi => {
+                let items = self.phis[inst].clone().ok_or_else(|| Unsupported("a `phi` of such a type".into()))?;
+                return items.into_iter().map(|item| self.emit.under_flags(item, data.flags)).collect();
+            }
+            ir::Op::Call { signature, .. } => self.call(inst, data, self.emit.cx.signature(signature))?,
+            _ => {
+                let operands = self.operands(&data.operands)?;
+                let used = matches!(data.op, ir::Op::AtomicRmw { .. }) && self.is_used(inst);
+                self.emit.instruction(data, &operands, used)?
+            }
+        };
+        if data.attachments != ir::Attachments::EMPTY {
+            let promises = self.emit.promised_by_metadata(data.attachments);
+            self.emit.hold_to(&promises, &mut items, "a `!noundef` value is poison");
+        }
+        Ok(items)
+    }
+}
+
+impl Emitter<'_> {
+    /// `data.flags`, and `afn` where `!fpmath` loosens the operation.
+    fn flags_of(&self, data: &InstData) -> Flags {
+        let loosened = self.cx.attachment(data.attachments, "fpmath").is_some();
+        if loosened { data.flags | Flags::AFN } else { data.flags }
+    }
+
+    fn instruction(&mut self, data: &InstData, operands: &[Operand], used: bool) -> Lowered<Items> {
+        let (cx, layouts) = (self.cx, &self.scope.layouts);
+        let place = |pointer: &Operand, align: Option<ir::Align>, ty, atomic: Option<ir::Atomicity>| {
+            // An atomic that states no alignment has that of its size.
+            let align = align.or_else(|| atomic.map(|_| ir::Align::at_least(layouts.store_size(cx, ty))));
+            self.place(pointer.items[0], self.alignment(align, ty), ordering(atomic.map(|it| it.ordering), data.flags))
+        };
+        match (data.op, operands) {
+            (ir::Op::Load { align, atomic }, [pointer]) => self.load(data.ty, place(pointer, align, data.ty, atomic)?),
+            (ir::Op::Store { align, atomic }, [value, pointer]) => {
+                self.store(value, place(pointer, align, value.ty, atomic)?).map(|()| Items::new())
+            }
+            (ir::Op::AtomicRmw { op, align, atomic }, [pointer, value]) => {
+                self.read_modify_write(op, place(pointer, align, value.ty, Some(atomic))?, value, used)
+            }
+            (ir::Op::CmpXchg { align, success, .. }, [pointer, expected, new]) => {
+                let mut items = self.compare_exchange(place(pointer, align, new.ty, Some(success))?, expected, new)?;
+                items.truncate(self.leaves(data.ty)?.len());
+                Ok(items)
+            }
+            (ir::Op::Alloca { allocated, align }, count) => {
+                let (pointer, count) = (self.leaves(data.ty)?[0], count.first().map(|count| count.items[0]));
+                let align = align.unwrap_or_else(|| layouts.preferred_align(cx, allocated)).bytes();
+                Ok(smallvec![self.alloca(pointer.kind, pointer.width, layouts.size(cx, allocated), align, count)])
+            }
+            (ir::Op::Fence(_), _) => {
+                self.push(Op::Memory(Memory::Fence));
+                Ok(Items::new())
+            }
+            (ir::Op::VaArg, [list]) => self.next_variadic(list.items[0], data.ty),
+            (ir::Op::LandingPad | ir::Op::CatchPad | ir::Op::CleanupPad, _) => {
+                unsupported(format!("`{}`", data.op.name()))
+            }
+            (op, _) => self.operation(op, self.flags_of(data), data.ty, operands),
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! What attributes and metadata promise of a value. A value that breaks the promise is poison, and poison that is
+//! promised to be defined is undefined behaviour.
+
+use warpsmith_ir::{Attachments, AttributeValue, Attributes, IntPredicate, MetaData};
+
+use super::emit::Emitter;
+use crate::code::{Item, Kind, Op};
+use crate::scalar::float::{FloatFn, FloatOp};
+use crate::scalar::int::IntOp;
+
+/// The words of `nofpclass`, with the bits of `llvm.is.fpclass` that they stand for.
+const CLASSES: [(&str, u16); 16] = [
+    ("all", 0x3ff),
+    ("nan", 0x003),
+    ("snan", 0x001),
+    ("qnan", 0x002),
+    ("inf", 0x204),
+    ("ninf", 0x004),
+    ("pinf", 0x200),
+    ("norm", 0x108),
+    ("nnorm", 0x008),
+    ("pnorm", 0x100),
+    ("sub", 0x090),
+    ("nsub", 0x010),
+    ("psub", 0x080),
+    ("zero", 0x060),
+    ("nzero", 0x020),
+    ("pzero", 0x040),
+];
+
+#[derive(Default)]
+pub(super) struct Promises {
+    /// From the first of each pair up to the second, wrapping round.
+    ranges: Vec<[u64; 2]>,
+    excluded_classes: u16,
+    not_null: bool,
+    pub(super) defined: bool,
+}
+
+impl Emitter<'_> {
+    pub(super) fn promised_by(&self, attributes: Attributes) -> Promises {
+        let mut promises = Promises::default();
+        for attribute in self.cx.attributes(attributes) {
+            let tokens = if let AttributeValue::Tokens(text) = attribute.value { self.cx.text(text) } else { "" };
+            let words = tokens.split([' ', ',']).filter(|word| !word.is_empty());
+            match self.cx.text(attribute.key) {
+                "noundef" => promises.defined = true,
+                "nonnull" => promises.not_null = true,
+                "range" => {
+                    let numbers: Vec<u64> = words.filter_map(|word| Some(word.parse::<i128>().ok()? as u64)).collect();
+                    promises.ranges.extend(<[u64; 2]>::try_from(numbers));
+                }
+                "nofpclass" => {
+                    let classes = words.filter_map(|word| CLASSES.iter().find(|(name, _)| *name == word));
+                    promises.excluded_classes = classes.fold(0, |all, (_, bits)| all | bits);
+                }
+                _ => {}
+            }
+        }
+        promises
+    }
+
+    pub(super) fn promised_by_metadata(&self, attachments: Attachments) -> Promises {
+        let (module, find) = (self.scope.module, |kind| self.cx.attachment(attachments, kind));
+        let bounds = find("range")
+            .iter()
+            .flat_map(|&node| module.metadata[node].items())
+            .filter_map(|&item| {
+                let MetaData::Const(bound) = module.metadata[item?] else { return None };
+                Some(self.cx.as_uint(bound)? as u64)
+            })
+            .collect::<Vec<_>>();
+        Promises {
+            ranges: bounds.as_chunks().0.to_vec(),
+            excluded_classes: 0,
+            not_null: find("nonnull").is_some(),
+            defined: find("noundef").is_some(),
+        }
+    }
+
+    /// `what` names the value in a report of undefined behaviour.
+    pub(super) fn hold_to(&mut self, promises: &Promises, items: &mut [Item], what: &'static str) {
+        for item in items {
+            if let Some(kept) = self.is_kept(promises, *item) {
+                *item = self.provided(kept, *item);
+            }
+            if promises.defined {
+                self.push(Op::Defined { reg: item.reg, what });
+            }
+        }
+    }
+
+    fn is_kept(&mut self, promises: &Promises, item: Item) -> Option<Item> {
+        match item.kind {
+            Kind::Pointer(_) if promises.not_null => Some(self.compare(IntPredicate::Ne, item, 0)),
+            Kind::Float(_) if promises.excluded_classes != 0 => {
+                let function = FloatFn::new(FloatOp::Class(!promises.excluded_classes), item.kind.format()?);
+                Some(self.exact_float(function, &[item]))
+            }
+            Kind::Int if !item.is_wide() => promises.ranges.iter().fold(None, |others, &[low, end]| {
+                let past_low = self.int_with(IntOp::Sub, item, low);
+                let within = self.compare(IntPredicate::Ult, past_low, end.wrapping_sub(low));
+                Some(others.map_or(within, |others| self.int(IntOp::Or, &[others, within])))
+            }),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,265 @@
+//! Runs inline PTX in the caller's emulator, and works out the doubts of what it gives and stores.
+
+use warpsmith_machine::{Access, InlineRun, Lanes, Mask, Space, Stop, Touch};
+
+use super::turn::Turn;
+use crate::code::Item;
+use crate::doubt::{Cause, Doubt, Part, Span, Unknown, Val, concatenate};
+use crate::scalar::format::Format;
+use crate::scalar::ones;
+use crate::shadow::ASTRAY;
+use crate::snippet::{Flow, Snippet};
+
+/// The error of PTX's approximate `float` instructions that keep order, in units of the last place. They are the same in
+/// the emulator on both sides of a comparison, and need not be on a GPU.
+const APPROXIMATE_ULPS: i64 = 4;
+/// Likewise for `double`, of which they give 20 bits.
+const APPROXIMATE_DOUBLE_ULPS: i64 = 1 << 34;
+
+type Operands = Vec<Lanes<u64>>;
+
+impl Turn<'_, '_, '_> {
+    /// Whether any lane goes on.
+    pub(super) fn assembly(&mut self, snippet: &Snippet) -> Result<bool, Stop> {
+        let bindings = snippet.bindings.iter();
+        let mut operands: Operands =
+            bindings.map(|it| it.input.map_or(Lanes::splat(0), |input| *self.row(input.reg))).collect();
+        self.machine.record_touches();
+        let InlineRun { done, approximate } = self.emulate(snippet, &mut operands)?;
+        let (touches, all) = (self.machine.take_touches(), self.mask);
+        self.run.state.order_shows |= snippet.synchronises;
+        let doubtful = snippet.inputs().fold(Mask::NONE, |all, (_, input)| all | self.doubtful(input.reg));
+        if matches!(snippet.flow, Flow::Any) && self.run.state.blocks_astray.contains(&self.machine.block_index()) {
+            self.lose(all);
+        }
+        self.set_mask(done);
+        for (number, output) in snippet.outputs() {
+            self.write(output.reg, &Lanes(operands[number].map(|bits| bits & ones(output.width))));
+        }
+        match snippet.flow {
+            _ if snippet.reads_clock => self.spoil(snippet, done, &Doubt::open(64, Cause::Unspecified)),
+            Flow::Transfer { .. } => self.follow_transfer(snippet, &touches)?,
+            Flow::Moves if !doubtful.is_empty() => self.follow_moves(snippet, doubtful)?,
+            Flow::Monotonic { format, breaks_at_zero } => {
+                let loose = approximate && self.run.scope.options.bounds && snippet.template.contains(".approx");
+                self.follow_order(snippet, if loose { done } else { doubtful }, (format, breaks_at_zero, loose))?;
+            }
+            Flow::Any => self.follow_any(snippet, all, doubtful, &touches),
+            _ => doubtful
+                .lanes()
+                .for_each(|lane| self.spoil(snippet, Mask::only(lane), &self.input_doubt(snippet, lane))),
+        }
+        Ok(!done.is_empty())
+    }
+
+    fn emulate(&mut self, snippet: &Snippet, operands: &mut Operands) -> Result<InlineRun, Stop> {
+        let (group, line) = (self.group(), self.line());
+        let Some(runner) = &mut self.run.inline_ptx else { return Err(Stop::not_modelled("inline PTX", line)) };
+        let prepared = match self.run.state.snippets.get(&group.at.pc) {
+            Some(&prepared) => prepared,
+            None => {
+                let kinds: Vec<_> = snippet.bindings.iter().map(|binding| binding.operand).collect();
+                let prepared =
+                    runner.prepare(&snippet.template, &kinds).map_err(|what| Stop::not_modelled(what, line))?;
+                *self.run.state.snippets.entry(group.at.pc).or_insert(prepared)
+            }
+        };
+        runner.run(prepared, self.machine, self.warp, group, line, operands)
+    }
+
+    /// Runs a pure snippet again, with each input as `input` changes it.
+    fn emulate_with(&mut self, snippet: &Snippet, input: impl Fn(usize, Item, &Val) -> u64) -> Result<Operands, Stop> {
+        let mut operands = vec![Lanes::splat(0); snippet.bindings.len()];
+        for (number, item) in snippet.inputs() {
+            self.mask.lanes().for_each(|lane| operands[number][lane] = input(number, item, &self.get(item.reg, lane)));
+        }
+        self.emulate(snippet, &mut operands)?;
+        Ok(operands)
+    }
+
+    /// What follows for a result of 64 bits, any of which may depend on any input of `lane`.
+    fn input_doubt(&self, snippet: &Snippet, lane: usize) -> Doubt {
+        let (mut unknown, mut poison) = (Unknown::default(), false);
+        for (_, input) in snippet.inputs() {
+            let val = self.get(input.reg, lane);
+            (unknown, poison) = (unknown.merge(val.unknown(input.width)), poison || val.doubt.is_poison());
+        }
+        // An operand that is undef is often one that the snippet has no use for.
+        if poison { Doubt::Poison } else { Unknown { undef: 0, ..unknown.spread(64) }.into() }
+    }
+
+    /// Gives every output of `lanes` this doubt of 64 bits.
+    fn spoil(&mut self, snippet: &Snippet, lanes: Mask, doubt: &Doubt) {
+        for (_, output) in snippet.outputs() {
+            for lane in lanes.lanes() {
+                self.set(
+                    output.reg,
+                    lane,
+                    Val { bits: self.row(output.reg)[lane], doubt: doubt.clone() }.slice(64, 0, output.width),
+                );
+            }
+        }
+    }
+
+    /// Each lane's results may depend on any lane's inputs and loads.
+    fn follow_any(&mut self, snippet: &Snippet, all: Mask, doubtful: Mask, touches: &[Touch]) {
+        let unknown_of = |doubt| Val { bits: 0, doubt }.unknown(64);
+        let mut unknown = doubtful
+            .lanes()
+            .fold(Unknown::default(), |all, lane| all.merge(unknown_of(self.input_doubt(snippet, lane))));
+        let from_inputs = unknown.mask != 0;
+        for touch in touches.iter().filter(|touch| !touch.store && (touch.racy || touch.tag != 0)) {
+            let doubt = if touch.racy { self.racy(touch.lane, 64) } else { Doubt::open(64, Cause::Unspecified) };
+            unknown = unknown.merge(unknown_of(doubt));
+        }
+        self.spoil(snippet, self.mask, &Unknown { undef: 0, ..unknown }.into());
+        // An asynchronous copy brings its own tags, so only doubts of the inputs and of atomics reach what is stored.
+        let spoils_stores = from_inputs || !snippet.template.contains("cp.async") && unknown.mask != 0;
+        for touch in touches.iter().filter(|touch| touch.store && (spoils_stores || self.strays.lost.has(touch.lane))) {
+            self.machine.set_tags(
+                &Access::new(Space::Generic, 1, 0),
+                touch.lane,
+                touch.generic,
+                &vec![ASTRAY; touch.size],
+            );
+        }
+        // Lanes that wait inside the snippet take their inputs to lanes that this call does not see.
+        self.lose(if all == self.mask || !from_inputs { Mask::NONE } else { doubtful });
+    }
+
+    fn follow_transfer(&mut self, snippet: &Snippet, touches: &[Touch]) -> Result<(), Stop> {
+        let Flow::Transfer { guard, address, ref values, ref moves } = snippet.flow else { return Ok(()) };
+        let input = |number: Option<usize>| snippet.bindings[number?].input;
+        for (to, from) in snippet.outputs().map(|(to, _)| (to, Some(to))).chain(moves.iter().copied()) {
+            let Some(output) = snippet.bindings[to].output else { continue };
+            for lane in self.mask.lanes() {
+                let val = input(from).map(|it| self.get(it.reg, lane).slice(it.width, 0, output.width));
+                let bits = self.row(output.reg)[lane];
+                self.set(output.reg, lane, val.filter(|val| val.bits == bits).unwrap_or(Val::exact(bits)));
+            }
+        }
+        input(guard).map_or(Ok(()), |guard| self.rely_on(guard.reg, 1, "inline PTX under a guard that is"))?;
+        let touched = touches.iter().fold(Mask::NONE, |all, touch| all | Mask::only(touch.lane));
+        if let Some(address) = input(address) {
+            // The emulator has checked the bounds, so the access here is of no bytes.
+            self.within(touched, |turn| turn.rely_on_address(address.reg, &Access::new(Space::Generic, 0, 0)))?;
+        }
+        touched.lanes().for_each(|lane| self.transfer_lane(snippet, values, lane, touches));
+        Ok(())
+    }
+
+    fn transfer_lane(&mut self, snippet: &Snippet, values: &[Option<usize>], lane: usize, touches: &[Touch]) {
+        let own = || touches.iter().filter(|touch| touch.lane == lane);
+        let (start, stores) = (own().map(|touch| touch.generic).min().unwrap_or(0), own().any(|touch| touch.store));
+        let size = (own().map(|touch| touch.size).sum::<usize>() / values.len().max(1)).clamp(1, 8);
+        let (access, width) = (Access::new(Space::Generic, 1, 0), 8 * size as u32);
+        for (number, at) in values.iter().zip((start..).step_by(size)) {
+            let binding = number.map(|number| snippet.bindings[number]);
+            if stores {
+                let val = binding.and_then(|it| it.input).map(|it| self.get(it.reg, lane).slice(it.width, 0, width));
+                let tags = self.run.state.shadow.tags(&val.unwrap_or_default(), width);
+                self.machine.set_tags(
+                    &access,
+                    lane,
+                    at,
+                    if self.strays.lost.has(lane) { &[ASTRAY; 8][..size] } else { &tags },
+                );
+            } else if let Some(output) = binding.and_then(|it| it.output) {
+                let (bits, tags) = (self.row(output.reg)[lane], &mut [0; 8][..size]);
+                self.machine.tags(&access, lane, at, tags);
+                let mut val = self.run.state.shadow.value(bits & ones(width), tags);
+                if own().any(|touch| touch.racy) {
+                    val.doubt = self.racy(lane, output.width);
+                } else if width != output.width && !val.doubt.is_poison() {
+                    val.doubt = val.unknown(width).spread(output.width).into();
+                }
+                self.set(output.reg, lane, Val { bits, ..val });
+            }
+        }
+    }
+
+    /// The bits that change when all the unknown ones of the inputs are flipped are those that they are moved to.
+    fn follow_moves(&mut self, snippet: &Snippet, lanes: Mask) -> Result<(), Stop> {
+        let flipped = self.emulate_with(snippet, |_, item, val| val.bits ^ val.unknown(item.width).mask)?;
+        for lane in lanes.lanes() {
+            let whole = Val { bits: 0, doubt: self.input_doubt(snippet, lane) };
+            for (number, output) in snippet.outputs() {
+                let bits = self.row(output.reg)[lane];
+                let moved = Unknown::open((bits ^ flipped[number][lane]) & ones(output.width), whole.unknown(64).cause);
+                self.set(
+                    output.reg,
+                    lane,
+                    Val { bits, doubt: if whole.doubt.is_poison() { Doubt::Poison } else { moved.into() } },
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Tries each input at each end of its interval.
+    fn follow_order(
+        &mut self,
+        snippet: &Snippet,
+        lanes: Mask,
+        (format, breaks_at_zero, loose): (Format, bool, bool),
+    ) -> Result<(), Stop> {
+        let varying: Vec<usize> =
+            snippet.inputs().filter(|(_, input)| !self.doubtful(input.reg).is_empty()).map(|(it, _)| it).collect();
+        let mut corners = Vec::new();
+        for corner in (0..1usize << varying.len().min(3)).filter(|_| !varying.is_empty()) {
+            let high =
+                |number| varying.iter().take(3).position(|&it| it == number).is_some_and(|bit| corner >> bit & 1 == 1);
+            corners.push(self.emulate_with(snippet, |number, item, val| {
+                end(val, item.width, format, high(number)).map_or(val.bits, |it| it.0)
+            })?);
+        }
+        for lane in lanes.lanes() {
+            let bounded = |(_, item): (usize, Item)| {
+                end(&self.get(item.reg, lane), item.width, format, false)
+                    .is_some_and(|(_, has_zero)| !(has_zero && breaks_at_zero))
+            };
+            if varying.len() > 3 || !snippet.inputs().all(bounded) {
+                self.spoil(snippet, Mask::only(lane), &self.input_doubt(snippet, lane));
+                continue;
+            }
+            for (number, output) in snippet.outputs() {
+                let results = corners.iter().map(|corner| corner[number][lane]);
+                self.set(output.reg, lane, hull(self.row(output.reg)[lane], results, output.width, format, loose));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `val` with each of its floats at one end of its interval, and whether an interval has a zero. Where the doubt does
+/// not say which floats they are, a value of the width of `format`, or of two of them, is taken to be of that format.
+fn end(val: &Val, width: u32, format: Format, high: bool) -> Option<(u64, bool)> {
+    let format = match &val.doubt {
+        _ if val.is_certain() => return Some((val.bits, false)),
+        Doubt::Float(span, _) => span.format,
+        Doubt::Parts(parts) if parts.iter().all(|part| part.width == format.width()) => format,
+        _ if width == format.width() => format,
+        _ => return None,
+    };
+    (0..width).step_by(format.width() as usize).try_fold((0, false), |(bits, has_zero), offset| {
+        let span = val.slice(width, offset, format.width()).span(format).ok().filter(|span| !span.nan)?;
+        Some((bits | format.at_rank(if high { span.high } else { span.low }) << offset, has_zero || span.has_zero()))
+    })
+}
+
+/// `shown`, where each of its floats may be anything between those of `others`.
+fn hull(shown: u64, others: impl Iterator<Item = u64> + Clone, width: u32, format: Format, loose: bool) -> Val {
+    let size = format.width();
+    if !width.is_multiple_of(size) {
+        return Val { bits: shown, doubt: Doubt::open(width, Cause::Rounding) };
+    }
+    concatenate((0..width).step_by(size as usize).map(|offset| {
+        let field = |bits: u64| bits >> offset & ones(size);
+        let mut span = others.clone().map(field).fold(Span::of(format, field(shown)), Span::with);
+        if loose && !span.has_zero() && !span.has_infinity() {
+            span =
+                span.widened_by_ulps(if format == Format::Double { APPROXIMATE_DOUBLE_ULPS } else { APPROXIMATE_ULPS });
+        }
+        Part { offset, width: size, val: Val { bits: field(shown), doubt: span.into() } }
+    }))
+}

@@ -1,0 +1,185 @@
+//! Thread numbers, barriers, and exchanges between the lanes of a warp.
+
+use warpsmith_launch::FaultKind;
+use warpsmith_machine::{Barrier, LANES, Lanes, Mask, Stop};
+
+use super::turn::Turn;
+use crate::code::{BlockBarrier, Collective, Exchange, Reg, Special};
+use crate::doubt::{self, Cause, Doubt, Unknown, Val};
+use crate::shadow;
+
+/// What a lane brings to a meeting is its 32 bits, and above them the tag of their doubt.
+const TAG_SHIFT: u32 = 32;
+
+impl Turn<'_, '_, '_> {
+    pub(super) fn special(&mut self, dst: Reg, which: Special) {
+        let values = match which {
+            Special::Thread(axis) => Lanes(self.machine.thread_index(axis).map(u64::from)),
+            Special::Block(axis) => Lanes::splat(self.machine.block_index()[axis].into()),
+            Special::Lane => Lanes::from_fn(|lane| lane as u64),
+            Special::ActiveMask => Lanes::splat(self.mask.0.into()),
+        };
+        self.write(dst, &values);
+        // Nothing promises that lanes which could run together do.
+        for lane in self.mask.lanes().filter(|_| which == Special::ActiveMask) {
+            let present = Mask::below(
+                self.machine.launch().threads_per_block() as usize - LANES * self.machine.warp_index() as usize,
+            );
+            let others = Unknown::open((present - Mask::only(lane)).0.into(), Cause::Unspecified);
+            self.set(dst, lane, Val { bits: values[lane], doubt: others.into() });
+        }
+    }
+
+    pub(super) fn permute(&mut self, dst: Reg, src: Reg, from: Reg) {
+        for lane in self.mask.lanes() {
+            self.set(dst, lane, self.get(src, self.row(from)[lane] as usize % LANES));
+        }
+    }
+
+    /// Whether the lanes go on.
+    pub(super) fn barrier(&mut self, barrier: &BlockBarrier) -> Result<bool, Stop> {
+        let BlockBarrier { id, threads, waits, aligned, vote } = *barrier;
+        for (reg, width) in [(id, 32), (threads.unwrap_or(id), 32), (vote.map_or(Reg::ZERO, |vote| vote[0]), 1)] {
+            self.rely_on(reg, width, "a barrier with an operand that is")?;
+        }
+        let (lane, group, line) = (self.mask.first().unwrap_or(0), self.group(), self.line());
+        let (id, threads) = (self.row(id)[lane] as u32, threads.map(|threads| self.row(threads)[lane] as u32));
+        if id > 15 || threads.is_some_and(|threads| threads == 0 || !threads.is_multiple_of(32)) {
+            return Err(self.fault(FaultKind::Undefined, self.mask, "a barrier above 15, or for part of a warp"));
+        }
+        let votes = vote.map_or(Mask::NONE, |vote| self.truth(vote[0]));
+        let Some(tally) = self.warp.barrier(group, Barrier { id, threads, waits, aligned, votes, line }) else {
+            return Ok(false);
+        };
+        if let Some([_, votes, threads]) = vote {
+            self.write(votes, &Lanes::splat(tally.votes.into()));
+            self.write(threads, &Lanes::splat(tally.threads.into()));
+        }
+        if self.run.state.blocks_astray.contains(&self.machine.block_index()) {
+            self.lose(self.mask);
+        }
+        Ok(true)
+    }
+
+    /// Whether the lanes go on.
+    pub(super) fn collective(&mut self, collective: &Collective) -> Result<bool, Stop> {
+        let Collective { exchange, value, dst, .. } = *collective;
+        let members = self.members(collective.members)?;
+        let mut brought = *self.row(value.reg);
+        if matches!(exchange, Exchange::Match) {
+            self.rely_on(value.reg, value.width, "`match` of")?;
+        } else {
+            for lane in self.doubtful(value.reg).lanes() {
+                let val = self.get(value.reg, lane);
+                brought[lane] |= u64::from(self.run.state.shadow.tags(&val, value.width)[0]) << TAG_SHIFT;
+            }
+        }
+        let (kind, group) = (kind_of(exchange), self.group());
+        let Some(met) = self.warp.meet(group, kind, &members, &mut brought) else { return Ok(false) };
+        if !self.strays.lost.is_empty() {
+            self.lose(self.mask);
+        }
+        match exchange {
+            Exchange::Sync => self.machine.order_lanes(met),
+            Exchange::Converge if !self.mask.is_full() => {
+                return Err(self.fault(
+                    FaultKind::Undefined,
+                    self.mask,
+                    "a matrix instruction that not all of the warp runs",
+                ));
+            }
+            _ => {}
+        }
+        for lane in self.mask.lanes() {
+            let present = Mask(members[lane]) & met;
+            let val = self.exchange(exchange, lane, present, &brought, value.width);
+            self.set(dst, lane, val);
+            self.set(collective.present, lane, Val::exact(present.0.into()));
+        }
+        Ok(true)
+    }
+
+    fn members(&mut self, members: Option<Reg>) -> Result<Lanes<u32>, Stop> {
+        let Some(members) = members else {
+            // Which lanes come to an old form together is only sure where all do.
+            self.lose(if self.mask == self.warp.live() { Mask::NONE } else { self.mask });
+            return Ok(Lanes::splat(self.mask.0));
+        };
+        self.rely_on(members, 32, "a mask of members that is")?;
+        let members = Lanes(self.row(members).map(|word| word as u32));
+        match self.mask.lanes().find(|&lane| !Mask(members[lane]).has(lane)) {
+            Some(lane) => {
+                Err(self.fault(FaultKind::Undefined, Mask::only(lane), "a lane is not in its own mask of members"))
+            }
+            None => Ok(members),
+        }
+    }
+
+    fn brought(&self, word: u64, width: u32) -> Val {
+        let (bits, first, size) = (word & u64::from(u32::MAX), (word >> TAG_SHIFT) as u32, width.div_ceil(8));
+        if first == 0 {
+            return Val::exact(bits);
+        }
+        self.run.state.shadow.value(bits, &shadow::run_from(first)[..size as usize]).slice(8 * size, 0, width)
+    }
+
+    fn exchange(&mut self, exchange: Exchange, lane: usize, present: Mask, brought: &Lanes<u64>, width: u32) -> Val {
+        let values = || present.lanes().map(|other| self.brought(brought[other], width));
+        let reduce = |combine: &dyn Fn(&[Val; 3]) -> Val| {
+            values().reduce(|a, b| combine(&[a, b, Val::default()])).unwrap_or_default()
+        };
+        match exchange {
+            Exchange::Sync | Exchange::Converge => Val::default(),
+            Exchange::Shuffle { mode, lane: offset, limits, in_range } => {
+                let operands = [mode, offset, limits].map(|reg| self.get(reg, lane));
+                let source = doubt::int::opaque(|operands| source_lane(lane, operands), &operands, 32, 6);
+                self.set(in_range, lane, source.slice(6, 5, 1));
+                let mut val = self.brought(brought[source.bits as usize % LANES], width);
+                if !present.has(source.bits as usize % LANES) {
+                    val = Val { bits: 0, doubt: Doubt::open(width, Cause::Unspecified) };
+                } else if !source.is_certain() {
+                    val.doubt =
+                        if source.doubt.is_poison() { Doubt::Poison } else { source.unknown(6).spread(width).into() };
+                }
+                val
+            }
+            Exchange::Ballot => {
+                let (mut bits, mut unknown) = (0, Unknown::default());
+                for (other, val) in present.lanes().zip(values()) {
+                    bits |= val.bits << other;
+                    unknown = unknown.merge(val.unknown(1).map(|bit| (bit & 1) << other));
+                }
+                Val { bits, doubt: unknown.into() }
+            }
+            Exchange::Match => Val::exact((Mask::from_fn(|other| brought[other] == brought[lane]) & present).0.into()),
+            Exchange::Reduce(function) => reduce(&|operands| doubt::int::apply(function, operands)),
+            Exchange::ReduceFloat(function) => {
+                let total = reduce(&|operands| doubt::float::apply(function, operands, true));
+                // So that a lone NaN does not keep its bits either.
+                doubt::float::apply(function, &[total.clone(), total, Val::default()], true)
+            }
+        }
+    }
+}
+
+/// Lanes meet only at operations of the same kind.
+fn kind_of(exchange: Exchange) -> u32 {
+    match exchange {
+        Exchange::Sync => 0,
+        Exchange::Converge => 1,
+        Exchange::Shuffle { .. } => 2,
+        Exchange::Ballot => 3,
+        Exchange::Match => 4,
+        Exchange::Reduce(_) | Exchange::ReduceFloat(_) => 5,
+    }
+}
+
+/// The lane that `lane` reads in a shuffle, plus 32 if that is the one that it asked for.
+fn source_lane(lane: usize, [mode, offset, limits]: [u64; 3]) -> u64 {
+    let (lane, offset) = (lane as i64, (offset & 31).cast_signed());
+    let (clamp, segment) = ((limits & 31).cast_signed(), (limits >> 8 & 31).cast_signed());
+    let (first, limit) = (lane & segment, lane & segment | clamp & !segment);
+    let wanted = [first | offset & !segment, lane - offset, lane + offset, lane ^ offset][mode as usize % 4];
+    let in_range = if mode == 1 { wanted >= limit } else { wanted <= limit };
+    if in_range { wanted + 32 } else { lane }.cast_unsigned()
+}

@@ -1,0 +1,196 @@
+//! Runs decoded functions on the machine, a warp at a time.
+//!
+//! A warp has one bank of registers for each depth of call. Lanes at one depth may be in different functions, since each
+//! writes only its own lane.
+
+mod assembly;
+mod calls;
+mod collective;
+mod memory;
+mod services;
+mod stray;
+mod turn;
+mod vector;
+mod watch;
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use warpsmith_ir::{Global, Module};
+use warpsmith_launch::{Fault, Launch, LaunchError, Leeway, Outcome, Place};
+use warpsmith_machine::{
+    Addressing, Executor, Group, InlinePtx, Lanes, Machine, Mask, Position, Profile, Snippet, Stop, Tag, Warp,
+};
+
+use self::stray::{Regions, Strays};
+use self::turn::{Leave, Turn};
+use crate::bank::Bank;
+use crate::code::{Function, Op, Reg};
+use crate::decode::{self, Scope};
+use crate::shadow::{self, Shadow};
+use crate::{Observer, Options, setup};
+
+pub(crate) struct Run<'a> {
+    scope: Scope<'a>,
+    kernel: Global,
+    inline_ptx: Option<&'a mut dyn InlinePtx>,
+    observer: Option<&'a mut dyn Observer>,
+    state: State,
+}
+
+/// All that is forgotten when the machine starts the run again.
+#[derive(Default)]
+struct State {
+    /// In the order of their `start`.
+    functions: Vec<Rc<Function>>,
+    decoded: FxHashMap<Global, Rc<Function>>,
+    arguments: Vec<u64>,
+    spare_frames: Vec<Vec<Bank>>,
+    shadow: Shadow,
+    /// Races whose values have not been used yet.
+    races: Vec<Fault>,
+    /// By `pc`.
+    snippets: FxHashMap<u32, Snippet>,
+    regions: Regions,
+    astray: Vec<Place>,
+    blocks_astray: FxHashSet<[u32; 3]>,
+    /// For each word that an atomic has updated, the kind, size and operand of the first update.
+    updates: FxHashMap<u64, (u8, u32, u64)>,
+    /// Whether anything was done that can tell in which order threads met.
+    order_shows: bool,
+    prints_doubt: bool,
+}
+
+pub(crate) struct Registers {
+    frames: Vec<Bank>,
+    strays: Strays,
+}
+
+impl<'a> Run<'a> {
+    pub(crate) fn new(
+        module: &'a Module,
+        options: &'a Options,
+        kernel: Global,
+        inline_ptx: Option<&'a mut dyn InlinePtx>,
+        observer: Option<&'a mut dyn Observer>,
+    ) -> Self {
+        Self {
+            scope: Scope::new(module, options, observer.is_some()),
+            kernel,
+            inline_ptx,
+            observer,
+            state: State::default(),
+        }
+    }
+
+    pub(crate) fn execute(mut self, launch: &Launch) -> Result<Outcome, LaunchError> {
+        let options = self.scope.options;
+        let addressing = if options.layout.pointer_bits(0) == 32 { Addressing::Narrow } else { Addressing::Wide };
+        let mut outcome =
+            warpsmith_machine::execute(&mut self, launch, &options.run, Profile::strict(addressing, shadow::UNDEF))?;
+        let State { astray, updates, order_shows, prints_doubt, .. } = self.state;
+        // A thread that might have gone another way might have made other updates.
+        let updates_open = !astray.is_empty() && (order_shows || !updates.is_empty());
+        outcome.order_dependent = outcome.order_dependent && order_shows || updates_open;
+        outcome.printed_varies |= prints_doubt || !astray.is_empty();
+        outcome.astray = astray;
+        Ok(outcome)
+    }
+
+    /// `None` if the module only declares it.
+    fn function(&mut self, machine: &Machine<'_>, global: Global) -> Option<Rc<Function>> {
+        if let Some(function) = self.state.decoded.get(&global) {
+            return Some(function.clone());
+        }
+        let start = self.state.functions.last().map_or(0, |last| last.start + last.ops.len() as u32);
+        let function = Rc::new(decode::function(&self.scope, machine, global, start)?);
+        self.state.functions.push(function.clone());
+        self.state.decoded.insert(global, function.clone());
+        Some(function)
+    }
+
+    fn function_at(&self, pc: u32) -> &Rc<Function> {
+        let functions = &self.state.functions;
+        &functions[functions.partition_point(|function| function.start <= pc) - 1]
+    }
+
+    fn race(&self, index: u32) -> Stop {
+        self.state.races[index as usize].clone().into()
+    }
+}
+
+/// Makes the bank at `depth` large enough for `function`.
+fn make_frame(
+    machine: &mut Machine<'_>,
+    frames: &mut Vec<Bank>,
+    depth: usize,
+    function: &Function,
+    mask: Mask,
+) -> Result<(), Stop> {
+    if frames.len() <= depth {
+        frames.resize_with(depth + 1, Bank::default);
+    }
+    if let Some(missing @ 1..) = function.widths.len().checked_sub(frames[depth].rows.len()) {
+        machine.reserve(missing as u64 * Bank::ROW_BYTES, mask, function.lines[0])?;
+        frames[depth].grow(function.widths.len());
+    }
+    Ok(())
+}
+
+impl Executor for Run<'_> {
+    type Registers = Registers;
+
+    fn load(&mut self, machine: &mut Machine<'_>) -> Result<(), Stop> {
+        self.state = State::default();
+        self.observer.iter_mut().for_each(|observer| observer.start());
+        self.inline_ptx.iter_mut().for_each(|runner| runner.reset());
+        setup::place_variables(&mut self.scope, machine, &mut self.state.shadow, self.kernel)?;
+        self.state.arguments = setup::arguments(&self.scope, machine, self.kernel)?;
+        Ok(())
+    }
+
+    fn start(&mut self, machine: &mut Machine<'_>, warp: &Warp) -> Result<(Registers, Position), Stop> {
+        let kernel = self.function(machine, self.kernel).ok_or_else(|| Stop::mismatch("the kernel has no body"))?;
+        let mut frames = self.state.spare_frames.pop().unwrap_or_default();
+        make_frame(machine, &mut frames, 0, &kernel, warp.live())?;
+        let (frame, first) = (&mut frames[0], Reg::FIRST_PARAMETER.index());
+        frame.doubtful.fill(Mask::NONE);
+        frame.rows[first..].iter_mut().zip(&self.state.arguments).for_each(|(row, &word)| *row = Lanes::splat(word));
+        Ok((Registers { frames, strays: Strays::default() }, Position { frame: 0, pc: kernel.start }))
+    }
+
+    fn run(
+        &mut self,
+        machine: &mut Machine<'_>,
+        warp: &mut Warp,
+        registers: &mut Registers,
+        group: Group,
+    ) -> Result<(), Stop> {
+        let function = self.function_at(group.at.pc).clone();
+        let mut turn = Turn::new(self, machine, warp, registers, &function, group);
+        let (leave, group) = (turn.run()?, turn.group());
+        match (leave, &function.ops.get((group.at.pc - function.start) as usize)) {
+            (Leave::Call(callees), Some(Op::Call(call))) => callees.into_iter().try_for_each(|(callee, mask)| {
+                calls::enter(machine, warp, &mut registers.frames, (&function, call), &callee, Group { mask, ..group })
+            }),
+            (Leave::Return, Some(Op::Return(values))) => {
+                calls::leave(self, machine, warp, registers, (&function, values), group);
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn retire(&mut self, _: &mut Machine<'_>, registers: Registers) {
+        self.state.spare_frames.push(registers.frames);
+    }
+
+    fn line(&self, at: Position) -> u32 {
+        let function = self.function_at(at.pc);
+        function.lines[(at.pc - function.start) as usize]
+    }
+
+    fn leeway(&mut self, bytes: &[u8], tags: &[Tag]) -> Result<Vec<Leeway>, Stop> {
+        self.state.shadow.leeway(bytes, tags).map_err(|race| self.race(race))
+    }
+}

@@ -1,0 +1,87 @@
+//! The stack, and what the driver does for a kernel: the heap, printing and assertions.
+
+use warpsmith_launch::FaultKind;
+use warpsmith_machine::{Mask, Space, Stop};
+
+use super::turn::Turn;
+use crate::code::{Item, Memory, Reg};
+use crate::doubt::Val;
+use crate::evaluate::space_of;
+use crate::shadow::ADDRESS;
+
+impl Turn<'_, '_, '_> {
+    pub(super) fn memory(&mut self, op: &Memory) -> Result<(), Stop> {
+        let line = self.line();
+        match *op {
+            Memory::Atomic(ref atomic) => self.atomic(atomic)?,
+            Memory::Copy { ref to, ref from, size, may_overlap } => self.copy_memory(to, from, size, may_overlap)?,
+            Memory::Fill { ref to, byte, size } => self.fill_memory(to, byte, size)?,
+            Memory::Forget { ref place, size } => self.forget(place, size),
+            Memory::Alloca { dst, count, size, align } => self.alloca(dst, count, size, align)?,
+            Memory::SaveStack(dst) => self.each(dst, |turn, lane| Ok(turn.machine.stack_mark(lane).into()))?,
+            Memory::RestoreStack(mark) => {
+                let marks = *self.row(mark);
+                self.mask.lanes().for_each(|lane| self.machine.pop_slots(lane, marks[lane] as u32));
+            }
+            Memory::Fence => self.machine.fence(self.mask),
+            Memory::Malloc { dst, size } => {
+                self.rely_on(size.reg, size.width, "`malloc` of")?;
+                let sizes = *self.row(size.reg);
+                self.each(dst, |turn, lane| turn.machine.malloc(lane, sizes[lane], line))?;
+            }
+            Memory::Free(pointer) => {
+                self.rely_on(pointer.reg, pointer.width, "`free` of")?;
+                let addresses = *self.row(pointer.reg);
+                self.object = None;
+                self.mask.lanes().try_for_each(|lane| self.machine.free(lane, addresses[lane], line))?;
+            }
+            Memory::Print { dst, format, arguments } => self.print(dst, format, arguments)?,
+            Memory::AssertFail { message, file, line } => return Err(self.failed_assertion(message, file, line)?),
+        }
+        Ok(())
+    }
+
+    /// Gives each running lane of `dst` an exact value.
+    fn each(&mut self, dst: Reg, value: impl Fn(&mut Self, usize) -> Result<u64, Stop>) -> Result<(), Stop> {
+        self.mask.lanes().try_for_each(|lane| value(self, lane).map(|bits| self.set(dst, lane, Val::exact(bits))))
+    }
+
+    fn alloca(&mut self, dst: Item, count: Item, size: u64, align: u64) -> Result<(), Stop> {
+        self.rely_on(count.reg, count.width, "`alloca` of a count that is")?;
+        let (counts, line) = (*self.row(count.reg), self.line());
+        let window = match space_of(dst) {
+            Space::Generic => self.machine.addressing().window(Space::Local),
+            Space::Local => 0,
+            space => return Err(Stop::not_modelled(format!("a stack slot in {space} memory"), line)),
+        };
+        self.each(dst.reg, |turn, lane| {
+            Ok(window + turn.machine.push_slot(lane, size.saturating_mul(counts[lane]), align, line)?)
+        })
+    }
+
+    fn print(&mut self, dst: Reg, format: Reg, arguments: Reg) -> Result<(), Stop> {
+        self.rely_on(format, 64, "`vprintf` of a format that is")?;
+        let (formats, arguments, line) = (*self.row(format), *self.row(arguments), self.line());
+        self.machine.record_touches();
+        self.each(dst, |turn, lane| {
+            Ok(turn.machine.vprintf(lane, formats[lane], arguments[lane], line)?.cast_unsigned().into())
+        })?;
+        // The address of a string is no doubt about the text, and the machine knows of `%p`.
+        let touches = self.machine.take_touches();
+        self.run.state.prints_doubt |= touches.iter().any(|touch| touch.racy || ![0, ADDRESS].contains(&touch.tag));
+        Ok(())
+    }
+
+    fn failed_assertion(&mut self, message: Reg, file: Reg, line: Reg) -> Result<Stop, Stop> {
+        let lane = (self.mask - self.strays.lost).first().or(self.mask.first()).unwrap_or(0);
+        let (message, file, here) = (self.row(message)[lane], self.row(file)[lane], self.line());
+        let (message, file) =
+            (self.machine.read_string(lane, message, here)?, self.machine.read_string(lane, file, here)?);
+        let (message, file) = (String::from_utf8_lossy(&message), String::from_utf8_lossy(&file));
+        Ok(self.fault(
+            FaultKind::Trap,
+            Mask::only(lane),
+            format!("assertion `{message}` failed at {file}:{}", self.row(line)[lane]),
+        ))
+    }
+}

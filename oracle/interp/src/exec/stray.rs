@@ -1,0 +1,219 @@
+//! Threads whose way depends on a value that the IR leaves open. Such a thread follows the bits that are shown.
+//!
+//! If nothing between the branch and the place where all its ways meet can be seen from outside, the thread is on a
+//! detour: at that place, all that those blocks define becomes arbitrary, and the rest is still compared. Otherwise the
+//! thread is lost. Nothing that it stores from then on is compared, and the threads that it synchronises with are lost too.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use warpsmith_ir::{Block, Body, Cfg, Global, Op as IrOp};
+use warpsmith_machine::{Access, Machine, Mask, Stop};
+
+use super::Run;
+use super::turn::Turn;
+use crate::bank::Bank;
+use crate::code::{BlockCode, Callee, Function, Item, Op, Reg};
+use crate::doubt::{Cause, Doubt, Val};
+use crate::evaluate::space_of;
+use crate::scalar::ones;
+use crate::shadow::ASTRAY;
+
+/// The state of one warp.
+#[derive(Default)]
+pub(super) struct Strays {
+    pub lost: Mask,
+    detours: Vec<Detour>,
+    /// Lanes that are returning from a function in which their detour did not end.
+    open_results: Mask,
+}
+
+struct Detour {
+    depth: u32,
+    lanes: Mask,
+    region: Rc<Region>,
+}
+
+/// The blocks between a branch and the first that all its ways come to.
+struct Region {
+    /// The first operation of that block; `None` if the ways meet only in the caller.
+    end: Option<u32>,
+    registers: Vec<Range<u32>>,
+    slots: Vec<Item>,
+}
+
+#[derive(Default)]
+pub(super) struct Regions {
+    /// `None` where the blocks have effects.
+    by_branch: FxHashMap<(Global, Block), Option<Rc<Region>>>,
+    joins: FxHashMap<Global, SecondaryMap<Block, Option<Block>>>,
+}
+
+impl Strays {
+    #[inline(always)]
+    pub(super) fn has_detours(&self) -> bool {
+        !self.detours.is_empty()
+    }
+
+    pub(super) fn take_open_results(&mut self, lanes: Mask) -> Mask {
+        let open = self.open_results & lanes;
+        self.open_results -= lanes;
+        open
+    }
+}
+
+pub(super) fn open_register(frame: &mut Bank, index: usize, width: u32, lanes: Mask) {
+    for lane in lanes.lanes() {
+        let bits = frame.rows[index][lane] & ones(width);
+        frame.set(index, lane, Val { bits, doubt: Doubt::open(width, Cause::Astray) });
+    }
+}
+
+impl Turn<'_, '_, '_> {
+    pub(super) fn lose(&mut self, lanes: Mask) {
+        for lane in (lanes - self.strays.lost).lanes() {
+            let place = self.machine.place(lane, self.line());
+            self.run.state.astray.push(place);
+            self.run.state.blocks_astray.insert(place.thread.block);
+        }
+        self.strays.lost |= lanes;
+    }
+
+    #[inline(never)]
+    pub(super) fn branch_on_doubt(&mut self, block: Block, condition: Reg, width: u32) -> Result<(), Stop> {
+        let lanes = self.unsure(condition, width, "branch on")? - self.strays.lost;
+        if lanes.is_empty() {
+            return Ok(());
+        }
+        let Some(region) = self.run.region(self.machine, self.function, block) else {
+            self.lose(lanes);
+            return Ok(());
+        };
+        let same = |detour: &&mut Detour| detour.depth == self.depth && Rc::ptr_eq(&detour.region, &region);
+        match self.strays.detours.iter_mut().find(same) {
+            Some(detour) => detour.lanes |= lanes,
+            None => self.strays.detours.push(Detour { depth: self.depth, lanes, region }),
+        }
+        Ok(())
+    }
+
+    /// Ends the detours of the running lanes that end at the operation `at`, or with `None` all those in this frame.
+    #[inline(never)]
+    pub(super) fn end_detours(&mut self, at: Option<u32>) {
+        let (mut detours, depth) = (std::mem::take(&mut self.strays.detours), self.depth);
+        for detour in detours.iter_mut().filter(|it| it.depth == depth && (at.is_none() || it.region.end == at)) {
+            let lanes = detour.lanes & self.mask;
+            detour.lanes -= lanes;
+            if at.is_none() {
+                self.strays.open_results |= lanes;
+            } else if !lanes.is_empty() {
+                self.open_region(&detour.region, lanes);
+            }
+        }
+        detours.retain(|detour| !detour.lanes.is_empty());
+        self.strays.detours = detours;
+    }
+
+    fn open_region(&mut self, region: &Region, lanes: Mask) {
+        for (&slot, lane) in region.slots.iter().flat_map(|slot| lanes.lanes().map(move |lane| (slot, lane))) {
+            let (space, address) = (space_of(slot), self.row(slot.reg)[lane]);
+            if let Some(object) =
+                self.machine.object_at(space, lane, address).filter(|_| self.is_on_stack(space, address))
+            {
+                let tags = vec![ASTRAY; (object.end - object.start) as usize];
+                self.machine.set_tags(&Access::new(space, 1, 0), lane, object.start, &tags);
+            }
+        }
+        for index in region.registers.iter().cloned().flatten().map(|index| index as usize) {
+            open_register(self.frame, index, self.function.widths[index].into(), lanes);
+        }
+    }
+}
+
+impl Run<'_> {
+    fn region(&mut self, machine: &Machine<'_>, function: &Function, branch: Block) -> Option<Rc<Region>> {
+        if let Some(known) = self.state.regions.by_branch.get(&(function.global, branch)) {
+            return known.clone();
+        }
+        let body = self.scope.module.bodies[function.global].as_ref()?;
+        let join = self.state.regions.joins.entry(function.global).or_insert_with(|| post_dominators(body))[branch];
+        let (mut seen, mut pending, mut blocks) =
+            (FxHashSet::from_iter(join), body.successors(branch).to_vec(), Vec::new());
+        while let Some(block) = pending.pop() {
+            if seen.insert(block) {
+                blocks.push(&function.blocks[block]);
+                pending.extend(body.successors(block));
+            }
+        }
+        let region = self.is_unseen(machine, function, &blocks).then(|| {
+            let defined = blocks.iter().flat_map(|block| [block.phis.clone(), block.registers.clone()]);
+            Rc::new(Region {
+                end: join.map(|join| function.blocks[join].ops.start),
+                registers: defined.chain(join.map(|join| function.blocks[join].phis.clone())).collect(),
+                slots: blocks.iter().flat_map(|block| block.slots.iter().copied()).collect(),
+            })
+        });
+        self.state.regions.by_branch.insert((function.global, branch), region.clone());
+        region
+    }
+
+    /// Whether `blocks`, and all that they may call, change nothing but their own registers and stack slots.
+    fn is_unseen(&mut self, machine: &Machine<'_>, function: &Function, blocks: &[&BlockCode]) -> bool {
+        let (mut seen, mut pending) = (FxHashSet::default(), Vec::new());
+        let quiet = |function: &Function, block: &BlockCode, pending: &mut Vec<Callee>| {
+            let ops = &function.ops[block.ops.start as usize..block.ops.end as usize];
+            pending.extend(ops.iter().filter_map(|op| if let Op::Call(call) = op { Some(call.callee) } else { None }));
+            !block.has_effects
+        };
+        let mut unseen = blocks.iter().all(|block| quiet(function, block, &mut pending));
+        while let Some(callee) = pending.pop().filter(|_| unseen) {
+            unseen = match callee {
+                Callee::Direct(global) if !seen.insert(global) => true,
+                Callee::Direct(global) => self
+                    .function(machine, global)
+                    .is_some_and(|callee| callee.blocks.values().all(|block| quiet(&callee, block, &mut pending))),
+                Callee::Indirect(_) => false,
+            };
+        }
+        unseen
+    }
+}
+
+/// For each block, the first other that lies on every way from it to a `ret`.
+fn post_dominators(body: &Body) -> SecondaryMap<Block, Option<Block>> {
+    let cfg = Cfg::new(body);
+    let returns = |block: Block| body.terminator(block).is_some_and(|inst| body[inst].op == IrOp::Ret);
+    let exits: Vec<Block> = body.order.iter().copied().filter(|&block| returns(block)).collect();
+    // Numbered in the postorder of a search backwards from the exit, which gets the last number.
+    let (mut order, mut seen) = (Vec::new(), SecondaryMap::<Block, bool>::new());
+    let mut stack = vec![(None, exits.iter())];
+    while let Some((_, earlier)) = stack.last_mut() {
+        match earlier.find(|&&next| !std::mem::replace(&mut seen[next], true)) {
+            Some(&next) => stack.push((Some(next), cfg.predecessors(next).iter())),
+            None => order.extend(stack.pop().and_then(|(block, _)| block)),
+        }
+    }
+    let (exit, mut numbers) = (order.len(), SecondaryMap::<Block, Option<usize>>::new());
+    order.iter().enumerate().for_each(|(number, &block)| numbers[block] = Some(number));
+    let (mut parents, mut changed) = (vec![None; exit + 1], true);
+    parents[exit] = Some(exit);
+    while std::mem::take(&mut changed) {
+        for (number, &block) in order.iter().enumerate().rev() {
+            let later =
+                body.successors(block).iter().filter_map(|&next| numbers[next]).chain(returns(block).then_some(exit));
+            let parent = later.filter(|&next| parents[next].is_some()).reduce(|mut a, mut b| {
+                while a != b {
+                    let lower = if a < b { &mut a } else { &mut b };
+                    *lower = parents[*lower].unwrap_or(exit);
+                }
+                a
+            });
+            changed |= std::mem::replace(&mut parents[number], parent) != parent;
+        }
+    }
+    let mut joins = SecondaryMap::new();
+    order.iter().zip(parents).for_each(|(&block, parent)| joins[block] = parent.and_then(|it| order.get(it).copied()));
+    joins
+}

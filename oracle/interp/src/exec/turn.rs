@@ -1,0 +1,331 @@
+//! The loop that runs one group of lanes within one function, and its branches.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+use warpsmith_launch::FaultKind;
+use warpsmith_machine::{Group, Lanes, Machine, Mask, Position, Space, Stop, Warp, vectorised};
+
+use super::stray::Strays;
+use super::{Registers, Run};
+use crate::bank::Bank;
+use crate::code::{Function, Op, Reg, Switch};
+use crate::doubt::{Cause, Val};
+use crate::evaluate::{Trouble, Words};
+
+pub(super) struct Turn<'t, 'r, 'm> {
+    pub run: &'t mut Run<'r>,
+    pub machine: &'t mut Machine<'m>,
+    pub warp: &'t mut Warp,
+    pub frame: &'t mut Bank,
+    pub strays: &'t mut Strays,
+    pub function: &'t Function,
+    pub depth: u32,
+    /// Of the running operation, in its function.
+    pub index: usize,
+    pub mask: Mask,
+    /// All ones in the lanes of `mask`.
+    pub active: Lanes<u64>,
+    /// The object in which an offset was last found to stay. It is never on a stack, where each lane has its own.
+    pub object: Option<(Space, Range<u64>)>,
+}
+
+/// Why the loop has stopped. For a call or a return, it stands at that operation.
+pub(super) enum Leave {
+    /// The warp has the lanes back.
+    Yield,
+    Call(SmallVec<[(Rc<Function>, Mask); 1]>),
+    Return,
+}
+
+/// One lane's view of a frame and its constants.
+pub(super) struct Lane<'a> {
+    pub frame: &'a mut Bank,
+    pub constants: &'a Bank,
+    pub lane: usize,
+}
+
+impl Words for Lane<'_> {
+    #[inline]
+    fn get(&self, reg: Reg) -> Val {
+        if reg.is_constant() { self.constants } else { &*self.frame }.get(reg.index(), self.lane)
+    }
+
+    #[inline]
+    fn set(&mut self, reg: Reg, val: Val) {
+        self.frame.set(reg.index(), self.lane, val);
+    }
+}
+
+impl<'t, 'r, 'm> Turn<'t, 'r, 'm> {
+    pub(super) fn new(
+        run: &'t mut Run<'r>,
+        machine: &'t mut Machine<'m>,
+        warp: &'t mut Warp,
+        registers: &'t mut Registers,
+        function: &'t Function,
+        Group { at, mask }: Group,
+    ) -> Self {
+        let (frame, strays) = (&mut registers.frames[at.frame as usize], &mut registers.strays);
+        let (index, active) = ((at.pc - function.start) as usize, Lanes::splat(0));
+        Self { run, machine, warp, frame, strays, function, depth: at.frame, index, mask, active, object: None }
+    }
+
+    pub(super) fn run(&mut self) -> Result<Leave, Stop> {
+        vectorised(
+            self.machine.simd(),
+            #[inline(always)]
+            || self.run_loop(),
+        )
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn run_loop(&mut self) -> Result<Leave, Stop> {
+        let function = self.function;
+        self.set_mask(self.mask);
+        loop {
+            let op = &function.ops[self.index];
+            match op {
+                Op::Enter { steps } => {
+                    let group = self.group();
+                    if !self.machine.enter(self.warp, group, *steps) {
+                        return Ok(Leave::Yield);
+                    } else if self.strays.has_detours() {
+                        self.end_detours(Some(self.index as u32));
+                    }
+                }
+                Op::Pure(op) => self.pure(op)?,
+                Op::Addressed(op) => self.addressed(op),
+                Op::Load(transfer) => self.load(transfer)?,
+                Op::Store(transfer) => self.store(transfer)?,
+                Op::Jump(edge) => {
+                    self.index = self.take_edge(*edge);
+                    continue;
+                }
+                Op::Branch { block, condition, edges } => {
+                    if !self.doubtful(*condition).is_empty() {
+                        self.branch_on_doubt(*block, *condition, 1)?;
+                    }
+                    self.branch(*condition, *edges);
+                    continue;
+                }
+                _ => {
+                    if let Some(leave) = self.rare(op)? {
+                        return Ok(leave);
+                    }
+                }
+            }
+            self.index += 1;
+        }
+    }
+
+    #[inline(never)]
+    fn rare(&mut self, op: &Op) -> Result<Option<Leave>, Stop> {
+        let mut goes_on = true;
+        match op {
+            Op::Memory(op) => self.memory(op)?,
+            Op::Special { dst, which } => self.special(*dst, *which),
+            Op::Collective(collective) => goes_on = self.collective(collective)?,
+            Op::Permute { dst, src, lane } => self.permute(*dst, *src, *lane),
+            Op::Barrier(barrier) => goes_on = self.barrier(barrier)?,
+            Op::Assembly(snippet) => goes_on = self.assembly(snippet)?,
+            Op::Switch(switch) => return self.switch(switch).map(|()| Some(Leave::Yield)),
+            Op::Guard { condition, skip } => goes_on = self.guard(*condition, *skip)?,
+            Op::Call(call) => return Ok(Some(Leave::Call(self.callees(call)?))),
+            Op::Return(_) => {
+                self.end_detours(None);
+                return Ok(Some(Leave::Return));
+            }
+            Op::Exit => {
+                self.warp.exit(self.mask);
+                goes_on = false;
+            }
+            Op::Assume(condition) => self.assume(*condition)?,
+            Op::Defined { reg, what } => {
+                self.refuse(self.doubtful(*reg), |lane| self.get(*reg, lane).doubt.is_poison(), what)?
+            }
+            Op::Undefined(what) => return Err(self.fault(FaultKind::Undefined, self.mask, *what)),
+            Op::Trap => return Err(self.fault(FaultKind::Trap, self.mask, "trap")),
+            Op::NotModelled(what) => return Err(Stop::not_modelled(&**what, self.line())),
+            Op::Visit(block) => self.visit(*block),
+            Op::Observe(observation) => self.observe(observation),
+            _ => unreachable!("the loop has the other operations"),
+        }
+        Ok((!goes_on).then_some(Leave::Yield))
+    }
+
+    #[inline(always)]
+    pub(super) fn position(&self, index: usize) -> Position {
+        Position { frame: self.depth, pc: self.function.start + index as u32 }
+    }
+
+    #[inline(always)]
+    pub(super) fn group(&self) -> Group {
+        Group { at: self.position(self.index), mask: self.mask }
+    }
+
+    #[inline(always)]
+    pub(super) fn set_mask(&mut self, mask: Mask) {
+        self.mask = mask;
+        self.active = Lanes::from_fn(|lane| (u64::from(mask.0) >> lane & 1).wrapping_neg());
+    }
+
+    pub(super) fn line(&self) -> u32 {
+        self.function.lines[self.index]
+    }
+
+    #[inline(always)]
+    fn bank(&self, reg: Reg) -> &Bank {
+        if reg.is_constant() { &self.function.constants } else { self.frame }
+    }
+
+    #[inline(always)]
+    pub(super) fn row(&self, reg: Reg) -> &Lanes<u64> {
+        &self.bank(reg).rows[reg.index()]
+    }
+
+    /// The running lanes in which `reg` has a doubt.
+    #[inline(always)]
+    pub(super) fn doubtful(&self, reg: Reg) -> Mask {
+        self.bank(reg).doubtful[reg.index()] & self.mask
+    }
+
+    /// The running lanes in which the one bit of `reg` is set.
+    #[inline(always)]
+    pub(super) fn truth(&self, reg: Reg) -> Mask {
+        let (row, mut bits) = (self.row(reg), 0);
+        for lane in 0..row.len() {
+            bits |= (row[lane] & 1) << lane;
+        }
+        Mask(bits as u32) & self.mask
+    }
+
+    pub(super) fn get(&self, reg: Reg, lane: usize) -> Val {
+        self.bank(reg).get(reg.index(), lane)
+    }
+
+    pub(super) fn set(&mut self, reg: Reg, lane: usize, val: Val) {
+        self.frame.set(reg.index(), lane, val);
+    }
+
+    /// Gives the running lanes of `dst` exact values.
+    #[inline(always)]
+    pub(super) fn write(&mut self, dst: Reg, values: &Lanes<u64>) {
+        let (row, active) = (&mut self.frame.rows[dst.index()], &self.active);
+        *row = if self.mask.is_full() {
+            *values
+        } else {
+            Lanes::from_fn(|lane| values[lane] & active[lane] | row[lane] & !active[lane])
+        };
+        self.frame.doubtful[dst.index()] -= self.mask;
+    }
+
+    /// Of a lane that is sure to be here, if there is one.
+    #[cold]
+    pub(super) fn fault(&self, kind: FaultKind, lanes: Mask, message: impl Into<String>) -> Stop {
+        let sure = lanes - self.strays.lost;
+        self.machine.fault(kind, if sure.is_empty() { lanes } else { sure }, self.line(), message)
+    }
+
+    #[cold]
+    pub(super) fn trouble(&self, trouble: Trouble, lane: usize) -> Stop {
+        match trouble {
+            Trouble::Undefined(what) => self.fault(FaultKind::Undefined, Mask::only(lane), what),
+            Trouble::Race(race) => self.run.race(race),
+        }
+    }
+
+    fn refuse(&self, lanes: Mask, is_bad: impl Fn(usize) -> bool, what: &str) -> Result<(), Stop> {
+        lanes
+            .lanes()
+            .find(|&lane| is_bad(lane))
+            .map_or(Ok(()), |lane| Err(self.fault(FaultKind::Undefined, Mask::only(lane), what)))
+    }
+
+    /// The running lanes in which `reg` might hold other bits. Poison, undef or a race there is a fault of `usage`.
+    pub(super) fn unsure(&self, reg: Reg, width: u32, usage: &str) -> Result<Mask, Stop> {
+        let mut unsure = Mask::NONE;
+        for lane in self.doubtful(reg).lanes() {
+            let val = self.get(reg, lane);
+            let unknown = val.unknown(width);
+            if let Cause::Race(race) = unknown.cause {
+                return Err(self.run.race(race));
+            } else if unknown.undef != 0 {
+                let what = if val.doubt.is_poison() { "poison" } else { "undef" };
+                return Err(self.fault(FaultKind::Undefined, Mask::only(lane), format!("{usage} {what}")));
+            }
+            unsure.set(lane, unknown.mask != 0);
+        }
+        Ok(unsure)
+    }
+
+    /// For an operand that steers what the thread does: where it is not fixed, the thread has gone astray.
+    pub(super) fn rely_on(&mut self, reg: Reg, width: u32, usage: &str) -> Result<(), Stop> {
+        let unsure = self.unsure(reg, width, usage)?;
+        self.lose(unsure);
+        Ok(())
+    }
+
+    fn assume(&mut self, condition: Reg) -> Result<(), Stop> {
+        let unsure = self.unsure(condition, 1, "`llvm.assume` of")?;
+        self.refuse(self.mask - unsure - self.truth(condition), |_| true, "`llvm.assume` of false")
+    }
+
+    /// Makes the edge's copies for the running lanes, and gives its target.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn take_edge(&mut self, edge: u32) -> usize {
+        let edge = &self.function.edges[edge as usize];
+        for &(dst, src) in &edge.copies {
+            self.copy(dst, src);
+        }
+        edge.target as usize
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn branch(&mut self, condition: Reg, [if_true, if_false]: [u32; 2]) {
+        let (taken, all) = (self.truth(condition), self.mask);
+        let edge = if taken.is_empty() { if_false } else { if_true };
+        if !taken.is_empty() && taken != all {
+            self.hand_over(if_false, all - taken);
+            self.set_mask(taken);
+        }
+        self.index = self.take_edge(edge);
+    }
+
+    /// Sends the lanes of `mask` along `edge`, and gives them back to the warp.
+    #[inline(never)]
+    fn hand_over(&mut self, edge: u32, mask: Mask) {
+        self.set_mask(mask);
+        let target = self.take_edge(edge);
+        self.warp.resume(self.position(target), mask);
+    }
+
+    fn switch(&mut self, switch: &Switch) -> Result<(), Stop> {
+        self.branch_on_doubt(switch.block, switch.value.reg, switch.value.width)?;
+        for (value, mask) in by_value(*self.row(switch.value.reg), self.mask) {
+            let case = switch.cases.binary_search_by_key(&value, |&(key, _)| key);
+            self.hand_over(case.map_or(switch.default, |case| switch.cases[case].1), mask);
+        }
+        Ok(())
+    }
+
+    /// Whether any lane goes on.
+    fn guard(&mut self, condition: Reg, skip: u32) -> Result<bool, Stop> {
+        self.rely_on(condition, 1, "a mask that is")?;
+        let taken = self.truth(condition);
+        self.warp.resume(self.position(skip as usize), self.mask - taken);
+        self.set_mask(taken);
+        Ok(!taken.is_empty())
+    }
+}
+
+/// Each value that some of `lanes` hold, with those lanes.
+pub(super) fn by_value(values: Lanes<u64>, mut lanes: Mask) -> impl Iterator<Item = (u64, Mask)> {
+    std::iter::from_fn(move || {
+        let value = values[lanes.first()?];
+        let same = Mask::from_fn(|lane| values[lane] == value) & lanes;
+        lanes -= same;
+        Some((value, same))
+    })
+}

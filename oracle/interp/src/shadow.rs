@@ -1,0 +1,105 @@
+//! Doubts in memory. The machine keeps a tag beside each byte. The common doubts have a tag each, and any other tag names
+//! a value that was stored and one of its bytes, so a copy of bytes with their tags keeps all that is known of them.
+
+use smallvec::SmallVec;
+use warpsmith_launch::Leeway;
+use warpsmith_machine::Tag;
+
+use crate::doubt::{self, Cause, Doubt, Part, Unknown, Val, concatenate};
+use crate::scalar::ones;
+
+pub(crate) const UNDEF: Tag = 1;
+const POISON: Tag = 2;
+/// A byte of a pointer to an object that a compiler may put somewhere else.
+pub(crate) const ADDRESS: Tag = 3;
+pub(crate) const ASTRAY: Tag = 4;
+const INEXACT: Tag = 5;
+const FIRST_STORED: Tag = 8;
+
+/// Past this many stored values, which take some 100 MB at worst, a further one is no longer compared.
+const MOST_STORED: usize = 1 << 19;
+
+#[derive(Default)]
+pub(crate) struct Shadow {
+    /// Each with its size in bytes.
+    stored: Vec<(Val, u32)>,
+}
+
+/// Whether `next` is for the byte after `tag`'s, in one value.
+fn continues(tag: Tag, next: Tag) -> bool {
+    if tag < FIRST_STORED { next == tag } else { next == tag + 1 && !next.is_multiple_of(8) }
+}
+
+impl Shadow {
+    /// The tags of `val`, of `width` bits, in as many bytes as it needs. The bits that fill the last are unspecified.
+    pub(crate) fn tags(&mut self, val: &Val, width: u32) -> SmallVec<[Tag; 8]> {
+        let size = width.div_ceil(8);
+        let all = |tag| SmallVec::from_elem(tag, size as usize);
+        match val.doubt {
+            Doubt::None if width.is_multiple_of(8) => all(0),
+            Doubt::Poison => all(POISON),
+            Doubt::Bits(Unknown { undef, cause: Cause::Undef, .. }) if undef == ones(width) => all(UNDEF),
+            Doubt::Bits(Unknown { mask, undef: 0, cause: Cause::Astray }) if mask == ones(width) => all(ASTRAY),
+            _ if self.stored.len() >= MOST_STORED => all(INEXACT),
+            _ => {
+                let filler = 8 * size - width;
+                let padding = Val { bits: 0, doubt: Doubt::open(filler, Cause::Padding) };
+                let parts =
+                    [Part { offset: 0, width, val: val.clone() }, Part { offset: width, width: filler, val: padding }];
+                let first = FIRST_STORED + 8 * self.stored.len() as Tag;
+                self.stored.push((if filler == 0 { val.clone() } else { concatenate(parts) }, size));
+                (first..first + size).collect()
+            }
+        }
+    }
+
+    /// The value of at most 8 bytes with these `tags`.
+    pub(crate) fn value(&self, bits: u64, tags: &[Tag]) -> Val {
+        let mut offset = 0;
+        let mut parts = tags.chunk_by(|&tag, &next| continues(tag, next)).map(|run| {
+            let width = 8 * run.len() as u32;
+            offset += width;
+            Part { offset: offset - width, width, val: self.run(bits >> (offset - width) & ones(width), run[0], width) }
+        });
+        match parts.next() {
+            Some(only) if only.width as usize == 8 * tags.len() => only.val,
+            first => concatenate(first.into_iter().chain(parts)),
+        }
+    }
+
+    fn run(&self, bits: u64, tag: Tag, width: u32) -> Val {
+        let doubt = match tag {
+            0 => Doubt::None,
+            UNDEF => Doubt::undef(width, Cause::Undef),
+            POISON => Doubt::Poison,
+            ADDRESS => Doubt::open(width, Cause::Address),
+            ASTRAY => Doubt::open(width, Cause::Astray),
+            ..FIRST_STORED => Doubt::open(width, Cause::Rounding),
+            _ => {
+                let (val, size) = &self.stored[(tag - FIRST_STORED) as usize / 8];
+                let slice = val.slice(8 * size, 8 * (tag % 8), width);
+                // A doubt that was put on other bytes, as that of a race is, is one about single bits.
+                if slice.bits == bits { slice.doubt } else { slice.unknown(width).into() }
+            }
+        };
+        Val { bits, doubt }
+    }
+
+    /// What a buffer of the outcome may hold. The error is a race that it depends on.
+    pub(crate) fn leeway(&self, bytes: &[u8], tags: &[Tag]) -> Result<Vec<Leeway>, u32> {
+        let (mut all, mut at) = (Vec::new(), 0);
+        for run in tags.chunk_by(|&tag, &next| continues(tag, next)).flat_map(|run| run.chunks(8)) {
+            if run[0] != 0 {
+                let bits = bytes[at..at + run.len()].iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+                doubt::leeway(&self.value(bits, run), at, run.len(), &mut all)?;
+            }
+            at += run.len();
+        }
+        Ok(all)
+    }
+}
+
+/// The tags of a value whose first byte has `first`.
+pub(crate) fn run_from(first: Tag) -> [Tag; 8] {
+    std::array::from_fn(|index| if first < FIRST_STORED { first } else { first + index as Tag })
+}
