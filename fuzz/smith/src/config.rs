@@ -88,7 +88,7 @@ features! {
     Variadics "variadics" 5 "variadic calls";
     Branches "branches" 28 "branches, switches and early returns";
     Loops "loops" 16 "loops, also irreducible ones";
-    Atomics "atomics" 16 "atomic operations and fences";
+    Atomics "atomics" 19 "atomic operations and fences";
     Barriers "barriers" 10 "barriers, and exchange through shared memory";
     Warps "warps" 12 "shuffles, votes and matches, also under divergence";
     Nvvm "nvvm" 12 "NVVM's arithmetic intrinsics and inline PTX";

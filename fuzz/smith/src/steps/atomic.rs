@@ -84,7 +84,7 @@ impl Smith<'_> {
 
     fn atomic_int(&mut self) -> Ty {
         let wide = self.weight(Feature::WideIntegers, usize::from(self.target.has(90, 83)));
-        Ty::int(self.draw.weighted(&[(8, 32), (4, 64), (2, 16), (2, 8), (wide, 128)]))
+        Ty::int(self.draw.weighted(&[(10, 32), (6, 64), (2, 16), (2, 8), (wide, 128)]))
     }
 
     /// A cell of the thread's own. Most are not on the stack, where real programs seldom have one.
@@ -108,7 +108,10 @@ impl Smith<'_> {
     }
 
     pub(super) fn read_modify_write(&mut self) {
-        let (llvm, all) = (self.target.llvm, [RmwOp::ALL, &[Add, Max, Min, UMax, UMin, FAdd, FAdd]].concat());
+        let (llvm, all) = (
+            self.target.llvm,
+            [RmwOp::ALL, &[Xchg, Add, Max, Min, UMax, UMin, UIncWrap, UDecWrap, FAdd, FAdd]].concat(),
+        );
         let op = self.draw.pick_where(&all, |&op| first_release(op) <= llvm).unwrap_or(Add);
         let mut ty =
             if is_float(op) || (op == Xchg && self.draw.percent(25)) { self.float_scalar() } else { self.atomic_int() };

@@ -4,9 +4,11 @@ use warpsmith_ir::{Flags, Linkage, Op, Type, Value, address_space};
 
 use crate::build::{Smith, Val};
 use crate::number::Ty;
-use crate::number::int::{mask, signed};
+use crate::number::int::mask;
 
 const WARP: usize = 32;
+
+pub(super) const WARP_REDUCTIONS: [&str; 8] = ["add", "min", "max", "umin", "umax", "and", "or", "xor"];
 
 #[derive(Clone, Copy)]
 struct Shuffle {
@@ -231,16 +233,11 @@ impl Smith<'_> {
     }
 
     fn warp_reduce(&mut self, members: Value) -> Val {
-        let (name, operand) = (self.draw.pick(&["add", "min", "umax", "xor"]), self.operand(Ty::I32));
+        let (name, operand) = (self.draw.pick(&WARP_REDUCTIONS), self.operand(Ty::I32));
         let value = self.convergent(&format!("redux.sync.{name}"), Type::I32, &[operand.value, members]);
         self.over_group(&operand, true, Val::unknown(value, Ty::I32), &|_, all| {
-            let combine = |a: u128, b: u128| match name {
-                "add" => (a + b) & mask(32),
-                "min" => std::cmp::min_by_key(a, b, |&bits| signed(32, bits)),
-                "umax" => a.max(b),
-                _ => a ^ b,
-            };
-            all.iter().map(|member| member.1).reduce(combine).unwrap_or(0)
+            let name = if matches!(name, "min" | "max") { &format!("s{name}") } else { name };
+            super::vector::reduced(name, 32, all.iter().map(|member| member.1)).unwrap_or(0)
         })
     }
 }

@@ -26,6 +26,7 @@ use crate::number::{Ty, sample};
 const INT_IDIOMS: &[&str] = &[
     // Bit fields.
     "x k lshr|ashr low and",
+    "x h|1|3 lshr|ashr 7|15|127 and",
     "x n lshr|ashr low and",
     "x field|high|low|c and k|j lshr|ashr|shl",
     "_ k shl j|k lshr|ashr",
@@ -67,6 +68,8 @@ const INT_IDIOMS: &[&str] = &[
     "x 1 add y mul",
     "b 1 x select y mul",
     "_ k shl y add|sub",
+    "x trunc sext y trunc sext mul",
+    "x trunc zext y trunc zext mul",
     "x low and y low and mul",
     // Division.
     "x d|D sdiv x d|D srem add|xor",
@@ -74,6 +77,7 @@ const INT_IDIOMS: &[&str] = &[
     "x x d|D sdiv d|D mul sub",
     "x D urem|srem 0 eq|ne",
     "x D sdiv|udiv",
+    "x d srem|urem",
     "x zext|sext d zext|sext sdiv|udiv|srem|urem",
     "x 1 n shl udiv|urem",
     // Limits and signs.

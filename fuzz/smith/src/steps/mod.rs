@@ -78,7 +78,7 @@ const STEPS: &[(Feature, usize, Step)] = &[
     (Feature::Branches, 1, |smith| smith.early_return()),
     (Feature::Loops, 5, |smith| smith.nested(Smith::counted_loop)),
     (Feature::Loops, 2, |smith| smith.nested(Smith::maze)),
-    (Feature::Atomics, 10, |smith| smith.read_modify_write()),
+    (Feature::Atomics, 14, |smith| smith.read_modify_write()),
     (Feature::Atomics, 3, |smith| smith.compare_exchange()),
     (Feature::Atomics, 2, |smith| smith.atomic_access()),
     (Feature::Atomics, 2, |smith| smith.contention()),
@@ -113,8 +113,7 @@ const OTHER_INTRINSICS: &str = "scmp ucmp sadd.with.overflow uadd.with.overflow 
     fptosi.sat fptoui.sat memcpy memmove memset masked.load masked.store lifetime.start lifetime.end assume expect \
     va_start va_copy va_end nvvm.barrier0 nvvm.barrier0.popc nvvm.barrier0.and nvvm.barrier0.or nvvm.shfl.sync.up \
     nvvm.shfl.sync.down nvvm.shfl.sync.bfly nvvm.shfl.sync.idx nvvm.vote.all.sync nvvm.vote.any.sync \
-    nvvm.vote.uni.sync nvvm.vote.ballot.sync nvvm.match.any.sync nvvm.redux.sync.add nvvm.redux.sync.min \
-    nvvm.redux.sync.umax nvvm.redux.sync.xor";
+    nvvm.vote.uni.sync nvvm.vote.ballot.sync nvvm.match.any.sync";
 
 const TYPES: &str = "i1 i8 i16 i32 i64 odd wide half bfloat float double fp128 ptr vector struct array";
 
@@ -127,6 +126,7 @@ pub fn repertoire() -> Traits {
     let mut all: Traits = operations.map(str::to_owned).collect();
     all.extend(intrinsics.chain(OTHER_INTRINSICS.split(' ')).map(|name| format!("llvm.{name}")));
     all.extend(vector::REDUCTIONS.iter().map(|name| format!("llvm.vector.reduce.{name}")));
+    all.extend(collective::WARP_REDUCTIONS.map(|name| format!("llvm.nvvm.redux.sync.{name}")));
     all.extend(nvvm::names().map(|name| format!("llvm.nvvm.{name}")));
     all.extend(RmwOp::ALL.iter().map(|op| format!("atomicrmw.{}", op.name())));
     all.extend(TYPES.split(' ').map(|name| format!("type:{name}")));

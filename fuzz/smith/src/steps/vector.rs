@@ -9,6 +9,15 @@ use crate::number::{Ty, int};
 pub(super) const REDUCTIONS: [&str; 13] =
     ["add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax", "fadd", "fmul", "fminimum", "fmaximum"];
 
+/// What the integer reduction `name` gives; `None` for a float one.
+pub(super) fn reduced(name: &str, bits: u32, mut elements: impl Iterator<Item = u128>) -> Option<u128> {
+    let first = elements.next().filter(|_| !name.starts_with('f'))?;
+    elements.try_fold(first, |a, b| match BinaryOp::from_name(name) {
+        Some(op) => int::binary(op, bits, a, b),
+        None => (INTRINSICS.iter().find(|intrinsic| intrinsic.name == name)?.compute)(bits, [a, b, 0]),
+    })
+}
+
 impl Smith<'_> {
     fn vector_type(&mut self) -> Ty {
         let ty = self.any_type();
@@ -118,15 +127,9 @@ impl Smith<'_> {
         let start = matches!(name, "fadd" | "fmul").then(|| self.operand_or_constant(element).value);
         let (arguments, result): (Vec<_>, _) = (start.into_iter().chain([vector.value]).collect(), self.ty(element));
         let value = self.intrinsic(&format!("vector.reduce.{name}.{ty}"), result, &arguments);
-        let combine = |a: u128, &b: &u128| match BinaryOp::from_name(name) {
-            Some(op) => int::binary(op, ty.bits(), a, b),
-            None => (INTRINSICS.iter().find(|it| it.name == name)?.compute)(ty.bits(), [a, b, 0]),
-        };
-        let known = self.tabulate(element, &mut |thread, _| {
-            let (&first, rest) = vector.of_thread(thread).filter(|_| !ty.is_float())?.split_first()?;
-            rest.iter().try_fold(first, combine)
-        });
-        let reduced = self.computed(value, element, known, &[&vector]);
-        self.keep(reduced);
+        let known = self
+            .tabulate(element, &mut |thread, _| reduced(name, ty.bits(), vector.of_thread(thread)?.iter().copied()));
+        let result = self.computed(value, element, known, &[&vector]);
+        self.keep(result);
     }
 }
