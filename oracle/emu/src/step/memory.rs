@@ -1,7 +1,7 @@
 //! Loads, stores, atomics and asynchronous copies.
 
 use warpsmith_launch::FaultKind;
-use warpsmith_machine::{self as machine, Lanes, Machine, Mask, Space, Stop, Tag};
+use warpsmith_machine::{self as machine, Lanes, Machine, Mask, Ordering, Space, Stop, Tag};
 
 use super::Step;
 use crate::alu::{Alu, Int};
@@ -54,9 +54,14 @@ pub(crate) fn load_scalar(
     }
     let mut values = Lanes::splat(0u64);
     machine.load(&whole, rows.mask, &addresses, &mut values)?;
-    let unused = if access.element.signed { 64 - access.element.bits } else { 0 };
-    rows.put_values(result, Lanes::from_fn(|lane| ((values[lane] << unused) as i64 >> unused) as u64));
+    rows.put_values(result, extended(&values, access.element));
     Ok(())
+}
+
+#[inline(always)]
+fn extended(values: &Lanes<u64>, element: Int) -> Lanes<u64> {
+    let unused = if element.signed { 64 - element.bits } else { 0 };
+    Lanes::from_fn(|lane| ((values[lane] << unused) as i64 >> unused) as u64)
 }
 
 /// A `cp.async` of one lane. Its source has been read, and its destination is written as late as PTX allows.
@@ -90,12 +95,30 @@ impl Step<'_, '_> {
             return load_scalar(self.machine, &mut self.rows, access, results[0], self.line);
         }
         let (whole, addresses) = (access.whole(self.line), self.rows.values(access.address.base));
+        if access.element.bits <= 64
+            && access.ordering == Ordering::Plain
+            && self.load_by_element(access, &addresses).is_ok()
+        {
+            return Ok(());
+        }
         let mut buffer = [0; WIDEST];
         for lane in self.rows.mask.lanes() {
             self.machine.read(&whole, lane, addresses[lane], &mut buffer[..whole.size as usize])?;
             for (&result, bytes) in results.iter().zip(buffer.chunks(access.element_size())) {
                 self.set_element(result, lane, access.element, bytes);
             }
+        }
+        Ok(())
+    }
+
+    /// Quicker than going by lane, but it fails where a vector runs past the end of its object, which may be allowed.
+    fn load_by_element(&mut self, access: &Access, addresses: &Lanes<u64>) -> Result<(), Stop> {
+        let mut part = machine::Access { size: access.element_size() as u32, ..access.whole(self.line) };
+        let mut values = Lanes::splat(0u64);
+        for &result in self.code.list(access.values) {
+            self.machine.load(&part, self.rows.mask, addresses, &mut values)?;
+            self.rows.put_values(result, extended(&values, access.element));
+            (part.offset, part.align) = (part.offset.wrapping_add(part.size.into()), part.size.into());
         }
         Ok(())
     }
