@@ -3,6 +3,7 @@
 mod campaigns;
 mod page;
 mod shell;
+mod support_table;
 mod transcripts;
 
 use std::path::Path;
@@ -16,6 +17,7 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 fn main() {
     let mut tests = transcripts::tests();
     tests.extend(campaigns::tests());
+    tests.extend(support_table::tests());
     tests.push(Trial::test("page::shows_hostile_text_as_text", page::shows_hostile_text_as_text));
     for case in warpsmith_campaign::corpus::read(&Path::new(ROOT).join("corpus")).expect("the corpus can be read") {
         tests.push(Trial::test(format!("corpus/{}", case.name), move || replays_as_recorded(&case)));
