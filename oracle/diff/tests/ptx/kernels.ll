@@ -30,7 +30,7 @@ define ptx_kernel void @tickets(ptr %in, ptr %out) {
 
 define ptx_kernel void @open(ptr %in, ptr %out) {
   %word = load i32, ptr %in
-  %poison = add nuw i32 %word, %word
+  %poison = shl i32 %word, 32
   store i32 %poison, ptr %out
   %square = fmul float 0x3FF0010000000000, 0x3FF0010000000000
   %rest = fadd float %square, -1.0
