@@ -5,7 +5,7 @@
 
 use std::fmt::{self, Write};
 
-use crate::{Directive, Function, Ident, Operand, Operands, RegClass, Variable};
+use crate::{Directive, Function, Ident, Operand, Operands, Reg, RegClass, Variable};
 
 /// A piece of text in a [`Body`]; [`Body::str`] reads it. Two are equal if they are the same piece.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -194,6 +194,24 @@ impl Body {
     /// Reads a list that this body stored.
     pub fn operands(&self, list: Operands) -> &[Operand] {
         &self.operands[list.start as usize..][..list.len as usize]
+    }
+
+    /// Replaces each numbered register in operands and guards. Text is left as it is.
+    pub fn rename_registers(&mut self, rename: impl Fn(Reg) -> Reg) {
+        let operands = self.operands.iter_mut().filter_map(|operand| match operand {
+            Operand::Ident(ident) | Operand::Not(ident) | Operand::Negated(ident) => Some(ident),
+            Operand::Offset(ident, _) | Operand::Element(ident, _) | Operand::Address(Some(ident), _) => Some(ident),
+            _ => None,
+        });
+        let guards = self.statements.iter_mut().filter_map(|statement| match statement {
+            Statement::Instruction(instruction) => Some(&mut instruction.guard.as_mut()?.predicate),
+            _ => None,
+        });
+        for ident in operands.chain(guards) {
+            if let Ident::Reg(reg) = ident {
+                *reg = rename(*reg);
+            }
+        }
     }
 
     /// The instructions, in order.

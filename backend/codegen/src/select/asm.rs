@@ -81,6 +81,7 @@ impl Selector<'_> {
             };
             operands.push(operand);
         }
+        self.webs.pin(self.insts[inst].web, self.now);
         let mut text = self.fill_in(asm, &operands, inst)?;
         if operands.iter().any(|operand| matches!(operand, Operand::Address(..))) {
             // A memory operand brings its own brackets, and some authors write them too.

@@ -5,7 +5,7 @@ use warpsmith_ir::{Attachments, Block, InstData, MetaData, Op};
 use warpsmith_ptx::{Reg, Statement, Text};
 
 use super::Selector;
-use super::phi::{Copies, Incoming};
+use super::phi::Incoming;
 use crate::error::Result;
 
 /// The ways out of one block.
@@ -13,7 +13,7 @@ pub(super) struct Exits {
     /// The ranks of the successors that are reached through copies of their own, in order, each with the label of those.
     detours: SmallVec<[(u32, Text); 1]>,
     /// The block that follows with no branch.
-    next: Option<Block>,
+    pub next: Option<Block>,
 }
 
 impl Exits {
@@ -35,7 +35,7 @@ impl Selector<'_> {
     }
 
     /// Ends the block with a branch to `block`, unless that comes next.
-    pub(super) fn go_to(&mut self, exits: &Exits, block: Block) {
+    fn go_to(&mut self, exits: &Exits, block: Block) {
         if exits.next != Some(block) {
             self.jump(exits, block);
         }
@@ -46,46 +46,60 @@ impl Selector<'_> {
         self.emit(&["bra.uni"], &[label.into()]);
     }
 
-    /// Selects the terminator of the block at `rank`, and returns the copies that must come before it.
-    pub(super) fn end_block(&mut self, rank: u32, data: &InstData, incoming: &[Incoming]) -> Result<Copies> {
-        let mut exits = Exits { detours: SmallVec::new(), next: self.order.blocks.get(rank as usize + 1).copied() };
-        if let Some(&only) = data.blocks.first().filter(|&first| data.blocks.iter().all(|block| block == first))
-            && matches!(data.op, Op::Br | Op::CondBr | Op::Switch)
-        {
-            self.go_to(&exits, only);
-            return Ok(self.plan_copies(incoming.iter().copied()));
-        }
-        // The branch and the detours run after the copies, so what they read must be known before those are placed.
-        let tested = match data.op {
-            Op::CondBr => Some(self.condition(data.operands[0])),
+    /// What a branch with a choice tests, and whether the sense of that is reversed.
+    pub(super) fn tested_by(&mut self, data: &InstData) -> Option<(Reg, bool)> {
+        match data.op {
+            _ if data.blocks.iter().all(|&block| block == data.blocks[0]) => None,
             Op::Switch => Some((self.register(data.operands[0]), false)),
-            _ => None,
-        };
-        let mut detours = Vec::new();
-        for edge in incoming.chunk_by(|a, b| a.to_rank == b.to_rank) {
-            if !self.may_copy_before_branch(edge) {
-                exits.detours.push((edge[0].to_rank, self.fresh_label("edge")));
-                detours.push(self.plan_copies(edge.iter().copied()));
-            }
+            _ => Some(self.condition(data.operands[0])),
         }
-        // Detours stand between this block and the next.
-        let falls_into = exits.detours.first().map(|&(rank, _)| self.block_at(rank)).or(exits.next);
-        exits.next = exits.next.filter(|_| detours.is_empty());
-        match (data.op, tested) {
-            (Op::CondBr, Some(condition)) => self.branch(&exits, data, condition, falls_into),
-            (Op::Switch, Some((value, _))) => self.switch(&exits, data, value)?,
-            (Op::Ret, _) => self.ret(data)?,
+    }
+
+    /// Selects a terminator that has no successor.
+    pub(super) fn leave_function(&mut self, data: &InstData) -> Result {
+        match data.op {
+            Op::Ret => return self.ret(data),
             // Without this, ptxas would see an edge into whatever follows.
-            (Op::Unreachable, _) => _ = self.emit(&["exit"], &[]),
+            Op::Unreachable => _ = self.emit(&["exit"], &[]),
             _ => return Err(self.not_legal(data)),
         }
-        for (&(rank, label), copies) in exits.detours.iter().zip(&detours) {
-            self.out.push(Statement::Label(label));
-            self.emit_copies(copies);
-            let label = self.label(self.block_at(rank));
-            self.emit(&["bra.uni"], &[label.into()]);
+        Ok(())
+    }
+
+    /// Selects the branch of the block at `rank`, which ends at the time `end`, with the copies along its edges.
+    pub(super) fn leave_block(
+        &mut self,
+        rank: u32,
+        data: &InstData,
+        tested: Option<(Reg, bool)>,
+        incoming: &[Incoming],
+        end: u32,
+    ) -> Result {
+        let next = self.order.blocks.get(rank as usize + 1).copied();
+        let clashing = tested.map(|(reg, _)| self.edges_that_clash(incoming, reg, end)).unwrap_or_default();
+        let detours = clashing.iter().map(|edge| (edge[0].to_rank, self.fresh_label("edge"))).collect();
+        // Detours stand between this block and the next.
+        let exits = Exits { detours, next: next.filter(|_| clashing.is_empty()) };
+        self.emit_copies(incoming.iter().filter(|incoming| exits.detour(incoming.to_rank).is_none()));
+        match (data.op, tested) {
+            (Op::Switch, Some((value, _))) => self.switch(&exits, data, value)?,
+            (_, Some(condition)) => {
+                let falls_into = clashing.first().map(|edge| self.block_at(edge[0].to_rank)).or(next);
+                self.branch(&exits, data, condition, falls_into);
+            }
+            (_, None) => self.go_to(&exits, data.blocks[0]),
         }
-        Ok(self.plan_copies(incoming.iter().copied().filter(|incoming| exits.detour(incoming.to_rank).is_none())))
+        for (position, (&(rank, label), edge)) in (1..).zip(exits.detours.iter().zip(&clashing)) {
+            self.out.push(Statement::Label(label));
+            self.emit_copies(edge.iter());
+            let next = next.filter(|_| position == clashing.len());
+            self.go_to(&Exits { detours: SmallVec::new(), next }, self.block_at(rank));
+        }
+        Ok(())
+    }
+
+    pub(super) fn block_at(&self, rank: u32) -> Block {
+        self.order.blocks[rank as usize]
     }
 
     fn branch(&mut self, exits: &Exits, data: &InstData, (predicate, negated): (Reg, bool), falls_into: Option<Block>) {

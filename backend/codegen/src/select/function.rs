@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
-use warpsmith_ir::{Body, Global, Inst, Layouts, Op};
-use warpsmith_ptx::{self as ptx, Directive, RegClass, Statement};
+use warpsmith_ir::{Body, Global, Inst, InstData, Layouts, Op};
+use warpsmith_ptx::{self as ptx, Directive, Reg, RegClass, Statement};
 
 use super::order::Order;
 use super::phi::Incoming;
+use super::webs::{Moment, Span};
 use super::{Selected, Selector, Shared};
 use crate::abi::Abi;
 use crate::error::Result;
@@ -55,25 +56,64 @@ pub(crate) fn select(shared: &Shared, layouts: &Layouts, global: Global, body: &
         next_label: 0,
         defines_undef: !shared.options.optimizes(),
         failure: None,
+        webs: Default::default(),
+        now: Moment::default(),
     };
     selector.run(size)
+}
+
+/// What is known of a block's end once its instructions are selected.
+#[derive(Clone, Copy)]
+struct Ending {
+    terminator: Inst,
+    tested: Option<(Reg, bool)>,
+    /// The chunk that is kept free for its branch.
+    chunk: usize,
+}
+
+/// When the chunk at `index` reads its operands. It writes its result one later. Chunks are listed from last to first.
+fn time_of(index: usize) -> u32 {
+    (u32::MAX / 2 - 1 - index as u32) * 2
 }
 
 impl Selector<'_> {
     fn run(mut self, size: usize) -> Result<Selected> {
         self.assign_homes()?;
         let mut incoming = self.incoming_values()?;
-        let mut chunks = Vec::with_capacity(size + 2 * self.order.blocks.len());
-        for rank in (0..self.order.blocks.len() as u32).rev() {
-            let own = incoming.len() - incoming.iter().rev().take_while(|incoming| incoming.from_rank == rank).count();
-            self.select_block(rank, &incoming[own..], &mut chunks);
-            incoming.truncate(own);
+        let count = self.order.blocks.len();
+        let mut chunks = Vec::with_capacity(size + 2 * count + 1);
+        let (mut endings, mut spans) = (Vec::with_capacity(count), vec![Span::default(); count]);
+        let mut earlier = &mut incoming[..];
+        for rank in (0..count as u32).rev() {
+            let own;
+            (earlier, own) = earlier.split_at_mut(earlier.partition_point(|incoming| incoming.from_rank < rank));
+            let ending = self.select_block(rank, own, &mut chunks);
+            spans[rank as usize] = Span { start: time_of(chunks.len() - 1), end: time_of(ending.chunk) + 1 };
+            endings.push(ending);
         }
         self.place = self.module.globals[self.global].place;
         chunks.push(self.chunk(None, |selector| {
             selector.load_params();
             Ok(())
         }));
+
+        let renaming = (!self.webs.is_empty()).then(|| self.share_registers(&mut incoming, &spans, size));
+        let rename = |reg| renaming.as_ref().map_or(reg, |renaming| renaming.apply(reg));
+        let mut later = &incoming[..];
+        for (rank, ending) in (0..).zip(endings.into_iter().rev()) {
+            let (own, data);
+            (own, later) = later.split_at(later.partition_point(|incoming| incoming.from_rank == rank));
+            data = &self.body[ending.terminator];
+            if !data.blocks.is_empty() {
+                let (tested, end) =
+                    (ending.tested.map(|(reg, negated)| (rename(reg), negated)), spans[rank as usize].end);
+                chunks[ending.chunk] =
+                    self.chunk(Some(ending.terminator), |selector| selector.leave_block(rank, data, tested, own, end));
+            }
+        }
+        if renaming.is_some() && self.options.optimizes() {
+            self.out.rename_registers(rename);
+        }
         match self.failure.take() {
             Some(error) => Err(error),
             None => Ok(self.assemble(&chunks)),
@@ -94,27 +134,55 @@ impl Selector<'_> {
         Chunk::Code(start..self.out.statements.len(), inst)
     }
 
-    fn select_block(&mut self, rank: u32, incoming: &[Incoming], chunks: &mut Vec<Chunk>) {
+    /// Selects all of a block but its branch, which waits until the phis have their registers.
+    fn select_block(&mut self, rank: u32, incoming: &mut [Incoming], chunks: &mut Vec<Chunk>) -> Ending {
         let body = self.body;
-        let Some((&last, others)) = body[self.block_at(rank)].insts.split_last() else { return };
-        let mut copies = Default::default();
-        chunks.push(self.chunk(Some(last), |selector| {
-            selector.end_block(rank, &body[last], incoming).map(|planned| copies = planned)
-        }));
-        let place_of_copies = chunks.len();
+        let (&terminator, others) = body[self.block_at(rank)].insts.split_last().expect("a block has a terminator");
+        let mut ending = Ending { terminator, tested: None, chunk: chunks.len() };
+        self.now = Moment { time: time_of(chunks.len()), rank };
+        self.read_incoming(incoming);
         chunks.push(Chunk::Code(0..0, None));
+        chunks.push(self.chunk(Some(terminator), |selector| match &body[terminator] {
+            data if data.blocks.is_empty() => selector.leave_function(data),
+            data => {
+                ending.tested = selector.tested_by(data);
+                Ok(())
+            }
+        }));
+        let (phis, others) = others.split_at(body.phis(self.block_at(rank)).len());
         for &inst in others.iter().rev() {
             let data = &body[inst];
-            if data.op != Op::Phi && (self.is_used(inst) || self.has_effect(data)) {
-                self.coalesce(inst, &mut copies);
+            if self.is_used(inst) || self.has_effect(data) {
+                self.now.time = time_of(chunks.len());
                 chunks.push(self.chunk(Some(inst), |selector| selector.dispatch(inst, data)));
+                if let Some(web) = self.insts[inst].web {
+                    self.webs.note_write(web, Moment { time: self.now.time + u32::from(self.writes_last(data)), rank });
+                }
             }
         }
-        chunks[place_of_copies] = self.chunk(Some(last), |selector| {
-            selector.emit_copies(&copies);
-            Ok(())
-        });
+        for web in phis.iter().filter_map(|&phi| self.insts[phi].web) {
+            self.webs.note_write(web, Moment { time: time_of(chunks.len()), rank });
+        }
         chunks.push(Chunk::Block(rank));
+        ending
+    }
+
+    /// Whether the code for `data` is done with its operands when it writes its result, so that they may share a register.
+    fn writes_last(&self, data: &InstData) -> bool {
+        match data.op {
+            Op::Call { .. } => self.shared.callees.builtin(self.cx, data).is_some(),
+            Op::Load { atomic, .. } => atomic.is_none(),
+            op => matches!(
+                op,
+                Op::Binary(_)
+                    | Op::FNeg
+                    | Op::Cast(_)
+                    | Op::Select
+                    | Op::GetElementPtr { .. }
+                    | Op::ICmp(_)
+                    | Op::FCmp(_)
+            ),
+        }
     }
 
     /// By rank, whether each block heads a loop that must not be unrolled.

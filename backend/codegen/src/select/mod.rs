@@ -86,6 +86,7 @@ mod phi;
 mod switch;
 mod tesla;
 mod values;
+mod webs;
 
 use std::fmt::Display;
 
@@ -156,6 +157,9 @@ pub(crate) struct Selector<'a> {
     /// By rank, the label of each block that a branch names.
     labels: Vec<Option<Text>>,
     next_label: u32,
+    webs: webs::Webs,
+    /// When the instruction that is being selected reads its operands.
+    now: webs::Moment,
     /// An undefined value that a phi takes is written as zero, since `freeze` must see the same bits at every read.
     defines_undef: bool,
     /// An error that arose where none can be returned. It ends the instruction.

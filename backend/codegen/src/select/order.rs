@@ -13,11 +13,14 @@ pub(super) struct Order {
     pub rank: SecondaryMap<Block, Option<u32>>,
     /// By rank: the latest block, at or before this one, that this one or a later one branches back to.
     pub innermost_loop: Vec<Option<u32>>,
+    /// `None` where there is one block.
+    cfg: Option<Cfg>,
 }
 
 impl Order {
     pub(super) fn new(body: &Body) -> Self {
-        let blocks = if body.order.len() == 1 { body.order.clone() } else { arrange(body, &Cfg::new(body)) };
+        let cfg = (body.order.len() > 1).then(|| Cfg::new(body));
+        let blocks = cfg.as_ref().map_or_else(|| body.order.clone(), |cfg| arrange(body, cfg));
         let mut rank = SecondaryMap::with_capacity(body.blocks.len());
         (0..).zip(&blocks).for_each(|(position, &block)| rank[block] = Some(position));
 
@@ -32,7 +35,13 @@ impl Order {
             while open.pop_if(|&mut (_, latch)| latch < position).is_some() {}
             open.last().map(|&(header, _)| header)
         });
-        Order { innermost_loop: innermost_loop.collect(), blocks, rank }
+        Order { innermost_loop: innermost_loop.collect(), blocks, rank, cfg }
+    }
+
+    /// The ranks of the blocks that branch to the one at `rank`.
+    pub(super) fn predecessors(&self, rank: u32) -> impl Iterator<Item = u32> {
+        let blocks = self.cfg.as_ref().map_or(&[][..], |cfg| cfg.predecessors(self.blocks[rank as usize]));
+        blocks.iter().filter_map(|&block| self.rank[block])
     }
 }
 

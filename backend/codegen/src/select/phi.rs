@@ -1,115 +1,158 @@
-//! Phis become copies at the end of each predecessor.
+//! Phis. Each shares a register with as many of its operands as it can, and the others are copied along their edges.
 //!
-//! A copy goes before the branch, where it runs on every edge, unless the phi's old value may still be needed along
-//! another edge. Only then does the edge get a block of its own. Along a forward edge the old value is never needed,
-//! as a value is only live below its definition.
+//! The copies of an edge go before the branch, where they run on every edge, unless they would overwrite what another
+//! edge needs. Only then does the edge get a block of its own.
 
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use warpsmith_ir::{Block, Inst, Op, Value};
-use warpsmith_ptx::Reg;
+use warpsmith_ir::{Inst, Value};
+use warpsmith_ptx::{Reg, RegClass};
 
 use super::Selector;
 use super::moves::sequence;
 use super::values::{Home, Source};
+use super::webs::{Span, Web};
+use crate::error::Result;
 use crate::leaves::scalar_width;
 
-/// What one phi takes from one predecessor. They sort by predecessor, then by successor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// How many steps liveness and merging may take for each instruction.
+const STEPS_PER_INSTRUCTION: usize = 24;
+
+/// What one phi takes from one predecessor.
+#[derive(Clone, Copy)]
 pub(super) struct Incoming {
     pub from_rank: u32,
     pub to_rank: u32,
-    pub phi: Inst,
-    pub value: Value,
-}
-
-/// A copy whose source has been asked for, and that is not written yet.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Copy {
     phi: Inst,
+    web: Web,
+    value: Value,
     source: Source,
-    /// How often the phi had been read before the block's copies and instructions were.
-    earlier_reads: u32,
 }
 
-pub(super) type Copies = SmallVec<[Copy; 8]>;
+/// The new name of each register that was merged into another.
+pub(super) struct Renaming([Vec<u32>; RegClass::ALL.len()]);
+
+impl Renaming {
+    pub(super) fn apply(&self, reg: Reg) -> Reg {
+        self.0[reg.class as usize].get(reg.index as usize).map_or(reg, |&index| Reg { index, ..reg })
+    }
+}
 
 impl Selector<'_> {
-    /// All that the phis take from blocks that can be reached, sorted.
-    pub(super) fn incoming_values(&mut self) -> crate::error::Result<Vec<Incoming>> {
+    /// All that the phis take from blocks that can be reached, by predecessor and then by successor.
+    pub(super) fn incoming_values(&mut self) -> Result<Vec<Incoming>> {
         let mut all = Vec::new();
         for (to_rank, &block) in (0..).zip(&self.order.blocks) {
-            for &phi in self.body.phis(block).iter().filter(|&&phi| self.insts[phi].uses > 0) {
-                self.place = self.body[phi].place;
-                scalar_width(self.cx, self.layouts, self.body[phi].ty)
-                    .ok_or_else(|| self.not_legal(&self.body[phi]))?;
-                let reachable =
-                    self.body[phi].incoming().filter_map(|(from, value)| Some((self.order.rank[from]?, value)));
-                all.extend(reachable.map(|(from_rank, value)| Incoming { from_rank, to_rank, phi, value }));
+            for &phi in self.body.phis(block) {
+                let data = &self.body[phi];
+                self.place = data.place;
+                let web = self.web_of(phi.into()).ok_or_else(|| self.not_legal(data))?;
+                for (from, value) in data.incoming() {
+                    let Some(from_rank) = self.order.rank[from].filter(|_| self.insts[phi].uses > 0) else { continue };
+                    self.web_of(value);
+                    all.push(Incoming { from_rank, to_rank, phi, web, value, source: Source::Undef });
+                }
             }
         }
-        all.sort_unstable();
+        all.sort_unstable_by_key(|incoming| (incoming.from_rank, incoming.to_rank, incoming.phi));
         all.dedup_by_key(|incoming| (incoming.from_rank, incoming.phi));
         Ok(all)
     }
 
-    /// Whether the copies of this one edge may run before a branch that has other edges too.
-    ///
-    /// All later blocks have been selected, so a phi that was not read yet is read only from its block to this one. From
-    /// here those can be reached only through the phi's own block, unless some loop begins between the two.
-    pub(super) fn may_copy_before_branch(&self, edge: &[Incoming]) -> bool {
-        let Incoming { from_rank, to_rank, .. } = edge[0];
-        to_rank > from_rank
-            || self.order.innermost_loop[from_rank as usize] == Some(to_rank)
-                && edge.iter().all(|incoming| !self.is_used(incoming.phi))
+    /// The web of `value`, if it is an instruction with one register.
+    fn web_of(&mut self, value: Value) -> Option<Web> {
+        let inst = self.resolve(value).as_inst().filter(|&inst| matches!(self.insts[inst].home, Home::Regs(_)))?;
+        scalar_width(self.cx, self.layouts, self.body[inst].ty)?;
+        let reg = self.result(inst);
+        Some(*self.insts[inst].web.get_or_insert_with(|| self.webs.add(reg)))
     }
 
-    pub(super) fn plan_copies(&mut self, incoming: impl Iterator<Item = Incoming> + Clone) -> Copies {
-        let before = |incoming: Incoming| Copy {
-            phi: incoming.phi,
-            source: Source::Undef,
-            earlier_reads: self.insts[incoming.phi].reads,
-        };
-        let mut copies: Copies = incoming.clone().map(before).collect();
-        for ((position, copy), incoming) in (0..).zip(&mut copies).zip(incoming) {
-            copy.source = self.source(incoming.value);
-            if let Some(inst) =
-                self.resolve(incoming.value).as_inst().filter(|&inst| self.insts[inst].rank == incoming.from_rank)
-            {
-                self.insts[inst].copy = Some(position);
+    pub(super) fn read_incoming(&mut self, incoming: &mut [Incoming]) {
+        incoming.iter_mut().for_each(|incoming| incoming.source = self.source(incoming.value));
+    }
+
+    /// Merges what can be merged, back edges first as they run most often, and puts the new names into `incoming`.
+    pub(super) fn share_registers(&mut self, incoming: &mut Vec<Incoming>, spans: &[Span], size: usize) -> Renaming {
+        incoming.retain(|incoming| self.is_used(incoming.phi));
+        let order = self.order;
+        let budget = STEPS_PER_INSTRUCTION * (size + incoming.len());
+        self.webs.find_liveness(spans, |rank| order.predecessors(rank), budget);
+
+        let web_of = |value| self.resolve(value).as_inst().and_then(|inst| Some((inst, self.insts[inst].web?)));
+        let mut pairs: Vec<_> =
+            incoming.iter().filter_map(|incoming| Some((*incoming, web_of(incoming.value)?))).collect();
+        pairs.sort_by_key(|(edge, _)| {
+            (edge.to_rank > edge.from_rank, Reverse(order.innermost_loop[edge.to_rank as usize]))
+        });
+        // With no optimisation, a debugger finds each value in its own register.
+        pairs.retain(|_| self.options.optimizes());
+        pairs.iter().for_each(|&(incoming, (_, operand))| self.webs.merge(incoming.web, operand));
+
+        let mut renaming = Renaming(self.next_reg.map(|last| (0..=last).collect()));
+        for (inst, web) in pairs.into_iter().flat_map(|(incoming, operand)| [(incoming.phi, incoming.web), operand]) {
+            let old = self.result(inst);
+            renaming.0[old.class as usize][old.index as usize] = self.webs.reg(web).index;
+        }
+        for incoming in incoming {
+            if let Source::Reg(reg) = &mut incoming.source {
+                *reg = renaming.apply(*reg);
             }
         }
-        copies
+        renaming
     }
 
-    /// Lets `inst` write a phi's register itself, if only that phi reads it, and nothing after it reads the phi.
-    pub(super) fn coalesce(&mut self, inst: Inst, copies: &mut Copies) {
-        let info = self.insts[inst];
-        let (Home::Regs(first), 1, Some(position)) = (info.home, info.reads, info.copy) else { return };
-        let Some(copy) =
-            copies.get_mut(position as usize).filter(|copy| copy.source == Source::Reg(self.regs[first as usize]))
-        else {
-            return;
-        };
-        // These write their result last, after they have read all their operands.
-        let writes_last = matches!(
-            self.body[inst].op,
-            Op::Binary(_)
-                | Op::Cast(_)
-                | Op::Select
-                | Op::GetElementPtr { .. }
-                | Op::ICmp(_)
-                | Op::FCmp(_)
-                | Op::Load { atomic: None, .. }
-        ) || self.shared.callees.builtin(self.cx, &self.body[inst]).is_some();
-        if writes_last && self.insts[copy.phi].reads == copy.earlier_reads {
-            self.regs[first as usize] = self.result(copy.phi);
-            copy.source = Source::Reg(self.result(copy.phi));
+    /// The register that `incoming` writes, unless it has nothing to do.
+    fn copy_target(&self, incoming: &Incoming) -> Option<Reg> {
+        let is_needless =
+            |&to: &Reg| incoming.source == Source::Reg(to) || incoming.source == Source::Undef && !self.defines_undef;
+        Some(self.webs.reg(incoming.web)).filter(|to| !is_needless(to))
+    }
+
+    /// Of the edges that leave one block at the time `end`, those whose copies cannot come before its branch.
+    pub(super) fn edges_that_clash<'e>(
+        &self,
+        incoming: &'e [Incoming],
+        tested: Reg,
+        end: u32,
+    ) -> SmallVec<[&'e [Incoming]; 1]> {
+        let mut clashing = SmallVec::new();
+        if incoming.iter().all(|incoming| self.copy_target(incoming).is_none()) {
+            return clashing;
         }
+        // For each register the successor that takes it, or `None` if several do.
+        let mut taken_by = FxHashMap::<Reg, Option<u32>>::default();
+        for incoming in incoming {
+            let (Source::Reg(from), own) = (incoming.source, Some(incoming.to_rank)) else { continue };
+            taken_by.entry(from).and_modify(|taker| *taker = own.filter(|_| *taker == own)).or_insert(own);
+        }
+        let mut written = FxHashMap::<Reg, Source>::default();
+        for edge in incoming.chunk_by(|a, b| a.to_rank == b.to_rank) {
+            let copies = edge.iter().filter_map(|incoming| Some((self.copy_target(incoming)?, incoming)));
+            let is_harmless = |(to, incoming): (Reg, &Incoming)| {
+                to != tested
+                    && !self.webs.is_live_at(incoming.web, end)
+                    && taken_by.get(&to).is_none_or(|&taker| taker == Some(incoming.to_rank))
+                    && written.get(&to).is_none_or(|&source| source == incoming.source)
+            };
+            if copies.clone().all(is_harmless) {
+                written.extend(copies.map(|(to, incoming)| (to, incoming.source)));
+            } else {
+                clashing.push(edge);
+            }
+        }
+        clashing
     }
 
-    pub(super) fn emit_copies(&mut self, copies: &[Copy]) {
-        let between_registers = copies.iter().filter_map(|copy| match copy.source {
-            Source::Reg(from) => Some((self.result(copy.phi), from)).filter(|(to, from)| to != from),
+    /// Copies all at once.
+    pub(super) fn emit_copies<'e>(&mut self, incoming: impl Iterator<Item = &'e Incoming>) {
+        let mut copies: SmallVec<[(Reg, Source); 8]> =
+            incoming.filter_map(|incoming| Some((self.copy_target(incoming)?, incoming.source))).collect();
+        copies.sort_by_key(|&(to, _)| (to.class, to.index));
+        copies.dedup();
+        let between_registers = copies.iter().filter_map(|&(to, source)| match source {
+            Source::Reg(from) => Some((to, from)),
             _ => None,
         });
         let mut moves: SmallVec<[(Reg, Reg); 8]> = between_registers.collect();
@@ -117,16 +160,9 @@ impl Selector<'_> {
             moves = sequence(&moves, |like| self.fresh(like.class)).into();
         }
         moves.into_iter().for_each(|(to, from)| self.copy(to, Source::Reg(from)));
-        for copy in copies {
-            match copy.source {
-                Source::Reg(_) => {}
-                Source::Undef if !self.defines_undef => {}
-                constant => self.copy(self.result(copy.phi), constant),
-            }
-        }
-    }
-
-    pub(super) fn block_at(&self, rank: u32) -> Block {
-        self.order.blocks[rank as usize]
+        copies
+            .into_iter()
+            .filter(|(_, source)| !matches!(source, Source::Reg(_)))
+            .for_each(|(to, source)| self.copy(to, source));
     }
 }

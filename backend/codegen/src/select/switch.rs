@@ -58,12 +58,7 @@ impl Selector<'_> {
     /// Branches to the case that holds the value. Only the last part of the search may fall into the next block.
     fn search(&mut self, switch: &Switch, cases: &[Case], is_last: bool) {
         if cases.len() <= LONGEST_CHAIN {
-            cases.iter().for_each(|case| self.test_case(switch, case));
-            return if is_last {
-                self.go_to(switch.exits, switch.default)
-            } else {
-                self.jump(switch.exits, switch.default)
-            };
+            return self.chain(switch, cases, switch.exits.next.filter(|_| is_last));
         }
         let span = i128::from(cases[cases.len() - 1].high) - i128::from(cases[0].low) + 1;
         if cases.len() >= SHORTEST_TABLE
@@ -91,15 +86,26 @@ impl Selector<'_> {
         (index, self.compute(RegClass::Pred, &["setp.le", type_name_of('u', value)], &[index.into(), last]))
     }
 
-    fn test_case(&mut self, switch: &Switch, case: &Case) {
-        let matches = if case.low == case.high {
-            let opcode = ["setp.eq", type_name_of('s', switch.value)];
-            self.compute(RegClass::Pred, &opcode, &[switch.value.into(), Operand::Int(case.low)])
-        } else {
-            self.test_range(switch.value, case.low, case.high).1
-        };
-        let label = self.destination(switch.exits, case.target);
-        self.emit(&["bra"], &[label.into()]).when(matches);
+    fn test_case(&mut self, value: Reg, case: &Case) -> Reg {
+        if case.low < case.high {
+            return self.test_range(value, case.low, case.high).1;
+        }
+        self.compute(RegClass::Pred, &["setp.eq", type_name_of('s', value)], &[value.into(), Operand::Int(case.low)])
+    }
+
+    /// Tests the cases one by one. One that goes to `next` comes last, and falls into it.
+    fn chain(&mut self, switch: &Switch, cases: &[Case], next: Option<Block>) {
+        let falling = cases.iter().find(|case| Some(case.target) == next && case.target != switch.default);
+        for case in cases.iter().filter(|case| falling.is_none_or(|falling| falling.low != case.low)) {
+            let (matches, label) = (self.test_case(switch.value, case), self.destination(switch.exits, case.target));
+            self.emit(&["bra"], &[label.into()]).when(matches);
+        }
+        if let Some(case) = falling {
+            let (matches, label) = (self.test_case(switch.value, case), self.destination(switch.exits, switch.default));
+            self.emit(&["bra"], &[label.into()]).unless(matches);
+        } else if next != Some(switch.default) {
+            self.jump(switch.exits, switch.default);
+        }
     }
 
     fn branch_table(&mut self, switch: &Switch, cases: &[Case]) {

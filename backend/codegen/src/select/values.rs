@@ -6,6 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use warpsmith_ir::{CastOp, Const, ConstKind, Flags, Inst, InstData, Op, Type, Value};
 use warpsmith_ptx::{Operand, Reg, RegClass};
 
+use super::webs::Web;
 use super::{Selector, type_name_of};
 use crate::builtin::Callee;
 use crate::error::Result;
@@ -26,19 +27,19 @@ pub(super) enum Home {
     Same(Value),
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct InstInfo {
     pub home: Home,
     /// The operands that name it in the IR.
     pub uses: u32,
-    /// How often its registers were asked for so far.
-    pub reads: u32,
+    /// Its registers have been asked for.
+    pub is_read: bool,
     /// The position of its block.
     pub rank: u32,
     /// A load that sign-extends into its register.
     pub loads_signed: bool,
-    /// Its position among the copies at the end of its block, if it is the source of one.
-    pub copy: Option<u32>,
+    /// It is a phi, or an operand of one.
+    pub web: Option<Web>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -174,7 +175,7 @@ impl Selector<'_> {
 
     /// Whether any instruction reads the result of `inst`.
     pub(crate) fn is_used(&self, inst: Inst) -> bool {
-        self.insts[inst].reads > 0
+        self.insts[inst].is_read
     }
 
     /// The register that `inst` must write.
@@ -207,12 +208,6 @@ impl Selector<'_> {
             Source::Reg(reg) => reg,
             source => self.in_register(source, class_of_width(self.bits(self.type_of(value)))),
         }
-    }
-
-    /// As [`Selector::operand`], for each leaf.
-    pub(crate) fn operands(&mut self, value: Value) -> SmallVec<[Operand; 4]> {
-        let leaves = leaves(self.cx, self.layouts, self.type_of(value));
-        self.sources(value).into_iter().zip(leaves).map(|(source, leaf)| self.typed(source, leaf.ty)).collect()
     }
 
     /// As [`Selector::register`], for each leaf.
@@ -288,7 +283,10 @@ impl Selector<'_> {
             Value::Inst(inst) => {
                 let info = &mut self.insts[inst];
                 let Home::Regs(first) = info.home else { return None };
-                info.reads += 1;
+                info.is_read = true;
+                if let Some(web) = info.web {
+                    self.webs.note_read(web, self.now);
+                }
                 Some(first as usize)
             }
             Value::Param(index) => {

@@ -100,6 +100,10 @@ fn text(blocks: &[Block]) -> String {
             _ = writeln!(ir, "  {} = phi i32 {}", name((n, phi)), incoming.join(", "));
         }
         let ([first, second], sum, shown) = (block.addends.map(name), name((n, PHIS)), name(block.shown));
+        let mix = match n % 3 {
+            0 => format!(r#"call i32 asm "xor.b32 $0, $1, $2;", "=r,r,r"(i32 {second}, i32 %step{n})"#),
+            _ => format!("xor i32 {second}, %step{n}"),
+        };
         _ = writeln!(
             ir,
             r#"  %step{n} = load volatile i32, ptr %counter
@@ -107,7 +111,7 @@ fn text(blocks: &[Block]) -> String {
   %next{n} = add i32 %step{n}, 1
   store volatile i32 %next{n}, ptr %counter
   %triple{n} = mul i32 {first}, 3
-  %mixed{n} = xor i32 {second}, %step{n}
+  %mixed{n} = {mix}
   {sum} = add i32 %triple{n}, %mixed{n}
   %slot{n} = getelementptr i32, ptr %trace, i32 %step{n}
   store volatile i32 {shown}, ptr %slot{n}
