@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use warpsmith_ir::{
-    Attributes, CallingConvention, Const, ConstKind, Context, FloatKind, GlobalKind, InstData, Linkage, MetaData, Module, Op, Signature,
-    Symbol, Type, TypeKind, Value,
+    Attributes, CallingConvention, Const, ConstKind, Context, FloatKind, GlobalKind, InstData, Linkage, MetaData,
+    Module, Op, Signature, Symbol, Type, TypeKind, Value,
 };
 use warpsmith_launch::{Arg, Contents, Element, Launch};
 
@@ -42,7 +42,8 @@ pub(crate) fn cost(draft: &Draft) -> Cost {
     let header = [module.source_filename, module.data_layout].iter().flatten().count() + module.assembly.len();
     let listed: usize = module.named_metadata.iter().map(|list| 1 + list.nodes.len()).sum();
     let fields = |data: &MetaData| if let MetaData::Record { fields, .. } = data { fields.len() } else { 0 };
-    scales.cost.detail += (header + listed + draft.flags.len() + module.metadata.values().map(fields).sum::<usize>()) as u64;
+    scales.cost.detail +=
+        (header + listed + draft.flags.len() + module.metadata.values().map(fields).sum::<usize>()) as u64;
     Cost { launch: draft.launch.as_ref().map_or(0, launch_cost), ..scales.cost }
 }
 
@@ -52,8 +53,14 @@ impl Scales<'_> {
             let data = &module.globals[global];
             self.cost.structure += 1;
             self.cost.names += module.name(global).len() as u64;
-            let extras = [data.linkage != Linkage::External, data.align.is_some(), data.section.is_some(), data.comdat.is_some()];
-            self.cost.detail += (extras.iter().filter(|&&extra| extra).count() + self.cx.attachments(data.attachments).len()) as u64;
+            let extras = [
+                data.linkage != Linkage::External,
+                data.align.is_some(),
+                data.section.is_some(),
+                data.comdat.is_some(),
+            ];
+            self.cost.detail +=
+                (extras.iter().filter(|&&extra| extra).count() + self.cx.attachments(data.attachments).len()) as u64;
             self.attributes(data.qualifiers);
             data.kind.constants().for_each(|constant| self.constant(constant));
             match &data.kind {
@@ -74,8 +81,12 @@ impl Scales<'_> {
         self.ty(data.ty);
         let is_atomic = matches!(data.op, Op::Load { atomic: Some(_), .. } | Op::Store { atomic: Some(_), .. });
         let is_marked = matches!(data.op, Op::Call { tail, .. } if tail != Default::default());
-        let extras = data.flags.bits().count_ones() + u32::from(is_atomic) + u32::from(is_marked) + u32::from(data.debug_location.is_some());
-        self.cost.detail += u64::from(extras) + (self.cx.attachments(data.attachments).len() + 4 * data.blocks.len()) as u64;
+        let extras = data.flags.bits().count_ones()
+            + u32::from(is_atomic)
+            + u32::from(is_marked)
+            + u32::from(data.debug_location.is_some());
+        self.cost.detail +=
+            u64::from(extras) + (self.cx.attachments(data.attachments).len() + 4 * data.blocks.len()) as u64;
         match data.op {
             Op::Alloca { allocated: ty, .. } | Op::GetElementPtr { source: ty } => self.ty(ty),
             op => op.signature().into_iter().for_each(|signature| self.signature(signature)),
@@ -95,7 +106,10 @@ impl Scales<'_> {
     fn signature(&mut self, signature: Signature) {
         let data = self.cx.signature(signature);
         self.ty(data.ty);
-        let params = self.cx.as_function(data.ty).map_or(0, |function| function.params.len() + usize::from(function.result != Type::VOID));
+        let params = self
+            .cx
+            .as_function(data.ty)
+            .map_or(0, |function| function.params.len() + usize::from(function.result != Type::VOID));
         self.cost.detail += (params + data.bundles.len()) as u64 + u64::from(data.convention != CallingConvention::C);
         [data.function, data.result].iter().chain(&data.params).for_each(|&set| self.attributes(set));
     }
@@ -133,8 +147,14 @@ impl Scales<'_> {
             TypeKind::Float(_) => 3,
             TypeKind::Vector { element, len, .. } => u64::from(*len) + self.weight(*element),
             TypeKind::Array { element, len } => 1 + u64::from(64 - len.leading_zeros()) + self.weight(*element),
-            TypeKind::Struct(data) => data.fields.iter().map(|&field| 1 + self.weight(field)).sum::<u64>() + 1 + u64::from(data.name.is_some()),
-            TypeKind::Function(function) => function.params.iter().chain([&function.result]).map(|&ty| self.weight(ty)).sum(),
+            TypeKind::Struct(data) => {
+                data.fields.iter().map(|&field| 1 + self.weight(field)).sum::<u64>()
+                    + 1
+                    + u64::from(data.name.is_some())
+            }
+            TypeKind::Function(function) => {
+                function.params.iter().chain([&function.result]).map(|&ty| self.weight(ty)).sum()
+            }
             _ => 0,
         };
         self.types.insert(ty, weight);
@@ -152,5 +172,9 @@ fn launch_cost(launch: &Launch) -> u64 {
     let buffers = launch.buffers().map(|(_, buffer)| 1 + contents(&buffer.contents));
     let globals = launch.globals.iter().map(|global| 1 + global.contents.as_ref().map_or(0, contents));
     let threads = launch.blocks().saturating_mul(launch.threads_per_block());
-    buffers.chain(globals).chain(launch.args.iter().map(value)).chain([threads, launch.shared_bytes.into()]).fold(0, u64::saturating_add)
+    buffers
+        .chain(globals)
+        .chain(launch.args.iter().map(value))
+        .chain([threads, launch.shared_bytes.into()])
+        .fold(0, u64::saturating_add)
 }

@@ -2,8 +2,8 @@
 
 use cranelift_entity::SecondaryMap;
 use warpsmith_ir::{
-    Attributes, Body, ConstKind, Context, Flags, Global, GlobalKind, Inst, InstData, Module, Op, Parameter, Signature, SignatureData, Symbol, Type, Usage,
-    Value,
+    Attributes, Body, ConstKind, Context, Flags, Global, GlobalKind, Inst, InstData, Module, Op, Parameter, Signature,
+    SignatureData, Symbol, Type, Usage, Value,
 };
 
 use crate::candidate::Draft;
@@ -18,13 +18,19 @@ pub(crate) fn by_function<T>(sites: &[(Global, T)]) -> impl Iterator<Item = (Glo
 
 /// The instructions that `wanted` takes.
 pub(crate) fn sites(draft: &Draft, wanted: impl Fn(&Body, &InstData) -> bool) -> Vec<Site> {
-    draft.insts().filter(|&(_, body, inst)| wanted(body, &body[inst])).map(|(function, _, inst)| (function, inst)).collect()
+    draft
+        .insts()
+        .filter(|&(_, body, inst)| wanted(body, &body[inst]))
+        .map(|(function, _, inst)| (function, inst))
+        .collect()
 }
 
 pub(crate) fn drop_unused_intrinsics(module: &mut Module) {
-    let roots = module.order.iter().copied().filter(|&global| !module.is_intrinsic(global) && module.is_defined(global));
+    let roots =
+        module.order.iter().copied().filter(|&global| !module.is_intrinsic(global) && module.is_defined(global));
     let usage = Usage::new(module, roots);
-    let unused: Vec<bool> = module.globals.keys().map(|global| module.is_intrinsic(global) && !usage.contains(global)).collect();
+    let unused: Vec<bool> =
+        module.globals.keys().map(|global| module.is_intrinsic(global) && !usage.contains(global)).collect();
     if module.order.iter().any(|global| unused[global.as_u32() as usize]) {
         module.remove_globals(|global| unused[global.as_u32() as usize]);
     }
@@ -55,7 +61,8 @@ pub(crate) fn is_pure(module: &Module, data: &InstData) -> bool {
 /// The instructions of `function` that nothing with an effect depends on.
 pub(crate) fn dead_code(module: &Module, body: &Body) -> Vec<Inst> {
     let mut live = SecondaryMap::<Inst, bool>::new();
-    let mut pending: Vec<Inst> = body.all_insts().filter(|&inst| !is_pure(module, &body[inst]) && !module.is_debug_inst(&body[inst])).collect();
+    let mut pending: Vec<Inst> =
+        body.all_insts().filter(|&inst| !is_pure(module, &body[inst]) && !module.is_debug_inst(&body[inst])).collect();
     while let Some(inst) = pending.pop() {
         if !std::mem::replace(&mut live[inst], true) {
             pending.extend(body[inst].operands.iter().filter_map(|operand| operand.as_inst()));
@@ -65,7 +72,11 @@ pub(crate) fn dead_code(module: &Module, body: &Body) -> Vec<Inst> {
 }
 
 /// Takes out the instructions that are `doomed`. Where one is still used, `substitute` gives what takes its place.
-pub(crate) fn remove(body: &mut Body, doomed: impl IntoIterator<Item = Inst>, mut substitute: impl FnMut(&mut Body, Inst) -> Value) {
+pub(crate) fn remove(
+    body: &mut Body,
+    doomed: impl IntoIterator<Item = Inst>,
+    mut substitute: impl FnMut(&mut Body, Inst) -> Value,
+) {
     let mut is_doomed = SecondaryMap::<Inst, bool>::new();
     doomed.into_iter().for_each(|inst| is_doomed[inst] = true);
     for &block in &body.order {
@@ -141,7 +152,10 @@ impl Reshape {
         for &caller in &module.order {
             let Some(body) = &mut module.bodies[caller] else { continue };
             let cx = &mut module.cx;
-            let calls_it = |data: &InstData| data.op.signature().is_some_and(|it| cx.same_type(cx.signature(it).ty, old)) && cx.as_global(data.operands[0]) == Some(function);
+            let calls_it = |data: &InstData| {
+                data.op.signature().is_some_and(|it| cx.same_type(cx.signature(it).ty, old))
+                    && cx.as_global(data.operands[0]) == Some(function)
+            };
             let calls: Vec<Inst> = body.all_insts().filter(|&inst| calls_it(&body[inst])).collect();
             self.calls(cx, body, &calls, count);
         }
@@ -169,7 +183,8 @@ impl Reshape {
                 };
             }
         });
-        body.params = self.list(&body.params[..count], count, self.added.iter().map(|&ty| Parameter { ty, name: Symbol::EMPTY }));
+        body.params =
+            self.list(&body.params[..count], count, self.added.iter().map(|&ty| Parameter { ty, name: Symbol::EMPTY }));
         let Some(result) = self.result else { return };
         for inst in body.all_insts().filter(|&inst| body[inst].op == Op::Ret).collect::<Vec<_>>() {
             body[inst].operands = (result != Type::VOID).then(|| cx.zero(result).into()).into_iter().collect();
@@ -186,23 +201,34 @@ impl Reshape {
             data.op.signature_mut().into_iter().for_each(|signature| *signature = self.signature(cx, *signature));
             if let Some(result) = self.result {
                 lost[call] = (data.ty != Type::VOID).then(|| cx.zero(data.ty).into());
-                (data.ty, data.flags, data.name, data.attachments) = (result, Flags::empty(), Symbol::EMPTY, Default::default());
+                (data.ty, data.flags, data.name, data.attachments) =
+                    (result, Flags::empty(), Symbol::EMPTY, Default::default());
             }
         }
         if self.result.is_some() && !calls.is_empty() {
-            body.for_each_operand_mut(|operand| *operand = operand.as_inst().and_then(|inst| lost[inst]).unwrap_or(*operand));
+            body.for_each_operand_mut(|operand| {
+                *operand = operand.as_inst().and_then(|inst| lost[inst]).unwrap_or(*operand)
+            });
         }
     }
 }
 
 /// Changes the signature of a function, but not of the calls of it.
-pub(crate) fn change_signature(module: &mut Module, function: Global, change: impl FnOnce(&mut Context, &mut SignatureData)) {
+pub(crate) fn change_signature(
+    module: &mut Module,
+    function: Global,
+    change: impl FnOnce(&mut Context, &mut SignatureData),
+) {
     if let GlobalKind::Function(header) = &mut module.globals[function].kind {
         header.signature = changed(&mut module.cx, header.signature, change);
     }
 }
 
-pub(crate) fn changed(cx: &mut Context, signature: Signature, change: impl FnOnce(&mut Context, &mut SignatureData)) -> Signature {
+pub(crate) fn changed(
+    cx: &mut Context,
+    signature: Signature,
+    change: impl FnOnce(&mut Context, &mut SignatureData),
+) -> Signature {
     let mut data = cx.signature(signature).clone();
     change(cx, &mut data);
     cx.intern_signature(data)

@@ -5,7 +5,10 @@
 
 use num_bigint::BigUint;
 use warpsmith_interp::Scalar;
-use warpsmith_ir::{Align, Block, Body, CastOp, Const, ConstKind, Context, Flags, Global, Inst, InstData, Op, Parameter, Symbol, Type, TypeKind, Value};
+use warpsmith_ir::{
+    Align, Block, Body, CastOp, Const, ConstKind, Context, Flags, Global, Inst, InstData, Op, Parameter, Symbol, Type,
+    TypeKind, Value,
+};
 use warpsmith_launch::{self as launch, Arg, Buffer, ElementType};
 
 use crate::candidate::Draft;
@@ -87,7 +90,15 @@ impl Ports {
             Some(_) if draft.kernel() == Some(function) => Kind::Kernel,
             Some(_) => Kind::Called,
         };
-        Ports { function, kind, added: Vec::new(), args: Vec::new(), prelude: Vec::new(), sources: Vec::new(), sink: None }
+        Ports {
+            function,
+            kind,
+            added: Vec::new(),
+            args: Vec::new(),
+            prelude: Vec::new(),
+            sources: Vec::new(),
+            sink: None,
+        }
     }
 
     fn parameter(&mut self, body: &mut Body, ty: Type, arg: Option<Arg>) -> Value {
@@ -107,7 +118,10 @@ impl Ports {
     pub(crate) fn source(&mut self, cx: &mut Context, body: &mut Body, ty: Type, seen: Option<&[Scalar]>) -> Value {
         if self.kind == Kind::Compiled {
             let mut earlier = self.sources.iter().rev().filter(|source| source.0 == ty);
-            let value = earlier.nth(SOURCES_OF_A_TYPE - 1).map(|source| source.1).unwrap_or_else(|| self.parameter(body, ty, None));
+            let value = earlier
+                .nth(SOURCES_OF_A_TYPE - 1)
+                .map(|source| source.1)
+                .unwrap_or_else(|| self.parameter(body, ty, None));
             self.sources.push((ty, value));
             return value;
         }
@@ -117,7 +131,9 @@ impl Ports {
                 let value = self.passed(cx, body, whole, size, scalars);
                 if whole == ty { value } else { self.compute(body, Op::Cast(CastOp::Trunc), ty, value) }
             }
-            (Some(_), _) if has_room && ty == Type::PTR => self.parameter(body, ty, Some(Arg::Buffer(Buffer::zeros(ElementType::U32, 64)))),
+            (Some(_), _) if has_room && ty == Type::PTR => {
+                self.parameter(body, ty, Some(Arg::Buffer(Buffer::zeros(ElementType::U32, 64))))
+            }
             _ => constant_of(cx, ty, &mut seen.unwrap_or_default().iter()).into(),
         }
     }
@@ -142,14 +158,27 @@ impl Ports {
         if self.kind == Kind::Compiled {
             let pointer = self.sink.unwrap_or_else(|| self.parameter(body, Type::PTR, None));
             self.sink = Some(pointer);
-            body.append(block, InstData::new(Op::Store { align: None, atomic: None }, Type::VOID, &[value, pointer]).with_flags(Flags::VOLATILE));
-        } else if let Some((whole, size)) = in_memory(cx, ty).filter(|_| self.kind == Kind::Kernel && body.params.len() < MAX_PARAMETERS) {
+            body.append(
+                block,
+                InstData::new(Op::Store { align: None, atomic: None }, Type::VOID, &[value, pointer])
+                    .with_flags(Flags::VOLATILE),
+            );
+        } else if let Some((whole, size)) =
+            in_memory(cx, ty).filter(|_| self.kind == Kind::Kernel && body.params.len() < MAX_PARAMETERS)
+        {
             if whole != ty {
                 value = body.append(block, InstData::new(Op::Cast(CastOp::ZExt), whole, &[value])).into();
             }
             let element = buffer_type(cx, whole);
-            let pointer = self.parameter(body, Type::PTR, Some(Arg::Buffer(Buffer::zeros(element, size / element.size() as u64))));
-            body.append(block, InstData::new(Op::Store { align: align_of(size), atomic: None }, Type::VOID, &[value, pointer]));
+            let pointer = self.parameter(
+                body,
+                Type::PTR,
+                Some(Arg::Buffer(Buffer::zeros(element, size / element.size() as u64))),
+            );
+            body.append(
+                block,
+                InstData::new(Op::Store { align: align_of(size), atomic: None }, Type::VOID, &[value, pointer]),
+            );
         }
         body[block].insts.extend(terminator);
     }
@@ -164,13 +193,17 @@ impl Ports {
             Reshape { added: self.added, ..Reshape::default() }.apply(&mut draft.module, self.function);
             allow_memory(draft, self.function);
         }
-        if let Some(launch) = &mut draft.launch { launch.args.extend(self.args); }
+        if let Some(launch) = &mut draft.launch {
+            launch.args.extend(self.args);
+        }
     }
 }
 
 /// A function that promised to leave memory alone may now use it.
 fn allow_memory(draft: &mut Draft, function: Global) {
     crate::edit::change_signature(&mut draft.module, function, |cx, signature| {
-        signature.function = cx.filter_attributes(signature.function, |key| !matches!(key, "memory" | "readnone" | "readonly" | "writeonly"));
+        signature.function = cx.filter_attributes(signature.function, |key| {
+            !matches!(key, "memory" | "readnone" | "readonly" | "writeonly")
+        });
     });
 }

@@ -12,7 +12,10 @@ const MAX_EVENTS: usize = 200_000;
 
 /// The steps that the launch takes, or why it is no ground for a comparison.
 pub(crate) fn steps(module: &Module, launch: &Launch, options: &Options) -> Result<u64, String> {
-    let outcome = Interpreter::new(module, options).with_inline_ptx(&mut InlineAssembly::default()).run(launch).map_err(|error| error.to_string())?;
+    let outcome = Interpreter::new(module, options)
+        .with_inline_ptx(&mut InlineAssembly::default())
+        .run(launch)
+        .map_err(|error| error.to_string())?;
     match &outcome.end {
         End::Finished => Ok(outcome.steps),
         End::Fault(fault) if fault.kind == FaultKind::Trap => Ok(outcome.steps),
@@ -40,7 +43,11 @@ impl Trace {
     /// Empty where there is no launch.
     pub(crate) fn record(module: &Module, launch: Option<&Launch>, thread: ThreadId, options: &Options) -> Self {
         let mut trace = Trace { thread, ..Trace::default() };
-        let observed = launch.map(|launch| Interpreter::new(module, options).with_inline_ptx(&mut InlineAssembly::default()).observe(launch, &mut trace));
+        let observed = launch.map(|launch| {
+            Interpreter::new(module, options)
+                .with_inline_ptx(&mut InlineAssembly::default())
+                .observe(launch, &mut trace)
+        });
         if matches!(observed, Some(Ok(_))) { trace } else { Trace::default() }
     }
 
@@ -59,7 +66,12 @@ impl Trace {
 
     /// The blocks that the thread entered.
     pub(crate) fn path(&self) -> FxHashSet<(Global, Block)> {
-        self.events.iter().filter_map(|(function, event)| if let Event::Enters(block) = event { Some((*function, *block)) } else { None }).collect()
+        self.events
+            .iter()
+            .filter_map(
+                |(function, event)| if let Event::Enters(block) = event { Some((*function, *block)) } else { None },
+            )
+            .collect()
     }
 }
 

@@ -5,7 +5,8 @@ use rustc_hash::FxHashSet;
 
 use crate::{
     Atomicity, Attachments, AttributeValue, Attributes, Body, CallingConvention, CastOp, Const, ConstKind, Global,
-    GlobalData, GlobalKind, Meta, MetaData, MetaField, Module, NamedMetadata, Op, Signature, Spelling, Symbol, Type, TypeKind, Value,
+    GlobalData, GlobalKind, Meta, MetaData, MetaField, Module, NamedMetadata, Op, Signature, Spelling, Symbol, Type,
+    TypeKind, Value,
 };
 
 /// What the copy's types lose.
@@ -68,7 +69,8 @@ impl Module {
         copier.to.triple = self.triple.map(|text| copier.symbol(text));
         copier.to.data_layout = self.data_layout.map(|text| copier.symbol(text));
         copier.to.assembly = self.assembly.iter().map(|&line| copier.symbol(line)).collect();
-        copier.to.comdats = self.comdats.iter().map(|&(name, kind)| (copier.symbol(name), copier.symbol(kind))).collect();
+        copier.to.comdats =
+            self.comdats.iter().map(|&(name, kind)| (copier.symbol(name), copier.symbol(kind))).collect();
         for list in &self.named_metadata {
             let nodes = list.nodes.iter().map(|&node| copier.node(node)).collect();
             let name = copier.symbol(list.name);
@@ -129,13 +131,17 @@ impl<'a> Copier<'a> {
         let mut kind = self.from.cx.kind(ty).clone();
         match &mut kind {
             TypeKind::Float(_) if ty == Type::BFLOAT && self.retyping.bfloat_as_i16 => kind = TypeKind::Int(16),
-            TypeKind::Pointer { pointee, .. } => *pointee = pointee.filter(|_| !self.retyping.erase_pointees).map(|it| self.ty(it)),
+            TypeKind::Pointer { pointee, .. } => {
+                *pointee = pointee.filter(|_| !self.retyping.erase_pointees).map(|it| self.ty(it))
+            }
             TypeKind::Vector { element, .. } | TypeKind::Array { element, .. } => *element = self.ty(*element),
             TypeKind::Struct(data) => match data.name {
                 Some(name) => return self.named_struct(ty, name),
                 None => data.fields = self.type_list(&data.fields).into(),
             },
-            TypeKind::Function(function) => (function.result, function.params) = (self.ty(function.result), self.type_list(&function.params).into()),
+            TypeKind::Function(function) => {
+                (function.result, function.params) = (self.ty(function.result), self.type_list(&function.params).into())
+            }
             TypeKind::Other(text) => *text = self.symbol(*text),
             _ => {}
         }
@@ -164,14 +170,17 @@ impl<'a> Copier<'a> {
             ConstKind::Global(global) => kind = self.globals[*global].map_or(ConstKind::Zero, ConstKind::Global),
             ConstKind::BlockAddress { function, block } => {
                 let block = self.symbol(*block);
-                kind = self.globals[*function].map_or(ConstKind::Zero, |function| ConstKind::BlockAddress { function, block });
+                kind = self.globals[*function]
+                    .map_or(ConstKind::Zero, |function| ConstKind::BlockAddress { function, block });
             }
             ConstKind::Expr { op, .. } => {
                 let source = data.kind.operands().first().map(|&first| self.from.cx.constant(first).ty);
                 *op = self.op(*op, source, data.ty);
             }
             ConstKind::Wrapped { keyword, .. } => *keyword = self.symbol(*keyword),
-            ConstKind::InlineAsm(asm) => [&mut asm.text, &mut asm.constraints, &mut asm.keywords].into_iter().for_each(|text| *text = self.symbol(*text)),
+            ConstKind::InlineAsm(asm) => [&mut asm.text, &mut asm.constraints, &mut asm.keywords]
+                .into_iter()
+                .for_each(|text| *text = self.symbol(*text)),
             _ => {}
         }
         *self.constants[constant].insert(self.to.cx.intern_const(ty, kind))
@@ -220,7 +229,9 @@ impl<'a> Copier<'a> {
         let space = |ty: Type| self.from.cx.pointer_space(self.from.cx.scalar_type(ty));
         match &mut op {
             // Up to LLVM 3.3, a `bitcast` could change the address space.
-            Op::Cast(cast @ CastOp::BitCast) if self.retyping.erase_pointees && source.and_then(space) != space(result) => {
+            Op::Cast(cast @ CastOp::BitCast)
+                if self.retyping.erase_pointees && source.and_then(space) != space(result) =>
+            {
                 *cast = CastOp::AddrSpaceCast;
             }
             Op::Alloca { allocated: ty, .. } | Op::GetElementPtr { source: ty } => *ty = self.ty(*ty),
@@ -267,7 +278,8 @@ impl<'a> Copier<'a> {
         if set == Attachments::EMPTY {
             return set;
         }
-        let list: Vec<_> = self.from.cx.attachments(set).iter().map(|&(kind, node)| (self.symbol(kind), self.node(node))).collect();
+        let list: Vec<_> =
+            self.from.cx.attachments(set).iter().map(|&(kind, node)| (self.symbol(kind), self.node(node))).collect();
         self.to.cx.intern_attachments(&list)
     }
 
@@ -283,7 +295,9 @@ impl<'a> Copier<'a> {
                 function.signature = self.signature(function.signature);
                 function.data.iter_mut().for_each(|(keyword, _)| *keyword = self.symbol(*keyword));
             }
-            GlobalKind::Alias { value_type, .. } | GlobalKind::IFunc { value_type, .. } => *value_type = self.ty(*value_type),
+            GlobalKind::Alias { value_type, .. } | GlobalKind::IFunc { value_type, .. } => {
+                *value_type = self.ty(*value_type)
+            }
         }
         GlobalData {
             name: self.symbol(data.name),

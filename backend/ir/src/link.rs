@@ -2,7 +2,9 @@
 
 use crate::copy::{Copier, Retyping};
 use crate::parse::parse_library;
-use crate::{Global, GlobalData, Limits, Linkage, Meta, MetaData, Module, ParseError, Place, Symbol, Type, VerifyError, verify};
+use crate::{
+    Global, GlobalData, Limits, Linkage, Meta, MetaData, Module, ParseError, Place, Symbol, Type, VerifyError, verify,
+};
 
 /// A library that cannot be linked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -27,7 +29,11 @@ pub fn link(module: &mut Module, libraries: &[&str], limits: Limits) -> Result<(
     let mut remaining = libraries.len();
     for (index, text) in libraries.iter().enumerate().cycle() {
         let before = imported.len();
-        link_one(module, text, limits, &mut imported).map_err(|(place, message)| LinkError { library: index, place, message })?;
+        link_one(module, text, limits, &mut imported).map_err(|(place, message)| LinkError {
+            library: index,
+            place,
+            message,
+        })?;
         remaining = if imported.len() > before { libraries.len() - 1 } else { remaining - 1 };
         if remaining == 0 {
             break;
@@ -36,7 +42,8 @@ pub fn link(module: &mut Module, libraries: &[&str], limits: Limits) -> Result<(
     for global in imported {
         let data = &mut module.globals[global];
         data.linkage = if data.linkage == Linkage::Private { Linkage::Private } else { Linkage::Internal };
-        data.qualifiers = module.cx.filter_attributes(data.qualifiers, |key| !matches!(key, "hidden" | "protected" | "dllexport"));
+        data.qualifiers =
+            module.cx.filter_attributes(data.qualifiers, |key| !matches!(key, "hidden" | "protected" | "dllexport"));
     }
     Ok(())
 }
@@ -71,7 +78,8 @@ fn link_one(module: &mut Module, text: &str, limits: Limits, imported: &mut Vec<
     }
     for &(global, counterpart) in &arriving {
         let GlobalData { name, place, .. } = copier.to.globals[counterpart];
-        copier.to.globals[counterpart] = GlobalData { name, place, comdat: None, ..copier.global(&library.globals[global]) };
+        copier.to.globals[counterpart] =
+            GlobalData { name, place, comdat: None, ..copier.global(&library.globals[global]) };
         let mut body = library.bodies[global].as_ref().map(|body| copier.body(body));
         body.iter_mut().flat_map(|body| body.insts.values_mut()).for_each(|data| data.place = Place::default());
         copier.to.bodies[counterpart] = body;
@@ -86,7 +94,9 @@ fn counterpart(library: &Module, global: Global, module: &mut Module) -> Result<
     let (name, data) = (library.name(global), &library.globals[global]);
     if let Some(known) = exported(module, name).filter(|_| !data.linkage.is_local()) {
         let own = &module.globals[known];
-        if own.signature().is_some() && data.as_variable().is_some() || own.as_variable().is_some() && data.signature().is_some() {
+        if own.signature().is_some() && data.as_variable().is_some()
+            || own.as_variable().is_some() && data.signature().is_some()
+        {
             return Err((data.place, format!("`@{name}` is a function on one side and a variable on the other")));
         }
         if module.cx.pointer_space(own.pointer_type) != library.cx.pointer_space(data.pointer_type) {
@@ -107,13 +117,15 @@ fn counterpart(library: &Module, global: Global, module: &mut Module) -> Result<
 fn copy_named_metadata(library: &Module, copier: &mut Copier) {
     copier.finish();
     let has_subject = |node: &Meta| match library.metadata[*node].items().first() {
-        Some(&Some(subject)) => matches!(library.metadata[subject], MetaData::Const(it) if library.global_behind_casts(it).is_some()),
+        Some(&Some(subject)) => {
+            matches!(library.metadata[subject], MetaData::Const(it) if library.global_behind_casts(it).is_some())
+        }
         _ => false,
     };
-    let annotations: Vec<Meta> = library.named_nodes("nvvm.annotations").filter(has_subject).map(|node| copier.node(node)).collect();
+    let annotations: Vec<Meta> =
+        library.named_nodes("nvvm.annotations").filter(has_subject).map(|node| copier.node(node)).collect();
     let units: Vec<Meta> = library.named_nodes("llvm.dbg.cu").filter_map(|unit| copier.nodes[unit]).collect();
     copier.finish();
     copier.to.add_named_nodes("nvvm.annotations", &annotations);
     copier.to.add_named_nodes("llvm.dbg.cu", &units);
 }
-

@@ -13,12 +13,21 @@ use crate::search::Search;
 type Site = (Global, Block);
 
 fn sites(draft: &Draft, wanted: impl Fn(Global, &Body, Block) -> bool) -> Vec<Site> {
-    let all = draft.module.definitions().flat_map(|(function, body)| body.order.iter().map(move |&block| (function, body, block)));
-    all.filter(|&(function, body, block)| wanted(function, body, block)).map(|(function, _, block)| (function, block)).collect()
+    let all = draft
+        .module
+        .definitions()
+        .flat_map(|(function, body)| body.order.iter().map(move |&block| (function, body, block)));
+    all.filter(|&(function, body, block)| wanted(function, body, block))
+        .map(|(function, _, block)| (function, block))
+        .collect()
 }
 
 /// Runs `change` on each function with its sites, and then takes out what can no longer be reached.
-fn edit_functions(draft: &mut Draft, sites: &[Site], change: impl Fn(&mut Context, &mut Body, Type, &EntitySet<Block>)) {
+fn edit_functions(
+    draft: &mut Draft,
+    sites: &[Site],
+    change: impl Fn(&mut Context, &mut Body, Type, &EntitySet<Block>),
+) {
     for (function, sites) in by_function(sites) {
         let signature = draft.module.globals[function].signature();
         let Some((cx, body)) = draft.body(function) else { continue };
@@ -35,11 +44,17 @@ fn edit_functions(draft: &mut Draft, sites: &[Site], change: impl Fn(&mut Contex
 fn redirect(cx: &mut Context, body: &mut Body, block: Block, target: Option<Block>, result: Type) {
     let Some(old) = body.terminator(block) else { return };
     let zero = (result != Type::VOID).then(|| cx.zero(result).into());
-    let new = target.map_or_else(|| InstData::new(Op::Ret, Type::VOID, zero.as_slice()), |target| InstData::new(Op::Br, Type::VOID, &[]).with_blocks(&[target]));
+    let new = target.map_or_else(
+        || InstData::new(Op::Ret, Type::VOID, zero.as_slice()),
+        |target| InstData::new(Op::Br, Type::VOID, &[]).with_blocks(&[target]),
+    );
     let was = body[old].clone();
     body.replace_terminator(block, new);
     if let Op::Invoke { signature } = was.op {
-        let branch = std::mem::replace(&mut body[old], InstData { op: Op::Call { signature, tail: Default::default() }, ..was.with_blocks(&[]) });
+        let branch = std::mem::replace(
+            &mut body[old],
+            InstData { op: Op::Call { signature, tail: Default::default() }, ..was.with_blocks(&[]) },
+        );
         body.append(block, branch);
     }
 }
@@ -47,7 +62,11 @@ fn redirect(cx: &mut Context, body: &mut Body, block: Block, target: Option<Bloc
 /// Takes out the edges into `doomed` blocks.
 fn avoid(cx: &mut Context, body: &mut Body, result: Type, doomed: &EntitySet<Block>) {
     for block in body.order.clone() {
-        let Some(terminator) = body.terminator(block).filter(|_| body.successors(block).iter().any(|&next| doomed.contains(next))) else { continue };
+        let Some(terminator) =
+            body.terminator(block).filter(|_| body.successors(block).iter().any(|&next| doomed.contains(next)))
+        else {
+            continue;
+        };
         let data = body[terminator].clone();
         let kept: Vec<usize> = (0..data.blocks.len()).filter(|&index| !doomed.contains(data.blocks[index])).collect();
         match (data.op, &kept[..]) {
@@ -65,11 +84,18 @@ fn avoid(cx: &mut Context, body: &mut Body, result: Type, doomed: &EntitySet<Blo
 
 /// Takes out blocks. What led only to them returns.
 pub(super) fn blocks(search: &mut Search) -> Outcome {
-    search.shrink(sites(search.draft(), |_, body, block| block != body.entry()), |draft, sites| edit_functions(draft, sites, avoid))?;
-    let leaves = |_, body: &Body, block| body.terminator(block).is_some_and(|inst| matches!(body[inst].op, Op::Br | Op::Resume));
+    search.shrink(sites(search.draft(), |_, body, block| block != body.entry()), |draft, sites| {
+        edit_functions(draft, sites, avoid)
+    })?;
+    let leaves =
+        |_, body: &Body, block| body.terminator(block).is_some_and(|inst| matches!(body[inst].op, Op::Br | Op::Resume));
     search.shrink(sites(search.draft(), leaves), |draft, sites| {
         edit_functions(draft, sites, |cx, body, result, chosen| {
-            body.order.clone().into_iter().filter(|&block| chosen.contains(block)).for_each(|block| redirect(cx, body, block, None, result));
+            body.order
+                .clone()
+                .into_iter()
+                .filter(|&block| chosen.contains(block))
+                .for_each(|block| redirect(cx, body, block, None, result));
         });
     })
 }
@@ -77,10 +103,13 @@ pub(super) fn blocks(search: &mut Search) -> Outcome {
 /// Takes out the blocks that no thread entered, and then those that the wrong thread did not.
 pub(super) fn never_ran(search: &mut Search) -> Outcome {
     let trace = search.trace();
-    let unvisited = |function, _: &Body, block| trace.entered.get(&function).is_some_and(|entered| !entered.contains(block));
+    let unvisited =
+        |function, _: &Body, block| trace.entered.get(&function).is_some_and(|entered| !entered.contains(block));
     search.shrink(sites(search.draft(), unvisited), |draft, sites| edit_functions(draft, sites, avoid))?;
     let path = trace.path();
-    let bypassed = sites(search.draft(), |function, body, block| path.contains(&(function, body.entry())) && !path.contains(&(function, block)));
+    let bypassed = sites(search.draft(), |function, body, block| {
+        path.contains(&(function, body.entry())) && !path.contains(&(function, block))
+    });
     search.attempt(|draft| edit_functions(draft, &bypassed, avoid)).map(drop)
 }
 
@@ -88,7 +117,8 @@ pub(super) fn never_ran(search: &mut Search) -> Outcome {
 fn distances(body: &Body, cfg: &Cfg) -> SecondaryMap<Block, u32> {
     let mut distances = SecondaryMap::with_default(u32::MAX);
     let works = |&block: &Block| body[block].insts.len() > body.phis(block).len() + 1;
-    let mut pending: VecDeque<(Block, u32)> = body.order.iter().copied().filter(works).map(|block| (block, 0)).collect();
+    let mut pending: VecDeque<(Block, u32)> =
+        body.order.iter().copied().filter(works).map(|block| (block, 0)).collect();
     while let Some((block, distance)) = pending.pop_front() {
         if distances[block] == u32::MAX {
             distances[block] = distance;
@@ -110,7 +140,9 @@ pub(super) fn branches(search: &mut Search) -> Outcome {
                     if body.terminator(block).is_some_and(|inst| matches!(body[inst].op, Op::Invoke { .. })) {
                         targets.truncate(1);
                     }
-                    targets.sort_by_key(|&target| (cfg.rank(target) <= cfg.rank(block), distances[target], cfg.rank(target)));
+                    targets.sort_by_key(|&target| {
+                        (cfg.rank(target) <= cfg.rank(block), distances[target], cfg.rank(target))
+                    });
                     if let Some(&target) = targets.get(choice) {
                         redirect(cx, body, block, Some(target), result);
                     }
@@ -159,7 +191,11 @@ fn pass_over_empty(body: &mut Body, chosen: &EntitySet<Block>) {
         let (Op::Br, Some(&target)) = (body[only].op, body[only].blocks.first()) else { continue };
         for &from in cfg.predecessors(block) {
             let would_clash = !body.phis(target).is_empty() && body.successors(from).contains(&target);
-            let edge = body.successors(from).iter().position(|&next| next == block).filter(|_| !would_clash && target != block);
+            let edge = body
+                .successors(from)
+                .iter()
+                .position(|&next| next == block)
+                .filter(|_| !would_clash && target != block);
             let Some((terminator, edge)) = body.terminator(from).zip(edge) else { continue };
             body[terminator].blocks[edge] = target;
             body.for_each_phi_mut(target, |phi| {

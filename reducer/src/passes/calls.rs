@@ -15,7 +15,9 @@ fn parameters(module: &Module) -> Vec<(Global, u32, bool)> {
     for &function in module.order.iter().filter(|&&global| !module.is_intrinsic(global)) {
         let ty = module.globals[function].signature().and_then(|it| module.cx.as_function(module.cx.signature(it).ty));
         let mut used = vec![false; ty.map_or(0, |ty| ty.params.len())];
-        for operand in module.bodies[function].iter().flat_map(|body| body.all_insts().flat_map(|inst| &body[inst].operands)) {
+        for operand in
+            module.bodies[function].iter().flat_map(|body| body.all_insts().flat_map(|inst| &body[inst].operands))
+        {
             if let Value::Param(index) = *operand {
                 used[index as usize] = true;
             }
@@ -24,7 +26,6 @@ fn parameters(module: &Module) -> Vec<(Global, u32, bool)> {
     }
     found
 }
-
 
 fn remove_parameters(draft: &mut Draft, sites: &[(Global, u32)]) {
     for (function, sites) in by_function(sites) {
@@ -40,7 +41,9 @@ fn remove_parameters(draft: &mut Draft, sites: &[(Global, u32)]) {
 }
 
 pub(super) fn unused_parameters(search: &mut Search) -> Outcome {
-    let unused = |draft: &Draft| parameters(&draft.module).into_iter().filter(|site| !site.2).map(|site| (site.0, site.1)).collect::<Vec<_>>();
+    let unused = |draft: &Draft| {
+        parameters(&draft.module).into_iter().filter(|site| !site.2).map(|site| (site.0, site.1)).collect::<Vec<_>>()
+    };
     if search.attempt(|draft| remove_parameters(draft, &unused(draft)))? {
         return Ok(());
     }
@@ -56,13 +59,22 @@ pub(super) fn parameters_and_results(search: &mut Search) -> Outcome {
         let Some((cx, body)) = draft.body(function) else { return };
         let seen = trace.seen(function, Value::Param(index)).unwrap_or_default();
         let constant = constant_of(cx, body.params[index as usize].ty, &mut seen.iter()).into();
-        body.for_each_operand_mut(|operand| *operand = if *operand == Value::Param(index) { constant } else { *operand });
+        body.for_each_operand_mut(|operand| {
+            *operand = if *operand == Value::Param(index) { constant } else { *operand }
+        });
         remove_parameters(draft, &[(function, index)]);
     })?;
     let module = &search.draft().module;
-    let functions = module.order.iter().copied().filter(|&global| module.globals[global].signature().is_some() && !module.is_intrinsic(global)).collect();
+    let functions = module
+        .order
+        .iter()
+        .copied()
+        .filter(|&global| module.globals[global].signature().is_some() && !module.is_intrinsic(global))
+        .collect();
     search.shrink(functions, |draft, functions| {
-        functions.iter().for_each(|&function| Reshape { result: Some(Type::VOID), ..Reshape::default() }.apply(&mut draft.module, function));
+        functions.iter().for_each(|&function| {
+            Reshape { result: Some(Type::VOID), ..Reshape::default() }.apply(&mut draft.module, function)
+        });
         edit::sweep(draft);
     })
 }
@@ -72,23 +84,26 @@ pub(super) fn return_early(search: &mut Search) -> Outcome {
     /// Each value costs a test, so this waits until a function is small.
     const MAX_INSTRUCTIONS: usize = 24;
     let is_small = |body: &Body| body.all_insts().nth(MAX_INSTRUCTIONS).is_none();
-    let values = edit::sites(search.draft(), |body, data| data.ty != Type::VOID && data.op != Op::Phi && edit::is_removable(data) && is_small(body));
-    search.choose(&values, |draft, &(function, inst)| {
-        let Some(ty) = draft.body(function).map(|(_, body)| body[inst].ty) else { return };
-        Reshape { result: Some(ty), ..Reshape::default() }.apply(&mut draft.module, function);
-        edit::change_signature(&mut draft.module, function, |_, signature| {
-            if signature.convention == CallingConvention::PtxKernel {
-                signature.convention = CallingConvention::C;
-            }
-        });
-        draft.module.named_metadata.retain(|list| draft.module.cx.text(list.name) != "nvvm.annotations");
-        let Some((cx, body)) = draft.body(function) else { return };
-        let Some((block, position)) = position_of(body, inst) else { return };
-        body.split_block(block, position + 1);
-        body.append(block, InstData::new(Op::Ret, Type::VOID, &[inst.into()]));
-        body.remove_unreachable_blocks(cx);
-    })
-    .map(drop)
+    let values = edit::sites(search.draft(), |body, data| {
+        data.ty != Type::VOID && data.op != Op::Phi && edit::is_removable(data) && is_small(body)
+    });
+    search
+        .choose(&values, |draft, &(function, inst)| {
+            let Some(ty) = draft.body(function).map(|(_, body)| body[inst].ty) else { return };
+            Reshape { result: Some(ty), ..Reshape::default() }.apply(&mut draft.module, function);
+            edit::change_signature(&mut draft.module, function, |_, signature| {
+                if signature.convention == CallingConvention::PtxKernel {
+                    signature.convention = CallingConvention::C;
+                }
+            });
+            draft.module.named_metadata.retain(|list| draft.module.cx.text(list.name) != "nvvm.annotations");
+            let Some((cx, body)) = draft.body(function) else { return };
+            let Some((block, position)) = position_of(body, inst) else { return };
+            body.split_block(block, position + 1);
+            body.append(block, InstData::new(Op::Ret, Type::VOID, &[inst.into()]));
+            body.remove_unreachable_blocks(cx);
+        })
+        .map(drop)
 }
 
 fn position_of(body: &Body, inst: Inst) -> Option<(Block, usize)> {
@@ -100,7 +115,12 @@ pub(super) fn inline(search: &mut Search) -> Outcome {
     let draft = search.draft();
     let mut calls = SecondaryMap::<Global, Vec<Site>>::new();
     for (function, body, inst) in draft.insts().filter(|&(_, body, inst)| matches!(body[inst].op, Op::Call { .. })) {
-        draft.module.cx.as_global(body[inst].operands[0]).into_iter().for_each(|callee| calls[callee].push((function, inst)));
+        draft
+            .module
+            .cx
+            .as_global(body[inst].operands[0])
+            .into_iter()
+            .for_each(|callee| calls[callee].push((function, inst)));
     }
     let once = draft.module.definitions().filter_map(|(callee, _)| match calls[callee][..] {
         [site] if site.0 != callee => Some((site, callee)),
@@ -127,7 +147,8 @@ fn inline_call(module: &mut Module, (caller, call): Site, callee: Global) -> Opt
     let body = module.bodies[caller].as_mut()?;
     let after = body.split_block(block, position + 1);
     body[block].insts.pop();
-    let (mut blocks, mut insts) = (SecondaryMap::<Block, Option<Block>>::new(), SecondaryMap::<Inst, Option<Inst>>::new());
+    let (mut blocks, mut insts) =
+        (SecondaryMap::<Block, Option<Block>>::new(), SecondaryMap::<Inst, Option<Inst>>::new());
     guest.order.iter().for_each(|&original| blocks[original] = Some(body.append_block()));
     kept.iter().for_each(|&original| insts[original] = Some(body.insts.push(guest[original].clone())));
     let jump = |target| InstData::new(Op::Br, Type::VOID, &[]).with_blocks(&[target]);

@@ -13,17 +13,24 @@ fn names_function(log: &str, name: &str) -> bool {
     !name.is_empty()
         && log.match_indices(name).any(|(at, _)| {
             let before = log[..at].trim_end_matches(['@', '\'', '"', ' ', ':']);
-            before.len() < at && before.to_lowercase().ends_with("function") && !log[at + name.len()..].starts_with(is_part)
+            before.len() < at
+                && before.to_lowercase().ends_with("function")
+                && !log[at + name.len()..].starts_with(is_part)
         })
 }
 
 /// Keeps only the function that the compiler failed on.
 pub(super) fn named_function(search: &mut Search) -> Outcome {
     let (module, log) = (&search.draft().module, &search.best.clues.log);
-    let named: Vec<Global> = module.definitions().map(|(function, _)| function).filter(|&function| names_function(log, module.name(function))).collect();
+    let named: Vec<Global> = module
+        .definitions()
+        .map(|(function, _)| function)
+        .filter(|&function| names_function(log, module.name(function)))
+        .collect();
     let keep = |draft: &mut Draft, &kept: &Global| {
         let module = &mut draft.module;
-        let others: Vec<Global> = module.definitions().map(|(function, _)| function).filter(|&function| function != kept).collect();
+        let others: Vec<Global> =
+            module.definitions().map(|(function, _)| function).filter(|&function| function != kept).collect();
         others.into_iter().for_each(|function| module.make_declaration(function));
         module.keep_only([kept]);
     };
@@ -36,7 +43,11 @@ pub(super) fn unused_by_kernel(search: &mut Search) -> Outcome {
 
 /// Keeps the kernel and the variables of the launch, with what they use.
 pub(super) fn keep_kernel(draft: &mut Draft) {
-    let variables = draft.launch.iter().flat_map(|launch| &launch.globals).filter_map(|global| draft.module.find_global(&global.name));
+    let variables = draft
+        .launch
+        .iter()
+        .flat_map(|launch| &launch.globals)
+        .filter_map(|global| draft.module.find_global(&global.name));
     let roots: Vec<Global> = variables.chain(draft.kernel()).collect();
     draft.module.keep_only(roots);
 }
@@ -44,7 +55,9 @@ pub(super) fn keep_kernel(draft: &mut Draft) {
 /// Turns definitions into declarations.
 pub(super) fn bodies(search: &mut Search) -> Outcome {
     let functions = search.draft().module.definitions().map(|(function, _)| function).collect();
-    search.shrink(functions, |draft, functions| functions.iter().for_each(|&function| draft.module.make_declaration(function)))
+    search.shrink(functions, |draft, functions| {
+        functions.iter().for_each(|&function| draft.module.make_declaration(function))
+    })
 }
 
 /// Takes out globals, and leaves null for their addresses. What is called stays until its calls have gone.
@@ -52,13 +65,18 @@ pub(super) fn globals(search: &mut Search) -> Outcome {
     let draft = search.draft();
     let mut needed = EntitySet::new();
     let calls = draft.insts().map(|(_, body, inst)| &body[inst]).filter(|data| data.op.signature().is_some());
-    calls.filter_map(|call| draft.module.cx.as_global(call.operands[0])).chain(draft.kernel()).for_each(|global| _ = needed.insert(global));
+    calls
+        .filter_map(|call| draft.module.cx.as_global(call.operands[0]))
+        .chain(draft.kernel())
+        .for_each(|global| _ = needed.insert(global));
     let sites = draft.module.order.iter().copied().filter(|&global| !needed.contains(global)).collect();
     search.shrink(sites, |draft, sites| {
         let mut gone = EntitySet::new();
         sites.iter().for_each(|&global| _ = gone.insert(global));
         if let Some(launch) = &mut draft.launch {
-            launch.globals.retain(|global| draft.module.find_global(&global.name).is_none_or(|global| !gone.contains(global)));
+            launch
+                .globals
+                .retain(|global| draft.module.find_global(&global.name).is_none_or(|global| !gone.contains(global)));
         }
         remove_with_uses(&mut draft.module, &gone);
     })
@@ -67,7 +85,9 @@ pub(super) fn globals(search: &mut Search) -> Outcome {
 fn remove_with_uses(module: &mut Module, gone: &EntitySet<Global>) {
     module.remove_globals(|global| gone.contains(global));
     module.replace_constants(|cx, constant| match cx.constant(constant).kind {
-        ConstKind::Global(global) | ConstKind::BlockAddress { function: global, .. } if gone.contains(global) => Some(cx.zero(cx.constant(constant).ty)),
+        ConstKind::Global(global) | ConstKind::BlockAddress { function: global, .. } if gone.contains(global) => {
+            Some(cx.zero(cx.constant(constant).ty))
+        }
         _ => None,
     });
 }
@@ -115,13 +135,17 @@ fn smaller_values(cx: &mut Context, value: Const) -> Vec<Const> {
         lists.extend((0..members.len()).map(|index| [&members[..index], &members[index + 1..]].concat()));
         lists.push(members.clone());
     }
-    values.into_iter().chain(lists.into_iter().filter(|list| !list.is_empty()).map(|list| with_members(cx, ty, list))).collect()
+    values
+        .into_iter()
+        .chain(lists.into_iter().filter(|list| !list.is_empty()).map(|list| with_members(cx, ty, list)))
+        .collect()
 }
 
 /// Makes initializers zero, then smaller, then zero in part.
 pub(super) fn initializers(search: &mut Search) -> Outcome {
     let module = &search.draft().module;
-    let variables: Vec<Global> = module.order.iter().copied().filter(|&global| initializer(module, global).is_some()).collect();
+    let variables: Vec<Global> =
+        module.order.iter().copied().filter(|&global| initializer(module, global).is_some()).collect();
     search.shrink(variables.clone(), |draft, variables| {
         for &variable in variables {
             if let Some(value) = initializer(&draft.module, variable) {

@@ -34,7 +34,8 @@ pub(super) fn effects(search: &mut Search) -> Outcome {
 pub(super) fn cut(search: &mut Search) -> Outcome {
     let trace = search.trace();
     search.shrink(sites(search.draft(), |_, data| is_removable(data)), |draft, doomed| {
-        by_function(doomed).for_each(|(function, doomed)| cut_from(draft, function, doomed.iter().map(|site| site.1), &trace));
+        by_function(doomed)
+            .for_each(|(function, doomed)| cut_from(draft, function, doomed.iter().map(|site| site.1), &trace));
         edit::sweep(draft);
     })
 }
@@ -44,7 +45,9 @@ pub(super) fn cut_from(draft: &mut Draft, function: Global, doomed: impl Iterato
     let Some(mut body) = draft.module.bodies[function].take() else { return };
     let uses_before = body.use_counts();
     let cx = &mut draft.module.cx;
-    edit::remove(&mut body, doomed, |body, inst| ports.source(cx, body, body[inst].ty, trace.seen(function, inst.into())));
+    edit::remove(&mut body, doomed, |body, inst| {
+        ports.source(cx, body, body[inst].ty, trace.seen(function, inst.into()))
+    });
     let uses = body.use_counts();
     for block in body.order.clone() {
         for inst in body[block].insts.clone() {
@@ -64,7 +67,9 @@ pub(super) fn to_constants(search: &mut Search) -> Outcome {
         for (function, doomed) in by_function(doomed) {
             let Some((cx, body)) = draft.body(function) else { continue };
             let seen = |inst: Inst| trace.seen(function, inst.into()).unwrap_or_default().iter();
-            edit::remove(body, doomed.iter().map(|site| site.1), |body, inst| constant_of(cx, body[inst].ty, &mut seen(inst)).into());
+            edit::remove(body, doomed.iter().map(|site| site.1), |body, inst| {
+                constant_of(cx, body[inst].ty, &mut seen(inst)).into()
+            });
         }
         edit::sweep(draft);
     })
@@ -78,7 +83,10 @@ fn stand_ins(cx: &Context, body: &Body, inst: Inst, stored: Option<Value>) -> Ve
     let mut values: Vec<Value> = Vec::new();
     for value in stored.into_iter().chain(operands.iter().chain(further).copied()) {
         let is_new = values.len() < MAX_STAND_INS && value != inst.into() && !values.contains(&value);
-        if is_new && cx.same_type(body.type_of(cx, value), data.ty) && (value.as_const().is_none() || Some(value) == stored || cx.pointer_space(data.ty).is_some()) {
+        if is_new
+            && cx.same_type(body.type_of(cx, value), data.ty)
+            && (value.as_const().is_none() || Some(value) == stored || cx.pointer_space(data.ty).is_some())
+        {
             values.push(value);
         }
     }
@@ -108,14 +116,21 @@ pub(super) fn forward(search: &mut Search) -> Outcome {
         for (function, body) in module.definitions() {
             let stored = last_stored(body);
             let removable = body.all_insts().filter(|&inst| is_removable(&body[inst]));
-            found.extend(removable.filter(|&inst| stand_ins(&module.cx, body, inst, stored[inst]).len() > choice).map(|inst| (function, inst)));
+            found.extend(
+                removable
+                    .filter(|&inst| stand_ins(&module.cx, body, inst, stored[inst]).len() > choice)
+                    .map(|inst| (function, inst)),
+            );
         }
         search.shrink(found, |draft, doomed| {
             for (function, doomed) in by_function(doomed) {
                 let Some((cx, body)) = draft.body(function) else { continue };
                 let (stored, mut replacements) = (last_stored(body), Replacements::default());
                 for &(_, inst) in doomed {
-                    stand_ins(cx, body, inst, stored[inst]).get(choice).into_iter().for_each(|&value| replacements.insert(inst, value));
+                    stand_ins(cx, body, inst, stored[inst])
+                        .get(choice)
+                        .into_iter()
+                        .for_each(|&value| replacements.insert(inst, value));
                 }
                 replacements.apply(body);
             }

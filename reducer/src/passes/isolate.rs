@@ -10,14 +10,16 @@ use crate::search::Search;
 
 /// Replaces all the code by one function for each different instruction. The compiler then names the guilty one.
 pub(super) fn single_instructions(search: &mut Search) -> Outcome {
-    search.attempt(|draft| {
-        let originals: Vec<Global> = draft.module.definitions().map(|(function, _)| function).collect();
-        let isolated: Vec<Global> = different_instructions(draft).into_iter().map(|(data, types)| isolate(draft, data, &types)).collect();
-        originals.into_iter().for_each(|function| draft.module.make_declaration(function));
-        draft.module.strip_debug_info();
-        draft.module.keep_only(isolated);
-    })
-    .map(drop)
+    search
+        .attempt(|draft| {
+            let originals: Vec<Global> = draft.module.definitions().map(|(function, _)| function).collect();
+            let isolated: Vec<Global> =
+                different_instructions(draft).into_iter().map(|(data, types)| isolate(draft, data, &types)).collect();
+            originals.into_iter().for_each(|function| draft.module.make_declaration(function));
+            draft.module.strip_debug_info();
+            draft.module.keep_only(isolated);
+        })
+        .map(drop)
 }
 
 /// The first instruction of each shape, with the types of its operands.
@@ -26,7 +28,10 @@ fn different_instructions(draft: &Draft) -> Vec<(InstData, Vec<Type>)> {
     for (_, body, inst) in draft.insts() {
         let data = &body[inst];
         let types: Vec<Type> = data.operands.iter().map(|&operand| body.type_of(&module.cx, operand)).collect();
-        let stands_alone = edit::is_removable(data) && data.op != Op::Phi && !module.is_debug_inst(data) && !types.contains(&Type::TOKEN);
+        let stands_alone = edit::is_removable(data)
+            && data.op != Op::Phi
+            && !module.is_debug_inst(data)
+            && !types.contains(&Type::TOKEN);
         let callee = data.op.signature().and_then(|_| data.operands[0].as_const());
         let constants: Vec<bool> = data.operands.iter().map(|operand| operand.as_const().is_some()).collect();
         if stands_alone && shapes.insert((data.op, data.ty, callee, types.clone(), constants)) {
@@ -38,7 +43,9 @@ fn different_instructions(draft: &Draft) -> Vec<(InstData, Vec<Type>)> {
 
 fn isolate(draft: &mut Draft, mut data: InstData, types: &[Type]) -> Global {
     let mut params = Vec::new();
-    for (operand, &ty) in data.operands.iter_mut().zip(types).filter(|(operand, _)| matches!(operand, Value::Inst(_) | Value::Param(_))) {
+    for (operand, &ty) in
+        data.operands.iter_mut().zip(types).filter(|(operand, _)| matches!(operand, Value::Inst(_) | Value::Param(_)))
+    {
         *operand = Value::Param(params.len() as u32);
         params.push(ty);
     }

@@ -9,7 +9,9 @@ use crate::edit::{self, by_function};
 use crate::search::Search;
 
 fn on_launch(draft: &mut Draft, change: impl FnOnce(&mut Launch)) {
-    if let Some(launch) = &mut draft.launch { change(launch); }
+    if let Some(launch) = &mut draft.launch {
+        change(launch);
+    }
 }
 
 /// Runs only the thread that went wrong, and tells it that it still is that thread.
@@ -21,16 +23,24 @@ pub(super) fn one_thread(search: &mut Search) -> Outcome {
     let calls = |words: &[&str]| {
         edit::sites(search.draft(), |_, data| {
             let callee = data.op.signature().and_then(|_| module.cx.as_global(data.operands[0]));
-            callee.is_some_and(|callee| module.is_intrinsic(callee) && words.iter().any(|word| module.name(callee).contains(word)))
+            callee.is_some_and(|callee| {
+                module.is_intrinsic(callee) && words.iter().any(|word| module.name(callee).contains(word))
+            })
         })
     };
-    let rivals = [Vec::new(), calls(&["ptx.read", "sreg"]), calls(&["ptx.read", "sreg", "shfl", "vote", "match", "redux", "bar"])];
-    search.choose(&rivals, |draft, reads| {
-        on_launch(draft, |launch| (launch.grid, launch.block) = ([1; 3], [1; 3]));
-        by_function(reads).for_each(|(function, reads)| cut_from(draft, function, reads.iter().map(|site| site.1), &trace));
-        edit::sweep(draft);
-    })
-    .map(drop)
+    let rivals = [
+        Vec::new(),
+        calls(&["ptx.read", "sreg"]),
+        calls(&["ptx.read", "sreg", "shfl", "vote", "match", "redux", "bar"]),
+    ];
+    search
+        .choose(&rivals, |draft, reads| {
+            on_launch(draft, |launch| (launch.grid, launch.block) = ([1; 3], [1; 3]));
+            by_function(reads)
+                .for_each(|(function, reads)| cut_from(draft, function, reads.iter().map(|site| site.1), &trace));
+            edit::sweep(draft);
+        })
+        .map(drop)
 }
 
 /// Lowers a number of the launch towards `least`, by ever smaller steps.
@@ -59,14 +69,21 @@ pub(super) fn threads(search: &mut Search) -> Outcome {
 
 /// What each buffer and variable holds at the start.
 fn contents(launch: &mut Launch) -> impl Iterator<Item = &mut Contents> {
-    let args = launch.args.iter_mut().filter_map(|arg| if let Arg::Buffer(buffer) = arg { Some(&mut buffer.contents) } else { None });
+    let args = launch
+        .args
+        .iter_mut()
+        .filter_map(|arg| if let Arg::Buffer(buffer) = arg { Some(&mut buffer.contents) } else { None });
     let memories = launch.memories.iter_mut().map(|memory| &mut memory.buffer.contents);
     args.chain(memories).chain(launch.globals.iter_mut().filter_map(|global| global.contents.as_mut()))
 }
 
 pub(super) fn buffers(search: &mut Search) -> Outcome {
     let Some(start) = search.draft().launch.clone() else { return Ok(()) };
-    let names = start.memories.iter().map(|memory| memory.name.clone()).chain(start.globals.iter().map(|global| global.name.clone()));
+    let names = start
+        .memories
+        .iter()
+        .map(|memory| memory.name.clone())
+        .chain(start.globals.iter().map(|global| global.name.clone()));
     search.shrink(names.collect(), |draft, names| {
         on_launch(draft, |launch| {
             launch.memories.retain(|memory| !names.contains(&memory.name));
@@ -93,14 +110,19 @@ fn elements(launch: &mut Launch) -> Vec<&mut Element> {
         Arg::Buffer(buffer) => listed(&mut buffer.contents),
     });
     let memories = launch.memories.iter_mut().flat_map(|memory| listed(&mut memory.buffer.contents));
-    args.chain(memories).chain(launch.globals.iter_mut().filter_map(|global| global.contents.as_mut()).flat_map(listed)).collect()
+    args.chain(memories)
+        .chain(launch.globals.iter_mut().filter_map(|global| global.contents.as_mut()).flat_map(listed))
+        .collect()
 }
 
 /// Makes numbers 0, and then 1.
 pub(super) fn numbers(search: &mut Search) -> Outcome {
     for plain in [0, 1] {
         let Some(mut start) = search.draft().launch.clone() else { return Ok(()) };
-        let others = elements(&mut start).into_iter().enumerate().filter(|(_, element)| !matches!(element, Element::Bits(bits) if *bits <= plain));
+        let others = elements(&mut start)
+            .into_iter()
+            .enumerate()
+            .filter(|(_, element)| !matches!(element, Element::Bits(bits) if *bits <= plain));
         search.shrink(others.map(|entry| entry.0).collect(), |draft, positions| {
             on_launch(draft, |launch| {
                 let mut elements = elements(launch);
@@ -109,7 +131,8 @@ pub(super) fn numbers(search: &mut Search) -> Outcome {
         })?;
     }
     let respell = |contents: &mut Contents| {
-        if matches!(contents, Contents::Elements(elements) if elements.iter().all(|element| *element == Element::Bits(0))) {
+        if matches!(contents, Contents::Elements(elements) if elements.iter().all(|element| *element == Element::Bits(0)))
+        {
             *contents = Contents::Zeros(contents.count());
         }
     };

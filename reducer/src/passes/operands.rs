@@ -21,7 +21,9 @@ fn simpler(cx: &mut Context, body: &Body, inst: Inst, index: usize, how: Simpler
     match (how, cx.const_kind(operand)) {
         (Simpler::Zero, _) => Some(cx.zero(ty).into()),
         (Simpler::Nearer, Some(kind @ ConstKind::Expr { .. })) => kind.operands().first().map(|&first| first.into()),
-        (Simpler::Nearer, None) => body.params.iter().position(|param| param.ty == ty).map(|index| Value::Param(index as u32)),
+        (Simpler::Nearer, None) => {
+            body.params.iter().position(|param| param.ty == ty).map(|index| Value::Param(index as u32))
+        }
         (Simpler::One, Some(_)) => cx.int_bits(cx.scalar_type(ty)).map(|_| cx.int(ty, 1).into()),
         _ => None,
     }
@@ -40,7 +42,8 @@ pub(super) fn operands(search: &mut Search) -> Outcome {
             };
             let is_open = |&index: &usize| {
                 let operand = data.operands[index];
-                !matches!(body.type_of(cx, operand), Type::METADATA | Type::TOKEN) && !operand.as_const().is_some_and(|it| cx.is_zero(it))
+                !matches!(body.type_of(cx, operand), Type::METADATA | Type::TOKEN)
+                    && !operand.as_const().is_some_and(|it| cx.is_zero(it))
             };
             sites.extend(positions.filter(is_open).map(|index| (function, inst, index)));
         }

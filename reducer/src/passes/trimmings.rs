@@ -1,8 +1,8 @@
 //! What hangs on the code: flags, attributes, metadata, linkage, debug information, and the compiler's flags.
 
 use warpsmith_ir::{
-    Attachments, Attributes, CallingConvention, Context, Flags, Global, GlobalKind, Inst, InstData, Linkage, Meta, MetaData, Module, Op,
-    SignatureData, Symbol,
+    Attachments, Attributes, CallingConvention, Context, Flags, Global, GlobalKind, Inst, InstData, Linkage, Meta,
+    MetaData, Module, Op, SignatureData, Symbol,
 };
 
 use super::Outcome;
@@ -15,7 +15,9 @@ pub(super) fn debug_information(search: &mut Search) -> Outcome {
 
 /// Drops the compiler's flags, but for those that name the target.
 pub(super) fn flags(search: &mut Search) -> Outcome {
-    let names_target = |flag: &String| ["mcpu", "mattr", "mtriple", "march"].iter().any(|name| flag.trim_start_matches('-').starts_with(name));
+    let names_target = |flag: &String| {
+        ["mcpu", "mattr", "mtriple", "march"].iter().any(|name| flag.trim_start_matches('-').starts_with(name))
+    };
     let optional = search.draft().flags.iter().filter(|flag| !names_target(flag)).cloned().collect();
     search.shrink(optional, |draft, dropped| draft.flags.retain(|flag| !dropped.contains(flag)))
 }
@@ -62,12 +64,22 @@ enum Trimming {
 }
 
 /// The fields of debug information that are never required, and lead to much more of it.
-const OPTIONAL_FIELDS: [&str; 9] =
-    ["retainedNodes", "enums", "globals", "imports", "retainedTypes", "macros", "elements", "templateParams", "declaration"];
+const OPTIONAL_FIELDS: [&str; 9] = [
+    "retainedNodes",
+    "enums",
+    "globals",
+    "imports",
+    "retainedTypes",
+    "macros",
+    "elements",
+    "templateParams",
+    "declaration",
+];
 
 fn parts(cx: &Context, signature: &SignatureData) -> Vec<Part> {
     let sets = [signature.function, signature.result].into_iter().chain(signature.params.iter().copied()).enumerate();
-    let attributes = sets.flat_map(|(list, set)| cx.attributes(set).iter().map(move |attribute| Part::Attribute(list, attribute.key)));
+    let attributes = sets
+        .flat_map(|(list, set)| cx.attributes(set).iter().map(move |attribute| Part::Attribute(list, attribute.key)));
     attributes.chain((signature.convention != CallingConvention::C).then_some(Part::Convention)).collect()
 }
 
@@ -93,7 +105,11 @@ fn of_global(module: &Module, global: Global) -> Vec<OfGlobal> {
         (OfGlobal::Linkage, !matches!(data.linkage, Linkage::External | Linkage::Appending)),
         (OfGlobal::Placement, data.section.is_some() || data.comdat.is_some()),
         (OfGlobal::Alignment, data.align.is_some()),
-        (OfGlobal::Qualifiers, data.qualifiers != Attributes::EMPTY || data.as_variable().is_some_and(|it| it.externally_initialized || it.attributes != Attributes::EMPTY)),
+        (
+            OfGlobal::Qualifiers,
+            data.qualifiers != Attributes::EMPTY
+                || data.as_variable().is_some_and(|it| it.externally_initialized || it.attributes != Attributes::EMPTY),
+        ),
     ];
     let mut found: Vec<OfGlobal> = optional.into_iter().filter(|entry| entry.1).map(|entry| entry.0).collect();
     found.extend(cx.attachments(data.attachments).iter().map(|entry| OfGlobal::Attachment(entry.0)));
@@ -113,11 +129,17 @@ fn find(module: &Module) -> Vec<Trimming> {
     }
     for (node, data) in &module.metadata {
         let MetaData::Record { fields, .. } = data else { continue };
-        found.extend(fields.iter().filter(|field| OPTIONAL_FIELDS.contains(&module.cx.text(field.0))).map(|field| Trimming::Field(node, field.0)));
+        found.extend(
+            fields
+                .iter()
+                .filter(|field| OPTIONAL_FIELDS.contains(&module.cx.text(field.0)))
+                .map(|field| Trimming::Field(node, field.0)),
+        );
     }
     for &global in &module.order {
         found.extend(of_global(module, global).into_iter().map(|what| Trimming::Global(global, what)));
-        for (body, inst) in module.bodies[global].iter().flat_map(|body| body.all_insts().map(move |inst| (body, inst))) {
+        for (body, inst) in module.bodies[global].iter().flat_map(|body| body.all_insts().map(move |inst| (body, inst)))
+        {
             found.extend(of_inst(&module.cx, &body[inst]).into_iter().map(|what| Trimming::Inst(global, inst, what)));
         }
     }
@@ -133,7 +155,11 @@ pub(super) fn trimmings(search: &mut Search) -> Outcome {
                 Trimming::DataLayout => module.data_layout = None,
                 Trimming::Assembly(line) => module.assembly.retain(|&other| other != line),
                 Trimming::Listed(name, node) => {
-                    module.named_metadata.iter_mut().filter(|list| list.name == name).for_each(|list| list.nodes.retain(|&other| other != node));
+                    module
+                        .named_metadata
+                        .iter_mut()
+                        .filter(|list| list.name == name)
+                        .for_each(|list| list.nodes.retain(|&other| other != node));
                 }
                 Trimming::Field(node, name) => {
                     if let MetaData::Record { fields, .. } = &mut module.metadata[node] {
@@ -141,7 +167,9 @@ pub(super) fn trimmings(search: &mut Search) -> Outcome {
                     }
                 }
                 Trimming::Global(global, what) => trim_global(module, global, what),
-                Trimming::Inst(function, inst, what) => module.bodies[function].iter_mut().for_each(|body| trim_inst(&mut module.cx, &mut body[inst], what)),
+                Trimming::Inst(function, inst, what) => {
+                    module.bodies[function].iter_mut().for_each(|body| trim_inst(&mut module.cx, &mut body[inst], what))
+                }
             }
         }
         module.named_metadata.retain(|list| !list.nodes.is_empty());
@@ -150,7 +178,9 @@ pub(super) fn trimmings(search: &mut Search) -> Outcome {
 
 fn trim_signature(cx: &mut Context, signature: &mut SignatureData, part: Part) {
     let Part::Attribute(list, key) = part else { return signature.convention = CallingConvention::C };
-    if let Some(set) = [&mut signature.function, &mut signature.result].into_iter().chain(&mut signature.params).nth(list) {
+    if let Some(set) =
+        [&mut signature.function, &mut signature.result].into_iter().chain(&mut signature.params).nth(list)
+    {
         let kept: Vec<_> = cx.attributes(*set).iter().copied().filter(|attribute| attribute.key != key).collect();
         *set = cx.intern_attributes(&kept);
     }
@@ -176,7 +206,9 @@ fn trim_global(module: &mut Module, global: Global, what: OfGlobal) {
         (OfGlobal::Attachment(kind), _) => detach(&mut module.cx, &mut data.attachments, kind),
         (OfGlobal::Data(keyword), GlobalKind::Function(function)) => function.data.retain(|entry| entry.0 != keyword),
         (OfGlobal::Data(_), _) => {}
-        (OfGlobal::Signature(part), _) => edit::change_signature(module, global, |cx, signature| trim_signature(cx, signature, part)),
+        (OfGlobal::Signature(part), _) => {
+            edit::change_signature(module, global, |cx, signature| trim_signature(cx, signature, part))
+        }
     }
 }
 
@@ -188,11 +220,16 @@ fn trim_inst(cx: &mut Context, data: &mut InstData, what: OfInst) {
         (OfInst::Location, _) => data.debug_location = None,
         (OfInst::Attachment(kind), _) => detach(cx, &mut data.attachments, kind),
         (OfInst::Signature(part), op) => {
-            op.signature_mut().into_iter().for_each(|it| *it = edit::changed(cx, *it, |cx, signature| trim_signature(cx, signature, part)));
+            op.signature_mut()
+                .into_iter()
+                .for_each(|it| *it = edit::changed(cx, *it, |cx, signature| trim_signature(cx, signature, part)));
         }
         (OfInst::Bundles, _) => {
             data.operands.truncate(1 + data.arguments(cx).len());
-            data.op.signature_mut().into_iter().for_each(|it| *it = edit::changed(cx, *it, |_, signature| signature.bundles.clear()));
+            data.op
+                .signature_mut()
+                .into_iter()
+                .for_each(|it| *it = edit::changed(cx, *it, |_, signature| signature.bundles.clear()));
         }
         (OfInst::Atomicity | OfInst::TailMarker, _) => {}
     }

@@ -4,7 +4,8 @@
 
 use num_bigint::BigInt;
 use warpsmith_ir::{
-    Attributes, Body, CastOp, Const, ConstKind, Context, Global, GlobalKind, Inst, Module, Op, Replacements, Signature, Type, TypeKind, Value,
+    Attributes, Body, CastOp, Const, ConstKind, Context, Global, GlobalKind, Inst, Module, Op, Replacements, Signature,
+    Type, TypeKind, Value,
 };
 use warpsmith_launch::{self as launch, Arg, Buffer, Contents, Element, ElementType};
 
@@ -28,14 +29,21 @@ enum Change {
 fn changes(draft: &Draft) -> Vec<Change> {
     let cx = &draft.module.cx;
     let mut found = Vec::new();
-    let mut types: Vec<Type> = draft.insts().flat_map(|(_, body, inst)| body[inst].operands.iter().map(|&it| body.type_of(cx, it)).chain([body[inst].ty])).collect();
+    let mut types: Vec<Type> = draft
+        .insts()
+        .flat_map(|(_, body, inst)| body[inst].operands.iter().map(|&it| body.type_of(cx, it)).chain([body[inst].ty]))
+        .collect();
     types.sort_unstable();
     types.dedup();
     for ty in types {
         let (from, len) = cx.as_vector(ty).unwrap_or((ty, 0));
         let firsts = 0..if draft.launch.is_some() { len.min(MAX_FIRST_LANES) } else { len.min(1) };
         let mut own: Vec<Change> = firsts.map(|first| Change::Length { from: len, to: 1, first }).collect();
-        own.extend([2, len / 2].into_iter().filter(|to| (2..len).contains(to)).map(|to| Change::Length { from: len, to, first: 0 }));
+        own.extend([2, len / 2].into_iter().filter(|to| (2..len).contains(to)).map(|to| Change::Length {
+            from: len,
+            to,
+            first: 0,
+        }));
         let plainer: &[Type] = match *cx.kind(from) {
             TypeKind::Int(1 | 32) => &[],
             TypeKind::Int(64 | 8 | 16) => &[Type::I32],
@@ -71,7 +79,11 @@ impl Change {
         match (self, cx.kind(ty).clone()) {
             (Change::Element { from, to }, _) if cx.scalar_type(ty) == from => cx.with_element(ty, to),
             (Change::Length { from, to, .. }, TypeKind::Vector { element, len, .. }) if len == from => {
-                if to == 1 { element } else { cx.vector_type(element, to) }
+                if to == 1 {
+                    element
+                } else {
+                    cx.vector_type(element, to)
+                }
             }
             (_, TypeKind::Struct(data)) if data.name.is_none() => {
                 let fields: Vec<Type> = data.fields.iter().map(|&field| self.ty(cx, field)).collect();
@@ -82,7 +94,10 @@ impl Change {
                 cx.array_type(element, len)
             }
             (_, TypeKind::Function(function)) => {
-                let (result, params) = (self.ty(cx, function.result), function.params.iter().map(|&it| self.ty(cx, it)).collect::<Vec<_>>());
+                let (result, params) = (
+                    self.ty(cx, function.result),
+                    function.params.iter().map(|&it| self.ty(cx, it)).collect::<Vec<_>>(),
+                );
                 cx.function_type(result, &params, function.variadic)
             }
             _ => ty,
@@ -100,15 +115,27 @@ impl Change {
                 cx.big_int(ty, &value)
             }
             (&ConstKind::Float(bits), _) => {
-                let converted = element_type(cx, data.ty).zip(element_type(cx, ty)).map(|(from, to)| convert(bits as u64, from, to));
+                let converted = element_type(cx, data.ty)
+                    .zip(element_type(cx, ty))
+                    .map(|(from, to)| convert(bits as u64, from, to));
                 cx.float(ty, converted.unwrap_or(0).into())
             }
             (ConstKind::Aggregate(_) | ConstKind::Splat(_), _) => {
-                let first = if let (Change::Length { first, .. }, Some(_)) = (self, cx.as_vector(data.ty)) { first.into() } else { 0 };
+                let first = if let (Change::Length { first, .. }, Some(_)) = (self, cx.as_vector(data.ty)) {
+                    first.into()
+                } else {
+                    0
+                };
                 let is_scalar = cx.member_count(ty) == 0 && !cx.is_aggregate(ty);
-                let members: Vec<Const> = (first..first + cx.member_count(ty).max(1)).filter_map(|index| cx.const_member(constant, index)).collect();
+                let members: Vec<Const> = (first..first + cx.member_count(ty).max(1))
+                    .filter_map(|index| cx.const_member(constant, index))
+                    .collect();
                 let members: Box<[Const]> = members.into_iter().map(|member| self.constant(cx, member)).collect();
-                members.first().copied().filter(|_| is_scalar).unwrap_or_else(|| cx.intern_const(ty, ConstKind::Aggregate(members)))
+                members
+                    .first()
+                    .copied()
+                    .filter(|_| is_scalar)
+                    .unwrap_or_else(|| cx.intern_const(ty, ConstKind::Aggregate(members)))
             }
             _ => cx.zero(ty),
         }
@@ -146,8 +173,15 @@ impl Change {
             return function.signature = self.signature(cx, function.signature);
         }
         // Only the types that the name of an intrinsic shows may vary.
-        let shown: Vec<Type> = ty.params.iter().chain([&ty.result]).flat_map(|&ty| [ty, cx.member_type(ty, 0).unwrap_or(ty)]).collect();
-        let rename = |part: &str| shown.iter().find(|&&ty| mangle(cx, ty) == part).map(|&ty| self.ty(cx, ty)).map_or(part.to_owned(), |ty| mangle(cx, ty));
+        let shown: Vec<Type> =
+            ty.params.iter().chain([&ty.result]).flat_map(|&ty| [ty, cx.member_type(ty, 0).unwrap_or(ty)]).collect();
+        let rename = |part: &str| {
+            shown
+                .iter()
+                .find(|&&ty| mangle(cx, ty) == part)
+                .map(|&ty| self.ty(cx, ty))
+                .map_or(part.to_owned(), |ty| mangle(cx, ty))
+        };
         let renamed = name.split('.').map(rename).collect::<Vec<_>>().join(".");
         if renamed != name && !name.starts_with("llvm.nvvm.") {
             function.signature = self.signature(cx, function.signature);
@@ -192,14 +226,23 @@ impl Change {
 
     /// Gives the kernel the same numbers in the new type, where it takes them by value or loads them straight from a buffer.
     fn arguments(self, draft: &mut Draft, kernel: Global) {
-        let (Some(launch), Some(body), cx) = (&mut draft.launch, &draft.module.bodies[kernel], &mut draft.module.cx) else { return };
+        let (Some(launch), Some(body), cx) = (&mut draft.launch, &draft.module.bodies[kernel], &mut draft.module.cx)
+        else {
+            return;
+        };
         for (index, arg) in (0..).zip(&mut launch.args) {
             let accessed = |inst: Inst| match (body[inst].op, &body[inst].operands[..]) {
                 (Op::Load { .. }, &[pointer]) if pointer == Value::Param(index) => Some(body[inst].ty),
-                (Op::Store { .. }, &[value, pointer]) if pointer == Value::Param(index) => Some(body.type_of(cx, value)),
+                (Op::Store { .. }, &[value, pointer]) if pointer == Value::Param(index) => {
+                    Some(body.type_of(cx, value))
+                }
                 _ => None,
             };
-            let Some(old) = body.all_insts().find_map(accessed).or(body.params.get(index as usize).map(|param| param.ty)) else { continue };
+            let Some(old) =
+                body.all_insts().find_map(accessed).or(body.params.get(index as usize).map(|param| param.ty))
+            else {
+                continue;
+            };
             let new = self.ty(cx, old);
             if new == old {
                 continue;
@@ -216,7 +259,10 @@ impl Change {
     fn convert_bytes(self, cx: &Context, bytes: Vec<u8>, old: Type, new: Type) -> Vec<u8> {
         let [from, to] = [old, new].map(|ty| element_type(cx, cx.scalar_type(ty)));
         let size = |ty: Type, element: Option<ElementType>| {
-            element.map_or_else(|| cx.int_bits(cx.scalar_type(ty)).unwrap_or(128).next_power_of_two() as usize / 8, ElementType::size)
+            element.map_or_else(
+                || cx.int_bits(cx.scalar_type(ty)).unwrap_or(128).next_power_of_two() as usize / 8,
+                ElementType::size,
+            )
         };
         let (old_size, new_size) = (size(old, from), size(new, to));
         let first = if let Change::Length { first, .. } = self { first as usize } else { 0 };
@@ -247,7 +293,9 @@ fn bytes_of(arg: &Arg) -> Vec<u8> {
 /// The same number, as near as the other type has it. An integer keeps its sign.
 fn convert(bits: u64, from: ElementType, to: ElementType) -> u64 {
     let unused = 64 - 8 * from.size();
-    from.to_float(bits).and_then(|number| to.float_bits(number)).unwrap_or(((bits << unused).cast_signed() >> unused).cast_unsigned() & to.mask())
+    from.to_float(bits)
+        .and_then(|number| to.float_bits(number))
+        .unwrap_or(((bits << unused).cast_signed() >> unused).cast_unsigned() & to.mask())
 }
 
 /// The integer `constant` in `bits` bits. One that stands at an edge of its type, or counts its width, moves with it.
@@ -255,7 +303,11 @@ fn integer_like(cx: &Context, constant: Const, bits: u32) -> num_bigint::BigUint
     let data = cx.constant(constant);
     let old = cx.int_bits(data.ty).unwrap_or(1);
     let power = |exponent: u32| BigInt::from(1u8) << exponent;
-    let unsigned = if let ConstKind::WideInt(value) = &data.kind { BigInt::from(value.clone()) } else { cx.as_uint(constant).unwrap_or(0).into() };
+    let unsigned = if let ConstKind::WideInt(value) = &data.kind {
+        BigInt::from(value.clone())
+    } else {
+        cx.as_uint(constant).unwrap_or(0).into()
+    };
     let value = if unsigned >= power(old - 1) { unsigned - power(old) } else { unsigned };
     let moved = match value {
         _ if value == BigInt::from(old - 1) && old > 4 => BigInt::from(bits - 1),
@@ -278,7 +330,9 @@ fn mend(cx: &mut Context, body: &mut Body, inst: Inst) -> Option<Value> {
         Op::InsertElement if cx.as_vector(ty).is_none() => return Some(data.operands[1]),
         Op::Cast(CastOp::Trunc) if widens => data.op = Op::Cast(CastOp::ZExt),
         Op::Cast(CastOp::ZExt | CastOp::SExt) if !widens => data.op = Op::Cast(CastOp::Trunc),
-        Op::Cast(CastOp::FpExt | CastOp::FpTrunc) => data.op = Op::Cast(if widens { CastOp::FpExt } else { CastOp::FpTrunc }),
+        Op::Cast(CastOp::FpExt | CastOp::FpTrunc) => {
+            data.op = Op::Cast(if widens { CastOp::FpExt } else { CastOp::FpTrunc })
+        }
         _ => {}
     }
     data.flags &= data.op.allowed_flags(cx, ty);

@@ -7,7 +7,9 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use warpsmith_interp::Scalar;
-use warpsmith_ir::{Block, Body, CallingConvention, ConstKind, Global, Inst, InstData, Module, Op, Type, Value, address_space};
+use warpsmith_ir::{
+    Block, Body, CallingConvention, ConstKind, Global, Inst, InstData, Module, Op, Type, Value, address_space,
+};
 use warpsmith_launch::Launch;
 
 use super::Outcome;
@@ -55,7 +57,8 @@ struct Replay<'a> {
 fn replay(draft: &mut Draft, trace: &Trace, window: Range<usize>) {
     let (Some(old), Some(launch)) = (draft.kernel(), draft.launch.take()) else { return };
     let kernel = edit::add_function(&mut draft.module, "window");
-    let inherited = draft.module.globals[old].signature().map(|signature| draft.module.cx.signature(signature).function);
+    let inherited =
+        draft.module.globals[old].signature().map(|signature| draft.module.cx.signature(signature).function);
     edit::change_signature(&mut draft.module, kernel, |cx, signature| {
         signature.convention = CallingConvention::PtxKernel;
         signature.function = cx.filter_attributes(inherited.unwrap_or_default(), |key| key.contains(['-', '_']));
@@ -65,7 +68,15 @@ fn replay(draft: &mut Draft, trace: &Trace, window: Range<usize>) {
     draft.launch = Some(fresh);
     let ports = Ports::new(draft, kernel);
     let Some(body) = draft.module.bodies[kernel].take() else { return };
-    let mut replay = Replay { module: &mut draft.module, body, ports, held: FxHashMap::default(), copies: FxHashMap::default(), blocks: FxHashMap::default(), outputs: Vec::new() };
+    let mut replay = Replay {
+        module: &mut draft.module,
+        body,
+        ports,
+        held: FxHashMap::default(),
+        copies: FxHashMap::default(),
+        blocks: FxHashMap::default(),
+        outputs: Vec::new(),
+    };
     for (position, (function, event)) in trace.events[..window.end].iter().enumerate() {
         match event {
             Event::Enters(block) => replay.enter(*function, *block),
@@ -88,7 +99,9 @@ fn replay(draft: &mut Draft, trace: &Trace, window: Range<usize>) {
 impl Replay<'_> {
     /// The phis take their values all at once.
     fn enter(&mut self, function: Global, block: Block) {
-        let (Some(from), Some(body)) = (self.blocks.insert(function, block), &self.module.bodies[function]) else { return };
+        let (Some(from), Some(body)) = (self.blocks.insert(function, block), &self.module.bodies[function]) else {
+            return;
+        };
         let copy = |&phi: &Inst| {
             let incoming = body[phi].incoming().find(|entry| entry.0 == from);
             (phi, incoming.and_then(|(_, value)| self.copies.get(&(function, value)).copied()))
@@ -114,7 +127,8 @@ impl Replay<'_> {
         let types: Vec<Type> = data.operands.iter().map(|&operand| body.type_of(&self.module.cx, operand)).collect();
         let mut data = InstData::new(data.op, data.ty, &data.operands).with_flags(data.flags);
         if !self.can_copy(function, &data, &types) {
-            self.outputs.extend(data.operands.iter().filter_map(|&operand| self.copies.get(&(function, operand))?.as_inst()));
+            self.outputs
+                .extend(data.operands.iter().filter_map(|&operand| self.copies.get(&(function, operand))?.as_inst()));
             return self.set(function, value, None);
         }
         for (operand, ty) in data.operands.iter_mut().zip(types).filter(|(operand, _)| operand.as_const().is_none()) {
@@ -136,7 +150,10 @@ impl Replay<'_> {
             _ => cx.pointer_space(cx.scalar_type(ty)).is_none() || self.copies.contains_key(&(function, operand)),
         };
         let has_input = data.operands.len() > usize::from(data.op.signature().is_some());
-        has_input && edit::is_pure(self.module, data) && !matches!(data.op, Op::Alloca { .. }) && data.operands.iter().zip(types).all(is_known)
+        has_input
+            && edit::is_pure(self.module, data)
+            && !matches!(data.op, Op::Alloca { .. })
+            && data.operands.iter().zip(types).all(is_known)
     }
 
     fn is_portable(&self, constant: warpsmith_ir::Const) -> bool {

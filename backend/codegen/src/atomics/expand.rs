@@ -360,6 +360,8 @@ impl Expander<'_, '_, '_> {
     /// `word`, with `new` where it has `old`.
     fn merge(&mut self, word: Value, old: Value, new: Value, shift: Value) -> Value {
         let mut b = self.build();
+        // Poison belongs to the part, and must not spread to its neighbours.
+        let new = b.op(Op::Freeze, b.type_of(new), &[new]);
         let change = b.binary(BinaryOp::Xor, old, new);
         let change = b.cast(CastOp::ZExt, change, Type::I32);
         let change = b.binary(BinaryOp::Shl, change, shift);

@@ -42,7 +42,7 @@ pub(crate) fn native(cx: &Context, access: Access, ty: Type, bits: u64, space: u
     let later = if bits == 64 { sm(32, 31) } else { first };
     let (operation, ty, needs) = match (access, bits) {
         (Access::Modify(FAdd), _) => return float_add(cx, ty),
-        _ if !is_register => return None,
+        _ if !is_register || !bits.is_power_of_two() => return None,
         (Access::Load | Access::Store, 128) => ("", untyped, sm(70, 84)),
         (Access::Load | Access::Store, _) => ("", untyped, Needs::NOTHING),
         (Access::CompareExchange, 16) => ("cas", untyped, sm(70, 63)),

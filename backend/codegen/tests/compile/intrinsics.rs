@@ -49,6 +49,10 @@ fn check(intrinsics: &[NvvmIntrinsic]) -> Result<(), Failed> {
         let ptx = compile(&module(&calls), &[&format!("-mcpu={target}")])?;
         assemble_quickly(&ptx)?;
         compare_with_llc(&calls, &ptx, target)?;
+        // The members of a large family are alike in this, so a sample will do.
+        let folded: Vec<Call> =
+            calls.iter().step_by(calls.len() / 50 + 1).filter_map(Call::with_foldable_arguments).collect();
+        assemble_quickly(&compile(&module(&folded), &[&format!("-mcpu={target}")])?)?;
     }
     Ok(())
 }
@@ -110,6 +114,25 @@ impl Call {
             call.take(result, "d");
         }
         call
+    }
+
+    /// The call with numbers that are constants and pointers that have an offset, unless it has a long list of them.
+    fn with_foldable_arguments(&self) -> Option<Self> {
+        let line = |line: &str| {
+            let Some((name, ty)) =
+                line.split_once(" asm sideeffect").and_then(|(start, _)| start.split_once(" = call "))
+            else {
+                return format!("{line}\n");
+            };
+            match ty.starts_with("ptr") {
+                true => format!(
+                    "{}\n{name} = getelementptr i8, {ty} {name}p, i32 128\n",
+                    line.replacen(name, &format!("{name}p"), 1)
+                ),
+                false => format!("{name} = bitcast {ty} zeroinitializer to {ty}\n"),
+            }
+        };
+        (self.body.lines().count() < 16).then(|| Call { body: self.body.lines().map(line).collect(), ..self.clone() })
     }
 
     fn make(&mut self, ty: &str, name: &str) -> String {

@@ -25,13 +25,21 @@ impl Rewriter<'_> {
                 self.build().extract(pair, 0).into()
             }
             // Before LLVM 13, a failure could not be stronger than a success.
-            Op::CmpXchg { success, failure: Some(failure), .. } if self.dialect.predates(13) && failure > on_failure(success.ordering) => {
+            Op::CmpXchg { success, failure: Some(failure), .. }
+                if self.dialect.predates(13) && failure > on_failure(success.ordering) =>
+            {
                 self.exchange(&data.operands, Atomicity { ordering: Ordering::SeqCst, ..success }, data.flags).into()
             }
-            Op::AtomicRmw { op, atomic, .. } if self.lacks_update(op, data.ty) => self.update_in_loop(op, atomic, data).into(),
+            Op::AtomicRmw { op, atomic, .. } if self.lacks_update(op, data.ty) => {
+                self.update_in_loop(op, atomic, data).into()
+            }
             Op::Fence(atomic) if lacks_orderings => self.fence(atomic, true),
-            Op::Load { align, atomic: Some(atomic) } if lacks_orderings => self.fenced(data, Op::Load { align, atomic: None }, atomic),
-            Op::Store { align, atomic: Some(atomic) } if lacks_orderings => self.fenced(data, Op::Store { align, atomic: None }, atomic),
+            Op::Load { align, atomic: Some(atomic) } if lacks_orderings => {
+                self.fenced(data, Op::Load { align, atomic: None }, atomic)
+            }
+            Op::Store { align, atomic: Some(atomic) } if lacks_orderings => {
+                self.fenced(data, Op::Store { align, atomic: None }, atomic)
+            }
             _ => Outcome::Kept,
         }
     }

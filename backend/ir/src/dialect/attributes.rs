@@ -15,12 +15,19 @@ fn release_of(key: &str) -> u32 {
         "mustprogress" | "byref" | "hot" | "nocallback" => 12,
         "elementtype" | "noprofile" | "vscale_range" | "swiftasync" | "nosanitize_coverage" => 13,
         "disable_sanitizer_instrumentation" => 14,
-        "allocalign" | "allocptr" | "allockind" | "nosanitize_bounds" | "presplitcoroutine" | "fn_ret_thunk_extern" => 15,
+        "allocalign" | "allocptr" | "allockind" | "nosanitize_bounds" | "presplitcoroutine" | "fn_ret_thunk_extern" => {
+            15
+        }
         "memory" | "skipprofile" => 16,
         "nofpclass" => 17,
         "writable" | "dead_on_unwind" | "optdebug" | "coro_only_destroy_when_complete" => 18,
         "range" | "initializes" | "hybrid_patchable" | "sanitize_numerical_stability" => 19,
-        "noext" | "nodivergencesource" | "coro_elide_safe" | "sanitize_realtime" | "sanitize_realtime_blocking" | "sanitize_type" => 20,
+        "noext"
+        | "nodivergencesource"
+        | "coro_elide_safe"
+        | "sanitize_realtime"
+        | "sanitize_realtime_blocking"
+        | "sanitize_type" => 20,
         "captures" | "dead_on_return" => 21,
         "nocreateundeforpoison" | "sanitize_alloc_token" => 22,
         "denormal_fpenv" | "flatten" | "noipa" | "nooutline" => 23,
@@ -44,8 +51,10 @@ fn memory_keywords(effects: &str) -> &'static [&'static str] {
 /// `denormal_fpenv(mode, float: mode)` as the string attributes that it replaced.
 fn denormal_modes(cx: &mut Context, modes: &str) -> Vec<Attribute> {
     let attribute = |mode: &str| {
-        let (key, mode) = mode.strip_prefix("float: ").map_or(("denormal-fp-math", mode), |mode| ("denormal-fp-math-f32", mode));
-        let mode = mode.replace(" | ", ",").replace("preservesign", "preserve-sign").replace("positivezero", "positive-zero");
+        let (key, mode) =
+            mode.strip_prefix("float: ").map_or(("denormal-fp-math", mode), |mode| ("denormal-fp-math-f32", mode));
+        let mode =
+            mode.replace(" | ", ",").replace("preservesign", "preserve-sign").replace("positivezero", "positive-zero");
         Attribute { key: cx.symbol(key), quoted: true, value: AttributeValue::Text(cx.symbol(&mode)) }
     };
     modes.split(", ").map(attribute).collect()
@@ -53,7 +62,8 @@ fn denormal_modes(cx: &mut Context, modes: &str) -> Vec<Attribute> {
 
 fn lower_one(cx: &mut Context, attribute: Attribute, dialect: Dialect) -> Vec<Attribute> {
     let key = cx.text(attribute.key).to_owned();
-    let tokens = if let AttributeValue::Tokens(tokens) = attribute.value { cx.text(tokens).to_owned() } else { String::new() };
+    let tokens =
+        if let AttributeValue::Tokens(tokens) = attribute.value { cx.text(tokens).to_owned() } else { String::new() };
     let takes_value_from = match &*key {
         "byval" => 9,
         "sret" => 12,
@@ -65,11 +75,18 @@ fn lower_one(cx: &mut Context, attribute: Attribute, dialect: Dialect) -> Vec<At
     let keywords = match &*key {
         _ if attribute.quoted => return vec![attribute],
         "memory" if dialect.predates(16) => memory_keywords(&tokens),
-        "memory" if (tokens.contains("errnomem") && dialect.predates(21)) || (tokens.contains("target_mem") && dialect.predates(22)) => &[],
+        "memory"
+            if (tokens.contains("errnomem") && dialect.predates(21))
+                || (tokens.contains("target_mem") && dialect.predates(22)) =>
+        {
+            &[]
+        }
         "captures" if dialect.predates(21) && tokens == "none" => &["nocapture"],
         "denormal_fpenv" if dialect.predates(23) => return denormal_modes(cx, &tokens),
         _ if dialect.predates(release_of(&key)) => &[],
-        _ if dialect.predates(takes_value_from) && key != "dead_on_return" => return vec![Attribute { value: AttributeValue::None, ..attribute }],
+        _ if dialect.predates(takes_value_from) && key != "dead_on_return" => {
+            return vec![Attribute { value: AttributeValue::None, ..attribute }];
+        }
         _ if dialect.predates(takes_value_from) && !tokens.is_empty() => &[],
         _ => return vec![attribute],
     };
@@ -88,7 +105,10 @@ pub(super) fn lower(module: &mut Module, dialect: Dialect) {
     let mut lower_signature = |signature: &mut Signature| {
         *signature = *done[*signature].get_or_insert_with(|| {
             let mut data = cx.signature(*signature).clone();
-            [&mut data.function, &mut data.result].into_iter().chain(&mut data.params).for_each(|set| lower_set(cx, set, dialect));
+            [&mut data.function, &mut data.result]
+                .into_iter()
+                .chain(&mut data.params)
+                .for_each(|set| lower_set(cx, set, dialect));
             cx.intern_signature(data)
         });
     };

@@ -48,7 +48,10 @@ impl Rewriter<'_> {
         if stem == "is.fpclass" {
             return self.computed(stem, ty, arguments);
         }
-        let wide: Vec<Value> = arguments.iter().map(|&it| if self.is_bfloat(self.type_of(it)) { self.widen_bfloat(it) } else { it }).collect();
+        let wide: Vec<Value> = arguments
+            .iter()
+            .map(|&it| if self.is_bfloat(self.type_of(it)) { self.widen_bfloat(it) } else { it })
+            .collect();
         let result = match (stem, &wide[..]) {
             ("fabs" | "copysign", _) => {
                 let exact = self.overloaded(stem, &wide);
@@ -56,7 +59,9 @@ impl Rewriter<'_> {
                 return Some(self.high_half(bits));
             }
             ("fma" | "fmuladd", &[a, b, c]) => self.fused(a, b, c),
-            ("sqrt" | "floor" | "ceil" | "trunc" | "rint" | "nearbyint" | "round" | "minnum" | "maxnum", _) => self.overloaded(stem, &wide),
+            ("sqrt" | "floor" | "ceil" | "trunc" | "rint" | "nearbyint" | "round" | "minnum" | "maxnum", _) => {
+                self.overloaded(stem, &wide)
+            }
             _ if stem.starts_with("vector.reduce.") => return None,
             _ => self.computed(stem, ty, &wide)?,
         };

@@ -29,7 +29,8 @@ fn release_of(stem: &str) -> Option<u32> {
 
 /// The name without the types at its end.
 pub(super) fn stem(name: &str) -> &str {
-    let is_type = |part: &str| part.trim_start_matches(['b', 'f', 'i', 'p', 'v']).starts_with(|next: char| next.is_ascii_digit());
+    let is_type =
+        |part: &str| part.trim_start_matches(['b', 'f', 'i', 'p', 'v']).starts_with(|next: char| next.is_ascii_digit());
     match name.rsplit_once('.') {
         Some((rest, last)) if is_type(last) => stem(rest),
         _ => name,
@@ -52,7 +53,9 @@ impl Rewriter<'_> {
             ("va_start" | "va_end" | "va_copy" | "stacksave" | "stackrestore", _) if stem != name => {
                 Some(self.intrinsic(stem, data.ty, arguments).into())
             }
-            ("memcpy.inline" | "memset.inline", _) => Some(self.intrinsic(&name.replacen(".inline", "", 1), data.ty, arguments).into()),
+            ("memcpy.inline" | "memset.inline", _) => {
+                Some(self.intrinsic(&name.replacen(".inline", "", 1), data.ty, arguments).into())
+            }
             _ => self.computed(stem, data.ty, arguments).map(Outcome::from),
         }
     }
@@ -159,10 +162,19 @@ impl Rewriter<'_> {
         } else {
             cases.push((FloatPredicate::Uno, a, b, nan));
         }
-        cases.into_iter().fold(b, |otherwise, (predicate, left, right, value)| self.float_case(predicate, left, right, value, otherwise))
+        cases.into_iter().fold(b, |otherwise, (predicate, left, right, value)| {
+            self.float_case(predicate, left, right, value, otherwise)
+        })
     }
 
-    fn float_case(&mut self, predicate: FloatPredicate, left: Value, right: Value, value: Value, otherwise: Value) -> Value {
+    fn float_case(
+        &mut self,
+        predicate: FloatPredicate,
+        left: Value,
+        right: Value,
+        value: Value,
+        otherwise: Value,
+    ) -> Value {
         let holds = self.build().fcmp(predicate, left, right);
         self.select(holds, value, otherwise)
     }
@@ -189,9 +201,15 @@ impl Rewriter<'_> {
         let below = cx.float(from, if is_signed { power | 1 << (exponent + fraction) } else { 0 });
         let zero = self.int(ty, 0);
         let (least, cast) = if is_signed { (self.sign_bit(ty), CastOp::FpToSi) } else { (zero, CastOp::FpToUi) };
-        let cases = [(FloatPredicate::Oge, above.into(), most.into()), (FloatPredicate::Ole, below.into(), least), (FloatPredicate::Uno, value, zero)];
+        let cases = [
+            (FloatPredicate::Oge, above.into(), most.into()),
+            (FloatPredicate::Ole, below.into(), least),
+            (FloatPredicate::Uno, value, zero),
+        ];
         let plain = self.build().cast(cast, value, ty);
-        Some(cases.into_iter().fold(plain, |otherwise, (predicate, bound, result)| self.float_case(predicate, value, bound, result, otherwise)))
+        Some(cases.into_iter().fold(plain, |otherwise, (predicate, bound, result)| {
+            self.float_case(predicate, value, bound, result, otherwise)
+        }))
     }
 
     /// Each class is one range of the bits, taken without the sign for a NaN.
@@ -202,22 +220,27 @@ impl Rewriter<'_> {
         let bits = self.bits_of(value);
         let magnitude = self.binary_int(And, bits, (sign - 1).cast_signed());
         let positive = [(0, 1), (1, normal - 1), (normal, infinity - normal), (infinity, 1)];
-        let nans = [(infinity + 1, normal / 2 - 1), (quiet, normal / 2)].map(|(start, count)| (magnitude, start, count));
+        let nans =
+            [(infinity + 1, normal / 2 - 1), (quiet, normal / 2)].map(|(start, count)| (magnitude, start, count));
         let negatives = positive.iter().rev().map(|&(start, count)| (bits, start | sign, count));
         let classes = nans.into_iter().chain(negatives).chain(positive.map(|(start, count)| (bits, start, count)));
         let ty = self.shaped(value, Type::I1);
         let none = self.int(ty, 0);
-        Some(classes.enumerate().filter(|(bit, _)| mask >> bit & 1 == 1).fold(none, |found, (_, (bits, start, count))| {
-            let offset = self.binary_int(Sub, bits, start.cast_signed());
-            let inside = self.compare_int(IntPredicate::Ult, offset, count.cast_signed());
-            self.binary(Or, found, inside)
-        }))
+        Some(classes.enumerate().filter(|(bit, _)| mask >> bit & 1 == 1).fold(
+            none,
+            |found, (_, (bits, start, count))| {
+                let offset = self.binary_int(Sub, bits, start.cast_signed());
+                let inside = self.compare_int(IntPredicate::Ult, offset, count.cast_signed());
+                self.binary(Or, found, inside)
+            },
+        ))
     }
 
     fn reduction(&mut self, operation: &str, ty: Type, arguments: &[Value]) -> Option<Value> {
         let (&vector, start) = arguments.split_last()?;
         let (_, len) = self.module.cx.as_vector(self.type_of(vector))?;
-        let elements: Vec<Value> = start.iter().copied().chain((0..len).map(|index| self.build().extract(vector, index))).collect();
+        let elements: Vec<Value> =
+            start.iter().copied().chain((0..len).map(|index| self.build().extract(vector, index))).collect();
         elements[1..].iter().try_fold(elements[0], |sum, &element| match (BinaryOp::from_name(operation), operation) {
             (Some(op), _) => Some(self.binary(op, sum, element)),
             (_, "fmin") => Some(self.overloaded("minnum", &[sum, element])),

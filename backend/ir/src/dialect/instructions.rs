@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 use super::rewriter::{Outcome, Rewriter};
 use super::{Dialect, DialectError};
 use crate::{
-    BinaryOp, Block, Body, CastOp, Const, ConstKind, Context, Flags, Global, Inst, InstData, Module, Op, Replacements, Type, Usage, Value,
+    BinaryOp, Block, Body, CastOp, Const, ConstKind, Context, Flags, Global, Inst, InstData, Module, Op, Replacements,
+    Type, Usage, Value,
 };
 
 pub(super) fn lower(module: &mut Module, dialect: Dialect) -> Result<(), DialectError> {
@@ -14,7 +15,11 @@ pub(super) fn lower(module: &mut Module, dialect: Dialect) -> Result<(), Dialect
     for global in module.order.clone() {
         let data = &module.globals[global];
         if data.kind.constants().any(|constant| needs_code(&module.cx, constant, dialect)) {
-            let message = format!("`@{}` holds a constant expression that LLVM {} does not have", module.name(global), dialect.release);
+            let message = format!(
+                "`@{}` holds a constant expression that LLVM {} does not have",
+                module.name(global),
+                dialect.release
+            );
             return Err(DialectError { place: data.place, message });
         }
         if let Some(mut body) = module.bodies[global].take() {
@@ -24,7 +29,11 @@ pub(super) fn lower(module: &mut Module, dialect: Dialect) -> Result<(), Dialect
         }
     }
     let called = used_globals(module);
-    let is_spent = |global: &Global| module.is_intrinsic(*global) && !called.contains(*global) && (called_before.contains(*global) || dialect.predates(22));
+    let is_spent = |global: &Global| {
+        module.is_intrinsic(*global)
+            && !called.contains(*global)
+            && (called_before.contains(*global) || dialect.predates(22))
+    };
     let spent: rustc_hash::FxHashSet<Global> = module.order.iter().copied().filter(is_spent).collect();
     module.remove_globals(|global| spent.contains(&global));
     super::nvvm::restore_names(module);
@@ -60,7 +69,10 @@ fn respell_constants(module: &mut Module, dialect: Dialect) {
         match &data.kind {
             ConstKind::Expr { op, flags, operands } => {
                 let flags = *flags & known_flags(cx, *op, data.ty, dialect);
-                Some(cx.intern_const(data.ty, ConstKind::Expr { op: respell(*op, dialect), flags, operands: operands.clone() }))
+                Some(cx.intern_const(
+                    data.ty,
+                    ConstKind::Expr { op: respell(*op, dialect), flags, operands: operands.clone() },
+                ))
             }
             // `inrange` moved from an index to the whole expression in LLVM 19.
             ConstKind::Wrapped { keyword, operands } => match cx.text(*keyword).strip_prefix("inrange")? {
@@ -76,7 +88,9 @@ fn respell_constants(module: &mut Module, dialect: Dialect) {
 fn removed_in(op: Op) -> Option<u32> {
     use {BinaryOp::*, CastOp::*};
     match op {
-        Op::Binary(Add | Sub | Xor) | Op::Cast(Trunc | PtrToInt | PtrToAddr | IntToPtr | BitCast | AddrSpaceCast) => None,
+        Op::Binary(Add | Sub | Xor) | Op::Cast(Trunc | PtrToInt | PtrToAddr | IntToPtr | BitCast | AddrSpaceCast) => {
+            None
+        }
         Op::Binary(Mul) => Some(21),
         Op::Binary(Shl) | Op::ICmp(_) | Op::FCmp(_) => Some(19),
         Op::Binary(And | Or | LShr | AShr) | Op::Cast(_) => Some(18),
@@ -99,7 +113,8 @@ fn compute(cx: &mut Context, body: &mut Body, block: Block, constant: Const, dia
         return constant.into();
     }
     let data = cx.constant(constant).clone();
-    let operands: Vec<Value> = data.kind.operands().iter().map(|&operand| compute(cx, body, block, operand, dialect)).collect();
+    let operands: Vec<Value> =
+        data.kind.operands().iter().map(|&operand| compute(cx, body, block, operand, dialect)).collect();
     if let ConstKind::Expr { op, flags, .. } = data.kind {
         return body.append(block, InstData::new(op, data.ty, &operands).with_flags(flags)).into();
     }
@@ -167,7 +182,9 @@ impl Rewriter<'_> {
         data.flags &= known_flags(&self.module.cx, data.op, data.ty, dialect);
         data.op = respell(data.op, dialect);
         let data = data.clone();
-        if dialect.predates(11) && let Some(value) = self.without_bfloat(&data)? {
+        if dialect.predates(11)
+            && let Some(value) = self.without_bfloat(&data)?
+        {
             return Ok(value.into());
         }
         Ok(match data.op {

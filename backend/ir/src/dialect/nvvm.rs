@@ -48,7 +48,9 @@ fn as_ptx(name: &str) -> Option<(u32, String, bool)> {
         "redux.sync.max" => (13, "redux.sync.max.s32 $0, $1, $2;", true),
         "redux.sync.umin" => (13, "redux.sync.min.u32 $0, $1, $2;", true),
         "redux.sync.umax" => (13, "redux.sync.max.u32 $0, $1, $2;", true),
-        "redux.sync.and" | "redux.sync.or" | "redux.sync.xor" => return Some((13, format!("{name}.b32 $0, $1, $2;"), true)),
+        "redux.sync.and" | "redux.sync.or" | "redux.sync.xor" => {
+            return Some((13, format!("{name}.b32 $0, $1, $2;"), true));
+        }
         _ => {
             let (left, right) = name.strip_prefix("idp4a.")?.split_once('.')?;
             return Some((20, format!("dp4a.{left}32.{right}32 $0, $1, $2, $3;"), false));
@@ -61,7 +63,9 @@ impl Rewriter<'_> {
     /// Frees the name `llvm.name`, if the callee of `call` has it.
     pub(super) fn set_aside(&mut self, name: &str, call: &InstData) {
         let name = format!("llvm.{name}");
-        if let Some(callee) = self.module.cx.as_global(call.operands[0]).filter(|&callee| self.module.name(callee) == name) {
+        if let Some(callee) =
+            self.module.cx.as_global(call.operands[0]).filter(|&callee| self.module.name(callee) == name)
+        {
             let aside = self.module.cx.symbol(&format!("{name}{SET_ASIDE}"));
             self.module.rename(callee, aside);
         }
@@ -83,7 +87,8 @@ impl Rewriter<'_> {
                 _ => self.intrinsic(&format!("nvvm.{older}"), ty, arguments),
             });
         }
-        if let Some(reduction) = name.strip_prefix("barrier.cta.red.").and_then(|rest| rest.strip_suffix(".aligned.all"))
+        if let Some(reduction) =
+            name.strip_prefix("barrier.cta.red.").and_then(|rest| rest.strip_suffix(".aligned.all"))
             && let (true, Some(0), &[_, predicate]) = (dialect.predates(22), first, arguments)
         {
             let vote = self.build().cast(CastOp::ZExt, predicate, Type::I32);

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::rewriter::mangle;
 use crate::{
-    AttributeValue, Attributes, Block, Body, CastOp, Const, ConstKind, Context, Flags, Global, GlobalKind, Inst, InstData, MetaData,
-    Module, Op, Signature, Type, TypeKind, Value,
+    AttributeValue, Attributes, Block, Body, CastOp, Const, ConstKind, Context, Flags, Global, GlobalKind, Inst,
+    InstData, MetaData, Module, Op, Signature, Type, TypeKind, Value,
 };
 
 struct Typer<'a> {
@@ -85,8 +85,12 @@ impl Typer<'_> {
         match &mut kind {
             TypeKind::Pointer { pointee, .. } => *pointee = Some(self.fill(pointee.unwrap_or(Type::I8))),
             TypeKind::Vector { element, .. } | TypeKind::Array { element, .. } => *element = self.fill(*element),
-            TypeKind::Struct(data) if data.name.is_none() => data.fields.iter_mut().for_each(|field| *field = self.fill(*field)),
-            TypeKind::Function(function) => function.params.iter_mut().chain([&mut function.result]).for_each(|ty| *ty = self.fill(*ty)),
+            TypeKind::Struct(data) if data.name.is_none() => {
+                data.fields.iter_mut().for_each(|field| *field = self.fill(*field))
+            }
+            TypeKind::Function(function) => {
+                function.params.iter_mut().chain([&mut function.result]).for_each(|ty| *ty = self.fill(*ty))
+            }
             _ => return *self.types[ty].insert(ty),
         }
         *self.types[ty].insert(self.cx.intern_type(kind))
@@ -139,7 +143,9 @@ impl Typer<'_> {
                 function.signature = self.cx.intern_signature(data);
                 ty
             }
-            GlobalKind::Variable(crate::Variable { value_type, .. }) | GlobalKind::Alias { value_type, .. } | GlobalKind::IFunc { value_type, .. } => {
+            GlobalKind::Variable(crate::Variable { value_type, .. })
+            | GlobalKind::Alias { value_type, .. }
+            | GlobalKind::IFunc { value_type, .. } => {
                 *value_type = self.structor_list(name, *value_type).unwrap_or_else(|| self.fill(*value_type));
                 *value_type
             }
@@ -162,7 +168,9 @@ impl Typer<'_> {
         let (name, mut function) = (name.strip_prefix("llvm.")?, self.cx.as_function(ty)?.clone());
         let (index, value) = match name {
             _ if reads.iter().any(|prefix| name.starts_with(prefix)) => (0, function.result),
-            _ if name.starts_with("masked.store.") || name.starts_with("masked.scatter.") => (1, *function.params.first()?),
+            _ if name.starts_with("masked.store.") || name.starts_with("masked.scatter.") => {
+                (1, *function.params.first()?)
+            }
             _ => return None,
         };
         let pointer = function.params.get_mut(index)?;
@@ -174,11 +182,16 @@ impl Typer<'_> {
     /// The name of an intrinsic with a pointee after each `p0`, if any lacks one.
     fn intrinsic_name(&self, name: &str, ty: Type) -> Option<String> {
         let function = self.cx.as_function(ty).filter(|_| name.starts_with("llvm."))?;
-        let mangled = |&ty: &Type| Some(mangle(self.cx, ty)).filter(|_| self.cx.pointee(self.cx.scalar_type(ty)).is_some());
+        let mangled =
+            |&ty: &Type| Some(mangle(self.cx, ty)).filter(|_| self.cx.pointee(self.cx.scalar_type(ty)).is_some());
         let pointers: Vec<String> = function.params.iter().chain([&function.result]).filter_map(mangled).collect();
-        let completes = |part: &str, full: &str| part.contains('p') && full.strip_prefix(part).is_some_and(|rest| rest.starts_with(char::is_alphabetic));
+        let completes = |part: &str, full: &str| {
+            part.contains('p') && full.strip_prefix(part).is_some_and(|rest| rest.starts_with(char::is_alphabetic))
+        };
         let is_bare = |part: &str| part.trim_end_matches(|it: char| it.is_ascii_digit()).ends_with('p');
-        let parts = name.split('.').map(|part| pointers.iter().find(|full| is_bare(part) && completes(part, full)).map_or(part, String::as_str));
+        let parts = name.split('.').map(|part| {
+            pointers.iter().find(|full| is_bare(part) && completes(part, full)).map_or(part, String::as_str)
+        });
         Some(parts.collect::<Vec<_>>().join(".")).filter(|typed| typed != name)
     }
 
@@ -187,11 +200,24 @@ impl Typer<'_> {
         let data = self.cx.constant(constant);
         match (&data.kind, wanted) {
             (ConstKind::Int(_) | ConstKind::Float(_), _) => constant,
-            (ConstKind::Global(_) | ConstKind::Expr { .. } | ConstKind::Wrapped { .. } | ConstKind::BlockAddress { .. }, _) | (_, None) => {
+            (
+                ConstKind::Global(_)
+                | ConstKind::Expr { .. }
+                | ConstKind::Wrapped { .. }
+                | ConstKind::BlockAddress { .. },
+                _,
+            )
+            | (_, None) => {
                 let natural = self.constants[constant].unwrap_or_else(|| self.natural_constant(constant));
                 self.constants[constant] = Some(natural);
-                let cast = ConstKind::Expr { op: Op::Cast(CastOp::BitCast), flags: Flags::empty(), operands: [natural].into() };
-                wanted.filter(|&ty| ty != self.cx.constant(natural).ty).map_or(natural, |ty| self.cx.intern_const(ty, cast))
+                let cast = ConstKind::Expr {
+                    op: Op::Cast(CastOp::BitCast),
+                    flags: Flags::empty(),
+                    operands: [natural].into(),
+                };
+                wanted
+                    .filter(|&ty| ty != self.cx.constant(natural).ty)
+                    .map_or(natural, |ty| self.cx.intern_const(ty, cast))
             }
             (kind, Some(ty)) => {
                 let mut kind = kind.clone();
@@ -219,7 +245,9 @@ impl Typer<'_> {
                 let types: Vec<Type> = operands.iter().map(|&operand| self.cx.constant(operand).ty).collect();
                 data.ty = self.result_type(op, data.ty, &values);
                 for (index, operand) in operands.iter_mut().enumerate() {
-                    if let Some(wanted) = self.operand_type(*op, data.ty, &types, index).filter(|&wanted| wanted != types[index]) {
+                    if let Some(wanted) =
+                        self.operand_type(*op, data.ty, &types, index).filter(|&wanted| wanted != types[index])
+                    {
                         *operand = self.constant(*operand, Some(wanted));
                     }
                 }
@@ -245,7 +273,8 @@ impl Typer<'_> {
                 let Some(signature) = op.signature_mut() else { return self.fill(ty) };
                 let own = self.signature(*signature);
                 let mut data = self.cx.signature(own).clone();
-                let declared = operands.first().and_then(|&callee| self.cx.pointee(self.addresses[self.cx.as_global(callee)?]?));
+                let declared =
+                    operands.first().and_then(|&callee| self.cx.pointee(self.addresses[self.cx.as_global(callee)?]?));
                 data.ty = declared.filter(|&declared| self.cx.same_type(declared, data.ty)).unwrap_or(data.ty);
                 let result = self.cx.as_function(data.ty).map_or(ty, |function| function.result);
                 *signature = self.cx.intern_signature(data);
@@ -266,9 +295,13 @@ impl Typer<'_> {
                 Some(if index == 0 { self.pointer_to(value, own) } else { value })
             }
             (Op::ICmp(_), 1) => Some(types[0]),
-            (Op::Phi | Op::Freeze, _) | (Op::Select | Op::AtomicRmw { .. }, 1..) | (Op::InsertElement | Op::InsertValue, 0) => Some(ty),
+            (Op::Phi | Op::Freeze, _)
+            | (Op::Select | Op::AtomicRmw { .. }, 1..)
+            | (Op::InsertElement | Op::InsertValue, 0) => Some(ty),
             (Op::InsertElement, 1) => Some(self.cx.scalar_type(ty)),
-            (Op::ExtractElement, 0) | (Op::ShuffleVector, 0 | 1) => Some(self.cx.with_element(own, self.cx.scalar_type(ty))),
+            (Op::ExtractElement, 0) | (Op::ShuffleVector, 0 | 1) => {
+                Some(self.cx.with_element(own, self.cx.scalar_type(ty)))
+            }
             _ => {
                 let signature = self.cx.signature(op.signature()?).ty;
                 let Some(param) = index.checked_sub(1) else { return Some(self.pointer_to(signature, own)) };
@@ -308,7 +341,13 @@ impl Typer<'_> {
     }
 
     /// Gives each operand of `inst` the type that it needs, by `convert` where it is no constant.
-    fn operands(&mut self, body: &mut Body, inst: Inst, returned: Type, mut convert: impl FnMut(&mut Body, Value, Type, usize) -> Value) {
+    fn operands(
+        &mut self,
+        body: &mut Body,
+        inst: Inst,
+        returned: Type,
+        mut convert: impl FnMut(&mut Body, Value, Type, usize) -> Value,
+    ) {
         let InstData { op, ty, operands, .. } = body[inst].clone();
         let natural = |value: &Value| value.as_const().map_or(*value, |constant| self.constant(constant, None).into());
         let naturals: Vec<Value> = operands.iter().map(natural).collect();

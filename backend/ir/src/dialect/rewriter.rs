@@ -1,8 +1,8 @@
 //! A place at the end of a block, where a lowering writes what stands in for an instruction.
 
 use crate::{
-    AttributeValue, BinaryOp, Block, Body, Builder, CastOp, ConstKind, InlineAsm, Inst, InstData, IntPredicate, Module, Op, SignatureData,
-    TailCall, Type, TypeKind, Value,
+    AttributeValue, BinaryOp, Block, Body, Builder, CastOp, ConstKind, InlineAsm, Inst, InstData, IntPredicate, Module,
+    Op, SignatureData, TailCall, Type, TypeKind, Value,
 };
 
 use super::Dialect;
@@ -37,7 +37,9 @@ pub(super) fn mangle(cx: &crate::Context, ty: Type) -> String {
         TypeKind::Vector { element, len, .. } => format!("v{len}{}", mangle(cx, element)),
         TypeKind::Float(_) if ty == Type::BFLOAT => "bf16".to_owned(),
         TypeKind::Float(kind) => format!("f{}", kind.bits()),
-        TypeKind::Pointer { space, pointee } => format!("p{space}{}", pointee.map(|it| mangle(cx, it)).unwrap_or_default()),
+        TypeKind::Pointer { space, pointee } => {
+            format!("p{space}{}", pointee.map(|it| mangle(cx, it)).unwrap_or_default())
+        }
         _ => cx.type_text(ty),
     }
 }
@@ -131,8 +133,14 @@ impl Rewriter<'_> {
         };
         let output = (result != Type::VOID).then(|| format!("={}", letter(result)));
         let clobber = is_ordered.then(|| "~{memory}".to_owned());
-        let constraints: Vec<String> = output.into_iter().chain(params.iter().map(|&ty| letter(ty).to_owned())).chain(clobber).collect();
-        let asm = InlineAsm { text: cx.symbol(text), constraints: cx.symbol(&constraints.join(",")), side_effects: is_ordered, ..InlineAsm::default() };
+        let constraints: Vec<String> =
+            output.into_iter().chain(params.iter().map(|&ty| letter(ty).to_owned())).chain(clobber).collect();
+        let asm = InlineAsm {
+            text: cx.symbol(text),
+            constraints: cx.symbol(&constraints.join(",")),
+            side_effects: is_ordered,
+            ..InlineAsm::default()
+        };
         let mut signature = SignatureData::new(cx.function_type(result, &params, false));
         if is_ordered {
             signature.function = cx.with_attribute(signature.function, "convergent", AttributeValue::None);

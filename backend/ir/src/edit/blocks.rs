@@ -51,7 +51,9 @@ impl Body {
         successors.sort_unstable();
         successors.dedup();
         for successor in successors {
-            self.for_each_phi_mut(successor, |phi| phi.blocks.iter_mut().filter(|from| **from == old).for_each(|from| *from = new));
+            self.for_each_phi_mut(successor, |phi| {
+                phi.blocks.iter_mut().filter(|from| **from == old).for_each(|from| *from = new)
+            });
         }
     }
 

@@ -8,7 +8,9 @@ impl ConstKind {
     /// As [`ConstKind::operands`], to change them.
     pub fn operands_mut(&mut self) -> &mut [Const] {
         match self {
-            ConstKind::Aggregate(operands) | ConstKind::Expr { operands, .. } | ConstKind::Wrapped { operands, .. } => operands,
+            ConstKind::Aggregate(operands) | ConstKind::Expr { operands, .. } | ConstKind::Wrapped { operands, .. } => {
+                operands
+            }
             ConstKind::Splat(element) => std::slice::from_mut(element),
             _ => &mut [],
         }
@@ -31,7 +33,9 @@ impl GlobalKind {
         let (own, data) = match self {
             GlobalKind::Variable(variable) => (variable.initializer.as_mut(), &mut [][..]),
             GlobalKind::Function(function) => (None, &mut function.data[..]),
-            GlobalKind::Alias { target, .. } | GlobalKind::IFunc { resolver: target, .. } => (Some(target), &mut [][..]),
+            GlobalKind::Alias { target, .. } | GlobalKind::IFunc { resolver: target, .. } => {
+                (Some(target), &mut [][..])
+            }
         };
         own.into_iter().chain(data.iter_mut().map(|entry| &mut entry.1))
     }

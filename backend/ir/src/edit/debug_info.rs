@@ -8,7 +8,8 @@ impl Module {
     /// Whether the instruction only tells a debugger of its operands: a debug record, or a call of `llvm.dbg.*`.
     pub fn is_debug_inst(&self, data: &InstData) -> bool {
         let callee = data.op.signature().and_then(|_| self.cx.as_global(*data.operands.first()?));
-        matches!(data.op, Op::DebugRecord { .. }) || callee.is_some_and(|callee| self.name(callee).starts_with("llvm.dbg."))
+        matches!(data.op, Op::DebugRecord { .. })
+            || callee.is_some_and(|callee| self.name(callee).starts_with("llvm.dbg."))
     }
 
     /// Takes out locations, variables and compile units, as `opt -strip-debug` does.
@@ -18,7 +19,8 @@ impl Module {
             // A loop names itself first, and then its place among its hints.
             let items = self.metadata[node].items();
             if items.first() == Some(&Some(node)) {
-                let items = items.iter().copied().filter(|item| !item.is_some_and(|item| is_record(self, item))).collect();
+                let items =
+                    items.iter().copied().filter(|item| !item.is_some_and(|item| is_record(self, item))).collect();
                 self.metadata[node] = MetaData::Tuple { distinct: !self.spelling.typed_metadata, items };
             }
         }
@@ -43,7 +45,8 @@ impl Module {
             self.bodies[global] = Some(body);
         }
         self.named_metadata.retain(|list| !self.cx.text(list.name).starts_with("llvm.dbg."));
-        let intrinsics: Vec<_> = self.order.iter().copied().filter(|&it| self.name(it).starts_with("llvm.dbg.")).collect();
+        let intrinsics: Vec<_> =
+            self.order.iter().copied().filter(|&it| self.name(it).starts_with("llvm.dbg.")).collect();
         self.retain_globals(|global| !intrinsics.contains(&global));
     }
 }

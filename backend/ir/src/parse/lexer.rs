@@ -120,7 +120,9 @@ impl<'a> Lexer<'a> {
     pub(super) fn skip_printed_body(&mut self) -> bool {
         let rest = &self.text.as_bytes()[self.at..];
         let end = memchr::memchr_iter(b'}', rest).find(|&at| rest[..at].ends_with(b"\n"));
-        let Some(end) = end.filter(|&end| memchr::memmem::find(&rest[..end], b"\ndefine ").is_none()) else { return false };
+        let Some(end) = end.filter(|&end| memchr::memmem::find(&rest[..end], b"\ndefine ").is_none()) else {
+            return false;
+        };
         self.jump(self.at + end + 1);
         self.advance();
         true

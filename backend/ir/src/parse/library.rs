@@ -39,10 +39,14 @@ impl Parser<'_> {
     }
 
     fn read_needed(&mut self, wanted: Wanted) -> Parsed<Usage> {
-        let state = |module: &Module, global: Global| wanted(module.name(global)).filter(|_| !module.globals[global].linkage.is_local());
+        let state = |module: &Module, global: Global| {
+            wanted(module.name(global)).filter(|_| !module.globals[global].linkage.is_local())
+        };
         let mut usage = Usage::default();
         for &global in &self.module.order {
-            if state(&self.module, global) == Some(true) && (self.module.is_defined(global) || self.deferred.contains_key(&global)) {
+            if state(&self.module, global) == Some(true)
+                && (self.module.is_defined(global) || self.deferred.contains_key(&global))
+            {
                 usage.add(global);
             }
         }
@@ -58,4 +62,3 @@ impl Parser<'_> {
         Ok(usage)
     }
 }
-

@@ -21,8 +21,8 @@ mod types;
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::lexer::is_name_byte;
-pub(crate) use self::library::parse_library;
 use self::lexer::{Kind, Lexer};
+pub(crate) use self::library::parse_library;
 use crate::{Attribute, Global, Limits, Meta, MetaData, MetaField, Module, Place, Spelling, Symbol, Type};
 
 /// Text that is not LLVM IR, or is past a [`Limits`].
@@ -153,7 +153,9 @@ impl<'a> Parser<'a> {
             leaves: FxHashMap::default(),
             groups: FxHashMap::default(),
             locals: function::Locals::default(),
-            defers_bodies: false, deferred: FxHashMap::default(), saw_poison: false,
+            defers_bodies: false,
+            deferred: FxHashMap::default(),
+            saw_poison: false,
             saw_explicit_type: false,
             saw_explicit_number: false,
             type_stack: Vec::new(),

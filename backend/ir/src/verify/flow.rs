@@ -125,7 +125,10 @@ impl Flow<'_> {
                 (None, _) if home == block => defined_at < position || !self.cfg.is_reachable(block),
                 (None, _) => self.dominators.dominates(home, block),
             };
-            require(dominates || verifier.module.is_debug_inst(data), "a definition must come before its use on every path")?;
+            require(
+                dominates || verifier.module.is_debug_inst(data),
+                "a definition must come before its use on every path",
+            )?;
         }
         Ok(())
     }

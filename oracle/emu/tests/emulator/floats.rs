@@ -8,8 +8,12 @@ use warpsmith_testkit::Trial;
 
 use crate::harness::{apply_with, noise};
 
-const MODES: [(&str, Round); 4] =
-    [("rn", Round::NearestTiesToEven), ("rz", Round::TowardZero), ("rm", Round::TowardNegative), ("rp", Round::TowardPositive)];
+const MODES: [(&str, Round); 4] = [
+    ("rn", Round::NearestTiesToEven),
+    ("rz", Round::TowardZero),
+    ("rm", Round::TowardNegative),
+    ("rp", Round::TowardPositive),
+];
 
 pub(crate) fn tests() -> Vec<Trial> {
     let tests = crate::trials![
@@ -54,7 +58,8 @@ fn check<F: Float>(statements: &str, inputs: &[[u64; 3]], reference: impl Fn([u6
 /// Numbers of all sizes, often with few bits set or near one another, so that sums cancel and ties occur.
 fn samples<F: Float>(count: usize) -> Vec<[u64; 3]> {
     let mut random = noise(F::BITS as u64);
-    let special = [F::ZERO, F::INFINITY, F::NAN, F::SMALLEST, F::largest(), F::smallest_normalized(), F::from_u128(1).value];
+    let special =
+        [F::ZERO, F::INFINITY, F::NAN, F::SMALLEST, F::largest(), F::smallest_normalized(), F::from_u128(1).value];
     let mut one = |near: u64| {
         let (sign, shift) = ((random() & 1) << (F::BITS - 1), random() % F::PRECISION as u64);
         let magnitude = match random() % 8 {
@@ -85,8 +90,10 @@ fn for_every_pattern(statements: &str, bits: u32) -> impl Iterator<Item = (u64, 
             ld.param.u64 to, [out]; mad.wide.u32 to, i, 4, to; st.global.b{bits} [to], d{bits};
         }}"
     );
-    let launch = Launch::parse("grid = 64\nblock = 1024\n[[arg]]\ntype = \"u32\"\nzeros = 65536").expect("a valid launch");
-    let outcome = Program::parse(&text).expect("valid PTX").run(&launch, &RunOptions::default()).expect("the launch fits");
+    let launch =
+        Launch::parse("grid = 64\nblock = 1024\n[[arg]]\ntype = \"u32\"\nzeros = 65536").expect("a valid launch");
+    let outcome =
+        Program::parse(&text).expect("valid PTX").run(&launch, &RunOptions::default()).expect("the launch fits");
     assert!(outcome.finished(), "{statements}: {}", outcome.end);
     (0..).zip(outcome.buffers[0].elements().collect::<Vec<_>>())
 }
@@ -106,7 +113,11 @@ fn every_value_converts<F: FloatConvert<Single>>(name: &str) {
     for (rounding, mode) in MODES {
         check_all(&format!("cvt.{rounding}i.{name}.{name}"), |value: F| value.round_to_integral(mode).value);
         for (input, got) in for_every_pattern(&format!("cvt.{rounding}i.s16.{name} d16, a16;"), 16) {
-            assert_eq!(got, read::<F>(input).to_i128_r(16, mode, &mut false).value as u16 as u64, "{rounding} of {input:#x}");
+            assert_eq!(
+                got,
+                read::<F>(input).to_i128_r(16, mode, &mut false).value as u16 as u64,
+                "{rounding} of {input:#x}"
+            );
         }
     }
 }
@@ -126,8 +137,9 @@ fn every_half_becomes_fp8() {
     where
         Half: FloatConvert<F>,
     {
-        let statements =
-            format!("mov.b32 d32, {{a16, 0}}; cvt.rn.satfinite.{name}x2.f16x2 d16, d32; cvt.rn.f16x2.{name}x2 d32, d16;");
+        let statements = format!(
+            "mov.b32 d32, {{a16, 0}}; cvt.rn.satfinite.{name}x2.f16x2 d16, d32; cvt.rn.f16x2.{name}x2 d32, d16;"
+        );
         for (input, got) in for_every_pattern(&statements, 32) {
             let (value, nearest) = (read::<Half>(input), Round::NearestTiesToEven);
             let small = Some(convert::<_, F>(value, nearest)).filter(|small| small.is_finite());
@@ -164,9 +176,13 @@ fn narrowing_rounds_once() {
         // Just beside a narrow number, or just beside the middle between two.
         let near = |[narrow, ..]: [u64; 3], [wide, low, _]: [u64; 3]| {
             let exact = convert::<T, F>(read(narrow), Round::TowardZero).to_bits() as u64;
-            [[wide, 0, 0], [(exact | (low & 1) << (F::PRECISION - T::PRECISION - 1)).wrapping_add(low % 3).wrapping_sub(1), 0, 0]]
+            [
+                [wide, 0, 0],
+                [(exact | (low & 1) << (F::PRECISION - T::PRECISION - 1)).wrapping_add(low % 3).wrapping_sub(1), 0, 0],
+            ]
         };
-        let inputs: Vec<_> = samples::<T>(1500).into_iter().zip(samples::<F>(1500)).flat_map(|(a, b)| near(a, b)).collect();
+        let inputs: Vec<_> =
+            samples::<T>(1500).into_iter().zip(samples::<F>(1500)).flat_map(|(a, b)| near(a, b)).collect();
         for (rounding, mode) in MODES {
             let statement = format!("cvt.{rounding}.{to}.{from} d{}, a{};", width::<T>(), width::<F>());
             check(&statement, &inputs, |[a, ..]| convert::<F, T>(read(a), mode));
@@ -188,7 +204,8 @@ fn integers_round_once() {
         }
     }
     let mut random = noise(7);
-    let mut one = || ((random() as i64 >> (random() % 64) << (random() % 64)) as u64).wrapping_add(random() % 3).wrapping_sub(1);
+    let mut one =
+        || ((random() as i64 >> (random() % 64) << (random() % 64)) as u64).wrapping_add(random() % 3).wrapping_sub(1);
     let inputs: Vec<_> = (0..1500).map(|_| [one(), 0, 0]).collect();
     each::<Double>("f64", &inputs);
     each::<Single>("f32", &inputs);
@@ -199,10 +216,12 @@ fn integers_round_once() {
 /// Whole numbers below 2^60 with 53 bits have exact sums and products in `i128`.
 fn double_sums_and_products_bracket_the_exact_result() {
     let mut random = noise(8);
-    let inputs: Vec<_> = (0..1000).map(|_| [(); 3].map(|()| ((random() as i64 >> (4 + random() % 30)) as f64).to_bits())).collect();
+    let inputs: Vec<_> =
+        (0..1000).map(|_| [(); 3].map(|()| ((random() as i64 >> (4 + random() % 30)) as f64).to_bits())).collect();
     let whole = |bits: u64| f64::from_bits(bits) as i128;
     for (opcode, operands) in [("add", "a, b"), ("mul", "a, b"), ("fma", "a, b, c")] {
-        let [down, up, zero] = ["rm", "rp", "rz"].map(|mode| apply(&format!("{opcode}.{mode}.f64 d, {operands};"), &inputs));
+        let [down, up, zero] =
+            ["rm", "rp", "rz"].map(|mode| apply(&format!("{opcode}.{mode}.f64 d, {operands};"), &inputs));
         for (index, input) in inputs.iter().enumerate() {
             let [a, b, c] = input.map(whole);
             let exact = if opcode == "add" { a + b } else { a * b + if opcode == "fma" { c } else { 0 } };
@@ -222,7 +241,8 @@ fn roots_bracket_the_exact_result() {
         let mut inputs = samples::<F>(3000);
         inputs.retain(|&[a, ..]| read::<F>(a).is_finite_non_zero() && !read::<F>(a).is_negative());
         let w = width::<F>();
-        let [down, up, near] = ["rm", "rp", "rn"].map(|mode| apply(&format!("sqrt.{mode}.{name} d{w}, a{w};"), &inputs));
+        let [down, up, near] =
+            ["rm", "rp", "rn"].map(|mode| apply(&format!("sqrt.{mode}.{name} d{w}, a{w};"), &inputs));
         for (index, &[a, ..]) in inputs.iter().enumerate() {
             let (value, below, above) = (wide(read(a)), read::<F>(down[index]), read::<F>(up[index]));
             assert!(square(below) <= value && value <= square(above), "{a:#x}");

@@ -3,7 +3,8 @@
 use warpsmith_emu::InlineAssembly;
 use warpsmith_launch::{Arg, Buffer, ElementType, End, Launch, Outcome, RunOptions};
 use warpsmith_machine::{
-    Access, Addressing, Executor, Group, InlineOperand, InlinePtx, Lanes, Machine, Position, Profile, Snippet, Space, Stop, Variable, Warp, execute,
+    Access, Addressing, Executor, Group, InlineOperand, InlinePtx, Lanes, Machine, Position, Profile, Snippet, Space,
+    Stop, Variable, Warp, execute,
 };
 use warpsmith_testkit::Trial;
 
@@ -51,7 +52,13 @@ impl Executor for Snippets<'_> {
         Ok(([ids, Lanes::from_fn(|lane| out + 4 * ids[lane]), Lanes::splat(0)], Position { frame: 0, pc: 0 }))
     }
 
-    fn run(&mut self, machine: &mut Machine<'_>, warp: &mut Warp, registers: &mut Self::Registers, group: Group) -> Result<(), Stop> {
+    fn run(
+        &mut self,
+        machine: &mut Machine<'_>,
+        warp: &mut Warp,
+        registers: &mut Self::Registers,
+        group: Group,
+    ) -> Result<(), Stop> {
         if !machine.enter(warp, group, 1) {
             return Ok(());
         }
@@ -76,7 +83,8 @@ fn run(templates: &[&str]) -> Outcome {
     launch.block = [64, 1, 1];
     launch.args.push(Arg::Buffer(Buffer::zeros(ElementType::U32, 64)));
     let mut executor = Snippets { templates, assembly: InlineAssembly::default(), prepared: Vec::new() };
-    execute(&mut executor, &launch, &RunOptions::default(), Profile::strict(Addressing::Wide, 0)).expect("the launch fits")
+    execute(&mut executor, &launch, &RunOptions::default(), Profile::strict(Addressing::Wide, 0))
+        .expect("the launch fits")
 }
 
 fn gives(templates: &[&str], wanted: impl Fn(u64) -> u64) {
@@ -86,7 +94,10 @@ fn gives(templates: &[&str], wanted: impl Fn(u64) -> u64) {
 }
 
 fn operands_are_filled_in() {
-    gives(&["{ .reg .b32 $$t${:uid}; mov.u32 $$t${:uid}, %laneid; mad.lo.u32 ${0:r}, $0, $2, $$t${:uid}; }", ""], |id| id * 5 + id % 32);
+    gives(
+        &["{ .reg .b32 $$t${:uid}; mov.u32 $$t${:uid}, %laneid; mad.lo.u32 ${0:r}, $0, $2, $$t${:uid}; }", ""],
+        |id| id * 5 + id % 32,
+    );
 }
 
 fn the_carry_outlives_a_snippet() {
@@ -114,8 +125,10 @@ fn a_snippet_may_wait_for_another_warp() {
 
 fn a_copy_lands_at_its_wait() {
     let at = "{ .reg .b32 at; mov.u32 at, tile; mad.lo.u32 at, %tid.x, 4, at;";
-    let start = format!("{at} st.global.u32 [$1], $0; st.shared.u32 [at], 1000; cp.async.ca.shared.global [at], [$1], 4; }}");
-    let (early, late) = (format!("{at} ld.shared.u32 $0, [at]; }}"), format!("{at} ld.shared.u32 at, [at]; add.u32 $0, $0, at; }}"));
+    let start =
+        format!("{at} st.global.u32 [$1], $0; st.shared.u32 [at], 1000; cp.async.ca.shared.global [at], [$1], 4; }}");
+    let (early, late) =
+        (format!("{at} ld.shared.u32 $0, [at]; }}"), format!("{at} ld.shared.u32 at, [at]; add.u32 $0, $0, at; }}"));
     gives(&[&start, "cp.async.commit_group;", &early, "cp.async.wait_group 0;", &late], |id| 1000 + id);
 }
 

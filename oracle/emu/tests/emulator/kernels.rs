@@ -49,7 +49,8 @@ fn ptxas_takes_every_kernel() {
     for path in files_under(Path::new(TESTS), "ptx") {
         if fs::read_to_string(&path).expect("the file can be read").contains(".address_size 64") {
             let mut command = Command::new(&ptxas);
-            let output = command.args(["-c", "-O0", "-arch=sm_90", "-o"]).args([&object, &path]).output().expect("ptxas runs");
+            let output =
+                command.args(["-c", "-O0", "-arch=sm_90", "-o"]).args([&object, &path]).output().expect("ptxas runs");
             assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         }
     }
@@ -67,7 +68,8 @@ fn damaged_kernels_never_panic() {
             let mut damaged = words.clone();
             for _ in 0..2 {
                 let place = random() as usize % words.len();
-                let alike: Vec<_> = words.iter().filter(|word| word.chars().last() == words[place].chars().last()).collect();
+                let alike: Vec<_> =
+                    words.iter().filter(|word| word.chars().last() == words[place].chars().last()).collect();
                 damaged[place] = alike[random() as usize % alike.len()];
             }
             let Ok(program) = Program::parse(&damaged.concat()) else { continue };

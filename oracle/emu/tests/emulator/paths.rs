@@ -29,7 +29,8 @@ const EDGES: [u64; 14] = [
 
 fn agree(statements: &str) {
     let mut random = noise(3);
-    let mut inputs: Vec<_> = EDGES.iter().flat_map(|&a| EDGES.map(|b| [a, b, EDGES[random() as usize % EDGES.len()]])).collect();
+    let mut inputs: Vec<_> =
+        EDGES.iter().flat_map(|&a| EDGES.map(|b| [a, b, EDGES[random() as usize % EDGES.len()]])).collect();
     inputs.extend((0..75).map(|i| [random(), if i % 2 == 0 { random() } else { random() % 70 }, random()]));
     let mut options = RunOptions::default();
     options.trace = Some(ThreadId::default());
@@ -45,14 +46,18 @@ fn agree(statements: &str) {
 
 fn integer_paths_agree() {
     for (bits, w) in [(16, "16"), (32, "32"), (64, "")] {
-        for op in ["add.s", "sub.s", "mul.lo.s", "mul.hi.u", "min.s", "min.u", "max.s", "max.u", "and.b", "or.b", "xor.b"] {
+        for op in
+            ["add.s", "sub.s", "mul.lo.s", "mul.hi.u", "min.s", "min.u", "max.s", "max.u", "and.b", "or.b", "xor.b"]
+        {
             agree(&format!("{op}{bits} d{w}, a{w}, b{w};"));
         }
         for op in ["shl.b", "shr.s", "shr.u"] {
             agree(&format!("{op}{bits} d{w}, a{w}, b32;"));
         }
         for sign in ["s", "u"] {
-            agree(&format!("setp.le.{sign}{bits} p, a{w}, b{w}; setp.ne.{sign}{bits} q, a{w}, c{w}; selp.b{bits} d{w}, a{w}, c{w}, p;"));
+            agree(&format!(
+                "setp.le.{sign}{bits} p, a{w}, b{w}; setp.ne.{sign}{bits} q, a{w}, c{w}; selp.b{bits} d{w}, a{w}, c{w}, p;"
+            ));
         }
         agree(&format!("setp.gt.s32 p, c32, 0; @p mad.lo.s{bits} a{w}, a{w}, b{w}, a{w}; not.b{bits} d{w}, a{w};"));
     }

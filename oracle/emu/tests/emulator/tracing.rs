@@ -5,7 +5,13 @@ use warpsmith_launch::{BufferKey, Launch, LaunchError, RunOptions, ThreadId};
 use warpsmith_testkit::Trial;
 
 pub(crate) fn tests() -> Vec<Trial> {
-    crate::trials![a_thread_is_traced, a_stored_value_is_followed_to_its_origin, only_unrounded_products_fuse, a_launch_must_fit].into()
+    crate::trials![
+        a_thread_is_traced,
+        a_stored_value_is_followed_to_its_origin,
+        only_unrounded_products_fuse,
+        a_launch_must_fit
+    ]
+    .into()
 }
 
 const RELAY: &str = ".version 7.0 .target sm_80 .address_size 64

@@ -51,14 +51,14 @@ pub(super) const CACHES: &[Row] = &[
 
 #[rustfmt::skip]
 pub(super) const MBARRIER: &[Row] = &[
-    syncs("mbarrier.init(=0|.shared=3)", "< p$1 b32", "mbarrier.init@0.b64 [a0],a1", sm(80, 70)),
+    syncs("mbarrier.init(=0|.shared=3)", "< p$1 b32", "mbarrier.init@0.b64 [a0],reg1", sm(80, 70)),
     syncs("mbarrier.inval(=0|.shared=3)", "< p$1", "mbarrier.inval@0.b64 [a0]", sm(80, 70)),
     syncs("mbarrier.arrive(|.drop=_drop)(=0|.shared=3)", "b64 < p$2", "mbarrier.arrive$1@0.b64 d,[a0]", sm(80, 70)),
-    syncs("mbarrier.arrive(|.drop=_drop).noComplete(=0|.shared=3)", "b64 < p$2 b32", "mbarrier.arrive$1.noComplete@0.b64 d,[a0],a1", sm(80, 70)),
+    syncs("mbarrier.arrive(|.drop=_drop).noComplete(=0|.shared=3)", "b64 < p$2 b32", "mbarrier.arrive$1.noComplete@0.b64 d,[a0],reg1", sm(80, 70)),
     syncs("mbarrier.test.wait(=0|.shared=3)", "pred < p$1 b64", "mbarrier.test_wait@0.b64 d,[a0],reg1", sm(80, 70)),
     pure("mbarrier.pending.count", "b32 < b64", "mbarrier.pending_count.b64 d,reg0", sm(80, 70)),
-    syncs("mbarrier.(expect|complete).tx.scope.(cta|cluster).space.cta", "< p3 b32", "mbarrier.$1_tx.relaxed.$2.shared.b64 [a0],a1", sm(90, 80)),
-    syncs("mbarrier.(expect|complete).tx.scope.(cta|cluster).space.cluster", "< p7 b32", "mbarrier.$1_tx.relaxed.$2.shared::cluster.b64 [a0],a1", sm(90, 80)),
+    syncs("mbarrier.(expect|complete).tx.scope.(cta|cluster).space.cta", "< p3 b32", "mbarrier.$1_tx.relaxed.$2.shared.b64 [a0],reg1", sm(90, 80)),
+    syncs("mbarrier.(expect|complete).tx.scope.(cta|cluster).space.cluster", "< p7 b32", "mbarrier.$1_tx.relaxed.$2.shared::cluster.b64 [a0],reg1", sm(90, 80)),
     decoded(Effects::Any, "mbarrier.arrive(|.drop=_drop)(|.expect.tx=.expect_tx)(|.relaxed).scope.(cta|cluster).space.(cta|cluster)", arrive, sm(90, 78)).convergent(),
     decoded(Effects::Any, "mbarrier.(test).wait(|.parity)(|.relaxed).scope.(cta|cluster).space.cta", wait, sm(80, 70)).convergent(),
     decoded(Effects::Any, "mbarrier.(try).wait(|.parity)(|.tl)(|.relaxed).scope.(cta|cluster).space.cta", wait, sm(90, 78)).convergent(),
@@ -81,7 +81,7 @@ fn arrive(name: &Name<'_>) -> Decoded {
         if remote { ("< p7 b32", "shared::cluster", "_") } else { ("b64 < p3 b32", "shared", "d") };
     Decoded {
         signature: signature.to_owned(),
-        template: format!("mbarrier.arrive$1$2{ordering}.{space}.b64 {state},[a0],a1"),
+        template: format!("mbarrier.arrive$1$2{ordering}.{space}.b64 {state},[a0],reg1"),
         needs: if remote || name.has("expect") { needs.and(sm(90, 80)) } else { needs },
     }
 }
