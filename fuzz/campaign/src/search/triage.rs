@@ -1,6 +1,8 @@
 //! Turns a failing case into a finding, or into one more rule for a bug that is already known.
 
-use warpsmith_diff::{Case, check};
+use warpsmith_diff::{Case, Family, check, signature_of};
+use warpsmith_launch::Launch;
+use warpsmith_reducer::{Candidate, Error as ReduceError, reduce_finding};
 use warpsmith_smith::Traits;
 
 use super::source::Seeded;
@@ -34,12 +36,15 @@ impl Search<'_> {
         let (source, track) = (&self.sources[index], &mut campaign.state.tracks[index]);
         let Some((suspect, original)) = next_unexplained(source, track)? else { return Ok(()) };
         (self.watch)(Progress::Reducing { compiler: source.compiler.name(), seed: suspect.seed });
-        let Some(specimen) = self.reduce(source, &original)? else {
-            track.pending.pop_front();
-            let totals = &mut campaign.state.totals;
-            (totals.failed, totals.inconclusive) = (totals.failed.saturating_sub(1), totals.inconclusive + 1);
-            *totals.reasons.entry("inconclusive: it failed once, and not again by itself".into()).or_default() += 1;
-            return Ok(());
+        let specimen = match self.reduce(source, &original)? {
+            Ok(specimen) => specimen,
+            Err(doubt) => {
+                track.pending.pop_front();
+                let totals = &mut campaign.state.totals;
+                (totals.failed, totals.inconclusive) = (totals.failed.saturating_sub(1), totals.inconclusive + 1);
+                *totals.reasons.entry(format!("inconclusive: {}", signature_of(&doubt))).or_default() += 1;
+                return Ok(());
+            }
         };
 
         let rule = warpsmith_smith::culprit(original.module(), specimen.case.module());
@@ -63,12 +68,32 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// `None` if the case does not fail by itself.
-    fn reduce<'s>(&self, source: &'s Source, original: &Seeded) -> Result<Option<Specimen<'s>>, Error> {
+    /// The smallest case that fails as `original` does, or why that failure is no finding.
+    fn reduce<'s>(&self, source: &'s Source, original: &Seeded) -> Result<Result<Specimen<'s>, String>, Error> {
         let (compiler, settings) = (&source.compiler, self.settings(&[]));
-        let (case, launch) = (Case::parse(original.module().to_string())?, original.launch().clone());
-        let report = check(&case, Some(&launch), compiler, &settings)?;
-        Ok(report.verdict.is_compiler_fault().then_some(Specimen { case, launch, report, compiler }))
+        let (case, mut launch) = (Case::parse(original.module().to_string())?, original.launch().clone());
+        launch.clear_expects();
+        let mut options = warpsmith_reducer::Options::default();
+        options.jobs = self.budget.jobs;
+        let reduced = match reduce_finding(&case, Some(&launch), compiler, &settings, &options) {
+            Ok(reduced) => Some(reduced.best),
+            Err(ReduceError::Check(error)) => return Err(error.into()),
+            Err(ReduceError::Io(source)) => return Err(Error::io("write to", &std::env::temp_dir())(source)),
+            // With no second opinion, the oracle itself may be at fault.
+            Err(doubt @ ReduceError::NoReference(_)) if compiler.family() != Family::Own => {
+                return Ok(Err(doubt.to_string()));
+            }
+            Err(_) => None,
+        };
+        let smaller = reduced.map(|best| Ok::<_, Error>((Case::parse(best.text())?, launch_of(&best)))).transpose()?;
+        for (case, launch) in smaller.into_iter().chain([(case, launch)]) {
+            let report =
+                check(&case, launch.kernel.is_some().then_some(&launch), compiler, &settings.for_launch(&launch))?;
+            if report.verdict.is_compiler_fault() {
+                return Ok(Ok(Specimen { case, launch, report, compiler }));
+            }
+        }
+        Ok(Err("it failed once, and not again by itself".into()))
     }
 }
 
@@ -84,4 +109,11 @@ fn next_unexplained(source: &Source, track: &mut Track) -> Result<Option<(Suspec
         track.pending.pop_front();
     }
     Ok(None)
+}
+
+/// A crash needs no more of a launch than its flags.
+fn launch_of(reduced: &Candidate) -> Launch {
+    let mut launch = reduced.launch().cloned().unwrap_or_default();
+    launch.flags = reduced.flags().to_vec();
+    launch
 }
