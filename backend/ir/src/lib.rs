@@ -3,6 +3,20 @@
 //! A [`Module`] is flat tables with typed indices. Its [`Context`] interns names, types, constants and attributes; each
 //! defined function has a [`Body`]. There are no use lists: a pass records replacements and applies them in one sweep
 //! ([`Replacements`]). Nothing here knows what an instruction computes.
+//!
+//! [`parse`] reads every spelling from LLVM 3.2 on and upgrades nothing, and a module prints in the [`Spelling`] that it
+//! came in. [`verify`] checks it, [`link`] brings in what it uses of a library, and [`Module::to_dialect`] rewrites it for
+//! another reader.
+//!
+//! ```
+//! use warpsmith_ir::{Dialect, parse, verify};
+//!
+//! let module = parse("define i32 @get(ptr %p) {\n  %x = load i32, ptr %p\n  ret i32 %x\n}\n")?;
+//! verify(&module)?;
+//! let old = module.to_dialect(Dialect::llvm(7))?.to_string();
+//! assert!(old.contains("bitcast i8* %p to i32*"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod attribute_names;
 mod attributes;

@@ -42,6 +42,8 @@ pub(super) struct Token<'a> {
     /// Without sigil, quotes or colon. Escapes are not yet decoded.
     pub(super) text: &'a str,
     pub(super) number: i64,
+    /// Whether the text may hold escapes, or bytes that are not ASCII.
+    pub(super) is_raw: bool,
     pub(super) place: Place,
 }
 
@@ -78,7 +80,7 @@ fn small_number(digits: &[u8]) -> Option<i64> {
 
 impl<'a> Lexer<'a> {
     pub(super) fn new(text: &'a str) -> Self {
-        let token = Token { kind: Kind::End, text: "", number: 0, place: Place::default() };
+        let token = Token { kind: Kind::End, text: "", number: 0, is_raw: false, place: Place::default() };
         let mut lexer = Lexer { text, at: 0, line: 1, line_start: 0, token };
         lexer.advance();
         lexer
@@ -129,9 +131,20 @@ impl<'a> Lexer<'a> {
     }
 
     fn skip_blanks(&mut self) -> u8 {
+        // Most tokens follow one space or none.
+        self.at += usize::from(self.touches(b' '));
+        match self.byte(self.at) {
+            ..=b' ' | b';' | b'/' => self.skip_lines(),
+            first => first,
+        }
+    }
+
+    #[inline(never)]
+    fn skip_lines(&mut self) -> u8 {
         loop {
+            self.at = self.run_end(self.at, |byte| byte == b' ');
             match self.byte(self.at) {
-                b' ' | b'\t' | b'\r' => self.at += 1,
+                b'\t' | b'\r' => self.at += 1,
                 b'\n' => {
                     self.at += 1;
                     self.line += 1;
@@ -161,20 +174,27 @@ impl<'a> Lexer<'a> {
         self.at = end;
     }
 
-    fn name_end(&self, mut at: usize) -> usize {
-        while is_name_byte(self.byte(at)) {
+    fn run_end(&self, mut at: usize, belongs: impl Fn(u8) -> bool) -> usize {
+        let bytes = self.text.as_bytes();
+        while at < bytes.len() && belongs(bytes[at]) {
             at += 1;
         }
         at
     }
 
+    fn name_end(&self, at: usize) -> usize {
+        self.run_end(at, is_name_byte)
+    }
+
+    #[inline(always)]
     fn take(&mut self, kind: Kind, start: usize, end: usize) {
-        self.token.kind = kind;
+        (self.token.kind, self.token.is_raw) = (kind, false);
         self.token.text = &self.text[start..end];
         self.at = end;
     }
 
     /// Makes the token `kind` if its text, past `skip` bytes, is a number.
+    #[inline(always)]
     fn retag_number(&mut self, kind: Kind, skip: usize) -> bool {
         let number = small_number(&self.token.text.as_bytes()[skip..]);
         if let Some(number) = number {
@@ -196,28 +216,34 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline(never)]
     fn metadata(&mut self) {
         let start = self.at + 1;
         if self.byte(start).is_ascii_digit() {
             return self.name(Kind::Invalid, Kind::MetaNumber);
         }
-        let mut end = self.name_end(start);
+        let plain_end = self.name_end(start);
+        let mut end = plain_end;
         while self.byte(end) == b'\\' {
             end = self.name_end(end + 1);
         }
         self.take(if end == start { Kind::Mark(b'!') } else { Kind::MetaName }, start, end);
+        self.token.is_raw = end != plain_end;
     }
 
+    #[inline(never)]
     fn quoted(&mut self, kind: Kind, quote: usize) {
         match self.find(quote + 1, b'"') {
             Some(end) => {
                 (self.token.kind, self.token.text) = (kind, &self.text[quote + 1..end]);
-                self.jump(end + 1);
+                self.token.is_raw = !self.token.text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..b'\\' | b']'..=b'~'));
+                if self.token.is_raw { self.jump(end + 1) } else { self.at = end + 1 }
             }
             None => self.take(Kind::Invalid, quote, quote + 1),
         }
     }
 
+    #[inline(never)]
     fn string_or_label(&mut self) {
         self.quoted(Kind::String, self.at);
         if self.token.kind == Kind::String && self.touches(b':') {
@@ -245,6 +271,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline(never)]
     fn number(&mut self, start: usize) {
         let mut end = self.name_end(start + 1);
         if self.byte(end) == b'+' {

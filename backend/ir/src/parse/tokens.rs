@@ -140,13 +140,9 @@ impl<'a> Parser<'a> {
 
     /// Takes the current token, and interns its text.
     pub(super) fn take_symbol(&mut self) -> Symbol {
-        let text = self.lexer.token.text;
+        let Token { text, is_raw, .. } = self.lexer.token;
         self.advance();
-        if text.bytes().all(|byte| byte.is_ascii() && byte != b'\\' && byte != b'\r') {
-            self.module.cx.symbol(text)
-        } else {
-            self.module.cx.symbol_from_bytes(&unescape(text))
-        }
+        if is_raw { self.module.cx.symbol_from_bytes(&unescape(text)) } else { self.module.cx.symbol(text) }
     }
 
     pub(super) fn string(&mut self) -> Parsed<Symbol> {

@@ -79,7 +79,8 @@ fn positions(body: &Body) -> Checked<Positions> {
             "a block must stand once",
         )?;
     }
-    let mut positions = Positions::with_capacity(body.insts.len());
+    let mut positions = Positions::new();
+    positions.resize(body.insts.len());
     for &block in &body.order {
         let insts = &body[block].insts;
         require(!insts.is_empty(), "a block must end in a terminator")?;

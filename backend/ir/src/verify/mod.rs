@@ -112,7 +112,7 @@ impl<'a> Verifier<'a> {
         Verifier {
             module,
             cx: &module.cx,
-            constants: SecondaryMap::new(),
+            constants: SecondaryMap::with_capacity(module.cx.const_count()),
             signatures: SecondaryMap::new(),
             sized: SecondaryMap::new(),
             standing: FxHashSet::default(),
