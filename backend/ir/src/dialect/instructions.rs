@@ -50,6 +50,8 @@ fn known_flags(cx: &Context, op: Op, ty: Type, dialect: Dialect) -> Flags {
         Op::Binary(BinaryOp::Or) | Op::Cast(CastOp::ZExt) => (18, Flags::all()),
         Op::Cast(CastOp::Trunc | CastOp::UiToFp) => (19, Flags::all()),
         Op::GetElementPtr { .. } => (19, Flags::NUSW | Flags::NUW),
+        // libNVVM was built before LLVM 20 was finished.
+        Op::Cast(CastOp::FpTrunc | CastOp::FpExt) if dialect.is_nvvm => (21, Flags::all()),
         Op::ICmp(_) | Op::Cast(CastOp::FpTrunc | CastOp::FpExt) => (20, Flags::all()),
         Op::Select | Op::Phi | Op::Call { .. } if cx.is_aggregate(ty) => (20, Flags::all()),
         Op::Select | Op::Phi => (10, Flags::all()),

@@ -236,7 +236,11 @@ impl<'a> Lexer<'a> {
         match self.find(quote + 1, b'"') {
             Some(end) => {
                 (self.token.kind, self.token.text) = (kind, &self.text[quote + 1..end]);
-                self.token.is_raw = !self.token.text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..b'\\' | b']'..=b'~'));
+                self.token.is_raw = !self
+                    .token
+                    .text
+                    .bytes()
+                    .fold(true, |plain, byte| plain & matches!(byte, b' '..=b'[' | b']'..=b'~'));
                 if self.token.is_raw { self.jump(end + 1) } else { self.at = end + 1 }
             }
             None => self.take(Kind::Invalid, quote, quote + 1),

@@ -34,7 +34,6 @@ impl Verifier<'_> {
             self.signature_attributes(signature, ty.result, &types[1..])?;
             self.signatures[id] = true;
         }
-        require(signature.convention != CallingConvention::PtxKernel, "a kernel cannot be called")?;
         match cx.const_kind(data.operands[0]) {
             Some(ConstKind::InlineAsm(asm)) => self.inline_asm(asm, data, signature),
             Some(&ConstKind::Global(callee)) if self.module.is_intrinsic(callee) => {

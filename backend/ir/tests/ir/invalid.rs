@@ -1,21 +1,25 @@
 //! `cases/invalid`: small modules with a blank line between them. In each, the line at fault ends in `; error: WORDS`.
-//! LLVM must refuse each too, unless it says `; ours alone: WHY`.
+//! LLVM must refuse each too.
 
 use std::fs;
 use std::path::Path;
 
 use warpsmith_ir::{parse, verify};
 
-use crate::{Checked, directives, llvm};
+use crate::{Checked, llvm};
 
 pub(crate) fn check(path: &Path) -> Checked {
     let text = fs::read_to_string(path)?;
-    let faults: Vec<String> = text.split("\n\n").filter_map(|case| check_case(case).err().map(|fault| format!("{case}\n=> {fault}"))).collect();
+    let faults: Vec<String> = text
+        .split("\n\n")
+        .filter_map(|case| check_case(case).err().map(|fault| format!("{case}\n=> {fault}")))
+        .collect();
     if faults.is_empty() { Ok(()) } else { Err(faults.join("\n\n").into()) }
 }
 
 fn check_case(case: &str) -> Result<(), String> {
-    let mut marked = (1..).zip(case.lines()).filter_map(|(number, line)| Some((number, line.split_once("; error: ")?.1)));
+    let mut marked =
+        (1..).zip(case.lines()).filter_map(|(number, line)| Some((number, line.split_once("; error: ")?.1)));
     let (line, words) = marked.next().ok_or("no line is marked")?;
     let module = parse(case).map_err(|error| (error.place, error.message));
     let refusal = module.and_then(|module| verify(&module).map_err(|error| (error.place, error.message)));
@@ -23,8 +27,7 @@ fn check_case(case: &str) -> Result<(), String> {
     if place.line != line || !message.contains(words) {
         return Err(format!("line {}: {message}", place.line));
     }
-    let must_agree = directives(case, "ours alone").next().is_none();
-    match must_agree.then(|| llvm("llvm-as-22", &["--disable-output"], case)).flatten() {
+    match llvm("llvm-as-22", &["--disable-output"], case) {
         Some(Ok(_)) => Err("LLVM accepts it".into()),
         _ => Ok(()),
     }

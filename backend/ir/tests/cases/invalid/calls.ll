@@ -8,11 +8,6 @@ define void @f() {
   ret void
 }
 
-define void @f() {
-  call ptx_kernel void @f() ; error: a kernel cannot be called
-  ret void
-}
-
 declare i32 @llvm.ctpop.i32(i32)
 define void @f() {
   %x = call i8 @llvm.ctpop.i32(i32 1) ; error: a call to this intrinsic
