@@ -118,8 +118,9 @@ impl Walk<'_> {
 
     fn ordering(&mut self, name: &str, atomic: Atomicity) {
         self.emit(atomic.ordering != Ordering::Monotonic, format_args!("{name}+{}", atomic.ordering.name()));
-        if !self.module.cx.text(atomic.scope).is_empty() {
-            self.emit(true, format_args!("{name}+syncscope"));
+        let scope = self.module.cx.text(atomic.scope);
+        if !scope.is_empty() {
+            self.emit(true, format_args!("scope:{scope}"));
         }
     }
 

@@ -74,12 +74,20 @@ impl Walk<'_> {
         }
         self.emit(!is_native(class), format_args!("{subject}:{side}{class}"));
         self.emit(false, format_args!("type:{class}"));
+        let is_odd_wide = cx.int_bits(cx.scalar_type(ty)).is_some_and(|bits| bits > 64 && bits != 128);
+        if is_odd_wide {
+            self.emit(true, format_args!("{subject}:{side}odd-wide"));
+        }
         if let Some((_, len)) = cx.as_vector(ty) {
+            let class = if is_odd_wide { "odd-wide" } else { class };
             self.emit(false, format_args!("type:vector"));
             self.emit(true, format_args!("{subject}:vector"));
             self.emit(!len.is_power_of_two() || len == 1, format_args!("{subject}:v{len}"));
             self.emit(false, format_args!("{subject}:{side}v{len}{class}"));
-            self.emit(matches!(class, "i1" | "odd" | "i8"), format_args!("{subject}:{side}vector.{class}"));
+            self.emit(
+                matches!(class, "i1" | "i8" | "odd" | "odd-wide"),
+                format_args!("{subject}:{side}vector.{class}"),
+            );
         }
         let members = match cx.kind(ty) {
             TypeKind::Struct(data) => {
