@@ -45,6 +45,10 @@ pub(crate) struct Snippet {
     pub synchronises: bool,
     /// Whether it reads a register that says when or where the thread runs.
     pub reads_clock: bool,
+    /// Whether it is or concerns an asynchronous copy.
+    pub copies: bool,
+    /// Whether it is skipped until a snippet has copied.
+    pub only_after_copies: bool,
 }
 
 const MONOTONIC: [&str; 15] =
@@ -93,6 +97,8 @@ impl Snippet {
             template: template.into(),
             flow: flow(&statements(template), bindings.len()),
             bindings,
+            copies: mentions(&["cp.async"]),
+            only_after_copies: false,
             synchronises: mentions(&["atom", "red.", "volatile", "relaxed", "acquire", "release"]),
             reads_clock: mentions(&["%clock", "%globaltimer", "smid", "warpid", "%gridid", "%pm", "activemask"]),
         }

@@ -56,6 +56,10 @@ impl Emitter<'_> {
                 let operands: SmallVec<[Operand; 3]> = operands.iter().map(operand).collect::<Lowered<_>>()?;
                 self.operation(*op, *flags, data.ty, &operands)?
             }
+            // `inrange` only limits what may be accessed, and the others with one operand only how it is linked.
+            ConstKind::Wrapped { keyword, operands } if self.cx.text(*keyword) != "ptrauth" && !operands.is_empty() => {
+                self.constant(operands[0])?
+            }
             _ => return unsupported(format!("the constant {}", self.scope.module.const_text(constant))),
         })
     }

@@ -82,7 +82,8 @@ fn doubt(function: FloatFn, operands: &[Val; 3], result: u64, bounds: bool) -> R
         return integer_result(function, &samples, &spans, result, width);
     }
     let mut span = Span::of(function.result_format(), result);
-    each_combination(&samples, |operands| span = span.with(function.apply(operands)));
+    // The samples have the zeros that flushing gives, and `with_licences` adds those of the result.
+    each_combination(&samples, |operands| span = span.with(unflushed(function).apply(operands)));
     let mut hints = passed_on(function, operands, &spans);
     if loose {
         span = other_results(function, operands, &spans, span)?;
@@ -214,10 +215,8 @@ fn integer_result(
     let number = |bits: u64| if is_signed { i128::from(signed(bits, width)) } else { bits.into() };
     let (mut below, mut above, mut specified) = (0, 0, true);
     each_combination(samples, |operands| {
-        for function in [function, unflushed(function)] {
-            let distance = number(function.apply(operands)) - number(shown);
-            (below, above) = (below.max(-distance), above.max(distance));
-        }
+        let distance = number(unflushed(function).apply(operands)) - number(shown);
+        (below, above) = (below.max(-distance), above.max(distance));
         specified &= !is_unspecified(function, operands[0]);
     });
     let cause = if spans[0].is_empty() { Cause::NanPayload } else { Cause::Rounding };
@@ -271,9 +270,7 @@ fn other_results(function: FloatFn, operands: &[Val; 3], spans: &[Span; 3], mut 
     let [a, b, c] = *spans;
     let other = |op, spans: [Span; 3]| hull(FloatFn { op, ..unflushed(function) }, &spans);
     let flushed = |span: Span| if function.flush == Flush::Never { span } else { span.or_flushed() };
-    if function.flush == Flush::Expected && op.int_operand(0).or(op.int_operand(1)).is_none() {
-        span = span.union(other(op, *spans));
-    }
+
     match op {
         FloatOp::MulAdd => span = span.union(other(FloatOp::Add, [flushed(other(FloatOp::Mul, *spans)), c, c])),
         FloatOp::Div if flags.intersects(Flags::ARCP | Flags::AFN) => {

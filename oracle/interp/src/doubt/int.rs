@@ -25,10 +25,7 @@ pub(crate) fn apply(function: IntFn, operands: &[Val; 3]) -> Val {
     } else if may_poison(function, operands) {
         all.spread(function.to).into()
     } else {
-        let result = |operands| {
-            let undefined = function.op.divides() && function.bad_division(concrete[0], concrete[1]).is_some();
-            Some(function.apply(operands)).filter(|_| !undefined)
-        };
+        let result = |operands| function.apply(operands);
         fields(function, operands)
             .or_else(|| try_each(used, function.width, function.to, result))
             .unwrap_or_else(|| by_range_or_bits(function, operands, bits))
@@ -44,7 +41,7 @@ pub(crate) fn opaque(function: impl Fn([u64; 3]) -> u64, operands: &[Val; 3], wi
     } else {
         // Which bits undef reaches is not known, and to call too many of them undef would blame a sound branch.
         let unknown = || Unknown { undef: 0, ..merged(operands, width).spread(to) }.into();
-        try_each(operands, width, to, |operands| Some(result(operands))).unwrap_or_else(unknown)
+        try_each(operands, width, to, result).unwrap_or_else(unknown)
     };
     Val { bits: result(operands.each_ref().map(|operand| operand.bits)), doubt }
 }
@@ -63,15 +60,15 @@ pub(super) fn each_combination(lists: &[impl AsRef<[u64]>], mut visit: impl FnMu
     }
 }
 
-fn try_each(operands: &[Val], width: u32, to: u32, function: impl Fn([u64; 3]) -> Option<u64>) -> Option<Doubt> {
+fn try_each(operands: &[Val], width: u32, to: u32, function: impl Fn([u64; 3]) -> u64) -> Option<Doubt> {
     let lists: smallvec::SmallVec<[_; 3]> = operands.iter().map(|it| it.choices(width)).collect::<Option<_>>()?;
     if lists.iter().map(|list| list.len()).product::<usize>() > MOST_COMBINATIONS {
         return None;
     }
-    let shown = function(std::array::from_fn(|index| operands.get(index).map_or(0, |operand| operand.bits)))?;
+    let shown = function(std::array::from_fn(|index| operands.get(index).map_or(0, |operand| operand.bits)));
     let (mut least, mut most, mut differing) = (0, 0, 0);
     each_combination(&lists, |operands| {
-        let result = function(operands).unwrap_or(!shown & ones(to));
+        let result = function(operands);
         let distance = signed(result.wrapping_sub(shown), to);
         (least, most, differing) = (distance.min(least), distance.max(most), differing | result ^ shown);
     });
@@ -102,7 +99,10 @@ fn may_poison(function: IntFn, operands: &[Val; 3]) -> bool {
     let with = |flags| function.flags.contains(flags);
     let may_be_zero = |val: &Val| val.bounds(width).0 == 0;
     let ragged = match function.op {
-        op if op.divides() => !b.is_certain() && may_be_zero(b) || with(Flags::EXACT),
+        op if op.divides() => {
+            let least = extremes(a, width, true)[0];
+            may_be_zero(b) || function.bad_division(least, b.bounds(width).1).is_some() || with(Flags::EXACT)
+        }
         IntOp::LShr | IntOp::AShr if with(Flags::EXACT) => {
             !b.is_certain() || (a.bits | a.unknown(width).mask) & ones(b.bits.min(64) as u32) != 0
         }

@@ -9,6 +9,8 @@ pub(crate) mod int;
 mod parts;
 mod regroup;
 mod span;
+#[cfg(test)]
+mod tests;
 
 use std::rc::Rc;
 

@@ -21,6 +21,10 @@ type Operands = Vec<Lanes<u64>>;
 impl Turn<'_, '_, '_> {
     /// Whether any lane goes on.
     pub(super) fn assembly(&mut self, snippet: &Snippet) -> Result<bool, Stop> {
+        if snippet.only_after_copies && !self.run.state.snippet_has_copied {
+            return Ok(true);
+        }
+        self.run.state.snippet_has_copied |= snippet.copies;
         let bindings = snippet.bindings.iter();
         let mut operands: Operands =
             bindings.map(|it| it.input.map_or(Lanes::splat(0), |input| *self.row(input.reg))).collect();
@@ -114,7 +118,7 @@ impl Turn<'_, '_, '_> {
         }
         self.spoil(snippet, self.mask, &Unknown { undef: 0, ..unknown }.into());
         // An asynchronous copy brings its own tags, so only doubts of the inputs and of atomics reach what is stored.
-        let spoils_stores = from_inputs || !snippet.template.contains("cp.async") && unknown.mask != 0;
+        let spoils_stores = from_inputs || !snippet.copies && unknown.mask != 0;
         for touch in touches.iter().filter(|touch| touch.store && (spoils_stores || self.strays.lost.has(touch.lane))) {
             self.machine.set_tags(
                 &Access::new(Space::Generic, 1, 0),

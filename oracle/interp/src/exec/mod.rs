@@ -51,6 +51,7 @@ struct State {
     races: Vec<Fault>,
     /// By `pc`.
     snippets: FxHashMap<u32, Snippet>,
+    snippet_has_copied: bool,
     regions: Regions,
     astray: Vec<Place>,
     blocks_astray: FxHashSet<[u32; 3]>,

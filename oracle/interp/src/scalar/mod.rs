@@ -5,6 +5,8 @@ pub(crate) mod float;
 pub(crate) mod format;
 pub(crate) mod int;
 pub(crate) mod nvvm;
+#[cfg(test)]
+pub(crate) mod tests;
 pub(crate) mod wide;
 
 /// The low `width` bits, for a width from 0 to 64.

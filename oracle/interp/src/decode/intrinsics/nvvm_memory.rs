@@ -6,6 +6,7 @@ use warpsmith_machine::{Ordering, Space};
 use super::{Emitter, Invocation, Lowered, Row, effect, look_up, malformed, need, nothing, one};
 use crate::code::{Items, Kind, Memory, Op};
 use crate::scalar::int::IntOp;
+use crate::snippet::Snippet;
 
 const NVVM: &str = "llvm.nvvm.";
 
@@ -16,7 +17,7 @@ pub(super) const ROWS: &[Row] = &[
     (NVVM, "ptr internal.addrspace.wrap", convert_pointer),
     (NVVM, "isspacep.global isspacep.shared isspacep.local isspacep.const", is_in_space),
     (NVVM, "cp.async.ca.shared.global cp.async.cg.shared.global", copy_async),
-    (NVVM, "cp.async.commit.group cp.async.wait.group cp.async.wait.all", nothing),
+    (NVVM, "cp.async.commit.group cp.async.wait.group cp.async.wait.all", wait_for_copies),
     (NVVM, "prefetch prefetchu applypriority nanosleep compiler.warn griddepcontrol pm.event setmaxnreg", nothing),
     (NVVM, "exit", |emit, _| effect(emit, Op::Exit)),
 ];
@@ -85,4 +86,14 @@ fn copy_async(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     let (rest, size) = (emit.offset(target, copied, 1, Flags::empty()), emit.int(IntOp::Sub, &[whole, copied]));
     let fill = Memory::Fill { to: emit.plain_place(rest, 1)?, byte: emit.literal(8, 0).reg, size };
     effect(emit, Op::Memory(fill))
+}
+
+/// The intrinsic's own copies are done already, but those that inline PTX has started are the emulator's to finish.
+fn wait_for_copies(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    let template = match call.word() {
+        "all" => "cp.async.wait_all;".into(),
+        _ if call.args.is_empty() => "cp.async.commit_group;".into(),
+        _ => format!("cp.async.wait_group {};", need(emit.known(call.scalar(0)?))?),
+    };
+    effect(emit, Op::Assembly(Box::new(Snippet { only_after_copies: true, ..Snippet::new(&template, Vec::new()) })))
 }

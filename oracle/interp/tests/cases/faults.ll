@@ -1,0 +1,135 @@
+; Each kernel ends early, and says where and why.
+
+@fixed = constant i32 1
+
+define ptx_kernel void @division() {
+  %q = udiv i32 1, 0  ; ends: division by zero
+  ret void
+}
+
+define ptx_kernel void @wide_division() {
+  %q = srem i65 -18446744073709551616, -1  ; ends: least value by -1
+  ret void
+}
+
+define ptx_kernel void @division_by_undef() {
+  %odd = or i32 undef, 1
+  %fine = udiv i32 1, %odd
+  %q = udiv i32 1, undef  ; ends: division by poison or undef
+  ret void
+}
+
+define ptx_kernel void @branch() {
+  br i1 poison, label %next, label %next  ; ends: branch on poison
+next:
+  ret void
+}
+
+define ptx_kernel void @switch() {
+  switch i8 undef, label %next []  ; ends: branch on undef
+next:
+  ret void
+}
+
+define ptx_kernel void @bounds(ptr %p) {
+  %past = getelementptr inbounds i32, ptr %p, i32 65
+  store i32 0, ptr %past  ; ends: out of bounds, at byte 260 of argument 0
+  ret void
+}
+
+define ptx_kernel void @poison_address(ptr %p) {
+  %out = getelementptr inbounds i8, ptr %p, i32 -1
+  %in = getelementptr inbounds i8, ptr %out, i32 1
+  %byte = load i8, ptr %in  ; ends: pointer that is poison
+  ret void
+}
+
+define ptx_kernel void @alignment(ptr %p) {
+  %odd = getelementptr i8, ptr %p, i32 4
+  %fine = load <2 x i32>, ptr %odd, align 4
+  %pair = load <2 x i32>, ptr %odd  ; ends: not aligned to 8
+  ret void
+}
+
+define ptx_kernel void @constant() {
+  store i32 0, ptr @fixed  ; ends: read-only
+  ret void
+}
+
+define internal ptr @dangling() {
+  %slot = alloca i32
+  ret ptr %slot
+}
+
+define ptx_kernel void @after_return() {
+  %slot = call ptr @dangling()
+  store i32 0, ptr %slot  ; ends: 4-byte store
+  ret void
+}
+
+define ptx_kernel void @overlap(ptr %p) {
+  %next = getelementptr i8, ptr %p, i32 1
+  call void @llvm.memmove.p0.p0.i32(ptr %next, ptr %p, i32 2, i1 false)
+  call void @llvm.memcpy.p0.p0.i32(ptr %next, ptr %p, i32 2, i1 false)  ; ends: overlap
+  ret void
+}
+
+define ptx_kernel void @assumption() {
+  call void @llvm.assume(i1 false)  ; ends: of false
+  ret void
+}
+
+define ptx_kernel void @promise(ptr %p) {
+  %outside = load i8, ptr %p, !range !0  ; = poison
+  %defined = load i8, ptr %p, !range !0, !noundef !{}  ; ends: is poison
+  ret void
+}
+
+define ptx_kernel void @no_function(ptr %p) {
+  call void %p()  ; ends: where there is no function
+  ret void
+}
+
+define internal void @forever() {
+  call void @forever()  ; ends: calls nest deeper
+  ret void
+}
+
+define ptx_kernel void @recursion() {
+  call void @forever()
+  ret void
+}
+
+define ptx_kernel void @loop() {
+  br label %again
+again:
+  br label %again  ; ends: still running
+}
+
+@message = constant [6 x i8] c"n > 0\00"
+@file = constant [5 x i8] c"a.cu\00"
+
+define ptx_kernel void @assertion() {
+  call void @__assertfail(ptr @message, ptr @file, i32 7, ptr null, i64 1)  ; ends: assertion `n > 0` failed at a.cu:7
+  unreachable
+}
+
+define ptx_kernel void @only_when_reached() {
+  br i1 false, label %never, label %next
+never:
+  call void @elsewhere()
+  br label %next
+next:
+  %size = call i32 @llvm.nvvm.txq.width(i64 0)  ; ends: not modelled: the intrinsic `llvm.nvvm.txq.width`
+  ret void
+}
+
+define ptx_kernel void @wrong_operands() {
+  %sum = call float @llvm.nvvm.add.rn.f(float 1.0)  ; ends: not modelled: this form of
+  ret void
+}
+
+declare void @elsewhere()
+declare void @__assertfail(ptr, ptr, i32, ptr, i64)
+
+!0 = !{i8 1, i8 5}

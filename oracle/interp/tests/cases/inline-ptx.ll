@@ -1,0 +1,36 @@
+; The emulator runs inline PTX, and doubts pass through it.
+
+@tile = addrspace(3) global [4 x i32] undef, align 16
+
+define ptx_kernel void @operands() {
+  %sum = call i32 asm "add.s32 $0, $0, $2;", "=r,0,n"(i32 40, i32 2)  ; = 42
+  %halves = call {i16, i16} asm "mov.b32 {$0, $1}, $2;", "=h,=h,r"(i32 65538)  ; = {2, 1}
+  %pair = call <2 x half> asm "neg.f16x2 $0, $1;", "=r,r"(<2 x half> <half 1.0, half -2.0>)  ; = {-1.0, 2.0}
+  %spoilt = call i32 asm "and.b32 $0, $1, 0;", "=r,r"(i32 poison)  ; = poison
+  %time = call i32 asm sideeffect "mov.u32 $0, %clock;", "=r"()
+  %masked = and i32 %time, 0  ; = 0
+  ret void
+}
+
+define ptx_kernel void @bounds(ptr addrspace(1) %a, ptr addrspace(1) %b, ptr %c, ptr %d) {
+  %about = call float @llvm.nvvm.ex2.approx.f(float 0.5)
+  call void asm sideeffect "@$2 st.global.b32 [ $1 + 0 ], { $0 };", "r,l,b"(float %about, ptr addrspace(1) %a, i1 true)  ; allows 0x3fb504f1 forbids 0x3fb504e0
+  %back = call float asm sideeffect "mov.u32 $0, 0x0;\0A@$2 ld.global.b32 { $0 }, [ $1 + 0 ];", "=r,l,b"(ptr addrspace(1) %a, i1 true)  ; = 1.4142135 (bounded)
+  %skipped = call i32 asm sideeffect "mov.u32 $0, $1;\0A@$3 ld.global.b32 { $0 }, [ $2 + 0 ];", "=r,r,l,b"(i32 7, ptr addrspace(1) poison, i1 false)  ; = 7
+  call void asm sideeffect "st.global.v2.b32 [ $2 ], { $0, $1 };", "r,r,l"(i32 poison, i32 3, ptr addrspace(1) %b)  ; allows 0x3ffffffff forbids 0x200000000
+  %rounded = call half asm "{ cvt.rn.f16.f32 $0, $1;}", "=h,f"(float %about)  ; = 1.4140625
+  %inverse = call float asm "rcp.approx.ftz.f32 $0,$1;", "=f,f"(float %about)
+  store float %inverse, ptr %c  ; allows 0x3f3504f0 0x3f3504f6 forbids 0x3f3504d0
+  %counted = call i32 asm "popc.b32 $0, $1;", "=r,r"(float %about)
+  store i32 %counted, ptr %d  ; allows ?
+  ret void
+}
+
+define ptx_kernel void @copies_end_at_the_intrinsic(ptr addrspace(1) %p) {
+  store i32 5, ptr addrspace(1) %p
+  call void asm sideeffect "cp.async.cg.shared.global [ $0 ], [ $1 ], 16;", "r,l"(ptr addrspace(3) @tile, ptr addrspace(1) %p)
+  call void @llvm.nvvm.cp.async.commit.group()
+  call void @llvm.nvvm.cp.async.wait.group(i32 0)
+  %copied = load i32, ptr addrspace(3) @tile  ; = 5
+  ret void
+}

@@ -1,0 +1,113 @@
+//! What a caller of the library sees besides the outcome: recordings, options, refusals and the list of intrinsics.
+
+use warpsmith_interp::{BlockLimits, Interpreter, Options, Recording, State, modelled_intrinsics, models_intrinsic};
+use warpsmith_launch::{Allowed, End, Launch, LaunchError, ThreadId};
+use warpsmith_testkit::{Failed, Trial};
+
+use crate::run;
+
+pub(crate) fn tests() -> Vec<Trial> {
+    vec![
+        Trial::test("a recording has blocks and values", recording),
+        Trial::test("options decide on contraction", contraction),
+        Trial::test("the caller gives the layout", layout),
+        Trial::test("a launch must keep to the kernel's bounds", bounds),
+        Trial::test("inline PTX needs an emulator", no_emulator),
+        Trial::test("the list of intrinsics", intrinsics),
+    ]
+}
+
+const WORDS: &str = "block = 2\n[[arg]]\ntype = \"u32\"\nzeros = 2\n";
+
+fn recording() -> Result<(), Failed> {
+    let module = warpsmith_ir::parse(
+        "define ptx_kernel void @k(ptr %out) {
+           %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+           %less = sub nuw i32 %thread, 1
+           br i1 true, label %ran, label %skipped
+         ran:
+           ret void
+         skipped:
+           ret void
+         }",
+    )?;
+    let (kernel, mut recording) = (module.kernels()[0], Recording::default());
+    Interpreter::new(&module, &Options::default()).observe(&Launch::parse(WORDS)?, &mut recording)?;
+    let body = module.bodies[kernel].as_ref().ok_or("no body")?;
+    assert_eq!(body.order.iter().map(|&block| recording.ran(kernel, block)).collect::<Vec<_>>(), [true, true, false]);
+    let less = body[body.entry()].insts[1];
+    let held = |x| {
+        recording
+            .held_by(kernel, less, ThreadId { block: [0; 3], thread: [x, 0, 0] })
+            .map(|it| (it[0].state(), it[0].bits()))
+    };
+    assert_eq!(held(0).map(|(state, _)| state).collect::<Vec<_>>(), [State::Poison]);
+    assert_eq!(held(1).collect::<Vec<_>>(), [(State::Exact, 0)]);
+    assert!(recording.history(kernel, less).is_some_and(|history| history.count == 2 && history.varies));
+    Ok(())
+}
+
+fn contraction() -> Result<(), Failed> {
+    let module = warpsmith_ir::parse(
+        "define ptx_kernel void @k(ptr %out) {
+           %square = fmul float 4097.0, 4097.0
+           %rest = fsub float %square, 16785408.0
+           store float %rest, ptr %out
+           ret void
+         }",
+    )?;
+    let (launch, mut options) = (Launch::parse(WORDS)?, Options::default());
+    assert_eq!(run(&module, &launch, &options)?.buffers[0].leeway, []);
+    options.contract_all = true;
+    let leeway = &run(&module, &launch, &options)?.buffers[0].leeway;
+    assert!(matches!(leeway[0].allowed, Allowed::Interval { low: 0.0, high: 1.0, nan: false, .. }), "{leeway:?}");
+    options.bounds = false;
+    assert_eq!(run(&module, &launch, &options)?.buffers[0].leeway, []);
+    Ok(())
+}
+
+fn layout() -> Result<(), Failed> {
+    let module = warpsmith_ir::parse(
+        "target datalayout = \"e-i128:32\"
+         define ptx_kernel void @k(ptr %out) {
+           store i32 ptrtoint (ptr getelementptr ({i8, i128}, ptr null, i32 0, i32 1) to i32), ptr %out
+           ret void
+         }",
+    )?;
+    let (launch, mut options) = (Launch::parse(WORDS)?, Options::default());
+    assert_eq!(run(&module, &launch, &options)?.buffers[0].bytes[0], 16);
+    options.layout = "e-i64:64".parse()?;
+    assert_eq!(run(&module, &launch, &options)?.buffers[0].bytes[0], 8);
+    Ok(())
+}
+
+fn bounds() -> Result<(), Failed> {
+    let module = warpsmith_ir::parse(
+        "define ptx_kernel void @required(ptr %out) \"nvvm.reqntid\"=\"4,2\" { ret void }
+         define ptx_kernel void @most(ptr %out) { ret void }
+         !nvvm.annotations = !{!0}
+         !0 = !{ptr @most, !\"maxntidx\", i32 1}",
+    )?;
+    assert_eq!(BlockLimits::of(&module, module.kernels()[0]).required, Some([4, 2, 1]));
+    for kernel in ["required", "most"] {
+        let launch = Launch::parse(&format!("kernel = \"{kernel}\"\n{WORDS}"))?;
+        assert!(matches!(Interpreter::new(&module, &Options::default()).run(&launch), Err(LaunchError::Mismatch(_))));
+    }
+    Ok(())
+}
+
+fn no_emulator() -> Result<(), Failed> {
+    let module =
+        warpsmith_ir::parse("define ptx_kernel void @k() {\ncall void asm \"membar.gl;\", \"\"()\nret void\n}")?;
+    let outcome = Interpreter::new(&module, &Options::default()).run(&Launch::default())?;
+    assert_eq!(outcome.end, End::NotModelled { what: "inline PTX".into(), line: 2 });
+    Ok(())
+}
+
+fn intrinsics() -> Result<(), Failed> {
+    let names = modelled_intrinsics();
+    assert!(names.is_sorted_by(|a, b| a < b), "a name has two rows");
+    assert!(names.iter().all(|name| models_intrinsic(&format!("{name}.i32")) || name.contains("reflect")));
+    assert!(models_intrinsic("llvm.nvvm.fma.rz.ftz.f") && !models_intrinsic("llvm.nvvm.tex.1d.v4f32.s32"));
+    Ok(())
+}
