@@ -10,6 +10,10 @@ use crate::error::{Error, Result};
 use crate::link_time::evaluate;
 use crate::select::{Shared, select};
 
+/// How many bytes of parameters ptxas allows any kernel, and one for sm_70 and PTX 8.1.
+const USUAL_PARAM_BYTES: u64 = 4352;
+const MOST_PARAM_BYTES: u64 = 32764;
+
 /// How PTX spells the linkage of a symbol.
 pub(super) fn linkage(linkage: Linkage, is_defined: bool) -> Option<ptx::Linkage> {
     match linkage {
@@ -65,10 +69,22 @@ fn head(shared: &Shared, layouts: &Layouts, global: Global) -> Result<(Function,
     Ok((function, abi))
 }
 
+fn require_room_for_params(shared: &Shared, kernel: Global, abi: &Abi, part: &mut Part) -> Result {
+    let place = shared.module.globals[kernel].place;
+    let size = abi.params.iter().fold(0, |size, slot| slot.align.round_up(size).saturating_add(slot.size));
+    let what = format_args!("a kernel with {size} bytes of parameters");
+    match size {
+        ..=USUAL_PARAM_BYTES => Ok(()),
+        _ if size <= MOST_PARAM_BYTES => shared.target.require(&mut part.version, Needs::new(70, 81), place, what),
+        _ => Err(Error::unsupported(place, format!("{what} is over PTX's limit of {MOST_PARAM_BYTES}"))),
+    }
+}
+
 pub(super) fn define(shared: &Shared, layouts: &Layouts, global: Global, part: &mut Part) -> Result {
     let Some(body) = &shared.module.bodies[global] else { return Ok(()) };
     let (mut function, abi) = head(shared, layouts, global)?;
     if function.kind == FunctionKind::Entry {
+        require_room_for_params(shared, global, &abi, part)?;
         function.directives =
             shared.annotations.launch_bounds(shared.module, global, shared.target, &mut part.version)?;
     }

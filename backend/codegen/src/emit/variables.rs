@@ -87,6 +87,11 @@ pub(super) fn emit(shared: &Shared, layouts: &Layouts, order: &Order) -> Result<
         Item::Variable(variable).print_to(&mut writer.part.text);
     }
     for &global in &order.sorted {
+        let (cx, data) = (&shared.module.cx, &shared.module.globals[global]);
+        if cx.has_attribute(data.qualifiers, "thread_local") {
+            let message = format!("all threads share `{}`, as PTX has no `thread_local`", cx.text(data.name));
+            writer.part.warnings.push((data.place, message));
+        }
         let mut variable = writer.variable(global)?;
         if is_early.contains(global) {
             variable.linkage.get_or_insert(ptx::Linkage::Visible);
