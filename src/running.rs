@@ -56,6 +56,20 @@ pub(crate) struct LaunchFile {
 }
 
 impl LaunchFile {
+    /// As [`LaunchFile::read`], and puts its flags before those of `settings`. One that has only flags is no launch.
+    pub(crate) fn apply(&self, input: &Path, settings: &mut Settings) -> anyhow::Result<Option<Launch>> {
+        let Some(launch) = self.read(input)? else { return Ok(None) };
+        *settings = settings.for_launch(&launch);
+        let within = |at: [u32; 3], sizes: [u32; 3]| at.iter().zip(sizes).all(|(&at, size)| at < size);
+        match settings.run.trace {
+            _ if launch.has_only_flags() => Ok(None),
+            Some(id) if !(within(id.thread, launch.block) && within(id.block, launch.grid)) => {
+                anyhow::bail!("the launch has no {id} to trace")
+            }
+            _ => Ok(Some(launch)),
+        }
+    }
+
     /// The launch that was given, or the one beside `input`.
     pub(crate) fn read(&self, input: &Path) -> anyhow::Result<Option<Launch>> {
         let beside = Some(input.with_extension("toml")).filter(|path| path.is_file());
@@ -99,13 +113,4 @@ pub(crate) fn thread_id(text: &str) -> Result<ThreadId, String> {
     let (thread, block) = text.split_once('@').unwrap_or((text, "0"));
     let id = triple(thread).zip(triple(block)).map(|(thread, block)| ThreadId { thread, block });
     id.ok_or_else(|| "expected a thread such as 5 or 1,2,0, and perhaps its block: 5@1".into())
-}
-
-/// Refuses to trace a thread that `launch` does not have.
-pub(crate) fn check_traced(traced: Option<ThreadId>, launch: &Launch) -> anyhow::Result<()> {
-    let within = |at: [u32; 3], sizes: [u32; 3]| at.iter().zip(sizes).all(|(&at, size)| at < size);
-    match traced.filter(|id| !(within(id.thread, launch.block) && within(id.block, launch.grid))) {
-        Some(id) => anyhow::bail!("the launch has no {id} to trace"),
-        None => Ok(()),
-    }
 }

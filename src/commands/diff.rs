@@ -70,11 +70,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
     let mut settings = arguments.limits.settings(arguments.target.words());
     (settings.run.seed, settings.run.trace) = (arguments.seed, arguments.trace);
     (settings.schedules, settings.gpu) = (arguments.schedules, arguments.gpu);
-    let launch = arguments.launch.read(&arguments.file)?;
-    if let Some(launch) = &launch {
-        running::check_traced(arguments.trace, launch)?;
-        settings = settings.for_launch(launch);
-    }
+    let launch = arguments.launch.apply(&arguments.file, &mut settings)?;
     let case = running::read_case(&arguments.file, &arguments.ir_limits, &arguments.libraries, &settings)?;
     let trial = Trial::run(&case, launch.as_ref(), &compilers(arguments, &case)?, &settings)?;
     if arguments.json {

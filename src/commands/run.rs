@@ -69,8 +69,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
     if arguments.gpu {
         running::guard_children()?;
     }
-    let launch = arguments.launch.read(&arguments.file)?;
-    launch.iter().try_for_each(|launch| running::check_traced(arguments.trace, launch))?;
+    let launch = arguments.launch.apply(&arguments.file, &mut settings)?;
     let is_ptx = arguments.file.extension().is_some_and(|extension| extension == "ptx" || extension == "s");
     let Run { launch, outcome, text } =
         if is_ptx { emulate(arguments, launch, &settings) } else { interpret(arguments, launch, &settings) }?;
@@ -89,7 +88,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
 }
 
 fn derived(launch: Launch) -> Launch {
-    output::note("no launch file was found, so this launch is derived from the signature");
+    output::note("no launch was given, so this one is derived from the signature");
     launch
 }
 
@@ -109,7 +108,6 @@ fn emulate(arguments: &Arguments, launch: Option<Launch>, settings: &Settings) -
 }
 
 fn interpret(arguments: &Arguments, launch: Option<Launch>, settings: &Settings) -> anyhow::Result<Run> {
-    let settings = &launch.as_ref().map_or_else(|| settings.clone(), |launch| settings.for_launch(launch));
     let case = running::read_case(&arguments.file, &arguments.ir_limits, &arguments.libraries, settings)?;
     let mut launch = launch.map_or_else(|| derive_launch(&case, settings).map(derived), Ok)?;
     let outcome = if arguments.gpu {

@@ -12,7 +12,7 @@ use crate::{Case, Compiler, Deviation, Error, Family, LlvmTool, Ptxas, Reference
 
 /// Compiles `case`, has ptxas judge the PTX, runs both, and compares.
 ///
-/// The launch may name a device function, which then gets a kernel wrapped round it. With no launch, every function is
+/// The launch may name a device function, which then gets a kernel wrapped round it. With no launch, or one that has only flags, every function is
 /// tried under launches derived from its signature.
 pub fn check(case: &Case, launch: Option<&Launch>, compiler: &Compiler, settings: &Settings) -> Result<Report, Error> {
     if settings.gpu {
@@ -20,7 +20,7 @@ pub fn check(case: &Case, launch: Option<&Launch>, compiler: &Compiler, settings
     }
     let settings = &launch.map_or_else(|| settings.clone(), |launch| settings.for_launch(launch));
     let compiles_ir = !matches!(compiler.family(), Family::Nvcc | Family::Ptx) && case.cuda_source().is_none();
-    let mut report = match launch {
+    let mut report = match launch.filter(|launch| !launch.has_only_flags()) {
         Some(launch) => match compiles_ir.then(|| case.wrapped_for(launch)).flatten() {
             Some((case, launch)) => check_launch(&case, &launch, compiler, settings)?,
             None => check_launch(case, launch, compiler, settings)?,
@@ -62,13 +62,13 @@ pub(crate) fn cores() -> usize {
 }
 
 fn check_launch(case: &Case, launch: &Launch, compiler: &Compiler, settings: &Settings) -> Result<Report, Error> {
-    let reference = Reference::new(case.module(), launch, compiler, settings)?;
+    let reference = Reference::new(case.module(), launch, compiler, settings);
     match Built::new(case, compiler, settings)? {
-        Ok(built) => Ok(built.annotate(built.judge(&reference, launch)?)),
+        Ok(built) => Ok(built.annotate(built.judge(&reference?, launch)?)),
         // A crash is one whatever the launch does; a refusal says less than the input's own fault.
         Err(report) if report.verdict.is_compiler_fault() => Ok(*report),
         Err(report) => {
-            Ok(reference.objection().filter(|it| it.verdict == Verdict::UndefinedBehaviour).unwrap_or(*report))
+            Ok(reference?.objection().filter(|it| it.verdict == Verdict::UndefinedBehaviour).unwrap_or(*report))
         }
     }
 }

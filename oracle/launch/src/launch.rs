@@ -93,6 +93,11 @@ impl Default for Launch {
 }
 
 impl Launch {
+    /// Whether it gives compiler flags and nothing else, as the file beside a crash does. Launches are then derived.
+    pub fn has_only_flags(&self) -> bool {
+        !self.flags.is_empty() && *self == Self { flags: self.flags.clone(), ..Self::default() }
+    }
+
     /// Saturates.
     pub fn threads_per_block(&self) -> u64 {
         volume(self.block)

@@ -3,7 +3,8 @@
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use rand_pcg::Pcg32;
-use warpsmith_ir::{Body, FloatKind, Global, Layouts, MetaData, Module, Op, Type, TypeKind, Value, address_space};
+use warpsmith_interp::BlockLimits;
+use warpsmith_ir::{Body, FloatKind, Global, Layouts, Module, Op, Type, TypeKind, Value, address_space};
 use warpsmith_launch::{self as launch, Arg, Buffer, Contents, Element, ElementType, Launch, Memory};
 
 use super::wrap::{COPIED_WORDS, Entry};
@@ -15,6 +16,8 @@ const FIRST_SIZE: u64 = 8 * COPIED_WORDS;
 pub(super) const MAX_SIZE: u64 = 1 << 20;
 /// The memory that pointers inside values and buffers point to.
 const POINTEE: &str = "pointee";
+/// With its position, the name of the memory that a centred argument points into.
+pub(super) const CENTRED: &str = "around.";
 
 /// What sort of numbers a launch gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +39,8 @@ pub(super) struct Guess {
     pub(super) threads: u32,
     /// For each argument and then the pointee, the least size in bytes.
     pub(super) sizes: Vec<u64>,
+    /// The arguments that point into the middle of their memory, since the function reaches back from them.
+    pub(super) centred: Vec<usize>,
     pub(super) shared_bytes: u32,
 }
 
@@ -78,7 +83,10 @@ impl Inputs<'_> {
                         accessed_type(body, position).filter(|&ty| self.layouts.size(cx, ty) > 0).unwrap_or(Type::I32);
                     let (ty, elements) =
                         self.elements(pointee, size_of(position), &mut numbers(position, guess.style))?;
-                    Arg::Buffer(buffer(ty, elements))
+                    match guess.centred.contains(&position) {
+                        true => self.centre(&mut launch.memories, position, buffer(ty, elements))?,
+                        false => Arg::Buffer(buffer(ty, elements)),
+                    }
                 }
             });
         }
@@ -87,34 +95,31 @@ impl Inputs<'_> {
             let (ty, elements) = self.elements(result, 0, &mut numbers(0, Style::Zeros))?;
             launch.args.push(Arg::Buffer(Buffer::zeros(ty, elements.len() as u64)));
         }
-        if launch.args.iter().any(holds_address) {
+        if launch.args.iter().any(points_to_pointee) {
             let (ty, elements) =
                 self.elements(Type::I32, size_of(launch.args.len()), &mut numbers(launch.args.len(), guess.style))?;
             launch.memories.push(Memory { name: POINTEE.into(), buffer: buffer(ty, elements) });
         }
         launch.kernel = Some(module.name(self.entry.kernel?).to_owned());
-        launch.block = self.required_block().unwrap_or([guess.threads, 1, 1]);
+        let bounds = BlockLimits::of(module, self.entry.kernel?);
+        let threads = bounds.most_threads.map_or(guess.threads, |most| most.clamp(1, guess.threads.into()) as u32);
+        launch.block = bounds.required.unwrap_or([threads, 1, 1]);
         launch.shared_bytes = guess.shared_bytes;
         launch.globals = self.visible_variables();
         Some(launch)
     }
 
-    fn required_block(&self) -> Option<[u32; 3]> {
-        let (module, function) = (self.module, self.entry.function);
-        let attributes = module.cx.signature(module.globals[function].signature()?).function;
-        let mut sizes = [None; 3];
-        for (size, text) in
-            sizes.iter_mut().zip(module.cx.attribute_text(attributes, "nvvm.reqntid").unwrap_or_default().split(','))
-        {
-            *size = text.trim().parse().ok();
-        }
-        for (_, key, value) in module.annotations().filter(|&(subject, ..)| subject == function) {
-            let axis = ["reqntidx", "reqntidy", "reqntidz"].iter().position(|&name| name == key);
-            if let (Some(axis), MetaData::Const(size)) = (axis, &module.metadata[value]) {
-                sizes[axis] = module.cx.as_uint(*size).and_then(|size| size.try_into().ok());
-            }
-        }
-        sizes.iter().any(Option::is_some).then(|| sizes.map(|size| size.unwrap_or(1)))
+    /// The argument that points to the middle of `buffer`, which becomes a memory.
+    fn centre(&self, memories: &mut Vec<Memory>, position: usize, buffer: Buffer) -> Option<Arg> {
+        let name = format!("{CENTRED}{position}");
+        let address =
+            Element::Address { memory: name.as_str().into(), offset: (buffer.size() / 2).next_multiple_of(256) };
+        memories.push(Memory { name, buffer });
+        Some(Arg::Value(launch::Value { ty: self.address_type()?, elements: vec![address] }))
+    }
+
+    fn address_type(&self) -> Option<ElementType> {
+        ElementType::unsigned(self.layouts.rules().pointer_bits(0) as usize / 8)
     }
 
     /// The variables that the host could read after the launch, and that a compiler must therefore keep as they are.
@@ -158,7 +163,7 @@ impl Inputs<'_> {
         let count = size.div_ceil(stride.max(1)).max(1);
         let mut image = Image { bytes: vec![0; (count * stride) as usize], pointers: Vec::new() };
         (0..count).for_each(|index| self.fill(&mut image, 8 * index * stride, ty, numbers));
-        let word = ElementType::unsigned(self.layouts.rules().pointer_bits(0) as usize / 8)?;
+        let word = self.address_type()?;
         image.pointers.retain(|offset| offset % word.size() == 0 && image.bytes.len().is_multiple_of(word.size()));
         let ty = if image.pointers.is_empty() { self.element_type(ty) } else { word };
         let mut elements = launch::Value::from_bytes(ty, &image.bytes).elements;
@@ -196,11 +201,11 @@ impl Inputs<'_> {
     }
 }
 
-fn holds_address(arg: &Arg) -> bool {
+fn points_to_pointee(arg: &Arg) -> bool {
     match arg {
         Arg::Value(launch::Value { elements, .. })
         | Arg::Buffer(Buffer { contents: Contents::Elements(elements), .. }) => {
-            elements.iter().any(|element| matches!(element, Element::Address { .. }))
+            elements.iter().any(|element| matches!(element, Element::Address { memory, .. } if **memory == *POINTEE))
         }
         Arg::Buffer(_) => false,
     }

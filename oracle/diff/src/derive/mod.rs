@@ -7,9 +7,9 @@ mod wrap;
 
 use warpsmith_interp::Options;
 use warpsmith_ir::{Layouts, Module};
-use warpsmith_launch::{BufferKey, End, Fault, FaultKind, Launch, Outcome};
+use warpsmith_launch::{BadAccess, BufferKey, End, Fault, FaultKind, Launch, Outcome};
 
-use self::inputs::{Guess, Inputs, MAX_SIZE, Style};
+use self::inputs::{CENTRED, Guess, Inputs, MAX_SIZE, Style};
 pub use self::ptx::derive_ptx_launch;
 use self::wrap::Entry;
 pub(crate) use self::wrap::Wrapped;
@@ -62,6 +62,7 @@ fn guesses(entry: Entry, seed: u64) -> impl Iterator<Item = Guess> {
         seed,
         threads,
         sizes: Vec::new(),
+        centred: Vec::new(),
         shared_bytes: 0,
     })
 }
@@ -157,23 +158,32 @@ fn settle(inputs: &Inputs<'_>, mut guess: Guess, options: &Options) -> Result<(L
     }
 }
 
+/// Makes room for `access`, if there can be any.
+fn grow(guess: &mut Guess, launch: &Launch, access: &BadAccess) -> Option<()> {
+    let position = match &access.buffer {
+        BufferKey::Arg(position) => *position,
+        BufferKey::Memory(name) => name.strip_prefix(CENTRED).map_or(Some(launch.args.len()), |it| it.parse().ok())?,
+        BufferKey::Global(_) => return None,
+    };
+    let size = launch.buffers().find(|(key, _)| *key == access.buffer)?.1.size();
+    let reach = access.offset.unsigned_abs().saturating_add(access.size);
+    if reach > MAX_SIZE || size >= MAX_SIZE || (access.offset < 0 && position == launch.args.len()) {
+        return None;
+    }
+    if access.offset < 0 && !guess.centred.contains(&position) {
+        guess.centred.push(position);
+    }
+    guess.sizes.resize(launch.args.len() + 1, 0);
+    guess.sizes[position] = (2 * reach.max(size).max(256)).next_power_of_two().min(MAX_SIZE);
+    Some(())
+}
+
 /// Whether it found something to change.
 fn adjust(guess: &mut Guess, launch: &Launch, fault: &Fault) -> bool {
-    let past_end = fault.access.as_ref().filter(|access| fault.kind == FaultKind::OutOfBounds && access.offset >= 0);
-    if let Some(access) = past_end {
-        let position = match access.buffer {
-            BufferKey::Arg(position) => Some(position),
-            BufferKey::Memory(_) => Some(launch.args.len()),
-            BufferKey::Global(_) => None,
-        };
-        let needed = (access.offset as u64).saturating_add(access.size);
-        guess.sizes.resize(launch.args.len() + 1, 0);
-        if let Some(size) =
-            position.map(|position| &mut guess.sizes[position]).filter(|size| **size < needed && needed <= MAX_SIZE)
-        {
-            *size = (2 * needed).next_power_of_two().min(MAX_SIZE);
-            return true;
-        }
+    if fault.kind == FaultKind::OutOfBounds
+        && fault.access.as_ref().is_some_and(|access| grow(guess, launch, access).is_some())
+    {
+        return true;
     }
     if fault.kind == FaultKind::OutOfBounds
         && fault.message.contains("shared_bytes")
@@ -182,7 +192,6 @@ fn adjust(guess: &mut Guess, launch: &Launch, fault: &Fault) -> bool {
         guess.shared_bytes = (guess.shared_bytes * 4).max(1024);
         return true;
     }
-    let fewer =
-        BLOCKS.into_iter().find(|&threads| threads < guess.threads).filter(|_| launch.block == [guess.threads, 1, 1]);
+    let fewer = BLOCKS.into_iter().find(|&threads| threads < guess.threads).filter(|_| launch.threads_per_block() > 1);
     fewer.map(|threads| guess.threads = threads).is_some()
 }

@@ -47,7 +47,8 @@ impl Listing<'_> {
 
     fn row(&self, line: u32, value: String) -> [String; 4] {
         let place = if line == 0 { String::new() } else { format!("{}{line}", self.prefix) };
-        [self.side.into(), place, self.source(line), value]
+        let source = if line == 0 { "(in a wrapper or a library)".into() } else { self.source(line) };
+        [self.side.into(), place, source, value]
     }
 
     fn store_row(&self, store: Option<Place>, value: String) -> [String; 4] {

@@ -37,7 +37,7 @@ define void @variable(i64 %x) {
   ret void
 }
 
-define ptx_kernel void @far(ptr %data, i32 %stride) {
+define ptx_kernel void @far(ptr %data, i32 %stride) "nvvm.maxntid"="8" {
   %id = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
   %row = mul i32 %id, %stride
   %cell = getelementptr [100 x float], ptr %data, i32 %row
@@ -58,3 +58,9 @@ define ptx_kernel void @pointer_in_struct(%view %view) {
 }
 
 declare i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+
+define i32 @reaches_back(ptr %p) {
+  %before = getelementptr i32, ptr %p, i64 -300
+  %value = load i32, ptr %before
+  ret i32 %value
+}
