@@ -48,6 +48,7 @@ pub(crate) fn run(mut module: Module, options: &Options, notes: &mut dyn FnMut(N
         if optimizes {
             function.run("simplify", optimize::simplify)?;
             function.run("widen", optimize::widen_accesses)?;
+            function.run("latches", optimize::branch_to_returns)?;
         }
         function.run("dead-code", optimize::remove_dead_code)?;
         Ok(())

@@ -7,7 +7,7 @@ use super::memory::{Access, WIDEST_ACCESS};
 use super::term::Term;
 use crate::builtin::Builtin;
 
-/// The most units that are moved with no loop.
+/// The most words, or smaller units, that are moved with no loop.
 const STRAIGHT_UNITS: u64 = 32;
 
 /// A call of `memcpy`, `memmove` or `memset`, as any release of LLVM spells it.
@@ -80,7 +80,7 @@ impl<'l> Access<'l> {
             }
         };
         match (length.as_constant(), source) {
-            (Some(size), _) if size <= STRAIGHT_UNITS * unit.min(8) => straight(0, size),
+            (Some(size), _) if size <= STRAIGHT_UNITS * unit.min(4) => straight(0, size),
             (known, Source::Memory(from, _)) if overlaps => {
                 let unit = known.map_or(1, |size| unit.min(1 << size.trailing_zeros()));
                 let backwards = lowering.is_below(from.pointer, self.pointer);

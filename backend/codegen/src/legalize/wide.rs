@@ -1,6 +1,9 @@
 //! Integers of more than 64 bits, as `i64` limbs.
 
-use warpsmith_ir::{BinaryOp, Flags, IntPredicate, Op, Type};
+use warpsmith_ir::{
+    AttributeValue, BinaryOp, ConstKind, Flags, InlineAsm, InstData, IntPredicate, Op, SignatureData, TailCall, Type,
+};
+use warpsmith_ptx::Needs;
 
 use super::lowering::{Lowering, Shape};
 use super::term::{Term, Terms};
@@ -67,8 +70,50 @@ impl<'l> Lowering<'l> {
         }
     }
 
+    /// The limbs of a sum or difference, by PTX's carry flag. Nothing may come between the instructions that share
+    /// that, so they are one piece of inline assembly.
+    fn with_carry_flag(&'l self, op: BinaryOp, pairs: &[(Term<'l>, Term<'l>)]) -> Terms<'l> {
+        let count = pairs.len();
+        let step = |index: usize| {
+            let (carry_in, carry_out) = (if index > 0 { "c" } else { "" }, if index + 1 < count { ".cc" } else { "" });
+            format!(
+                "{}{carry_in}{carry_out}.u64 ${index}, ${}, ${};",
+                op.name(),
+                count + 2 * index,
+                count + 2 * index + 1
+            )
+        };
+        let text = (0..count).map(step).collect::<Vec<_>>().join("\n\t");
+        let constraints = [vec!["=&l"; count], vec!["l"; 2 * count]].concat().join(",");
+        let (ty, mut data) = {
+            let cx = &mut *self.cx_mut();
+            let ty = cx.struct_type(&vec![Type::I64; count], false);
+            let mut signature = SignatureData::new(cx.function_type(ty, &vec![Type::I64; 2 * count], false));
+            signature.function = cx.with_attribute(signature.function, "readnone", AttributeValue::None);
+            let assembly =
+                InlineAsm { text: cx.symbol(&text), constraints: cx.symbol(&constraints), ..InlineAsm::default() };
+            let call = Op::Call { signature: cx.intern_signature(signature), tail: TailCall::None };
+            (ty, InstData::new(call, ty, &[cx.intern_const(Type::PTR, ConstKind::InlineAsm(assembly)).into()]))
+        };
+        data.operands.extend(pairs.iter().flat_map(|(left, right)| [left.value(), right.value()]));
+        self.unglued(ty, self.push(data).into()).parts().collect()
+    }
+
     /// The limbs of a sum or difference.
-    fn carry_chain(&'l self, op: BinaryOp, pairs: impl ExactSizeIterator<Item = (Term<'l>, Term<'l>)>) -> Terms<'l> {
+    fn carry_chain(&'l self, op: BinaryOp, pairs: impl Iterator<Item = (Term<'l>, Term<'l>)>) -> Terms<'l> {
+        let pairs: Vec<_> = pairs.collect();
+        let is_zero = |limb: Term<'l>| limb.as_constant() == Some(0);
+        let cannot_carry =
+            |&&(left, right): &&(Term<'l>, Term<'l>)| is_zero(right) || (is_zero(left) && op == BinaryOp::Add);
+        let (quiet, rest) = pairs.split_at(pairs.iter().take_while(cannot_carry).count());
+        let folds = rest.iter().all(|(left, right)| left.as_constant().and(right.as_constant()).is_some());
+        if rest.len() > 1 && !folds && self.target.offers(Needs::new(20, 43)) {
+            return quiet
+                .iter()
+                .map(|&(left, right)| left.binary(op, right))
+                .chain(self.with_carry_flag(op, rest))
+                .collect();
+        }
         let step = |left: Term<'l>, right: Term<'l>, is_last: bool| {
             let result = left.binary(op, right);
             let carry = match op {
@@ -79,7 +124,7 @@ impl<'l> Lowering<'l> {
             (result, carry)
         };
         let (count, mut carry) = (pairs.len(), self.truth(false));
-        let limbs = pairs.enumerate().map(|(index, (left, right))| {
+        let limbs = pairs.into_iter().enumerate().map(|(index, (left, right))| {
             let (partial, first) = step(left, right, index + 1 == count);
             let (limb, second) = step(partial, carry.zext(Type::I64), index + 1 == count);
             carry = first | second;

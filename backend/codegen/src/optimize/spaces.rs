@@ -91,6 +91,8 @@ struct Inference<'f, 'u, 'a> {
     other_twins: FxHashMap<(Value, u32), Value>,
     /// The derived pointers that are needed as they are.
     kept: EntitySet<Inst>,
+    /// The phis and selects among those that are global, which are cast from their twins so that no loop carries both.
+    cast_back: EntitySet<Inst>,
     /// The derived pointers whose twins still have generic operands.
     unfinished: Vec<(Inst, u32)>,
     prologue: Vec<Inst>,
@@ -107,6 +109,7 @@ impl<'f, 'u, 'a> Inference<'f, 'u, 'a> {
             twins: SecondaryMap::new(),
             other_twins: FxHashMap::default(),
             kept: EntitySet::new(),
+            cast_back: EntitySet::new(),
             unfinished: Vec::new(),
             prologue: Vec::new(),
         };
@@ -238,12 +241,19 @@ impl<'f, 'u, 'a> Inference<'f, 'u, 'a> {
         }
         while let Some(inst) = needed.pop() {
             let data = &self.function.body[inst];
-            if self.kept.insert(inst) {
+            if matches!(data.op, Op::Phi | Op::Select)
+                && self.origins[inst].space() == Some(GLOBAL)
+                && self.inferred(inst.into()).is_some()
+            {
+                self.kept.insert(inst);
+                self.cast_back.insert(inst);
+            } else if self.kept.insert(inst) {
                 needed.extend(
                     data.operands[sources(data).unwrap_or_default()].iter().filter_map(|source| source.as_inst()),
                 );
             }
         }
+        self.cast_back.clone().iter().for_each(|phi| _ = self.twin(phi.into(), GLOBAL));
         let mut replacements = Replacements::default();
         for (user, position, operand, space) in changes {
             let twin = self.twin(operand, space);
@@ -317,16 +327,23 @@ impl<'f, 'u, 'a> Inference<'f, 'u, 'a> {
 
     /// Puts each new instruction after the one that it is the twin of, and drops what no longer has a use.
     fn place_twins(&mut self, order: &[Block]) {
-        let mut insts = Vec::new();
+        let (mut insts, mut casts) = (Vec::new(), Vec::new());
         for &block in order {
             insts.append(&mut self.function.body[block].insts);
             self.function.body[block].insts.append(&mut self.prologue);
             for inst in insts.drain(..) {
+                if self.function.body[inst].op != Op::Phi {
+                    self.function.body[block].insts.append(&mut casts);
+                }
                 let data = &self.function.body[inst];
                 let is_derived = sources(data).is_some() && self.inferred(inst.into()).is_some();
                 let twin =
                     self.twins[inst].and_then(Value::as_inst).filter(|_| data.op != Op::Cast(CastOp::AddrSpaceCast));
-                if twin != Some(inst) && (!is_derived || self.kept.contains(inst)) {
+                if let Some(twin) = twin.filter(|_| self.cast_back.contains(inst)) {
+                    self.function.body[inst] =
+                        InstData::new(Op::Cast(CastOp::AddrSpaceCast), Type::PTR, &[twin.into()]);
+                    casts.push(inst);
+                } else if twin != Some(inst) && (!is_derived || self.kept.contains(inst)) {
                     self.function.body[block].insts.push(inst);
                 }
                 if let Some(twin) = twin {

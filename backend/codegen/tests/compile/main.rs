@@ -10,6 +10,7 @@ mod libdevice;
 mod options;
 mod phis;
 mod support;
+mod walk;
 
 fn main() {
     let suites = [
@@ -22,6 +23,7 @@ fn main() {
         large::tests,
         options::tests,
         phis::tests,
+        walk::tests,
     ];
     warpsmith_testkit::run(suites.into_iter().flat_map(|suite| suite()).collect())
 }

@@ -6,13 +6,12 @@
 mod address;
 mod division;
 mod memory;
+mod merge;
 mod rules;
 
-use std::hash::BuildHasher;
-
+use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
 use warpsmith_ir::{BinaryOp, Block, CastOp, Cfg, Context, Dominators, Flags, Inst, InstData, Op, Type, Value};
 
 pub(crate) use self::division::high_product;
@@ -20,7 +19,6 @@ use super::branches::{merge_blocks, remove_unreachable_blocks, retain_edges};
 use super::effects::Effect;
 use super::fold::{self, fold};
 use crate::error::Result;
-use crate::legalize::STRICT;
 use crate::pass::Function;
 
 /// How deep rules may nest before an instruction is left as it is.
@@ -42,26 +40,12 @@ pub(crate) fn simplify(function: &mut Function) -> Result {
 /// What is known of an instruction that has been seen.
 #[derive(Clone, Copy, Default)]
 struct Facts {
-    is_seen: bool,
+    /// Where it stands.
+    home: PackedOption<Block>,
     replacement: Option<Value>,
     /// The bits of an integer that are always clear. Flags are not believed for this: a value that breaks them is
     /// poison, but may share its register with lanes that are not.
     zeros: u64,
-}
-
-/// What makes two instructions with no effect equal.
-#[derive(PartialEq, Eq, Hash)]
-struct Key<'a> {
-    op: Op,
-    ty: Type,
-    is_strict: bool,
-    operands: &'a [Value],
-}
-
-impl<'a> Key<'a> {
-    fn of(data: &'a InstData) -> Self {
-        Key { op: data.op, ty: data.ty, is_strict: data.flags.contains(STRICT), operands: &data.operands }
-    }
 }
 
 struct Simplifier<'f, 'u, 'a> {
@@ -69,8 +53,10 @@ struct Simplifier<'f, 'u, 'a> {
     dominators: Dominators,
     is_legal: bool,
     facts: SecondaryMap<Inst, Facts>,
-    /// The latest instruction of each kind with no effect, with its hash and block.
-    available: HashTable<(u64, Inst, Block)>,
+    /// The latest instruction of each kind with no effect, with its hash.
+    available: HashTable<(u32, Inst)>,
+    /// The blocks that still list instructions which have moved up.
+    deserted: EntitySet<Block>,
     memory: memory::Memory,
     /// The blocks whose branch was found to have one target.
     decided: SecondaryMap<Block, Option<Block>>,
@@ -94,6 +80,7 @@ impl<'f, 'u, 'a> Simplifier<'f, 'u, 'a> {
             facts: SecondaryMap::with_capacity(body.insts.len()),
             available: HashTable::with_capacity(if is_legal { body.insts.len() } else { 0 }),
             memory: memory::Memory::new(&function.unit.module.cx),
+            deserted: EntitySet::new(),
             decided: SecondaryMap::new(),
             unreachable: EntitySet::new(),
             block: entry,
@@ -131,7 +118,7 @@ impl<'f, 'u, 'a> Simplifier<'f, 'u, 'a> {
         for &inst in &*insts {
             self.current = inst;
             let replacement = if self.function.body[inst].op == Op::Phi { self.phi(inst) } else { self.visit(inst) };
-            self.facts[inst] = Facts { is_seen: true, replacement, ..self.facts[inst] };
+            self.facts[inst] = Facts { home: block.into(), replacement, ..self.facts[inst] };
         }
         self.memory.leave(block);
     }
@@ -152,7 +139,7 @@ impl<'f, 'u, 'a> Simplifier<'f, 'u, 'a> {
             }
         }
         // A value that comes round a loop has not been seen yet, and may still be replaced.
-        if is_single && only.is_some_and(|only| only.as_inst().is_none_or(|inst| self.facts[inst].is_seen)) {
+        if is_single && only.is_some_and(|only| only.as_inst().is_none_or(|inst| self.facts[inst].home.is_some())) {
             return only;
         }
         self.facts[phi].zeros = zeros;
@@ -198,30 +185,6 @@ impl<'f, 'u, 'a> Simplifier<'f, 'u, 'a> {
         replacement
     }
 
-    /// An earlier instruction that computes the same. If there is none, `inst` becomes the one.
-    fn equal_value(&mut self, inst: Inst) -> Option<Value> {
-        let (body, block) = (&mut self.function.body, self.block);
-        let (key, flags) = (Key::of(&body[inst]), body[inst].flags);
-        let hash = FxBuildHasher.hash_one(&key);
-        let is_equal =
-            |&(other_hash, other, _): &(u64, Inst, Block)| other_hash == hash && Key::of(&body[other]) == key;
-        let entry = self.available.entry(hash, is_equal, |entry| entry.0).or_insert((hash, inst, block)).into_mut();
-        if entry.1 != inst && self.dominators.dominates(entry.2, block) {
-            body[entry.1].flags &= flags;
-            return Some(entry.1.into());
-        }
-        *entry = (hash, inst, block);
-        None
-    }
-
-    /// The result of this operation, if it has been computed already.
-    fn existing(&self, op: Op, ty: Type, operands: &[Value]) -> Option<Value> {
-        let key = Key { op, ty, is_strict: false, operands };
-        let is_equal = |&(_, other, _): &(u64, Inst, Block)| Key::of(&self.function.body[other]) == key;
-        let &(_, inst, block) = self.available.find(FxBuildHasher.hash_one(&key), is_equal)?;
-        self.dominators.dominates(block, self.block).then_some(inst.into())
-    }
-
     /// Notes where a branch goes, if it can only go one way.
     fn decide(&mut self, branch: Inst) {
         let (cx, data) = (self.cx(), &self.function.body[branch]);
@@ -240,6 +203,9 @@ impl<'f, 'u, 'a> Simplifier<'f, 'u, 'a> {
     /// Rewrites what comes round loops, and takes out the edges and blocks that are never taken.
     fn finish(self) {
         let body = &mut self.function.body;
+        for block in self.deserted.iter() {
+            body[block].insts.retain(|&inst| self.facts[inst].home == block.into());
+        }
         for &block in &body.order {
             let is_unreachable = self.unreachable.contains(block);
             for &inst in &body.blocks[block].insts {
@@ -284,7 +250,7 @@ impl<'f, 'u, 'a> Simplifier<'f, 'u, 'a> {
         let inst = body.insts.push(InstData { place, debug_location, ..InstData::new(op, ty, operands) });
         self.rewrite(inst).or_else(|| self.equal_value(inst)).unwrap_or_else(|| {
             self.function.body[self.block].insts.push(inst);
-            self.facts[inst].is_seen = true;
+            self.facts[inst].home = self.block.into();
             inst.into()
         })
     }

@@ -82,6 +82,9 @@ impl Simplifier<'_, '_, '_> {
         if matches!(op, UDiv | SDiv | URem | SRem) {
             return self.division_rules(op, bits, left, right);
         }
+        if let narrowed @ Some(_) = self.in_32_bits(op, bits, left, right) {
+            return narrowed;
+        }
         let (constant, possible) = (self.number(right)?, self.possible(left, bits));
         match op {
             And if possible & !constant == 0 => return Some(left),
@@ -102,9 +105,26 @@ impl Simplifier<'_, '_, '_> {
                 self.binary(op, value, both)
             }
             (Shl, Shl) | (LShr, LShr) if is_in_range => self.binary_int(op, value, first + constant),
+            (AShr, LShr) if constant + 1 == bits.into() => self.binary(op, value, right),
             (Shl, LShr) if is_in_range && first == constant => self.binary_int(And, value, mask(bits) >> constant),
             _ => return None,
         })
+    }
+
+    /// An operation on `i64` as one on `i32`, where operands and result all fit. One that may scale an index is left.
+    fn in_32_bits(&mut self, op: BinaryOp, bits: u32, left: Value, right: Value) -> Option<Value> {
+        use BinaryOp::*;
+        let fits = |value| match self.as_cast(value) {
+            Some((cast, word)) => cast == CastOp::ZExt && self.type_of(word) == Type::I32,
+            None => self.number(value).is_some_and(|number| number >> 32 == 0),
+        };
+        let is_wanted = bits == 64 && matches!(op, Add | Mul | LShr | And | Or | Xor) && fits(left) && fits(right);
+        if !is_wanted || self.possible_result(Op::Binary(op), bits, left, Some(right), None) >> 32 != 0 {
+            return None;
+        }
+        let [left, right] = [left, right].map(|operand| self.resize(CastOp::ZExt, operand, Type::I32));
+        let result = self.binary(op, left, right);
+        Some(self.resize(CastOp::ZExt, result, Type::I64))
     }
 
     /// A simpler value that has the same `wanted` bits as `value`.
@@ -135,11 +155,17 @@ impl Simplifier<'_, '_, '_> {
         {
             return Some(self.make(Op::Cast(op), ty, &[part]));
         }
+        // In two steps, the second can be part of a widening product.
+        if bits == 64 && (2..32).contains(&source_bits) {
+            let word = self.make(Op::Cast(op), Type::I32, &[value]);
+            return Some(self.make(Op::Cast(op), ty, &[word]));
+        }
         let (first, original) = inner?;
         let original_bits = word_bits(self.cx(), self.type_of(original))?;
         // Narrow integers are only made by `trunc` and only read by an extension.
         let is_register = |bits: u32| matches!(bits, 1 | 16 | 32 | 64);
         match (first, op) {
+            (ZExt | SExt, ZExt | SExt) if bits == 64 && original_bits > 1 => None,
             (ZExt, ZExt | SExt) | (SExt, SExt) | (Trunc, Trunc) => Some(self.resize(first, original, ty)),
             (ZExt | SExt, Trunc) if is_register(original_bits.max(bits)) => Some(self.resize(first, original, ty)),
             (Trunc, ZExt | SExt) if is_register(original_bits) => {

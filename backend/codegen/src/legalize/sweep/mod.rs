@@ -1,25 +1,25 @@
 //! The walk over one function: which instructions stay, and what the uses of the others become.
 
-use std::cell::OnceCell;
+mod calls;
+mod limits;
+mod phis;
 
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 use warpsmith_ir::{
     Align, BinaryOp, Block, CastOp, ConstKind, Context, Flags, FloatPredicate, Inst, InstData, Meta, MetaData, Op,
-    Type, TypeKind, Value,
+    Type, Value,
 };
 
+use self::limits::refusal;
 use super::control::Phis;
 use super::lowering::{Home, Lowering, Shape};
 use super::memory::{Access, access_attachments};
-use super::soft::Rounding;
 use super::term::{Term, Terms};
-use super::transfer::{Source, Transfer};
+use super::transfer::Source;
 use crate::builtin::{Builtin, Callee, Callees};
 use crate::error::{Error, Result};
 
-/// The most scalars that one value may hold, each of which takes a register.
-const MOST_PARTS: u64 = 1 << 16;
 /// An aggregate of more bytes than this is copied or cleared in memory, where that is all that is done with it.
 const LARGE_AGGREGATE: u64 = 256;
 
@@ -36,7 +36,8 @@ pub(super) struct Sweep<'l> {
     /// For each block that an expansion split, the range of its other pieces among the new blocks.
     pieces: FxHashMap<Block, std::ops::Range<usize>>,
     part_counts: FxHashMap<Type, u64>,
-    use_counts: OnceCell<SecondaryMap<Inst, u32>>,
+    /// The uses of each value, less the extractions that have been seen. Counted only where there are large values.
+    use_counts: SecondaryMap<Inst, u32>,
     /// The instructions with a use that could tell one NaN from another. Found only where the function needs it.
     bits_matter: EntitySet<Inst>,
 }
@@ -65,7 +66,7 @@ impl<'l> Sweep<'l> {
             split_phis: Vec::new(),
             pieces: FxHashMap::default(),
             part_counts: FxHashMap::default(),
-            use_counts: OnceCell::new(),
+            use_counts: SecondaryMap::new(),
             bits_matter: EntitySet::new(),
         }
     }
@@ -103,7 +104,7 @@ impl<'l> Sweep<'l> {
             has_large_value |= data.ty > Type::PTR && cx.pointer_space(data.ty).is_none();
         }
         if has_large_value {
-            self.use_counts.get_or_init(|| body.use_counts());
+            self.use_counts = body.use_counts();
         }
         if has_sign_operation {
             for data in
@@ -157,6 +158,9 @@ impl<'l> Sweep<'l> {
         lowering.origin.set((data.place, data.debug_location));
         if self.move_in_memory(inst, &data, next) {
             return matches!(data.op, Op::Load { .. });
+        }
+        if let (Op::ExtractValue | Op::ExtractElement, Some(&Value::Inst(whole))) = (data.op, data.operands.first()) {
+            self.use_counts[whole] = self.use_counts[whole].saturating_sub(1);
         }
         if self.fits(&data) {
             self.homes[inst] = self.rewrite(inst, &data).map(|result| result.home);
@@ -240,7 +244,7 @@ impl<'l> Sweep<'l> {
     }
 
     fn is_used_once(&self, inst: Inst) -> bool {
-        self.use_counts.get().is_some_and(|counts| counts[inst] == 1)
+        self.use_counts[inst] == 1
     }
 
     /// Does a store of a large zero, or a load of a large aggregate with the store that follows it, as a loop.
@@ -337,25 +341,6 @@ impl<'l> Sweep<'l> {
         (self.lowering.shape(ty) != Shape::Register).then(|| self.lowering.unglued(ty, inst.into()))
     }
 
-    fn cross_boundary(&self, inst: Inst, data: &InstData) -> Option<Term<'l>> {
-        let is_callee = |position: usize| position == 0 && data.op.signature().is_some();
-        let operands = data.operands.iter().enumerate().map(|(position, &operand)| match operand {
-            Value::Param(_) => operand,
-            Value::Const(_) if is_callee(position) => operand,
-            _ => self.term(operand).glued(),
-        });
-        self.keep(inst, operands.collect())
-    }
-
-    /// An operand of a debug record, which must not make code.
-    fn described(&self, value: Value) -> Value {
-        let ty = self.lowering.type_of(value);
-        match value {
-            Value::Inst(_) if self.lowering.shape(ty) != Shape::Register => self.lowering.cx_mut().poison(ty).into(),
-            _ => self.renamed(value),
-        }
-    }
-
     fn switch_operands(&self, operands: &[Term<'l>]) -> smallvec::SmallVec<[Value; 3]> {
         let (subject, number) = (operands[0], |index: usize| self.lowering.int(Type::I32, index as i128));
         if let Shape::Wide(_) = subject.shape() {
@@ -365,139 +350,6 @@ impl<'l> Sweep<'l> {
         }
         let word = if is_word(subject.ty) { subject.ty } else { super::lowering::register_for(subject.bits()) };
         operands.iter().map(|operand| operand.zext(word).value()).collect()
-    }
-
-    fn call_builtin(&self, inst: Inst, builtin: Builtin, flags: Flags, data: &InstData) -> Option<Term<'l>> {
-        use Builtin::*;
-        let lowering = self.lowering;
-        match builtin {
-            _ if builtin.does_nothing() => return None,
-            _ if builtin.is_debug_record() => {
-                return self.keep(inst, data.operands.iter().map(|&operand| self.described(operand)).collect());
-            }
-            Trap | DebugTrap | StackSave | StackRestore | ReadCycleCounter | ReadSteadyCounter | VaStart | VaEnd
-            | VaCopy => {
-                return self.cross_boundary(inst, data);
-            }
-            UbsanTrap => return Some(lowering.emit_call(Trap.name(), flags, Type::VOID, &[])),
-            _ => {}
-        }
-        if let Some(transfer) = { Transfer::read(&lowering.cx(), builtin, data) } {
-            self.transfer(transfer);
-            return None;
-        }
-        let count = data.arguments(&lowering.cx()).len();
-        let arguments: Terms<'l> = data.operands[1..=count].iter().map(|&argument| self.term(argument)).collect();
-        if let (FpTruncRound, [value, mode]) = (builtin, &arguments[..]) {
-            return Some(self.round_as_asked(*value, mode.value(), data.ty));
-        }
-        if let (MemsetPattern, &[pointer, pattern, count, _]) = (builtin, &arguments[..]) {
-            Access { flags: Flags::VOLATILE, ..Access::new(pointer, Align::ONE) }.fill_with_pattern(pattern, count);
-            return None;
-        }
-        let masked = || {
-            let stated = {
-                let cx = lowering.cx();
-                cx.signature(data.op.signature()?).params.iter().find_map(|&set| cx.attribute_align(set, "align"))
-            };
-            lowering.masked(builtin, data.ty, &arguments, stated.unwrap_or(Align::ONE))
-        };
-        masked().or_else(|| Some(lowering.builtin(builtin, flags, data.ty, &arguments)))
-    }
-
-    fn transfer(&self, transfer: Transfer) {
-        let access = |pointer, align| Access { flags: transfer.flags, ..Access::new(self.term(pointer), align) };
-        let source = match transfer.builtin {
-            Builtin::Memset => Source::Byte(self.term(transfer.source)),
-            builtin => Source::Memory(access(transfer.source, transfer.source_align), builtin == Builtin::Memmove),
-        };
-        access(transfer.target, transfer.target_align).fill(source, self.term(transfer.length));
-    }
-
-    /// `fptrunc.round`
-    fn round_as_asked(&self, value: Term<'l>, mode: Value, ty: Type) -> Term<'l> {
-        let lowering = self.lowering;
-        let name = if let Value::Meta(node) = mode
-            && let MetaData::Text(name) = self.metadata[node]
-        {
-            name
-        } else {
-            Default::default()
-        };
-        let rounding = match lowering.cx().text(name) {
-            "round.towardzero" => Rounding::Zero,
-            "round.upward" => Rounding::Up,
-            "round.downward" => Rounding::Down,
-            "round.tonearestaway" => Rounding::NearestAway,
-            _ => Rounding::NearestEven,
-        };
-        match value.shape() {
-            Shape::Vector(..) => lowering.map_lanes(ty, &[value], |lane, value| value[0].soft_convert(lane, rounding)),
-            _ => value.soft_convert(ty, rounding),
-        }
-    }
-
-    fn open_phis(&mut self, phis: &[Inst]) {
-        let (lowering, first_split) = (self.lowering, self.split_phis.len());
-        for &phi in phis {
-            let is_legal = {
-                let (cx, data) = (lowering.cx(), &lowering.body()[phi]);
-                Shape::of(&cx, data.ty) == Shape::Register
-                    && !data.operands.iter().any(|&operand| is_expression(&cx, operand))
-            };
-            if is_legal {
-                lowering.body_mut()[lowering.block.get()].insts.push(phi);
-                self.phis.push(phi);
-                continue;
-            }
-            let data = lowering.body()[phi].clone();
-            lowering.origin.set((data.place, data.debug_location));
-            if self.fits(&data) {
-                self.split_phis.push((phi, lowering.open_phis(data.ty)));
-            }
-        }
-        for (phi, registers) in &self.split_phis[first_split..] {
-            self.homes[*phi] = Some(lowering.carried(lowering.type_of((*phi).into()), registers).home);
-        }
-    }
-
-    /// The piece of `block` that holds its terminator.
-    fn end_of(&self, block: Block) -> Block {
-        self.pieces.get(&block).map_or(block, |range| self.lowering.new_blocks.borrow()[range.end - 1])
-    }
-
-    fn connect_phis(&mut self) {
-        let lowering = self.lowering;
-        if lowering.error.borrow().is_some() {
-            return;
-        }
-        // Several edges from one block must bring the very same registers.
-        let mut brought = FxHashMap::<(Block, Value), Terms<'l>>::default();
-        for (phi, registers) in &self.split_phis {
-            let data = lowering.body()[*phi].clone();
-            lowering.origin.set((data.place, data.debug_location));
-            for (from, value) in data.incoming() {
-                let end = self.end_of(from);
-                let incoming = brought.entry((from, value)).or_insert_with(|| {
-                    let terminator = lowering.body_mut()[end].insts.pop();
-                    lowering.block.set(end);
-                    let incoming = self.term(value).registers();
-                    if lowering.block.get() != end {
-                        lowering.refuse(Type::VOID, "a constant expression in a phi is too complex".to_owned());
-                    }
-                    lowering.body_mut()[end].insts.extend(terminator);
-                    incoming
-                });
-                lowering.add_edge(registers, end, incoming);
-            }
-        }
-        let mut body = lowering.body_mut();
-        for &phi in &self.phis {
-            body[phi].operands.iter_mut().for_each(|operand| *operand = self.renamed(*operand));
-            if !self.pieces.is_empty() {
-                body[phi].blocks.iter_mut().for_each(|block| *block = self.end_of(*block));
-            }
-        }
     }
 }
 
@@ -515,30 +367,5 @@ fn ignores_nan_bits(cx: &Context, callees: &Callees, data: &InstData) -> bool {
                 Fma | FMulAdd | Sqrt | Minimum | Maximum | MinNum | MaxNum | Floor | Ceil | Trunc | RoundEven
             ))
         ),
-    }
-}
-
-/// Why a value of `ty` cannot be held in registers, if it cannot.
-fn refusal(cx: &Context, counts: &mut FxHashMap<Type, u64>, ty: Type) -> Option<String> {
-    match part_count(cx, counts, ty) {
-        ..=MOST_PARTS => None,
-        _ if matches!(cx.kind(ty), TypeKind::Vector { scalable: true, .. }) => {
-            Some("PTX has no scalable vectors".to_owned())
-        }
-        _ => Some(format!("this value does not fit in {MOST_PARTS} registers; keep it in memory")),
-    }
-}
-
-fn part_count(cx: &Context, counts: &mut FxHashMap<Type, u64>, ty: Type) -> u64 {
-    match cx.kind(ty) {
-        &TypeKind::Int(bits) => bits.div_ceil(64).into(),
-        TypeKind::Vector { scalable: true, .. } => u64::MAX,
-        &TypeKind::Vector { element, len, .. } => part_count(cx, counts, element).saturating_mul(len.into()),
-        &TypeKind::Array { element, len } => part_count(cx, counts, element).saturating_mul(len).max(1),
-        TypeKind::Struct(data) => counts.get(&ty).copied().unwrap_or_else(|| {
-            let count = data.fields.iter().fold(0u64, |sum, &field| sum.saturating_add(part_count(cx, counts, field)));
-            *counts.entry(ty).or_insert(count.max(1))
-        }),
-        _ => 1,
     }
 }

@@ -1,0 +1,102 @@
+//! Calls, and the other instructions whose operands and results keep their own types.
+
+use warpsmith_ir::{Align, Flags, Inst, InstData, MetaData, Type, Value};
+
+use super::Sweep;
+use crate::builtin::Builtin;
+use crate::legalize::lowering::Shape;
+use crate::legalize::memory::Access;
+use crate::legalize::soft::Rounding;
+use crate::legalize::term::{Term, Terms};
+use crate::legalize::transfer::{Source, Transfer};
+
+impl<'l> Sweep<'l> {
+    pub(super) fn cross_boundary(&self, inst: Inst, data: &InstData) -> Option<Term<'l>> {
+        let is_callee = |position: usize| position == 0 && data.op.signature().is_some();
+        let operands = data.operands.iter().enumerate().map(|(position, &operand)| match operand {
+            Value::Param(_) => operand,
+            Value::Const(_) if is_callee(position) => operand,
+            _ => self.term(operand).glued(),
+        });
+        self.keep(inst, operands.collect())
+    }
+
+    /// An operand of a debug record, which must not make code.
+    pub(super) fn described(&self, value: Value) -> Value {
+        let ty = self.lowering.type_of(value);
+        match value {
+            Value::Inst(_) if self.lowering.shape(ty) != Shape::Register => self.lowering.cx_mut().poison(ty).into(),
+            _ => self.renamed(value),
+        }
+    }
+
+    pub(super) fn call_builtin(&self, inst: Inst, builtin: Builtin, flags: Flags, data: &InstData) -> Option<Term<'l>> {
+        use Builtin::*;
+        let lowering = self.lowering;
+        match builtin {
+            _ if builtin.does_nothing() => return None,
+            _ if builtin.is_debug_record() => {
+                return self.keep(inst, data.operands.iter().map(|&operand| self.described(operand)).collect());
+            }
+            Trap | DebugTrap | StackSave | StackRestore | ReadCycleCounter | ReadSteadyCounter | VaStart | VaEnd
+            | VaCopy => {
+                return self.cross_boundary(inst, data);
+            }
+            UbsanTrap => return Some(lowering.emit_call(Trap.name(), flags, Type::VOID, &[])),
+            _ => {}
+        }
+        if let Some(transfer) = { Transfer::read(&lowering.cx(), builtin, data) } {
+            self.transfer(transfer);
+            return None;
+        }
+        let count = data.arguments(&lowering.cx()).len();
+        let arguments: Terms<'l> = data.operands[1..=count].iter().map(|&argument| self.term(argument)).collect();
+        if let (FpTruncRound, [value, mode]) = (builtin, &arguments[..]) {
+            return Some(self.round_as_asked(*value, mode.value(), data.ty));
+        }
+        if let (MemsetPattern, &[pointer, pattern, count, _]) = (builtin, &arguments[..]) {
+            Access { flags: Flags::VOLATILE, ..Access::new(pointer, Align::ONE) }.fill_with_pattern(pattern, count);
+            return None;
+        }
+        let masked = || {
+            let stated = {
+                let cx = lowering.cx();
+                cx.signature(data.op.signature()?).params.iter().find_map(|&set| cx.attribute_align(set, "align"))
+            };
+            lowering.masked(builtin, data.ty, &arguments, stated.unwrap_or(Align::ONE))
+        };
+        masked().or_else(|| Some(lowering.builtin(builtin, flags, data.ty, &arguments)))
+    }
+
+    fn transfer(&self, transfer: Transfer) {
+        let access = |pointer, align| Access { flags: transfer.flags, ..Access::new(self.term(pointer), align) };
+        let source = match transfer.builtin {
+            Builtin::Memset => Source::Byte(self.term(transfer.source)),
+            builtin => Source::Memory(access(transfer.source, transfer.source_align), builtin == Builtin::Memmove),
+        };
+        access(transfer.target, transfer.target_align).fill(source, self.term(transfer.length));
+    }
+
+    /// `fptrunc.round`
+    fn round_as_asked(&self, value: Term<'l>, mode: Value, ty: Type) -> Term<'l> {
+        let lowering = self.lowering;
+        let name = if let Value::Meta(node) = mode
+            && let MetaData::Text(name) = self.metadata[node]
+        {
+            name
+        } else {
+            Default::default()
+        };
+        let rounding = match lowering.cx().text(name) {
+            "round.towardzero" => Rounding::Zero,
+            "round.upward" => Rounding::Up,
+            "round.downward" => Rounding::Down,
+            "round.tonearestaway" => Rounding::NearestAway,
+            _ => Rounding::NearestEven,
+        };
+        match value.shape() {
+            Shape::Vector(..) => lowering.map_lanes(ty, &[value], |lane, value| value[0].soft_convert(lane, rounding)),
+            _ => value.soft_convert(ty, rounding),
+        }
+    }
+}
