@@ -57,8 +57,11 @@ fn table() -> Result<String, Failed> {
     Ok(page)
 }
 
+/// Whether something is interpreted, and whether it is emulated: yes, some or no.
+type Support = [&'static str; 2];
+
 /// The stems of a family's names, by whether they are interpreted and emulated.
-fn by_support(family: &[NvvmIntrinsic]) -> Result<Vec<([&'static str; 2], Vec<&str>)>, Failed> {
+fn by_support(family: &[NvvmIntrinsic]) -> Result<Vec<(Support, Vec<&str>)>, Failed> {
     let mut answers: BTreeMap<&str, Vec<[bool; 2]>> = BTreeMap::new();
     for intrinsic in family {
         answers
@@ -66,7 +69,7 @@ fn by_support(family: &[NvvmIntrinsic]) -> Result<Vec<([&'static str; 2], Vec<&s
             .or_default()
             .push([models_intrinsic(&intrinsic.name), is_emulated(intrinsic)?]);
     }
-    let mut groups: BTreeMap<[&str; 2], Vec<&str>> = BTreeMap::new();
+    let mut groups: BTreeMap<Support, Vec<&str>> = BTreeMap::new();
     for (stem, answers) in answers {
         let share = |column: usize| match answers.iter().filter(|answer| answer[column]).count() {
             0 => "no",
