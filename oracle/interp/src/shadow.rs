@@ -13,7 +13,8 @@ const POISON: Tag = 2;
 /// A byte of a pointer to an object that a compiler may put somewhere else.
 pub(crate) const ADDRESS: Tag = 3;
 pub(crate) const ASTRAY: Tag = 4;
-const INEXACT: Tag = 5;
+pub(crate) const INEXACT: Tag = 5;
+const FORGOTTEN: Tag = 6;
 const FIRST_STORED: Tag = 8;
 
 /// Past this many stored values, which take some 100 MB at worst, a further one is no longer compared.
@@ -40,7 +41,8 @@ impl Shadow {
             Doubt::Poison => all(POISON),
             Doubt::Bits(Unknown { undef, cause: Cause::Undef, .. }) if undef == ones(width) => all(UNDEF),
             Doubt::Bits(Unknown { mask, undef: 0, cause: Cause::Astray }) if mask == ones(width) => all(ASTRAY),
-            _ if self.stored.len() >= MOST_STORED => all(INEXACT),
+            Doubt::Bits(Unknown { mask, undef: 0, cause: Cause::Rounding }) if mask == ones(width) => all(INEXACT),
+            _ if self.stored.len() >= MOST_STORED => all(FORGOTTEN),
             _ => {
                 let filler = 8 * size - width;
                 let padding = Val { bits: 0, doubt: Doubt::open(filler, Cause::Padding) };
@@ -74,7 +76,8 @@ impl Shadow {
             POISON => Doubt::Poison,
             ADDRESS => Doubt::open(width, Cause::Address),
             ASTRAY => Doubt::open(width, Cause::Astray),
-            ..FIRST_STORED => Doubt::open(width, Cause::Rounding),
+            INEXACT => Doubt::open(width, Cause::Rounding),
+            ..FIRST_STORED => Doubt::open(width, Cause::Forgotten),
             _ => {
                 let (val, size) = &self.stored[(tag - FIRST_STORED) as usize / 8];
                 let slice = val.slice(8 * size, 8 * (tag % 8), width);

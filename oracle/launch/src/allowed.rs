@@ -32,6 +32,14 @@ pub enum Allowed {
 }
 
 impl Allowed {
+    /// The reason of [`Self::NotCompared`] for a number that depends on a float whose bound was lost on the way.
+    pub const UNBOUNDED: &'static str = "depends on a float result that is only bounded";
+
+    /// Whether this stands for a number that the kernel must compute and store, though it is not known which.
+    pub fn is_inexact_number(&self) -> bool {
+        matches!(self, Self::Interval { .. } | Self::NotCompared(Self::UNBOUNDED))
+    }
+
     /// Whether `got` may stand where the interpreter has `shown`.
     pub fn admits(&self, shown: &[u8], got: &[u8]) -> bool {
         let bits = ElementType::U64.read(got);

@@ -1,6 +1,6 @@
 //! Holds one outcome against what another allows, byte by byte.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use warpsmith_launch::{Allowed, BufferKey, BufferOutcome, ElementType, Outcome, Place, ThreadId};
@@ -42,7 +42,9 @@ pub(super) fn wrong_bytes(allowed: &Outcome, got: &Outcome) -> Vec<Bytes> {
         let differing =
             ir.bytes.iter().zip(&ptx.bytes).enumerate().filter(|(_, (a, b))| a != b).map(|(offset, _)| offset);
         let is_excused = |offset: usize| ptx.writer(offset).is_some_and(|store| astray.contains(&store.by.thread));
-        for offset in differing.filter(|&offset| !admits(ir, ptx, offset) && !is_excused(offset)) {
+        let lost = if got.steps == 0 { HashSet::new() } else { lost_stores(ir, ptx) };
+        let is_lost = |offset: usize| ir.writer(offset).is_some_and(|store| lost.contains(&store.by.line));
+        for offset in differing.filter(|&offset| is_lost(offset) || !admits(ir, ptx, offset) && !is_excused(offset)) {
             match wrong.last_mut() {
                 Some((buffer, bytes)) if *buffer == index && bytes.end == offset => bytes.end += 1,
                 _ => wrong.push((index, offset..offset + 1)),
@@ -50,6 +52,20 @@ pub(super) fn wrong_bytes(allowed: &Outcome, got: &Outcome) -> Vec<Bytes> {
         }
     }
     wrong
+}
+
+/// The lines of IR that stored several inexact numbers, to none of whose bytes the PTX stored. A wide bound may take in
+/// what the buffer held before, and a compiler may skip a store that it knows to change nothing, but not every time.
+fn lost_stores(ir: &BufferOutcome, ptx: &BufferOutcome) -> HashSet<u32> {
+    const SEVERAL: usize = 4;
+    let mut lines = HashMap::<u32, Option<usize>>::new();
+    for store in ir.written.iter().filter(|store| !ir.leeway.is_empty() && store.by.line != 0) {
+        let inexact = ir.leeway_in(store.bytes.clone()).iter().any(|leeway| leeway.allowed.is_inexact_number());
+        let unmatched = lines.entry(store.by.line).or_insert(Some(0));
+        *unmatched =
+            unmatched.filter(|_| ptx.writer(store.bytes.start).is_none()).map(|count| count + usize::from(inexact));
+    }
+    lines.into_iter().filter(|&(_, unmatched)| unmatched >= Some(SEVERAL)).map(|(line, _)| line).collect()
 }
 
 fn admits(ir: &BufferOutcome, ptx: &BufferOutcome, offset: usize) -> bool {
@@ -105,6 +121,7 @@ impl Coverage {
                     let reason = match leeway.allowed {
                         Allowed::NotCompared(reason) => reason,
                         Allowed::Interval { .. } => "a float with no bound",
+                        Allowed::Bits(_) => "bytes of which only some bits are fixed",
                         _ => "poison or undef",
                     };
                     coverage.release(reason, bytes as u64 * u64::from(8 - leeway.allowed.bits_held()));

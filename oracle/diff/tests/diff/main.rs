@@ -25,6 +25,7 @@ fn main() {
     warpsmith_diff::serve_if_helper();
     let mut tests = trials![
         verdicts::a_wrong_value_is_traced_to_its_store_and_origin,
+        verdicts::a_lost_store_shows_where_its_value_has_no_bound,
         verdicts::each_way_for_ptx_to_go_wrong_is_a_miscompile,
         verdicts::what_the_ir_leaves_open_raises_no_alarm,
         verdicts::a_sum_that_ptxas_may_fuse_needs_the_ir_to_allow_it,

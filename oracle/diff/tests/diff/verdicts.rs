@@ -172,3 +172,25 @@ pub(crate) fn a_signature_outlasts_names_types_and_addresses() {
         assert_eq!(signature_of(message), signature);
     }
 }
+
+pub(crate) fn a_lost_store_shows_where_its_value_has_no_bound() {
+    let case = Case::parse(
+        "define ptx_kernel void @unbounded(ptr %in, ptr %out) {
+           %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+           %float = uitofp i32 %thread to float
+           %about = call float @llvm.nvvm.lg2.approx.f(float %float)
+           %bits = bitcast float %about to i32
+           %mixed = mul i32 %bits, %bits
+           %slot = getelementptr i32, ptr %out, i32 %thread
+           store i32 %mixed, ptr %slot
+           ret void
+         }",
+    )
+    .unwrap();
+    let idle = ".version 7.0\n.target sm_70\n.address_size 64\n.entry unbounded(.param .u64 a, .param .u64 b) { ret; }";
+    let verdict = |compiler| check(&case, Some(&launch("unbounded")), &compiler, &without_ptxas()).unwrap().verdict;
+    assert_eq!(
+        [Compiler::own(), Compiler::from_ptx("idle", idle.to_owned())].map(verdict),
+        [Verdict::Agree, Verdict::Miscompile]
+    );
+}

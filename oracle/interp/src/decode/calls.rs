@@ -150,7 +150,7 @@ impl Decoder<'_> {
                 bindings.push(Binding { operand: InlineOperand::Register { bits, output: true }, input: None, output });
                 continue;
             }
-            let value = self.emit.pack(&args.next().ok_or_else(refused)?.items);
+            let value = self.emit.pack(&args.next().filter(|arg| !arg.items.is_empty()).ok_or_else(refused)?.items);
             let known = self.emit.known(value).filter(|_| code.contains(['n', 'i']));
             let tied =
                 code.parse::<usize>().ok().and_then(|position| Some((position, bindings.get(position)?.output?.width)));

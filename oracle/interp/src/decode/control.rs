@@ -7,8 +7,8 @@ use super::{Decoder, Lowered, unsupported};
 use crate::code::{Edge, Item, Kind, Memory, Op, Reg, Switch};
 use crate::scalar::int::IntOp;
 
-/// How many casts and offsets are looked through to find a stack slot.
-const MOST_STEPS_TO_A_SLOT: usize = 16;
+/// How many casts, offsets and choices are looked through to find a stack slot.
+const MOST_ORIGINS: usize = 16;
 
 impl Decoder<'_> {
     pub(super) fn terminator(&mut self, block: Block, data: &InstData) -> Lowered<()> {
@@ -109,14 +109,25 @@ impl Decoder<'_> {
         self.blocks[block].has_effects |= others || writes && slot.is_none();
     }
 
+    /// The one stack slot that `pointer` is derived from, on every way.
     fn slot_behind(&self, pointer: Value) -> Option<Item> {
-        let origin = |&value: &Value| {
-            let data = self.body.definition(value)?;
-            let derived =
-                matches!(data.op, ir::Op::GetElementPtr { .. } | ir::Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast));
-            data.operands.first().copied().filter(|_| derived)
-        };
-        let inst = std::iter::successors(Some(pointer), origin).take(MOST_STEPS_TO_A_SLOT).last()?.as_inst()?;
-        self.values[inst].as_ref()?.first().copied().filter(|_| matches!(self.body[inst].op, ir::Op::Alloca { .. }))
+        let (mut origins, mut next, mut slot) = (vec![pointer], 0, None);
+        while let Some(&value) = origins.get(next).filter(|_| origins.len() <= MOST_ORIGINS) {
+            let (inst, data) = value.as_inst().zip(self.body.definition(value))?;
+            let sources = match data.op {
+                ir::Op::Alloca { .. } if slot.replace(inst).is_none() => &[][..],
+                ir::Op::GetElementPtr { .. } | ir::Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast) => {
+                    &data.operands[..1]
+                }
+                ir::Op::Select => &data.operands[1..],
+                ir::Op::Phi if data.operands.len() <= MOST_ORIGINS => &data.operands,
+                _ => return None,
+            };
+            for source in sources {
+                origins.extend(Some(source).filter(|source| !origins.contains(source)));
+            }
+            next += 1;
+        }
+        self.values[slot.filter(|_| next == origins.len())?].as_ref()?.first().copied()
     }
 }

@@ -21,7 +21,9 @@ use crate::scalar::ones;
 use crate::scalar::wide::WideFn;
 
 /// The most registers and operations of one function, which keep its frame and its code within reason.
-const MOST_REGISTERS: usize = 1 << 22;
+const MOST_REGISTERS: usize = 1 << 20;
+/// A scalar that only names a register takes this much less memory than one.
+const NAMES_PER_REGISTER: usize = 16;
 
 pub(crate) struct Emitter<'a> {
     pub(super) scope: &'a Scope<'a>,
@@ -36,6 +38,8 @@ pub(crate) struct Emitter<'a> {
     pub(super) constants: FxHashMap<Const, Items>,
     /// How many constants are being decoded, one within another.
     pub(super) folding: u32,
+    /// How many scalars the values of the function have together.
+    pub(super) scalars: usize,
     literals: FxHashMap<u64, Reg>,
     unknowns: FxHashMap<(u32, bool), Reg>,
 }
@@ -71,6 +75,7 @@ impl<'a> Emitter<'a> {
             pool: Pool(vec![Val::exact(0)]),
             constants: FxHashMap::default(),
             folding: 0,
+            scalars: 0,
             literals: FxHashMap::from_iter([(0, Reg::ZERO)]),
             unknowns: FxHashMap::default(),
         }
@@ -86,7 +91,7 @@ impl<'a> Emitter<'a> {
     }
 
     pub(super) fn check_size(&self) -> Lowered<()> {
-        let size = self.widths.len().max(self.ops.len()).max(self.pool.0.len());
+        let size = self.widths.len().max(self.ops.len()).max(self.pool.0.len()).max(self.scalars / NAMES_PER_REGISTER);
         if size > MOST_REGISTERS {
             unsupported(format!("a function of more than {MOST_REGISTERS} scalars"))
         } else {

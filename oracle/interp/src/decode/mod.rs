@@ -176,7 +176,7 @@ impl Decoder<'_> {
         let (first_op, first_register) = (self.emit.ops.len() as u32, self.emit.widths.len() as u32);
         let insts = &self.body[block].insts;
         self.emit.line = insts.first().map_or(0, |&inst| self.body[inst].place.line);
-        self.emit.push(Op::Enter { steps: insts.len() as u32 });
+        self.emit.push(Op::Enter { steps: 0 });
         if self.emit.scope.observed {
             self.emit.push(Op::Visit(block));
         }
@@ -184,6 +184,10 @@ impl Decoder<'_> {
         if self.body.terminator(block).is_none() {
             self.emit.push(Op::NotModelled("a block with no end".into()));
         }
+        // An instruction on long vectors counts as several steps, so that the limit on steps still bounds the time.
+        let work =
+            self.emit.ops[first_op as usize..].iter().filter(|op| !matches!(op, Op::Observe(_) | Op::Visit(_))).count();
+        self.emit.ops[first_op as usize] = Op::Enter { steps: insts.len().max(work / 2) as u32 };
         self.blocks[block].ops = first_op..self.emit.ops.len() as u32;
         self.blocks[block].registers = first_register..self.emit.widths.len() as u32;
     }
@@ -232,6 +236,8 @@ impl Decoder<'_> {
             Value::Const(constant) => self.emit.constant(constant)?,
             Value::Meta(_) => Items::new(),
         };
+        self.emit.scalars += items.len();
+        self.emit.check_size()?;
         Ok(Operand { ty: self.body.type_of(self.emit.cx, value), items })
     }
 

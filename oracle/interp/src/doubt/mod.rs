@@ -15,6 +15,7 @@ mod tests;
 use std::rc::Rc;
 
 use smallvec::SmallVec;
+use warpsmith_launch::Allowed;
 
 pub(crate) use self::allowed::leeway;
 pub(crate) use self::float::Hints;
@@ -35,6 +36,7 @@ pub(crate) enum Cause {
     Address,
     NanPayload,
     Rounding,
+    Forgotten,
     Unspecified,
     Frozen,
     Astray,
@@ -44,12 +46,18 @@ pub(crate) enum Cause {
 }
 
 impl Cause {
+    /// The cause for what was found at an address, or on a way, that this one left open.
+    pub(crate) fn astray(self) -> Self {
+        if self == Self::Rounding { self } else { Self::Astray }
+    }
+
     pub(crate) fn reason(self) -> &'static str {
         match self {
             Self::Padding => "padding",
             Self::Address => "depends on where a variable lies",
             Self::NanPayload => "depends on the bits of a computed NaN",
-            Self::Rounding => "depends on a float result that is only bounded",
+            Self::Rounding => Allowed::UNBOUNDED,
+            Self::Forgotten => "too many doubtful values were stored to keep them all",
             Self::Unspecified => "the IR does not specify it",
             Self::Frozen => "depends on frozen poison or undef",
             Self::Astray => "depends on a branch or an address that the IR leaves open",

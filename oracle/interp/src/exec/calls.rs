@@ -98,17 +98,20 @@ pub(super) fn leave(
     (callee, values): (&Function, &[Item]),
     Group { at, mask: all }: Group,
 ) {
+    let unfinished = std::mem::take(&mut registers.strays.unfinished);
     let [.., to, from] = &mut registers.frames[..=at.frame as usize] else { return warp.exit(all) };
     if callee.uses_stack {
         all.lanes().for_each(|lane| machine.pop_slots(lane, from.rows[Reg::STACK.index()][lane] as u32));
     }
-    let open = registers.strays.take_open_results(all);
+
     for (pc, mask) in by_value(from.rows[Reg::CALL.index()], all) {
         let caller = run.function_at(pc as u32);
         if let Op::Call(call) = &caller.ops[pc as usize - caller.start as usize] {
             for (result, value) in call.results.iter().zip(values) {
                 transfer(to, result.reg.index(), (from, callee), value.reg, mask);
-                super::stray::open_register(to, result.reg.index(), result.width, mask & open);
+                for &(lanes, cause) in &unfinished {
+                    super::stray::open_register(to, result.reg.index(), result.width, mask & lanes, cause);
+                }
             }
         }
         warp.resume(Position { frame: at.frame - 1, pc: pc as u32 + 1 }, mask);

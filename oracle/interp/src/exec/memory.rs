@@ -86,7 +86,7 @@ impl Turn<'_, '_, '_> {
             if loaded.racy.has(lane) {
                 val.doubt = self.racy(lane, width);
             } else if unsure.has(lane) {
-                val.doubt = Doubt::open(width, Cause::Astray);
+                val.doubt = Doubt::open(width, self.get(address, lane).unknown(64).cause.astray());
             } else if val.bits != bits && val.is_certain() {
                 // It was not stored as this type, and compilers differ on whether they clear the rest of its last byte.
                 val.doubt = Doubt::open(width, Cause::Padding);

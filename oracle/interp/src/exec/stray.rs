@@ -19,20 +19,21 @@ use crate::code::{BlockCode, Callee, Function, Item, Op, Reg};
 use crate::doubt::{Cause, Doubt, Val};
 use crate::evaluate::space_of;
 use crate::scalar::ones;
-use crate::shadow::ASTRAY;
+use crate::shadow::{ASTRAY, INEXACT};
 
 /// The state of one warp.
 #[derive(Default)]
 pub(super) struct Strays {
     pub lost: Mask,
     detours: Vec<Detour>,
-    /// Lanes that are returning from a function in which their detour did not end.
-    open_results: Mask,
+    /// Detours that did not end in the function from which their lanes are returning.
+    pub unfinished: Vec<(Mask, Cause)>,
 }
 
 struct Detour {
     depth: u32,
     lanes: Mask,
+    cause: Cause,
     region: Rc<Region>,
 }
 
@@ -56,18 +57,12 @@ impl Strays {
     pub(super) fn has_detours(&self) -> bool {
         !self.detours.is_empty()
     }
-
-    pub(super) fn take_open_results(&mut self, lanes: Mask) -> Mask {
-        let open = self.open_results & lanes;
-        self.open_results -= lanes;
-        open
-    }
 }
 
-pub(super) fn open_register(frame: &mut Bank, index: usize, width: u32, lanes: Mask) {
+pub(super) fn open_register(frame: &mut Bank, index: usize, width: u32, lanes: Mask, cause: Cause) {
     for lane in lanes.lanes() {
         let bits = frame.rows[index][lane] & ones(width);
-        frame.set(index, lane, Val { bits, doubt: Doubt::open(width, Cause::Astray) });
+        frame.set(index, lane, Val { bits, doubt: Doubt::open(width, cause) });
     }
 }
 
@@ -91,10 +86,16 @@ impl Turn<'_, '_, '_> {
             self.lose(lanes);
             return Ok(());
         };
-        let same = |detour: &&mut Detour| detour.depth == self.depth && Rc::ptr_eq(&detour.region, &region);
+        let cause = lanes
+            .lanes()
+            .map(|lane| self.get(condition, lane).unknown(width).cause.astray())
+            .fold(Cause::Rounding, Cause::max);
+        let same = |detour: &&mut Detour| {
+            (detour.depth, detour.cause) == (self.depth, cause) && Rc::ptr_eq(&detour.region, &region)
+        };
         match self.strays.detours.iter_mut().find(same) {
             Some(detour) => detour.lanes |= lanes,
-            None => self.strays.detours.push(Detour { depth: self.depth, lanes, region }),
+            None => self.strays.detours.push(Detour { depth: self.depth, lanes, cause, region }),
         }
         Ok(())
     }
@@ -107,27 +108,28 @@ impl Turn<'_, '_, '_> {
             let lanes = detour.lanes & self.mask;
             detour.lanes -= lanes;
             if at.is_none() {
-                self.strays.open_results |= lanes;
+                self.strays.unfinished.push((lanes, detour.cause));
             } else if !lanes.is_empty() {
-                self.open_region(&detour.region, lanes);
+                self.open_region(&detour.region, lanes, detour.cause);
             }
         }
         detours.retain(|detour| !detour.lanes.is_empty());
         self.strays.detours = detours;
     }
 
-    fn open_region(&mut self, region: &Region, lanes: Mask) {
+    fn open_region(&mut self, region: &Region, lanes: Mask, cause: Cause) {
+        let tag = if cause == Cause::Rounding { INEXACT } else { ASTRAY };
         for (&slot, lane) in region.slots.iter().flat_map(|slot| lanes.lanes().map(move |lane| (slot, lane))) {
             let (space, address) = (space_of(slot), self.row(slot.reg)[lane]);
             if let Some(object) =
                 self.machine.object_at(space, lane, address).filter(|_| self.is_on_stack(space, address))
             {
-                let tags = vec![ASTRAY; (object.end - object.start) as usize];
+                let tags = vec![tag; (object.end - object.start) as usize];
                 self.machine.set_tags(&Access::new(space, 1, 0), lane, object.start, &tags);
             }
         }
         for index in region.registers.iter().cloned().flatten().map(|index| index as usize) {
-            open_register(self.frame, index, self.function.widths[index].into(), lanes);
+            open_register(self.frame, index, self.function.widths[index].into(), lanes, cause);
         }
     }
 }

@@ -15,6 +15,9 @@ use crate::scalar::format::{Format, Rounding};
 use crate::scalar::int::{IntFn, IntOp};
 use crate::scalar::{ones, signed};
 
+/// So many lanes on the slow path count as one more step, so that the limit on steps still bounds the time.
+const LANES_PER_STEP: u64 = 4;
+
 /// Matches `$value` against each listed variant, and evaluates `$body` with `$name` as that constant.
 macro_rules! specialise {
     ($value:expr, $($outer:ident :: $variant:ident $(($inner:path))?),*; |$name:ident| $body:expr, $otherwise:expr) => {
@@ -54,6 +57,8 @@ impl Turn<'_, '_, '_> {
     #[inline(never)]
     fn each_lane(&mut self, op: &Pure, lanes: Mask) -> Result<(), Stop> {
         let bounds = self.run.scope.options.bounds;
+        let words = if let Pure::Wide { args, .. } = op { u64::from(args[0].width.div_ceil(64)) } else { 1 };
+        self.machine.spend(u64::from(lanes.count()) * words * words / LANES_PER_STEP);
         for lane in lanes.lanes() {
             let words = &mut Lane { frame: self.frame, constants: &self.function.constants, lane };
             evaluate::pure(op, words, bounds).map_err(|trouble| self.trouble(trouble, lane))?;
