@@ -55,7 +55,7 @@ impl Smith<'_> {
             let (pointer, align) = self.column(ty, element_type(ty), false, Some(lanes.clone()), style);
             let loaded = self.ty(ty);
             let value = self.load(loaded, pointer, align);
-            if self.has(Feature::Attributes) && style % 7 == 0 {
+            if self.has(Feature::Attributes) && style.is_multiple_of(7) {
                 self.promise(value, ty, &lanes);
             }
             return Val::exact(value, ty, Some(lanes));
@@ -124,7 +124,7 @@ impl Smith<'_> {
         style: u8,
     ) -> (Value, u64) {
         let natural = ty.bytes().next_power_of_two().min(MOST_ALIGN);
-        let align = if style % 11 == 0 { element.size() } else { natural };
+        let align = if style.is_multiple_of(11) { element.size() } else { natural };
         let (reach, mut offset) = (self.reach, 0);
         let row = self.hand_down(&mut |kernel| {
             let table = kernel.table(element, is_output);

@@ -75,6 +75,7 @@ impl Recipe {
             frame: Frame::new(),
             callers: Vec::new(),
             regions: Vec::new(),
+            shared_bytes: 0,
             tables: Vec::new(),
             thread_in_block: zero,
             thread_in_grid: zero,

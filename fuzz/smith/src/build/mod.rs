@@ -106,6 +106,8 @@ pub(crate) struct Smith<'a> {
     /// Whether `float` subnormals may be flushed.
     pub(crate) flushes: bool,
     pub(crate) regions: Vec<Region>,
+    /// How much shared memory a block takes so far.
+    pub(crate) shared_bytes: usize,
     tables: Vec<io::Table>,
     /// The kernel's values for the number of a thread in its block and in the grid.
     pub(crate) thread_in_block: Value,

@@ -2,8 +2,8 @@
 //! no race.
 
 use warpsmith_ir::{
-    Align, Attributes, CastOp, Const, Flags, Global, GlobalKind, InstData, Linkage, Op, Type, Value, Variable,
-    address_space,
+    Align, Attributes, BinaryOp, CastOp, Const, Flags, Global, GlobalKind, InstData, Linkage, Op, Type, Value,
+    Variable, address_space,
 };
 use warpsmith_launch::{Buffer, ElementType};
 
@@ -29,6 +29,14 @@ pub(crate) struct Region {
     pub(crate) writable: bool,
     /// Thread after thread.
     pub(crate) cells: Vec<Cell>,
+}
+
+#[derive(Clone, Copy)]
+enum Storage {
+    Stack,
+    Buffer,
+    Shared,
+    Variable,
 }
 
 /// A region, and a pointer to its start in the function under construction.
@@ -92,7 +100,7 @@ impl Smith<'_> {
 
     pub(crate) fn generic_region_at_hand(&mut self, writable: bool) -> Option<Handle> {
         let handle = self.region_at_hand(writable)?;
-        let pointer = if self.draw.percent(70) { self.to_space(handle.pointer, 0) } else { handle.pointer };
+        let pointer = if self.draw.percent(70) { self.cast_pointer(handle.pointer, 0) } else { handle.pointer };
         Some(Handle { pointer, ..handle })
     }
 
@@ -101,13 +109,19 @@ impl Smith<'_> {
         let element = Ty::int(self.draw.pick(&[32, 32, 64, 64, 16]));
         let size = element.bytes() * self.draw.pick(&[2, 4, 4]);
         let align = self.draw.pick(&[element.bytes().max(4), size.min(16)]);
-        let kind = self.draw.weighted(&[(4, 0), (4 * usize::from(self.in_kernel()), 1), (3, 2), (1, 3)]);
+        let (buffer, shared) = (4 * usize::from(self.in_kernel()), 3 * usize::from(self.has_shared_room()));
+        let kind = self.draw.weighted(&[
+            (4, Storage::Stack),
+            (buffer, Storage::Buffer),
+            (shared, Storage::Shared),
+            (1, Storage::Variable),
+        ]);
         let mut cells = vec![Cell::Known(0); size * self.threads];
         let (home, pointer) = match kind {
-            0 => (address_space::LOCAL, self.slot_of(element, size / element.bytes(), align)),
-            1 => (address_space::GLOBAL, self.scratch_buffer(size, &mut cells)),
-            2 => (address_space::SHARED, self.variable_rows(address_space::SHARED, size, align)),
-            _ => (address_space::GLOBAL, self.variable_rows(address_space::GLOBAL, size, align)),
+            Storage::Stack => (address_space::LOCAL, self.slot_of(element, size / element.bytes(), align)),
+            Storage::Buffer => (address_space::GLOBAL, self.scratch_buffer(size, &mut cells)),
+            Storage::Shared => (address_space::SHARED, self.variable_rows(address_space::SHARED, size, align)),
+            Storage::Variable => (address_space::GLOBAL, self.variable_rows(address_space::GLOBAL, size, align)),
         };
         if home == address_space::GLOBAL && self.reach.repeats {
             cells.fill(Cell::Defined);
@@ -171,12 +185,20 @@ impl Smith<'_> {
             externally_initialized: false,
             attributes: Attributes::EMPTY,
         };
+        if space == address_space::SHARED {
+            self.shared_bytes += self.size_of(variable.value_type) + align as usize;
+        }
         let global = self.add_global("v", GlobalKind::Variable(variable), space);
         self.module.globals[global].align = Align::new(align);
         if space == address_space::SHARED || self.draw.coin() {
             self.module.globals[global].linkage = Linkage::Internal;
         }
         global
+    }
+
+    /// Whether one more variable is sure to fit in the 48 KiB that a block may have.
+    pub(crate) fn has_shared_room(&self) -> bool {
+        self.shared_bytes < 32 << 10
     }
 
     pub(crate) fn variable_mut(&mut self, global: Global) -> &mut Variable {
@@ -190,7 +212,7 @@ impl Smith<'_> {
         self.module.cx.pointer_space(self.type_of(pointer)).unwrap_or(0)
     }
 
-    pub(crate) fn to_space(&mut self, pointer: Value, space: u32) -> Value {
+    pub(crate) fn cast_pointer(&mut self, pointer: Value, space: u32) -> Value {
         if self.space_of(pointer) == space {
             return pointer;
         }
@@ -230,7 +252,7 @@ impl Smith<'_> {
         let mut index = self.input_with(ty, &mut |_, thread| (steps[thread] - bias).cast_unsigned());
         if bias != 0 {
             let bias = self.splat(ty, bias.cast_unsigned());
-            index = self.binary(warpsmith_ir::BinaryOp::Add, &index, &bias);
+            index = self.binary(BinaryOp::Add, &index, &bias);
         }
         let forwards = self.active().all(|thread| steps[thread] >= 0);
         if ty.bits() < 64 && self.draw.coin() {
@@ -251,10 +273,10 @@ impl Smith<'_> {
     fn disguise(&mut self, pointer: Value, home: Option<u32>) -> Value {
         let (space, ty) = (self.space_of(pointer), self.type_of(pointer));
         match (self.draw.below(16), home) {
-            (0..=3, _) => self.to_space(pointer, 0),
+            (0..=3, _) => self.cast_pointer(pointer, 0),
             (4, Some(home)) => {
-                let generic = self.to_space(pointer, 0);
-                self.to_space(generic, home)
+                let generic = self.cast_pointer(pointer, 0);
+                self.cast_pointer(generic, home)
             }
             (5, _) => {
                 let integer = self.ty(self.address_type(space));

@@ -2,7 +2,7 @@
 
 use warpsmith_ir::{FloatKind, Op, Type, Value};
 
-use super::region::Cell;
+use super::region::{Cell, align_at};
 use super::{Smith, Val};
 use crate::Feature;
 use crate::number::{Ty, to_bytes};
@@ -146,7 +146,7 @@ impl Smith<'_> {
     pub(crate) fn load_leaves(&mut self, shape: &Shape, parts: &[Val], pointer: Value, align: usize) {
         for (leaf, part) in shape.leaves.iter().zip(parts) {
             let (address, ty) = (self.leaf_address(shape, leaf, pointer), self.ty(leaf.ty));
-            let value = self.load(ty, address, super::region::align_at(align, leaf.offset));
+            let value = self.load(ty, address, align_at(align, leaf.offset));
             self.keep_widened(part.moved(value));
         }
     }

@@ -133,7 +133,7 @@ impl Smith<'_> {
             self.module.cx.array_type(element, (size / word) as u64)
         };
         let (argument, attributes) =
-            (self.in_caller(|caller| caller.to_space(original.pointer, 0)), self.byval(ty, word));
+            (self.in_caller(|caller| caller.cast_pointer(original.pointer, 0)), self.byval(ty, word));
         let pointer = self.import(argument, attributes);
         let handle = self.add_region(Region { home: None, size, align: word, writable: true, cells }, pointer);
         if self.draw.coin() {
@@ -190,8 +190,9 @@ impl Smith<'_> {
         self.emit(Op::Ret, Type::VOID, &[carried.value]);
 
         self.frame.block = again;
-        let passed =
-            self.scope(Reach { repeats: true, ..self.reach.taking(None) }, |smith| smith.turn(&[carried.clone()]));
+        let passed = self.scope(Reach { repeats: true, ..self.reach.taking(None) }, |smith| {
+            smith.turn(std::slice::from_ref(&carried))
+        });
         let (fewer, result) = (self.binary(BinaryOp::Sub, &left, &one), self.ty(ty));
         // The operation and the callee are filled in when the signature is complete.
         let mut operands = vec![fewer.value, fewer.value, passed[0].value];

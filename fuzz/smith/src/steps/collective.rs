@@ -10,6 +10,9 @@ const WARP: usize = 32;
 
 pub(super) const WARP_REDUCTIONS: [&str; 8] = ["add", "min", "max", "umin", "umax", "and", "or", "xor"];
 
+/// A thread's place in its block or warp, and its value.
+type Member = (usize, u128);
+
 #[derive(Clone, Copy)]
 struct Shuffle {
     mode: &'static str,
@@ -59,13 +62,7 @@ impl Smith<'_> {
     }
 
     /// The scalar result in each thread, from its lane and the lane and value of each member of its group.
-    fn over_group(
-        &self,
-        operand: &Val,
-        is_warp: bool,
-        result: Val,
-        compute: &dyn Fn(usize, &[(usize, u128)]) -> u128,
-    ) -> Val {
+    fn over_group(&self, operand: &Val, is_warp: bool, result: Val, compute: &dyn Fn(usize, &[Member]) -> u128) -> Val {
         let known = self.tabulate(result.ty, &mut |thread, _| {
             let (known, (first, size)) = (operand.known.as_ref()?, self.group(thread, is_warp));
             let lanes = (0..size).filter(|lane| self.reach.has(first + lane));
@@ -83,6 +80,7 @@ impl Smith<'_> {
         let shared = self.variable(address_space::SHARED, contents, align as u64);
         if is_dynamic {
             self.launch.shared_bytes = (block * self.size_of(element)) as u32;
+            self.shared_bytes += self.launch.shared_bytes as usize;
             self.variable_mut(shared).initializer = None;
             self.module.globals[shared].linkage = Linkage::External;
         }
@@ -91,14 +89,14 @@ impl Smith<'_> {
 
     /// Each thread puts a value in shared memory and takes that of another.
     pub(super) fn exchange(&mut self) {
-        if !self.comes_whole(false) {
+        if !self.comes_whole(false) || !self.has_shared_room() {
             return self.arithmetic();
         }
         let (ty, block) = (self.any_type(), self.block_threads());
         let interned = self.ty(ty);
         let (mut start, align) = (self.shared_array(interned), self.align_of(interned) as u64);
         if self.draw.percent(40) {
-            start = self.to_space(start, 0);
+            start = self.cast_pointer(start, 0);
         }
         let (val, own) = (self.operand(ty), self.hand_down(&mut |kernel| kernel.thread_in_block));
         let other = self.input_with(Ty::I32, &mut |draw, _| draw.below(block) as u128);

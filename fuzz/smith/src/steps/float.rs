@@ -1,7 +1,7 @@
 //! Float arithmetic, compares, and LLVM's float intrinsics.
 
 use warpsmith_ir::BinaryOp::{self, *};
-use warpsmith_ir::{Flags, FloatKind, FloatPredicate, Op, Type};
+use warpsmith_ir::{Flags, FloatKind, FloatPredicate, Op, Type, Value};
 
 use crate::Feature;
 use crate::build::{Certainty, Smith, Val};
@@ -56,12 +56,7 @@ fn is_signalling(kind: FloatKind, bits: u128) -> bool {
 }
 
 impl Smith<'_> {
-    fn float_result(
-        &mut self,
-        value: warpsmith_ir::Value,
-        operands: &[&Val],
-        compute: &dyn Fn([f64; 3]) -> f64,
-    ) -> Val {
+    fn float_result(&mut self, value: Value, operands: &[&Val], compute: &dyn Fn([f64; 3]) -> f64) -> Val {
         let (ty, kind) = (operands[0].ty, kind_of(operands[0].ty));
         let known = self.lanewise(operands, &|bits| Some(encode(kind, compute(bits.map(|bits| decode(kind, bits))))));
         let result = self.computed(value, ty, known, operands);
@@ -70,7 +65,7 @@ impl Smith<'_> {
     }
 
     /// Adds `nnan` and `ninf` where they hold of all these values. Neither changes a result.
-    fn flag_finite(&mut self, value: warpsmith_ir::Value, all: &[&Val]) {
+    fn flag_finite(&mut self, value: Value, all: &[&Val]) {
         if !self.has(Feature::Flags) {
             return;
         }
@@ -267,14 +262,14 @@ impl Smith<'_> {
         let ordinary = |_: usize, bits: u128| bits == 0 || (0.01..100.0).contains(&decode(kind, bits).abs());
         let [a, b, c] = [(); 3].map(|()| self.operand_where(ty, &ordinary).value);
         let value = match self.draw.below(5) {
-            4 => {
-                let flag = self.draw.pick(&[Flags::ARCP, Flags::AFN]);
-                self.emit_with(Op::Binary(FDiv), flag, result, &[a, b])
-            }
             0 => self.intrinsic(&format!("fmuladd.{ty}"), result, &[a, b, c]),
             1 => {
                 let op = Op::Binary(self.draw.pick(&[FAdd, FSub, FMul]));
                 self.emit_with(op, Flags::NSZ | Flags::NNAN, result, &[a, b])
+            }
+            2 => {
+                let flag = self.draw.pick(&[Flags::ARCP, Flags::AFN]);
+                self.emit_with(Op::Binary(FDiv), flag, result, &[a, b])
             }
             _ => {
                 let product = self.emit_with(Op::Binary(FMul), Flags::CONTRACT, result, &[a, b]);

@@ -1,10 +1,10 @@
 //! Integer arithmetic, compares, selects, and LLVM's integer intrinsics.
 
 use warpsmith_ir::BinaryOp::{self, *};
-use warpsmith_ir::{CastOp, Flags, IntPredicate, Op, Type};
+use warpsmith_ir::{CastOp, Flags, IntPredicate, Op, Type, Value};
 
 use crate::Feature;
-use crate::build::{Smith, Val};
+use crate::build::{Certainty, Smith, Val};
 use crate::choices::Draw;
 use crate::number::int::{self, funnel, mask, saturating, sign_bit, signed};
 use crate::number::{Ty, sample};
@@ -149,7 +149,7 @@ impl Smith<'_> {
 
     /// Leaves a compare to later steps, or branches on it at once.
     pub(super) fn use_condition(&mut self, condition: Val) {
-        let may_branch = condition.ty.len.is_none() && condition.certainty == crate::build::Certainty::Exact;
+        let may_branch = condition.ty.len.is_none() && condition.certainty == Certainty::Exact;
         if may_branch && self.has(Feature::Branches) && self.depth == 0 && self.draw.percent(35) {
             self.branch_on(&condition);
         } else {
@@ -158,7 +158,7 @@ impl Smith<'_> {
     }
 
     /// What `select` gives. The condition may be one bit for a whole vector.
-    pub(super) fn selected(&self, value: warpsmith_ir::Value, condition: &Val, arms: [&Val; 2]) -> Val {
+    pub(super) fn selected(&self, value: Value, condition: &Val, arms: [&Val; 2]) -> Val {
         let ty = arms[0].ty;
         let known = self.tabulate(ty, &mut |thread, lane| {
             let chosen = condition.of_thread(thread)?[lane % condition.ty.lanes()];
@@ -264,7 +264,7 @@ impl Smith<'_> {
     }
 
     /// Offers one or both members of a pair to later steps.
-    pub(super) fn keep_pair(&mut self, pair: warpsmith_ir::Value, parts: [Val; 2]) {
+    pub(super) fn keep_pair(&mut self, pair: Value, parts: [Val; 2]) {
         let dropped = self.draw.below(8) as u32;
         for (part, index) in parts.iter().zip(0..).filter(|&(_, index)| index != dropped) {
             let (operands, ty) = (self.path_operands(&[pair], &[index]), self.ty(part.ty));

@@ -116,7 +116,7 @@ impl Smith<'_> {
         };
         let same_space = self.space_of(first.pointer) == self.space_of(second.pointer);
         let pointers =
-            [&first, &second].map(|spot| if same_space { spot.pointer } else { self.to_space(spot.pointer, 0) });
+            [&first, &second].map(|spot| if same_space { spot.pointer } else { self.cast_pointer(spot.pointer, 0) });
         let condition = self.input_where(Ty::I1, &|_, _| true);
         let pointer = self.choose(condition.value, pointers);
         let (align, interned) = (first.align.min(second.align), self.ty(ty));

@@ -9,7 +9,7 @@ use crate::build::{Smith, Val, element_type};
 use crate::number::recut;
 
 /// A kernel's parameters must fit in 4,096 bytes.
-const MOST_PARAMETERS: usize = 28;
+const MOST_PARAMETERS: usize = 20;
 const MOST_BYTES: usize = 128;
 
 impl Smith<'_> {

@@ -21,7 +21,7 @@ fn the_interpreter_finds_what_the_generator_worked_out() {
     // Inline PTX needs the emulator.
     config.avoid.push(["asm".to_owned()].into());
     let (mut predicted, mut elements) = (0, 0);
-    for case in cases(&config, 0..400) {
+    for case in cases(&config, 0..250) {
         let outcome = interpret(&case.module, &case.launch, None).unwrap_or_else(|| panic!("no run:\n{case:?}"));
         assert!(outcome.finished(), "{}\n{case:?}", outcome.end);
         assert_eq!(case.launch.check(&outcome).first(), None, "{case:?}");

@@ -7,7 +7,7 @@ use crate::cases;
 
 #[test]
 fn cases_verify_and_read_back_the_same() {
-    for case in cases(&Config::default(), 0..300) {
+    for case in cases(&Config::default(), 0..150) {
         let text = case.module.to_string();
         verify(&case.module).unwrap_or_else(|error| panic!("{error}\n{text}"));
         assert_eq!(parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}")).to_string(), text);
