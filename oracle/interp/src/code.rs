@@ -229,7 +229,7 @@ pub(crate) enum Memory {
         size: u64,
         align: u64,
     },
-    SaveStack(Reg),
+    SaveStack(Item),
     RestoreStack(Reg),
     Fence,
     Malloc {

@@ -198,13 +198,15 @@ pub(crate) fn movable_base(machine: &Machine<'_>, space: Space, lane: usize, add
 
 fn convert_space(val: Val, src: Item, dst: Item, machine: &Machine<'_>) -> Val {
     let (addressing, from, to) = (machine.addressing(), space_of(src), space_of(dst));
-    // A launch passes a pointer to constant memory as a buffer.
-    let is_buffer = (from == Space::Const || to == Space::Const) && machine.is_in_launch_buffer(val.bits);
-    let generic = if is_buffer { val.bits } else { val.bits.wrapping_add(addressing.window(from)) & addressing.mask() };
-    let bits = if is_buffer { generic } else { generic.wrapping_sub(addressing.window(to)) } & ones(dst.width);
-    let belongs = is_buffer || to == Space::Generic || addressing.space_of(generic) == to;
+    let generic = val.bits.wrapping_add(addressing.window(from)) & addressing.mask();
+    let bits = generic.wrapping_sub(addressing.window(to)) & ones(dst.width);
+    let belongs = to == Space::Generic || addressing.space_of(generic) == to;
     let doubt = match val.doubt {
         Doubt::Poison => Doubt::Poison,
+        // A launch can only pass a buffer for a pointer to constant memory, and that has no place in the constant window.
+        _ if from == Space::Const && machine.is_in_launch_buffer(val.bits) => {
+            Doubt::open(dst.width, Cause::Unspecified)
+        }
         // What becomes of null, or of a pointer into another space, is up to the target.
         Doubt::None if !belongs || val.bits == 0 && bits != 0 => Doubt::open(dst.width, Cause::Address),
         _ => val.unknown(src.width).spread(dst.width).into(),

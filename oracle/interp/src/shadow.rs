@@ -77,7 +77,7 @@ impl Shadow {
             ADDRESS => Doubt::open(width, Cause::Address),
             ASTRAY => Doubt::open(width, Cause::Astray),
             INEXACT => Doubt::open(width, Cause::Rounding),
-            ..FIRST_STORED => Doubt::open(width, Cause::Forgotten),
+            FORGOTTEN => Doubt::open(width, Cause::Forgotten),
             _ => {
                 let (val, size) = &self.stored[(tag - FIRST_STORED) as usize / 8];
                 let slice = val.slice(8 * size, 8 * (tag % 8), width);

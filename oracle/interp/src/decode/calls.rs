@@ -86,8 +86,8 @@ impl Decoder<'_> {
             let pointees = (fixed.len()..)
                 .zip(extra)
                 .map(|(position, arg)| (arg, cx.byval_type(signature.param(position), arg.ty)));
-            let reg = *mark.insert(self.emit.fresh(Kind::Int, 32).reg);
-            self.emit.push(Op::Memory(Memory::SaveStack(reg)));
+            let saved = *mark.insert(self.emit.fresh(Kind::Int, 32));
+            self.emit.push(Op::Memory(Memory::SaveStack(saved)));
             variadic = self.emit.pass_variadic(&pointees.collect::<Vec<_>>())?.reg;
         }
         let items = self.emit.fresh_value(ty)?;
@@ -96,7 +96,7 @@ impl Decoder<'_> {
         self.emit.push(Op::Call(Box::new(Call { callee, args, variadic, results })));
         self.emit.push(Op::Enter { steps: 1 });
         if let Some(mark) = mark {
-            self.emit.push(Op::Memory(Memory::RestoreStack(mark)));
+            self.emit.push(Op::Memory(Memory::RestoreStack(mark.reg)));
         }
         Ok(items)
     }

@@ -81,7 +81,7 @@ struct Decoder<'a> {
     blocks: SecondaryMap<Block, BlockCode>,
     edges: Vec<(Block, Edge)>,
     /// What each phi of each block takes from each predecessor.
-    incoming: FxHashMap<(Block, Block), SmallVec<[(Inst, Value); 4]>>,
+    incoming: FxHashMap<(Block, Block), Vec<(Inst, Value)>>,
     use_counts: Option<SecondaryMap<Inst, u32>>,
     names: Option<BodyText<'a>>,
 }

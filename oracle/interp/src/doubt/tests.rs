@@ -37,9 +37,11 @@ fn doubtful_float(random: &mut Pcg32, format: Format) -> Pair {
     let bits = sample::float(random, format);
     if format.is_nan(bits) {
         let other = format.nan() | random.random::<u64>() & ones(format.width());
-        return pick(random, &[true, false])
-            .then(|| (Val { bits, doubt: Span::of(format, bits).into() }, other))
-            .unwrap_or((Val::exact(bits), bits));
+        return if random.random() {
+            (Val { bits, doubt: Span::of(format, bits).into() }, other)
+        } else {
+            (Val::exact(bits), bits)
+        };
     }
     let reach = pick(random, &[0, 0, 1, 3, 1000, format.one().cast_signed()]);
     let mut span = Span::of(format, bits).widened_by_ulps(reach);

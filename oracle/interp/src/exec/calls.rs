@@ -14,9 +14,11 @@ use super::{Registers, Run, make_frame};
 use crate::bank::Bank;
 use crate::code::{Call, Callee, Function, Item, Op, Reg};
 
+/// Functions, each with the lanes that call it.
+pub(super) type Callees = SmallVec<[(Rc<Function>, Mask); 1]>;
+
 impl Turn<'_, '_, '_> {
-    /// The functions that the running lanes call, each with its lanes.
-    pub(super) fn callees(&mut self, call: &Call) -> Result<SmallVec<[(Rc<Function>, Mask); 1]>, Stop> {
+    pub(super) fn callees(&mut self, call: &Call) -> Result<Callees, Stop> {
         let pointer = match call.callee {
             Callee::Direct(global) => return Ok([(self.callee(call, global)?, self.mask)].into()),
             Callee::Indirect(pointer) => pointer,

@@ -5,7 +5,7 @@ use warpsmith_machine::{Mask, Space, Stop};
 
 use super::turn::Turn;
 use crate::code::{Item, Memory, Reg};
-use crate::doubt::Val;
+use crate::doubt::{Cause, Doubt, Val};
 use crate::evaluate::space_of;
 use crate::shadow::ADDRESS;
 
@@ -18,7 +18,10 @@ impl Turn<'_, '_, '_> {
             Memory::Fill { ref to, byte, size } => self.fill_memory(to, byte, size)?,
             Memory::Forget { ref place, size } => self.forget(place, size),
             Memory::Alloca { dst, count, size, align } => self.alloca(dst, count, size, align)?,
-            Memory::SaveStack(dst) => self.each(dst, |turn, lane| Ok(turn.machine.stack_mark(lane).into()))?,
+            Memory::SaveStack(dst) => self.mask.lanes().for_each(|lane| {
+                let bits = self.machine.stack_mark(lane).into();
+                self.set(dst.reg, lane, Val { bits, doubt: Doubt::open(dst.width, Cause::Unspecified) });
+            }),
             Memory::RestoreStack(mark) => {
                 let marks = *self.row(mark);
                 self.mask.lanes().for_each(|lane| self.machine.pop_slots(lane, marks[lane] as u32));

@@ -1,12 +1,11 @@
 //! The loop that runs one group of lanes within one function, and its branches.
 
 use std::ops::Range;
-use std::rc::Rc;
 
-use smallvec::SmallVec;
 use warpsmith_launch::FaultKind;
 use warpsmith_machine::{Group, Lanes, Machine, Mask, Position, Space, Stop, Warp, vectorised};
 
+use super::calls::Callees;
 use super::stray::Strays;
 use super::{Registers, Run};
 use crate::bank::Bank;
@@ -35,7 +34,7 @@ pub(super) struct Turn<'t, 'r, 'm> {
 pub(super) enum Leave {
     /// The warp has the lanes back.
     Yield,
-    Call(SmallVec<[(Rc<Function>, Mask); 1]>),
+    Call(Callees),
     Return,
 }
 

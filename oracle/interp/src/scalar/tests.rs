@@ -191,7 +191,7 @@ fn check_others<F: Float>(format: Format, operands: [u64; 3], predicate: FloatPr
     check(FloatOp::Scale(8), x.scalbn(signed(operands[1], 8) as i32).to_bits());
     let ordered = match &predicate.name()[1..] {
         "eq" => x == y,
-        "ne" => x < y || x > y,
+        "ne" => x.partial_cmp(&y).is_some_and(|order| order.is_ne()),
         "lt" => x < y,
         "le" => x <= y,
         "gt" => x > y,

@@ -51,6 +51,12 @@ define ptx_kernel void @alignment(ptr %p) {
   ret void
 }
 
+define ptx_kernel void @wrong_space(ptr %p) {
+  %constant = addrspacecast ptr %p to ptr addrspace(4)
+  %word = load i32, ptr addrspace(4) %constant  ; ends: where there is no memory
+  ret void
+}
+
 define ptx_kernel void @constant() {
   store i32 0, ptr @fixed  ; ends: read-only
   ret void

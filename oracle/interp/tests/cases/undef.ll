@@ -102,6 +102,7 @@ define ptx_kernel void @addresses(ptr %a, ptr %b, ptr %c) {
   store i64 %start, ptr %a  ; allows 0x10 0x123456780 forbids 0x18
   store ptr %slot, ptr %b  ; allows ?
   store ptr null, ptr %c  ; allows 0x0 forbids 0x1
+  %mark = call ptr @llvm.stacksave.p0()  ; = 0x1 (arbitrary)
   %past = getelementptr inbounds i32, ptr %slot, i32 5  ; = poison
   %back = inttoptr i64 %end to ptr
   store i32 9, ptr %back

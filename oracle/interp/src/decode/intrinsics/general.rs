@@ -67,7 +67,7 @@ fn stack(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
         return effect(emit, Op::Memory(Memory::RestoreStack(call.scalar(0)?.reg)));
     };
     let mark = emit.fresh(leaf.kind, leaf.width);
-    emit.push(Op::Memory(Memory::SaveStack(mark.reg)));
+    emit.push(Op::Memory(Memory::SaveStack(mark)));
     one(mark)
 }
 
