@@ -11,6 +11,9 @@ use super::{Progress, Search, Source, Track};
 use crate::reach::Reach;
 use crate::{Error, Totals};
 
+/// One in which ptxas fuses what it may, and one in which it does not. A third finds less than a new case would.
+const SCHEDULES: u32 = 2;
+
 /// What a batch gave.
 #[derive(Default)]
 pub(super) struct Harvest {
@@ -76,7 +79,8 @@ impl Search<'_> {
         let mut forms = track.forms.overlay();
         for part in cases.chunks(together) {
             let mut attempt = |cases: &[Seeded]| {
-                let settings = self.settings(&cases[0].launch().flags);
+                let mut settings = self.settings(&cases[0].launch().flags);
+                settings.schedules = SCHEDULES;
                 let program = match self.build(source, cases, &settings)? {
                     Ok(program) => program,
                     Err(refusal) => return Ok(Some(refusal)),
