@@ -108,6 +108,7 @@ pub(crate) struct Offset {
 
 /// An operation whose result in a lane depends only on that lane's operands.
 #[derive(Clone, Debug)]
+#[repr(u8)]
 pub(crate) enum Pure {
     Int {
         function: IntFn,
@@ -341,6 +342,8 @@ pub(crate) struct Observation {
 
 /// Branches name their edges by index.
 #[derive(Clone, Debug)]
+// A tag of its own is quicker to dispatch on than one that is shared with a field.
+#[repr(u8)]
 pub(crate) enum Op {
     /// Starts each block, and follows each operation after which lanes may have parted.
     Enter {

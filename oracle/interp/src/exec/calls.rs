@@ -59,9 +59,9 @@ impl Turn<'_, '_, '_> {
 /// Copies `src` of the frame `from`, or of `function`'s constants, to `dst` of the frame `to`.
 fn transfer(to: &mut Bank, dst: usize, (from, function): (&Bank, &Function), src: Reg, mask: Mask) {
     let from = if src.is_constant() { &function.constants } else { from };
-    to.rows[dst].blend(mask, &from.rows[src.index()]);
-    to.doubtful[dst] -= mask;
-    for lane in (from.doubtful[src.index()] & mask).lanes() {
+    to.registers[dst].bits.blend(mask, &from.registers[src.index()].bits);
+    to.registers[dst].doubtful -= mask;
+    for lane in (from.registers[src.index()].doubtful & mask).lanes() {
         to.set(dst, lane, from.get(src.index(), lane));
     }
 }
@@ -80,9 +80,9 @@ pub(super) fn enter(
     make_frame(machine, frames, depth as usize, callee, mask)?;
     let [.., from, to] = &mut frames[..=depth as usize] else { return Ok(()) };
     for lane in mask.lanes() {
-        to.rows[Reg::CALL.index()][lane] = at.pc.into();
+        to.registers[Reg::CALL.index()].bits[lane] = at.pc.into();
         if callee.uses_stack {
-            to.rows[Reg::STACK.index()][lane] = machine.stack_mark(lane).into();
+            to.registers[Reg::STACK.index()].bits[lane] = machine.stack_mark(lane).into();
         }
     }
     let sources = std::iter::once(call.variadic).chain(call.args.iter().map(|arg| arg.reg));
@@ -103,10 +103,10 @@ pub(super) fn leave(
     let unfinished = std::mem::take(&mut registers.strays.unfinished);
     let [.., to, from] = &mut registers.frames[..=at.frame as usize] else { return warp.exit(all) };
     if callee.uses_stack {
-        all.lanes().for_each(|lane| machine.pop_slots(lane, from.rows[Reg::STACK.index()][lane] as u32));
+        all.lanes().for_each(|lane| machine.pop_slots(lane, from.registers[Reg::STACK.index()].bits[lane] as u32));
     }
 
-    for (pc, mask) in by_value(from.rows[Reg::CALL.index()], all) {
+    for (pc, mask) in by_value(from.registers[Reg::CALL.index()].bits, all) {
         let caller = run.function_at(pc as u32);
         if let Op::Call(call) = &caller.ops[pc as usize - caller.start as usize] {
             for (result, value) in call.results.iter().zip(values) {

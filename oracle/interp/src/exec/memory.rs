@@ -65,8 +65,9 @@ impl Turn<'_, '_, '_> {
         let unsure =
             if self.doubtful(address).is_empty() { Mask::NONE } else { self.unsure_addresses(address, access)? };
         let addresses = *self.row(address);
-        let loaded = self.machine.load(access, self.mask, &addresses, &mut self.frame.rows[value.reg.index()])?;
-        self.frame.doubtful[value.reg.index()] -= self.mask;
+        let loaded =
+            self.machine.load(access, self.mask, &addresses, &mut self.frame.registers[value.reg.index()].bits)?;
+        self.frame.registers[value.reg.index()].doubtful -= self.mask;
         self.run.state.order_shows |= access.ordering != Ordering::Plain;
         if !(loaded.tagged | loaded.racy | unsure).is_empty() || !value.width.is_multiple_of(8) {
             self.finish_load(transfer, loaded, unsure);

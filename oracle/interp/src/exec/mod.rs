@@ -24,7 +24,7 @@ use warpsmith_machine::{
 
 use self::stray::{Regions, Strays};
 use self::turn::{Leave, Turn};
-use crate::bank::Bank;
+use crate::bank::{Bank, Register};
 use crate::code::{Function, Op, Reg};
 use crate::decode::{self, Scope};
 use crate::shadow::{self, Shadow};
@@ -131,9 +131,9 @@ fn make_frame(
     if frames.len() <= depth {
         frames.resize_with(depth + 1, Bank::default);
     }
-    if let Some(missing @ 1..) = function.widths.len().checked_sub(frames[depth].rows.len()) {
-        machine.reserve(missing as u64 * Bank::ROW_BYTES, mask, function.lines[0])?;
-        frames[depth].grow(function.widths.len());
+    if let Some(missing @ 1..) = function.widths.len().checked_sub(frames[depth].registers.len()) {
+        machine.reserve((missing * size_of::<Register>()) as u64, mask, function.lines[0])?;
+        frames[depth].registers.resize(function.widths.len(), Register::default());
     }
     Ok(())
 }
@@ -154,9 +154,11 @@ impl Executor for Run<'_> {
         let kernel = self.function(machine, self.kernel).ok_or_else(|| Stop::mismatch("the kernel has no body"))?;
         let mut frames = self.state.spare_frames.pop().unwrap_or_default();
         make_frame(machine, &mut frames, 0, &kernel, warp.live())?;
-        let (frame, first) = (&mut frames[0], Reg::FIRST_PARAMETER.index());
-        frame.doubtful.fill(Mask::NONE);
-        frame.rows[first..].iter_mut().zip(&self.state.arguments).for_each(|(row, &word)| *row = Lanes::splat(word));
+        for (register, &word) in
+            frames[0].registers[Reg::FIRST_PARAMETER.index()..].iter_mut().zip(&self.state.arguments)
+        {
+            *register = Register { bits: Lanes::splat(word), doubtful: Mask::NONE };
+        }
         Ok((Registers { frames, strays: Strays::default() }, Position { frame: 0, pc: kernel.start }))
     }
 

@@ -61,7 +61,7 @@ impl Strays {
 
 pub(super) fn open_register(frame: &mut Bank, index: usize, width: u32, lanes: Mask, cause: Cause) {
     for lane in lanes.lanes() {
-        let bits = frame.rows[index][lane] & ones(width);
+        let bits = frame.registers[index].bits[lane] & ones(width);
         frame.set(index, lane, Val { bits, doubt: Doubt::open(width, cause) });
     }
 }

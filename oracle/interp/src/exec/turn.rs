@@ -8,7 +8,7 @@ use warpsmith_machine::{Group, Lanes, Machine, Mask, Position, Space, Stop, Warp
 use super::calls::Callees;
 use super::stray::Strays;
 use super::{Registers, Run};
-use crate::bank::Bank;
+use crate::bank::{Bank, Register};
 use crate::code::{Function, Op, Reg, Switch};
 use crate::doubt::{Cause, Val};
 use crate::evaluate::{Trouble, Words};
@@ -180,14 +180,19 @@ impl<'t, 'r, 'm> Turn<'t, 'r, 'm> {
     }
 
     #[inline(always)]
+    pub(super) fn register(&self, reg: Reg) -> &Register {
+        &self.bank(reg).registers[reg.index()]
+    }
+
+    #[inline(always)]
     pub(super) fn row(&self, reg: Reg) -> &Lanes<u64> {
-        &self.bank(reg).rows[reg.index()]
+        &self.register(reg).bits
     }
 
     /// The running lanes in which `reg` has a doubt.
     #[inline(always)]
     pub(super) fn doubtful(&self, reg: Reg) -> Mask {
-        self.bank(reg).doubtful[reg.index()] & self.mask
+        self.register(reg).doubtful & self.mask
     }
 
     /// The running lanes in which the one bit of `reg` is set.
@@ -211,13 +216,13 @@ impl<'t, 'r, 'm> Turn<'t, 'r, 'm> {
     /// Gives the running lanes of `dst` exact values.
     #[inline(always)]
     pub(super) fn write(&mut self, dst: Reg, values: &Lanes<u64>) {
-        let (row, active) = (&mut self.frame.rows[dst.index()], &self.active);
-        *row = if self.mask.is_full() {
+        let (Register { bits, doubtful }, active) = (&mut self.frame.registers[dst.index()], &self.active);
+        *bits = if self.mask.is_full() {
             *values
         } else {
-            Lanes::from_fn(|lane| values[lane] & active[lane] | row[lane] & !active[lane])
+            Lanes::from_fn(|lane| values[lane] & active[lane] | bits[lane] & !active[lane])
         };
-        self.frame.doubtful[dst.index()] -= self.mask;
+        *doubtful -= self.mask;
     }
 
     /// Of a lane that is sure to be here, if there is one.

@@ -39,7 +39,7 @@ impl Turn<'_, '_, '_> {
             Pure::Float { function, loose: false, dst, args } => self.float(function, dst, args),
             Pure::Select { dst, condition, args: [a, b] } => self.lanes(
                 dst.reg,
-                [condition, a, b],
+                &[condition, a, b],
                 #[inline(always)]
                 |[condition, a, b]| (if condition == 0 { b } else { a }, false),
             ),
@@ -68,8 +68,9 @@ impl Turn<'_, '_, '_> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn copy(&mut self, dst: Reg, src: Reg) {
-        self.write(dst, &{ *self.row(src) });
-        if !self.doubtful(src).is_empty() {
+        let source = *self.register(src);
+        self.write(dst, &source.bits);
+        if !(source.doubtful & self.mask).is_empty() {
             self.copy_doubts(dst, src);
         }
     }
@@ -81,16 +82,19 @@ impl Turn<'_, '_, '_> {
 
     /// `scalar` gives a result and whether it needs a second look. Returns the lanes to work out again.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn lanes(&mut self, dst: Reg, args: [Reg; 3], scalar: impl Fn([u64; 3]) -> (u64, bool)) -> Mask {
-        let [a, b, c] = [self.row(args[0]), self.row(args[1]), self.row(args[2])];
+    fn lanes(&mut self, dst: Reg, args: &[Reg], scalar: impl Fn([u64; 3]) -> (u64, bool)) -> Mask {
+        let a = self.register(args[0]);
+        let b = if args.len() > 1 { self.register(args[1]) } else { a };
+        let c = if args.len() > 2 { self.register(args[2]) } else { a };
         let (mut results, mut odd) = (Lanes::splat(0), 0);
         for lane in 0..LANES {
-            let (result, is_odd) = scalar([a[lane], b[lane], c[lane]]);
+            let (result, is_odd) = scalar([a.bits[lane], b.bits[lane], c.bits[lane]]);
             results[lane] = result;
             odd |= u64::from(is_odd) & self.active[lane];
         }
+        let again = if odd == 0 { (a.doubtful | b.doubtful | c.doubtful) & self.mask } else { self.mask };
         self.write(dst, &results);
-        if odd == 0 { self.doubtful(args[0]) | self.doubtful(args[1]) | self.doubtful(args[2]) } else { self.mask }
+        again
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -110,10 +114,16 @@ impl Turn<'_, '_, '_> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn fixed_integer(&mut self, function: IntFn, dst: Reg, args: [Reg; 3]) -> Mask {
-        if function.flags.is_empty() {
-            self.checked_integer(IntFn { flags: Flags::empty(), ..function }, dst, args)
-        } else {
-            self.checked_integer(function, dst, args)
+        // These loops have a branch on the width unless that is a constant.
+        let by_width = matches!(function.op, IntOp::FunnelLeft | IntOp::FunnelRight);
+        let by_width = by_width || matches!(function.op, IntOp::Mul) && !function.flags.is_empty();
+        match function.width {
+            32 if by_width => self.checked_integer(IntFn { width: 32, to: 32, ..function }, dst, args),
+            _ if by_width => self.rare_integer(function, dst, args),
+            _ if function.flags.is_empty() => {
+                self.checked_integer(IntFn { flags: Flags::empty(), ..function }, dst, args)
+            }
+            _ => self.checked_integer(function, dst, args),
         }
     }
 
@@ -121,7 +131,7 @@ impl Turn<'_, '_, '_> {
     fn checked_integer(&mut self, function: IntFn, dst: Reg, args: [Reg; 3]) -> Mask {
         self.lanes(
             dst,
-            args,
+            &args[..function.op.arity()],
             #[inline(always)]
             |operands| {
                 let result = function.apply(operands);
@@ -184,7 +194,7 @@ impl Turn<'_, '_, '_> {
         let (format, only_finite) = (function.format, function.flags.intersects(Flags::NNAN | Flags::NINF));
         self.lanes(
             dst,
-            args,
+            &args[..function.op.arity()],
             #[inline(always)]
             |[a, b, c]| {
                 let result = function.apply_plain([a, b, c]);
@@ -244,7 +254,7 @@ impl Turn<'_, '_, '_> {
         let backwards = if flags.contains(Flags::NUW) { 0 } else { steps / 2 };
         self.lanes(
             dst,
-            [base, index, Reg::ZERO],
+            &[base, index],
             #[inline(always)]
             |[base, index, _]| {
                 let number = signed(index, index_width).cast_unsigned();

@@ -136,6 +136,7 @@ pub(crate) struct FloatFn {
 }
 
 impl FloatOp {
+    #[inline(always)]
     pub(crate) fn arity(self) -> usize {
         use FloatOp::*;
         match self {

@@ -14,6 +14,7 @@ pub(crate) enum Arithmetic {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub(crate) enum IntOp {
     Add,
     Sub,
@@ -81,6 +82,7 @@ pub(crate) struct IntFn {
 }
 
 impl IntOp {
+    #[inline(always)]
     pub(crate) fn arity(self) -> usize {
         use IntOp::*;
         match self {
