@@ -14,13 +14,13 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::commands::Cli;
+use crate::commands::Command;
 
 /// Runs `warpsmith` on the arguments of this process.
 #[doc(hidden)]
 pub fn warpsmith_main() -> ExitCode {
     warpsmith_diff::serve_if_helper();
-    status::finish(Cli::parse_from(flags::with_two_dashes(std::env::args_os())).command.run())
+    status::finish(Command::from_arguments(flags::with_two_dashes(std::env::args_os())).run())
 }
 
 /// Runs `reduce` on the arguments of this process.

@@ -42,7 +42,20 @@ pub(crate) fn write_together<const N: usize>(files: [(&Path, &str); N]) -> anyho
     for (path, text) in files {
         staged.extend(stage(path, text).with_context(|| failure(path))?.map(|file| (path, file)));
     }
-    staged.into_iter().try_for_each(|(path, file)| file.persist(path).map(drop).with_context(|| failure(path)))
+    staged.into_iter().try_for_each(|(path, file)| put_in_place(file, path).with_context(|| failure(path)))
+}
+
+fn put_in_place(file: tempfile::NamedTempFile, path: &Path) -> io::Result<()> {
+    // Renaming over a file makes ext4 write the new one to the disk at once. After a swap, dropping removes the old one.
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        if renameat_with(CWD, file.path(), CWD, path, RenameFlags::EXCHANGE).is_ok() {
+            return Ok(());
+        }
+    }
+    file.persist(path)?;
+    Ok(())
 }
 
 fn stage(path: &Path, text: &str) -> io::Result<Option<tempfile::NamedTempFile>> {

@@ -13,6 +13,8 @@ mod report;
 mod run;
 mod tools;
 
+use std::ffi::OsString;
+
 use clap::{Parser, Subcommand};
 
 use crate::status::Status;
@@ -32,6 +34,24 @@ Exit codes: 0 nothing is wrong, 1 a finding, 2 bad input or a missing tool, 3 in
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub(crate) command: Command,
+}
+
+/// [`Cli`] with one command. Describing them all to the argument parser takes longer than compiling a small kernel.
+#[derive(Parser)]
+#[command(name = "warpsmith")]
+enum OnlyCompile {
+    Compile(Box<compile::Arguments>),
+}
+
+impl Command {
+    /// Reads a whole command line. It ends the process on bad usage, and after `--help`.
+    pub(crate) fn from_arguments(arguments: Vec<OsString>) -> Self {
+        if arguments.get(1).is_some_and(|name| name == "compile") {
+            let OnlyCompile::Compile(arguments) = OnlyCompile::parse_from(arguments);
+            return Command::Compile(arguments);
+        }
+        Cli::parse_from(arguments).command
+    }
 }
 
 macro_rules! commands {
