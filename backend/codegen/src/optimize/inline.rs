@@ -113,6 +113,14 @@ fn is_worth_inlining(unit: &Unit, global: Global, call_count: u32) -> bool {
         && !body.order.iter().any(|&block| body[block].insts.iter().any(|&inst| needs_own_frame(block, &body[inst])))
 }
 
+fn points_to_slot(body: &Body, pointer: Value) -> bool {
+    let steps = std::iter::successors(body.definition(pointer), |step| match step.op {
+        Op::GetElementPtr { .. } | Op::Cast(CastOp::AddrSpaceCast) => body.definition(step.operands[0]),
+        _ => None,
+    });
+    steps.take(4).any(|step| matches!(step.op, Op::Alloca { .. }))
+}
+
 struct Inliner<'f, 'u, 'a> {
     caller: &'f mut Function<'u, 'a>,
     /// Where the caller's instructions go.
@@ -168,8 +176,14 @@ impl<'f, 'u, 'a> Inliner<'f, 'u, 'a> {
         let [asked, offered] =
             [data.op.signature()?, unit.module.globals[callee].signature()?].map(|each| unit.module.cx.signature(each));
         let fits = asked.ty == offered.ty && !unit.module.cx.has_attribute(asked.function, "noinline");
+        // A function that is written out anyway is only copied on request, or if it is `inline` and holds up a stack slot.
+        let linkage = unit.module.globals[callee].linkage;
+        let pays = linkage.is_local()
+            || unit.module.cx.has_attribute(offered.function, "alwaysinline")
+            || (linkage == Linkage::LinkOnceOdr
+                && data.operands.iter().any(|&argument| points_to_slot(&self.caller.body, argument)));
         let left = budget.checked_sub(unit.module.bodies[callee].as_ref()?.insts.len());
-        *budget = left.filter(|_| fits && math_of(unit, callee) == self.caller.math)?;
+        *budget = left.filter(|_| fits && pays && math_of(unit, callee) == self.caller.math)?;
         Some(callee)
     }
 

@@ -13,6 +13,9 @@ mod slots;
 mod spaces;
 mod widen;
 
+use cranelift_entity::SecondaryMap;
+use warpsmith_ir::{Body, Inst};
+
 pub(crate) use branches::remove_unreachable_blocks;
 pub(crate) use dead::{remove_dead_code, remove_hints};
 pub(crate) use fold::{fold, is_signed};
@@ -22,3 +25,10 @@ pub(crate) use simplify::{fold_constants, high_product, simplify};
 pub(crate) use slots::promote_slots;
 pub(crate) use spaces::{infer_spaces, infer_spaces_of_atomics};
 pub(crate) use widen::widen_accesses;
+
+/// A table with room for every instruction of `body`, so that it need not grow an entry at a time.
+pub(crate) fn per_inst<T: Clone + Default>(body: &Body) -> SecondaryMap<Inst, T> {
+    let mut table = SecondaryMap::new();
+    table.resize(body.insts.len());
+    table
+}

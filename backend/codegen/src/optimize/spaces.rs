@@ -10,7 +10,7 @@ use warpsmith_ir::{
     Block, CastOp, ConstKind, Flags, Inst, InstData, IntPredicate, MetaData, Op, Parameter, Replacements, Type, Value,
 };
 
-use super::remove_unreachable_blocks;
+use super::{per_inst, remove_unreachable_blocks};
 use crate::Driver;
 use crate::error::Result;
 use crate::pass::Function;
@@ -103,18 +103,18 @@ impl<'f, 'u, 'a> Inference<'f, 'u, 'a> {
         let order = remove_unreachable_blocks(&mut function.body);
         let mut inference = Inference {
             params: origins_of_params(function),
-            origins: SecondaryMap::with_capacity(function.body.insts.len()),
-            function,
+            origins: per_inst(&function.body),
             expands_atomics,
-            twins: SecondaryMap::new(),
+            twins: per_inst(&function.body),
             other_twins: FxHashMap::default(),
             kept: EntitySet::new(),
             cast_back: EntitySet::new(),
             unfinished: Vec::new(),
             prologue: Vec::new(),
+            function,
         };
         let (derived, users) = inference.survey(&order);
-        if (0..MOST_ROUNDS).any(|_| !inference.propagate(&derived)) {
+        if (0..MOST_ROUNDS).any(|round| !inference.propagate(&derived, round == 0)) {
             inference.rewrite(&users, &order);
         }
     }
@@ -180,7 +180,7 @@ impl<'f, 'u, 'a> Inference<'f, 'u, 'a> {
     }
 
     /// One round over the derived pointers. Says whether another is needed.
-    fn propagate(&mut self, derived: &[Inst]) -> bool {
+    fn propagate(&mut self, derived: &[Inst], is_first: bool) -> bool {
         let mut changed = false;
         for &inst in derived {
             let data = &self.function.body[inst];
@@ -190,7 +190,8 @@ impl<'f, 'u, 'a> Inference<'f, 'u, 'a> {
             if let Some(own) = own.filter(|_| origin != Origin::Unseen && origin.space() != own) {
                 origin = Origin::of(own);
             }
-            changed |= std::mem::replace(&mut self.origins[inst], origin) != origin && data.op == Op::Phi;
+            // Only a phi can be ahead of its sources, and in the first round it has seen none that come after it.
+            changed |= (std::mem::replace(&mut self.origins[inst], origin) != origin || is_first) && data.op == Op::Phi;
         }
         changed
     }

@@ -60,7 +60,7 @@ impl<'l> Sweep<'l> {
             lowering,
             callees,
             metadata,
-            homes: SecondaryMap::with_capacity(lowering.body().insts.len()),
+            homes: crate::optimize::per_inst(&lowering.body()),
             params: Vec::new(),
             phis: Vec::new(),
             split_phis: Vec::new(),

@@ -18,6 +18,7 @@ pub(crate) use self::division::high_product;
 use super::branches::{merge_blocks, remove_unreachable_blocks, retain_edges};
 use super::effects::Effect;
 use super::fold::{self, fold};
+use super::per_inst;
 use crate::error::Result;
 use crate::pass::Function;
 
@@ -77,7 +78,7 @@ impl<'f, 'u, 'a> Simplifier<'f, 'u, 'a> {
         let mut simplifier = Simplifier {
             dominators: Dominators::new(body, &cfg),
             is_legal,
-            facts: SecondaryMap::with_capacity(body.insts.len()),
+            facts: per_inst(body),
             available: HashTable::with_capacity(if is_legal { body.insts.len() } else { 0 }),
             memory: memory::Memory::new(&function.unit.module.cx),
             deserted: EntitySet::new(),

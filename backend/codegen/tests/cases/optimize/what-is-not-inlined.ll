@@ -3,10 +3,10 @@
 ; check: , replaceable, (
 ; check: , flushing, (
 ; check: , recursive, (
-define weak float @replaceable(float %x) {
+define weak float @replaceable(float %x) alwaysinline {
   ret float %x
 }
-define float @flushing(float %x) "denormal-fp-math-f32"="preserve-sign" {
+define internal float @flushing(float %x) "denormal-fp-math-f32"="preserve-sign" {
   %y = fadd float %x, %x
   ret float %y
 }
