@@ -102,31 +102,22 @@ impl Selector<'_> {
     fn fold_address(&mut self, pointer: Value, any_space: bool) -> Address {
         let mut space = self.space_of(pointer);
         let (mut base, mut offset) = self.without_offsets(pointer, 0);
-        if let Some(from) = self.cast_source(base) {
-            let (inner, inner_offset) = self.without_offsets(from, offset);
-            if any_space && space == GENERIC && space_name(self.space_of(from)).is_some() {
-                (space, base, offset) = (self.space_of(from), inner, inner_offset);
-                if let Some(origin) = self.cast_source(base).filter(|&origin| self.symbolic(origin).is_some()) {
-                    base = if self.symbolic(origin).is_some_and(|symbol| symbol.home == space) { origin } else { base };
-                }
-            } else if self.symbolic(inner).is_some_and(|symbol| symbol.home == space) {
-                (base, offset) = (inner, inner_offset);
-            }
+        let may_narrow = any_space && space == GENERIC;
+        if may_narrow
+            && let Some(from) = self.cast_source(base).filter(|&from| space_name(self.space_of(from)).is_some())
+        {
+            space = self.space_of(from);
+            (base, offset) = self.without_offsets(from, offset);
         }
-        if let Some(symbol) = self.symbolic(base).filter(|symbol| symbol.home != GENERIC)
-            && (symbol.home == space || any_space && space == GENERIC)
-            && let Ok(offset) = i32::try_from(symbol.offset + i64::from(offset))
+        let (origin, from_origin) =
+            self.cast_source(base).map_or((base, offset), |from| self.without_offsets(from, offset));
+        if let Some(symbol) = self.symbolic(origin).filter(|symbol| symbol.home != GENERIC)
+            && (symbol.home == space || may_narrow && space == GENERIC)
+            && let Ok(offset) = i32::try_from(symbol.offset.wrapping_add(from_origin.into()))
         {
             return Address { space: symbol.home, base: Some(symbol.name.into()), offset: offset.into() };
         }
-        let reg = match self.symbolic(base).filter(|symbol| symbol.home == space && self.space_of(base) != space) {
-            Some(symbol) => self.symbol_in_register(symbol),
-            None => {
-                let source = self.source(base);
-                self.in_register(source, self.pointer_class(space))
-            }
-        };
-        Address { space, base: Some(reg.into()), offset: offset.into() }
+        Address { space, base: Some(self.register(base).into()), offset: offset.into() }
     }
 
     fn without_offsets(&self, pointer: Value, mut offset: i32) -> (Value, i32) {
@@ -218,7 +209,7 @@ impl Selector<'_> {
         let (to, space) = (self.result(inst), self.space_of(inst.into()));
         let (base, offset) = self.without_offsets(from, 0);
         if let Some(symbol) = self.symbolic(base).filter(|symbol| symbol.home == space) {
-            self.move_symbol(to, Symbolic { offset: symbol.offset + i64::from(offset), ..symbol });
+            self.move_symbol(to, Symbolic { offset: symbol.offset.wrapping_add(offset.into()), ..symbol });
             return Ok(());
         }
         let reg = self.register(from);

@@ -10,16 +10,17 @@ impl Selector<'_> {
     /// Copies the low bits of `from`. Any further bits of `to` are zero.
     pub(super) fn resize_into(&mut self, to: Reg, from: Reg) {
         let operands = [to.into(), from.into()];
-        match (to.class, from.class) {
-            _ if to.class == from.class => self.emit(&["mov", type_name_of('b', to)], &operands),
-            (RegClass::Pred, _) => {
-                let ty = type_name_of('b', from);
-                let bit = self.compute(from.class, &["and", ty], &[from.into(), Operand::Int(1)]);
-                self.emit(&["setp.ne", ty], &[to.into(), bit.into(), Operand::Int(0)])
-            }
-            (_, RegClass::Pred) => return self.extend_into(to, from, 1, false),
-            _ => self.emit(&["cvt", type_name_of('u', to), type_name_of('u', from)], &operands),
-        };
+        if to.class == from.class {
+            self.emit(&["mov", type_name_of('b', to)], &operands);
+        } else if to.class == RegClass::Pred {
+            let ty = type_name_of('b', from);
+            let bit = self.compute(from.class, &["and", ty], &[from.into(), Operand::Int(1)]);
+            self.emit(&["setp.ne", ty], &[to.into(), bit.into(), Operand::Int(0)]);
+        } else if from.class == RegClass::Pred {
+            self.extend_into(to, from, 1, false);
+        } else {
+            self.emit(&["cvt", type_name_of('u', to), type_name_of('u', from)], &operands);
+        }
     }
 
     /// As [`Selector::resize_into`], or `from` itself where it is of `class`.
