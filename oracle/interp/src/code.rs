@@ -232,6 +232,12 @@ pub(crate) enum Memory {
     },
     SaveStack(Item),
     RestoreStack(Reg),
+    /// Leaves the bytes of an asynchronous copy open until the thread waits for it.
+    Withhold(Place),
+    /// Closes a group of such copies.
+    Commit,
+    /// Waits until no more than so many groups are pending; with `None`, for all copies.
+    Await(Option<u64>),
     Fence,
     Malloc {
         dst: Reg,
@@ -255,6 +261,7 @@ pub(crate) enum Special {
     Thread(usize),
     Block(usize),
     Lane,
+    Warp,
     ActiveMask,
 }
 

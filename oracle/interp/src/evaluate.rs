@@ -207,8 +207,9 @@ fn convert_space(val: Val, src: Item, dst: Item, machine: &Machine<'_>) -> Val {
         _ if from == Space::Const && machine.is_in_launch_buffer(val.bits) => {
             Doubt::open(dst.width, Cause::Unspecified)
         }
-        // What becomes of null, or of a pointer into another space, is up to the target.
-        Doubt::None if !belongs || val.bits == 0 && bits != 0 => Doubt::open(dst.width, Cause::Address),
+        // What becomes of null is up to the target.
+        Doubt::None if val.bits == 0 && bits != 0 => Doubt::open(dst.width, Cause::Address),
+        Doubt::None if !belongs => Doubt::Poison,
         _ => val.unknown(src.width).spread(dst.width).into(),
     };
     Val { bits, doubt }
@@ -228,13 +229,24 @@ fn offset(step: Offset, base: Val, index: Val, machine: &Machine<'_>, lane: usiz
         let factors = [number.cast_unsigned() & ones(width), step.scale & ones(width), 0];
         product.poisons(factors, product.apply(factors)) || bits < base.bits
     };
-    let leaves_object =
-        || !machine.object_at(step.space, lane, base.bits).is_some_and(|it| (it.start..=it.end).contains(&bits));
+    let steps_inbounds = flags.contains(Flags::INBOUNDS) && distance != 0;
     let broken = || {
         flags.intersects(Flags::INBOUNDS | Flags::NUSW) && signed_wrap()
             || flags.contains(Flags::NUW) && unsigned_wrap()
-            || flags.contains(Flags::INBOUNDS) && distance != 0 && leaves_object()
+            || steps_inbounds && base.bits == 0 && step.space == Space::Generic
     };
-    let poison = base.doubt.is_poison() || index.doubt.is_poison() || unknown.mask == 0 && broken();
-    Val { bits, doubt: if poison { Doubt::Poison } else { unknown.spread(width).into() } }
+    // `for (p = a + thread; p < end; p += threads)` leaves its array, and every compiler lets it. A buffer of the launch may
+    // well be part of a larger allocation. Past any other object the pointer is poison, but is only not compared.
+    let leaves_object = || {
+        let stays =
+            machine.object_at(step.space, lane, base.bits).is_some_and(|it| (it.start..=it.end).contains(&bits));
+        !stays && movable_base(machine, step.space, lane, base.bits).is_some()
+    };
+    let doubt = match unknown.mask {
+        _ if base.doubt.is_poison() || index.doubt.is_poison() => Doubt::Poison,
+        0 if broken() => Doubt::Poison,
+        0 if steps_inbounds && leaves_object() => Doubt::open(width, Cause::OutOfBounds),
+        _ => unknown.spread(width).into(),
+    };
+    Val { bits, doubt }
 }

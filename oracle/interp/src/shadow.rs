@@ -65,6 +65,14 @@ impl Shadow {
         });
         match parts.next() {
             Some(only) if only.width as usize == 8 * tags.len() => only.val,
+            // LLVM calls all of this poison, and yet itself copies a struct with a poison field as one integer.
+            first if tags.contains(&POISON) => {
+                let mut undef = 0;
+                for part in first.into_iter().chain(parts) {
+                    undef |= part.val.unknown(part.width).undef << part.offset;
+                }
+                Val { bits, doubt: Unknown { mask: ones(8 * tags.len() as u32), undef, cause: Cause::Undef }.into() }
+            }
             first => concatenate(first.into_iter().chain(parts)),
         }
     }

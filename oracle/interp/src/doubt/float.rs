@@ -313,6 +313,8 @@ fn error(function: FloatFn, [a, b, _]: &[Span; 3], power: u64) -> Result<Option<
         FloatOp::Div if flags.contains(Flags::ARCP) && !approximate => (2, 0.0),
         FloatOp::Math(_) if !approximate => (8, 0.0),
         _ if !approximate => return Ok(None),
+        // PTX has no such instruction to take a bound from.
+        FloatOp::Math(math) if format == Format::Double && math != Math::Rsqrt => return Err(open(Cause::Unspecified)),
         FloatOp::Div => (3, 0.0),
         FloatOp::Reciprocal | FloatOp::Sqrt | FloatOp::Math(Math::Rsqrt) => (in_double(4), 0.0),
         FloatOp::Math(Math::Exp2) => (3, 0.0),

@@ -17,16 +17,20 @@ impl Turn<'_, '_, '_> {
             Special::Thread(axis) => Lanes(self.machine.thread_index(axis).map(u64::from)),
             Special::Block(axis) => Lanes::splat(self.machine.block_index()[axis].into()),
             Special::Lane => Lanes::from_fn(|lane| lane as u64),
+            Special::Warp => Lanes::splat(self.machine.warp_index().into()),
             Special::ActiveMask => Lanes::splat(self.mask.0.into()),
         };
         self.write(dst, &values);
-        // Nothing promises that lanes which could run together do.
-        for lane in self.mask.lanes().filter(|_| which == Special::ActiveMask) {
-            let present = Mask::below(
-                self.machine.launch().threads_per_block() as usize - LANES * self.machine.warp_index() as usize,
+        let threads = self.machine.launch().threads_per_block() as usize;
+        let present = Mask::below(threads - LANES * self.machine.warp_index() as usize);
+        // Nothing promises that lanes which could run together do, or where a warp is put.
+        for lane in self.mask.lanes().filter(|_| matches!(which, Special::ActiveMask | Special::Warp)) {
+            let open = if which == Special::Warp { Mask::ALL } else { present - Mask::only(lane) };
+            self.set(
+                dst,
+                lane,
+                Val { bits: values[lane], doubt: Unknown::open(open.0.into(), Cause::Unspecified).into() },
             );
-            let others = Unknown::open((present - Mask::only(lane)).0.into(), Cause::Unspecified);
-            self.set(dst, lane, Val { bits: values[lane], doubt: others.into() });
         }
     }
 

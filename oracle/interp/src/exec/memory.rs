@@ -24,8 +24,8 @@ impl Turn<'_, '_, '_> {
         for lane in self.doubtful(address).lanes() {
             let val = self.get(address, lane);
             let unknown = val.unknown(64);
-            // That a pointer is out of bounds says more than that `inbounds` has made it poison.
-            if val.doubt.is_poison() && val.bits != 0 {
+            // Where a pointer has gone says more than that it became poison on the way.
+            if val.doubt.is_poison() && val.bits != 0 || unknown.cause == Cause::OutOfBounds {
                 check(lane, val.bits)?;
             } else if unknown.cause == Cause::Address {
                 fixed.set(lane, true);

@@ -22,6 +22,7 @@ use warpsmith_machine::{
     Addressing, Executor, Group, InlinePtx, Lanes, Machine, Mask, Position, Profile, Snippet, Stop, Tag, Warp,
 };
 
+use self::services::PendingCopy;
 use self::stray::{Regions, Strays};
 use self::turn::{Leave, Turn};
 use crate::bank::{Bank, Register};
@@ -65,6 +66,7 @@ struct State {
 pub(crate) struct Registers {
     frames: Vec<Bank>,
     strays: Strays,
+    copies: Vec<PendingCopy>,
 }
 
 impl<'a> Run<'a> {
@@ -159,7 +161,10 @@ impl Executor for Run<'_> {
         {
             *register = Register { bits: Lanes::splat(word), doubtful: Mask::NONE };
         }
-        Ok((Registers { frames, strays: Strays::default() }, Position { frame: 0, pc: kernel.start }))
+        Ok((
+            Registers { frames, strays: Strays::default(), copies: Vec::new() },
+            Position { frame: 0, pc: kernel.start },
+        ))
     }
 
     fn run(

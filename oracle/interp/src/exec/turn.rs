@@ -6,6 +6,7 @@ use warpsmith_launch::FaultKind;
 use warpsmith_machine::{Group, Lanes, Machine, Mask, Position, Space, Stop, Warp, vectorised};
 
 use super::calls::Callees;
+use super::services::PendingCopy;
 use super::stray::Strays;
 use super::{Registers, Run};
 use crate::bank::{Bank, Register};
@@ -19,6 +20,7 @@ pub(super) struct Turn<'t, 'r, 'm> {
     pub warp: &'t mut Warp,
     pub frame: &'t mut Bank,
     pub strays: &'t mut Strays,
+    pub copies: &'t mut Vec<PendingCopy>,
     pub function: &'t Function,
     pub depth: u32,
     /// Of the running operation, in its function.
@@ -66,9 +68,10 @@ impl<'t, 'r, 'm> Turn<'t, 'r, 'm> {
         function: &'t Function,
         Group { at, mask }: Group,
     ) -> Self {
-        let (frame, strays) = (&mut registers.frames[at.frame as usize], &mut registers.strays);
+        let Registers { frames, strays, copies } = registers;
+        let frame = &mut frames[at.frame as usize];
         let (index, active) = ((at.pc - function.start) as usize, Lanes::splat(0));
-        Self { run, machine, warp, frame, strays, function, depth: at.frame, index, mask, active, object: None }
+        Self { run, machine, warp, frame, strays, copies, function, depth: at.frame, index, mask, active, object: None }
     }
 
     pub(super) fn run(&mut self) -> Result<Leave, Stop> {

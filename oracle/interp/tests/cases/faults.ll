@@ -37,9 +37,16 @@ define ptx_kernel void @bounds(ptr %p) {
   ret void
 }
 
+define ptx_kernel void @bounds_of_a_slot() {
+  %slot = alloca i32
+  %past = getelementptr inbounds i32, ptr %slot, i32 2
+  %word = load i32, ptr %past  ; ends: out of bounds, at byte 8 of a stack slot
+  ret void
+}
+
 define ptx_kernel void @poison_address(ptr %p) {
-  %out = getelementptr inbounds i8, ptr %p, i32 -1
-  %in = getelementptr inbounds i8, ptr %out, i32 1
+  %next = getelementptr i8, ptr %p, i32 1
+  %in = getelementptr nuw i8, ptr %next, i32 -1
   %byte = load i8, ptr %in  ; ends: pointer that is poison
   ret void
 }

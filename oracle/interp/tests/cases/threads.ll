@@ -120,3 +120,19 @@ report:
 done:
   ret void
 }
+
+@row = addrspace(3) global [2 x i32] undef, align 8
+
+define ptx_kernel void @asynchronous_copies(ptr addrspace(1) %p) {
+  store i32 u0x01020304, ptr addrspace(1) %p
+  %second = getelementptr i32, ptr addrspace(3) @row, i32 1
+  call void @llvm.nvvm.cp.async.ca.shared.global.4.s(ptr addrspace(3) @row, ptr addrspace(1) %p, i32 1)
+  call void @llvm.nvvm.cp.async.commit.group()
+  call void @llvm.nvvm.cp.async.ca.shared.global.4(ptr addrspace(3) %second, ptr addrspace(1) %p)
+  call void @llvm.nvvm.cp.async.commit.group()
+  call void @llvm.nvvm.cp.async.wait.group(i32 1)
+  %older = load <2 x i32>, ptr addrspace(3) @row  ; = {4, undef}
+  call void @llvm.nvvm.cp.async.wait.all()
+  %both = load <2 x i32>, ptr addrspace(3) @row  ; = {4, 16909060}
+  ret void
+}

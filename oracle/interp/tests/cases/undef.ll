@@ -88,6 +88,9 @@ define ptx_kernel void @padding_and_lifetimes(ptr %a, ptr %b) {
   store i32 1, ptr %slot
   call void @llvm.lifetime.start.p0(ptr %slot)
   %fresh = load i32, ptr %slot  ; = undef
+  store <2 x i16> <i16 3, i16 poison>, ptr %slot, align 4
+  %copy = load i32, ptr %slot
+  %field = trunc i32 %copy to i16  ; = 3 (arbitrary)
   ret void
 }
 
@@ -103,7 +106,11 @@ define ptx_kernel void @addresses(ptr %a, ptr %b, ptr %c) {
   store ptr %slot, ptr %b  ; allows ?
   store ptr null, ptr %c  ; allows 0x0 forbids 0x1
   %mark = call ptr @llvm.stacksave.p0()  ; = 0x1 (arbitrary)
-  %past = getelementptr inbounds i32, ptr %slot, i32 5  ; = poison
+  %past = getelementptr inbounds i32, ptr %slot, i32 5
+  %beyond = icmp ugt ptr %past, %third  ; = true (arbitrary)
+  %strided = getelementptr inbounds i32, ptr %a, i32 1000
+  %ended = icmp ugt ptr %strided, %a  ; = true
+  %offset = getelementptr inbounds i8, ptr null, i32 4  ; = poison
   %back = inttoptr i64 %end to ptr
   store i32 9, ptr %back
   %read = load i32, ptr %third  ; = 9

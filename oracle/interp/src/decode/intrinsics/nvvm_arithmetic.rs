@@ -168,7 +168,12 @@ fn word_function(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items>
         args = [a, emit.select(upper, shifted, b), sum][..].into();
     }
     need((1..=3).contains(&args.len()).then_some(()))?;
-    one(emit.opaque(function, 32, &args))
+    let result = emit.opaque(function, 32, &args);
+    if call.word() != "fns" {
+        return one(result);
+    }
+    let (in_range, other) = (emit.compare(IntPredicate::Ult, call.scalar(1)?, 32), emit.unspecified(32));
+    one(emit.select(in_range, result, other))
 }
 
 fn rotate(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {

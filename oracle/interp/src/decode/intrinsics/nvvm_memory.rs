@@ -77,23 +77,28 @@ fn is_in_space(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     one(emit.compare(predicate, within, size))
 }
 
-/// The copy is made at once, which is one of the times at which it may be made.
 fn copy_async(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     let Ok(size @ (4 | 8 | 16)) = call.suffix.trim_end_matches(".s").parse::<u64>() else { return malformed() };
     let (target, whole) = (call.pointer(0)?, emit.literal(32, size));
     let copied = if call.has("s") { call.sized(2, 32)? } else { whole };
     emit.copy_memory(emit.plain_place(target, size)?, emit.plain_place(call.pointer(1)?, size)?, copied, false);
+    let withheld = emit.plain_place(target, 1)?.part(0, size as u32);
     let (rest, size) = (emit.offset(target, copied, 1, Flags::empty()), emit.int(IntOp::Sub, &[whole, copied]));
     let fill = Memory::Fill { to: emit.plain_place(rest, 1)?, byte: emit.literal(8, 0).reg, size };
-    effect(emit, Op::Memory(fill))
+    emit.push(Op::Memory(fill));
+    effect(emit, Op::Memory(Memory::Withhold(withheld)))
 }
 
-/// The intrinsic's own copies are done already, but those that inline PTX has started are the emulator's to finish.
+/// Copies that inline PTX has started are the emulator's to finish, so it is told too.
 fn wait_for_copies(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
-    let template = match call.word() {
-        "all" => "cp.async.wait_all;".into(),
-        _ if call.args.is_empty() => "cp.async.commit_group;".into(),
-        _ => format!("cp.async.wait_group {};", need(emit.known(call.scalar(0)?))?),
+    let (op, template) = match call.word() {
+        "all" => (Memory::Await(None), "cp.async.wait_all;".into()),
+        _ if call.args.is_empty() => (Memory::Commit, "cp.async.commit_group;".into()),
+        _ => {
+            let groups = need(emit.known(call.scalar(0)?))?;
+            (Memory::Await(Some(groups)), format!("cp.async.wait_group {groups};"))
+        }
     };
+    emit.push(Op::Memory(op));
     effect(emit, Op::Assembly(Box::new(Snippet { only_after_copies: true, ..Snippet::new(&template, Vec::new()) })))
 }

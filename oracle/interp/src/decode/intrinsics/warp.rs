@@ -57,6 +57,7 @@ fn special_register(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Ite
         ("tid", Some(axis)) => return one(emit.special(Special::Thread(axis))),
         ("ctaid" | "clusterid", Some(axis)) => return one(emit.special(Special::Block(axis))),
         ("laneid", _) => return one(emit.special(Special::Lane)),
+        ("warpid", _) => return one(emit.special(Special::Warp)),
         ("lanemask", _) => return lane_mask(emit, rest),
         ("ntid", Some(axis)) => launch.block[axis],
         ("nctaid" | "nclusterid", Some(axis)) => launch.grid[axis],
