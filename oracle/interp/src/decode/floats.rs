@@ -3,7 +3,7 @@
 use warpsmith_ir::{Attributes, Context, Flags};
 
 use crate::Options;
-use crate::doubt::float::LICENCES;
+use crate::doubt::float::{ASSUMED, LICENCES};
 use crate::scalar::float::{FloatFn, FloatOp, Flush};
 use crate::scalar::format::Format;
 
@@ -59,6 +59,11 @@ impl Environment {
     pub(super) fn apply(self, function: FloatFn) -> FloatFn {
         let single = function.format == Format::Single || function.result_format() == Format::Single;
         let mut flags = self.flags(function.flags);
+        if !function.flags.intersects(Flags::NNAN | Flags::NINF) && flags.intersects(Flags::NNAN | Flags::NINF) {
+            flags |= ASSUMED;
+            // A test for infinity comes out the same whether or not a compiler folds it.
+            flags.set(Flags::NINF, flags.contains(Flags::NINF) && !matches!(function.op, FloatOp::Compare(_)));
+        }
         let divides = matches!(function.op, FloatOp::Div | FloatOp::Sqrt);
         flags.set(Flags::AFN, flags.contains(Flags::AFN) || self.approximate_division && single && divides);
         let merges = matches!(

@@ -29,6 +29,10 @@ type Samples = SmallVec<[u64; 8]>;
 pub(crate) const LICENCES: Flags =
     Flags::NSZ.union(Flags::ARCP).union(Flags::CONTRACT).union(Flags::AFN).union(Flags::REASSOC);
 
+/// Marks `nnan` and `ninf` that come from a function's attributes. clang also puts those on the library code that it links
+/// in, which handles infinities, so a value that breaks them is arbitrary and not poison.
+pub(crate) const ASSUMED: Flags = Flags::WEAK;
+
 /// Whether exact operands can give a doubtful result that is not a NaN.
 pub(crate) fn is_loose(function: FloatFn) -> bool {
     function.flags.intersects(LICENCES)
@@ -50,8 +54,10 @@ fn open(cause: Cause) -> Unknown {
 fn doubt(function: FloatFn, operands: &[Val; 3], result: u64, bounds: bool) -> Result<Doubt, Unknown> {
     let FloatFn { op, format, .. } = function;
     let used = &operands[..op.arity()];
-    if used.iter().any(|operand| operand.doubt.is_poison()) || poisons(function, used, result) {
+    if used.iter().any(|operand| operand.doubt.is_poison()) {
         return Ok(Doubt::Poison);
+    } else if poisons(function, used, result) {
+        return if function.flags.contains(ASSUMED) { Err(open(Cause::Unspecified)) } else { Ok(Doubt::Poison) };
     }
     let loose = bounds && is_loose(function);
     if used.iter().all(Val::is_certain) {

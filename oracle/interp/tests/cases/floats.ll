@@ -107,6 +107,12 @@ define ptx_kernel void @flushing(ptr %a, ptr %b) "denormal-fp-math-f32"="preserv
   ret void
 }
 
+define ptx_kernel void @assumptions() "no-infs-fp-math"="true" {
+  %tested = fcmp oeq float 1.0, 0x7FF0000000000000  ; = false
+  %broken = fdiv float 1.0, 0.0  ; = inf (arbitrary)
+  ret void
+}
+
 @arch = constant [12 x i8] c"__CUDA_ARCH\00"
 
 define ptx_kernel void @reflection() {
