@@ -1,0 +1,56 @@
+//! Cases as files. Beside each, the `.out` is what it reduces to; any number of jobs gives that, and a second run
+//! gains nothing.
+
+use std::fs;
+use std::path::Path;
+
+use warpsmith_diff::{Case, Compiler, Program, Reference, Settings, Verdict};
+use warpsmith_launch::Launch;
+use warpsmith_reducer::{Candidate, Predicate, reduce};
+use warpsmith_testkit::expect_file;
+
+use crate::{Checked, candidate, with_jobs};
+
+fn directives<'a>(text: &'a str, key: &'a str) -> impl Iterator<Item = &'a str> {
+    text.lines().filter_map(move |line| line.strip_prefix(key))
+}
+
+fn shown(candidate: &Candidate) -> String {
+    candidate.text().to_owned() + &candidate.launch().map(|launch| format!("\n{launch}")).unwrap_or_default()
+}
+
+fn settles(path: &Path, start: Candidate, predicate: &dyn Predicate) -> Checked {
+    let reduced = reduce(start.clone(), predicate, &with_jobs(1))?;
+    assert!(reduced.is_minimal);
+    expect_file(&path.with_extension("out"), &shown(&reduced.best))?;
+    assert_eq!(shown(&reduce(start, predicate, &with_jobs(3))?.best), shown(&reduced.best), "with three jobs");
+    assert_eq!(shown(&reduce(reduced.best.clone(), predicate, &with_jobs(1))?.best), shown(&reduced.best), "a second run");
+    Ok(())
+}
+
+/// `cases/text`: the failure is that the module holds the text of each `; keep: ` line.
+pub(crate) fn keeps_text(path: &Path) -> Checked {
+    let text = fs::read_to_string(path)?;
+    let holds_all = |candidate: &Candidate| {
+        Case::parse(candidate.text()).expect("every candidate reads as valid IR");
+        directives(&text, "; keep: ").all(|wanted| candidate.text().contains(wanted))
+    };
+    settles(path, candidate(&text)?, &holds_all)
+}
+
+/// `cases/wrong`: a kernel and its launch, under the own back end with a fault put into its PTX by `; plant: A => B`.
+pub(crate) fn keeps_wrong_result(path: &Path) -> Checked {
+    let text = fs::read_to_string(path)?;
+    let (right, wrong) = directives(&text, "; plant: ").find_map(|line| line.split_once(" => ")).ok_or("no fault is planted")?;
+    let (own, settings) = (Compiler::own(), Settings::with_flags(["-mcpu=sm_80"]));
+    let is_miscompiled = |candidate: &Candidate| {
+        let launch = candidate.launch().expect("a launch is kept");
+        let reference = Reference::new(candidate.module(), launch, &own, &settings).expect("every launch fits its kernel");
+        assert!(reference.objection().is_none(), "every candidate is defined:\n{}", shown(candidate));
+        let ptx = own.compile(&Case::from_module(candidate.module().clone()), &settings).ok().and_then(Result::ok);
+        let program = ptx.and_then(|ptx| Program::parse(&ptx.replace(right, wrong)).ok());
+        program.is_some_and(|program| reference.judge(&program).verdict == Verdict::Miscompile)
+    };
+    let launch = Launch::parse(&fs::read_to_string(path.with_extension("toml"))?)?;
+    settles(path, Candidate::with_launch(warpsmith_ir::parse(&text)?, launch), &is_miscompiled)
+}

@@ -1,0 +1,35 @@
+//! The tests of the reducer. Most are the files under `tests/cases`.
+
+mod commands;
+mod files;
+mod growth;
+
+use std::path::Path;
+
+use warpsmith_reducer::{Candidate, Options};
+use warpsmith_testkit::{Failed, Trial, file_tests};
+
+type Checked<T = ()> = Result<T, Failed>;
+
+fn candidate(text: &str) -> Checked<Candidate> {
+    Ok(Candidate::new(warpsmith_ir::parse(text)?))
+}
+
+fn with_jobs(jobs: usize) -> Options {
+    let mut options = Options::default();
+    options.jobs = jobs;
+    options
+}
+
+fn main() {
+    let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
+    let mut tests = vec![
+        Trial::test("commands::of_two_crashes_the_first_is_kept", commands::of_two_crashes_the_first_is_kept),
+        Trial::test("commands::a_hanging_test_is_cut_off_with_its_children", commands::a_hanging_test_is_cut_off_with_its_children),
+        Trial::test("commands::an_unfit_input_is_refused", commands::an_unfit_input_is_refused),
+        Trial::test("growth::tests_grow_with_the_logarithm_of_the_size", growth::tests_grow_with_the_logarithm_of_the_size),
+    ];
+    tests.extend(file_tests(cases.join("text"), "ll", files::keeps_text));
+    tests.extend(file_tests(cases.join("wrong"), "ll", files::keeps_wrong_result));
+    warpsmith_testkit::run(tests)
+}
