@@ -223,10 +223,10 @@ impl Predicate for CompilerFault {
         Ok(report.filter(|report| self.is_same(report)).map(|report| match report.evidence {
             Evidence::Tool(failure) => Clues { log: failure.log, ..Clues::default() },
             Evidence::Value(wrong) => Clues {
-                thread: wrong.ir_store.or(wrong.ptx_store).map(|store| store.thread).unwrap_or_default(),
+                thread: wrong.ir_store.or(wrong.ptx_store).map(|store| store.thread),
                 ..Clues::default()
             },
-            Evidence::Ptx(End::Fault(fault)) => Clues { thread: fault.at.thread, ..Clues::default() },
+            Evidence::Ptx(End::Fault(fault)) => Clues { thread: Some(fault.at.thread), ..Clues::default() },
             _ => Clues::default(),
         }))
     }

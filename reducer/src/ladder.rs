@@ -12,6 +12,8 @@ use crate::{Candidate, Clues, Error, Options, Predicate, Progress, Reduced, run}
 
 /// A pass gives way to the others after so many misses in a row. Each round that gains nothing raises it.
 const FIRST_PATIENCE: usize = 10;
+/// With no more than these, polishing need not wait.
+const FEW_INSTRUCTIONS: u64 = 5;
 /// A candidate may run so many times as long as the input, and so many steps more. Beyond that it is taken to hang.
 const STEP_FACTOR: u64 = 4;
 const STEP_MARGIN: u64 = 10_000;
@@ -32,12 +34,15 @@ pub fn reduce_with_progress(
     let mut judge = Judge::new(predicate, options);
     let best = admit(start, &mut judge)?;
     let mut search = Search::new(judge, best, report);
-    let mut rungs: Vec<Rung> = passes::LADDER.iter().map(|pass| Rung { pass, done_at: None, gain: u64::MAX }).collect();
+    let [mut ladder, mut polish] = [passes::LADDER, passes::POLISH].map(|passes| passes.iter().map(Rung::new).collect::<Vec<_>>());
     search.patience = FIRST_PATIENCE;
-    while !search.judge.is_late() && rungs.iter().any(|rung| rung.done_at != Some(search.best.cost)) {
+    while !search.judge.is_late() && ladder.iter().chain(&polish).any(|rung| rung.done_at != Some(search.best.cost)) {
         let before = search.best.cost;
-        rungs.iter_mut().try_for_each(|rung| rung.climb(&mut search))?;
-        rungs.sort_by_key(|rung| std::cmp::Reverse(rung.gain));
+        ladder.iter_mut().try_for_each(|rung| rung.climb(&mut search))?;
+        ladder.sort_by_key(|rung| std::cmp::Reverse(rung.gain));
+        if search.best.cost.instructions == before.instructions || search.best.cost.instructions <= FEW_INSTRUCTIONS {
+            polish.iter_mut().try_for_each(|rung| rung.climb(&mut search))?;
+        }
         if search.best.cost == before {
             search.patience = search.patience.saturating_mul(8);
         }
@@ -60,6 +65,10 @@ struct Rung {
 }
 
 impl Rung {
+    fn new(pass: &'static Pass) -> Self {
+        Rung { pass, done_at: None, gain: 0 }
+    }
+
     fn climb(&mut self, search: &mut Search) -> Result<(), Error> {
         let (before, effort) = (search.best.cost, search.effort);
         if self.done_at == Some(before) {

@@ -56,8 +56,8 @@ impl<F: Fn(&Candidate) -> bool + Sync> Predicate for F {
 pub struct Clues {
     /// What the compiler said, which may name the function that it failed on.
     pub log: String,
-    /// The thread that went wrong.
-    pub thread: ThreadId,
+    /// The thread that went wrong. Without it, a few are tried.
+    pub thread: Option<ThreadId>,
 }
 
 /// Start from `Options::default()`.

@@ -6,6 +6,7 @@ use std::thread;
 use std::time::Instant;
 
 use rustc_hash::FxHashMap;
+use warpsmith_launch::ThreadId;
 
 use crate::candidate::Draft;
 use crate::cost::{Cost, cost};
@@ -123,10 +124,24 @@ impl<'a> Search<'a> {
         &self.best.candidate.draft
     }
 
-    /// What the thread that went wrong did in the best so far.
+    /// The thread that went wrong, or else a few from all over the launch.
+    pub(crate) fn suspects(&self) -> Vec<ThreadId> {
+        const FEW: u64 = 6;
+        let (None, Some(launch)) = (self.best.clues.thread, &self.draft().launch) else { return vec![self.best.clues.thread.unwrap_or_default()] };
+        let spread = |sizes: [u32; 3], step: u64| sizes.map(|size| (u64::from(size.saturating_sub(1)) * step / (FEW - 1)) as u32);
+        let mut threads: Vec<ThreadId> = (0..FEW).map(|step| ThreadId { block: spread(launch.grid, step), thread: spread(launch.block, step) }).collect();
+        threads.dedup();
+        threads
+    }
+
+    /// What `thread` does in the best so far.
+    pub(crate) fn trace_of(&self, thread: ThreadId) -> Trace {
+        Trace::record(&self.draft().module, self.draft().launch.as_ref(), thread, &self.judge.options.interpreter)
+    }
+
+    /// What the first suspect does in the best so far.
     pub(crate) fn trace(&self) -> Trace {
-        let draft = self.draft();
-        Trace::record(&draft.module, draft.launch.as_ref(), self.best.clues.thread, &self.judge.options.interpreter)
+        self.trace_of(self.best.clues.thread.unwrap_or_default())
     }
 
     pub(crate) fn has_given_up(&self) -> bool {

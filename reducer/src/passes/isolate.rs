@@ -10,16 +10,22 @@ use crate::search::Search;
 
 /// Replaces all the code by one function for each different instruction. The compiler then names the guilty one.
 pub(super) fn single_instructions(search: &mut Search) -> Outcome {
-    search
-        .attempt(|draft| {
-            let originals: Vec<Global> = draft.module.definitions().map(|(function, _)| function).collect();
-            let isolated: Vec<Global> =
-                different_instructions(draft).into_iter().map(|(data, types)| isolate(draft, data, &types)).collect();
-            originals.into_iter().for_each(|function| draft.module.make_declaration(function));
-            draft.module.strip_debug_info();
-            draft.module.keep_only(isolated);
-        })
-        .map(drop)
+    /// Up to here, the other passes are as quick.
+    const FEW: u64 = 12;
+    if search.best.cost.instructions <= FEW {
+        return Ok(());
+    }
+    let different = different_instructions(search.draft());
+    // Alone, another instruction may crash in a way of its own, and hide the one that is sought.
+    let (front, back) = different.split_at(different.len() / 2);
+    let keep = |draft: &mut Draft, kept: &&[(InstData, Vec<Type>)]| {
+        let originals: Vec<Global> = draft.module.definitions().map(|(function, _)| function).collect();
+        let isolated: Vec<Global> = kept.iter().map(|(data, types)| isolate(draft, data.clone(), types)).collect();
+        originals.into_iter().for_each(|function| draft.module.make_declaration(function));
+        draft.module.strip_debug_info();
+        draft.module.keep_only(isolated);
+    };
+    search.choose(&[&different[..], front, back], keep).map(drop)
 }
 
 /// The first instruction of each shape, with the types of its operands.
@@ -34,7 +40,8 @@ fn different_instructions(draft: &Draft) -> Vec<(InstData, Vec<Type>)> {
             && !types.contains(&Type::TOKEN);
         let callee = data.op.signature().and_then(|_| data.operands[0].as_const());
         let constants: Vec<bool> = data.operands.iter().map(|operand| operand.as_const().is_some()).collect();
-        if stands_alone && shapes.insert((data.op, data.ty, callee, types.clone(), constants)) {
+        let is_lifetime = callee.and_then(|it| module.cx.as_global(it)).is_some_and(|it| module.name(it).starts_with("llvm.lifetime."));
+        if stands_alone && !is_lifetime && shapes.insert((data.op, data.ty, callee, types.clone(), constants)) {
             found.push((InstData::new(data.op, data.ty, &data.operands).with_flags(data.flags), types));
         }
     }

@@ -65,6 +65,10 @@ pub(crate) const LADDER: &[Pass] = &[
     compiled("early returns", calls::return_early),
     any("forwarding", instructions::forward),
     any("constant results", instructions::to_constants),
+];
+
+/// What takes out no instructions. It waits while the ladder still does, since there is less to try after that.
+pub(crate) const POLISH: &[Pass] = &[
     any("unused parameters", calls::unused_parameters),
     any("trimmings", trimmings::trimmings),
     any("initializers", globals::initializers),

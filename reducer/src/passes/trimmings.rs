@@ -112,7 +112,10 @@ fn of_global(module: &Module, global: Global) -> Vec<OfGlobal> {
         ),
     ];
     let mut found: Vec<OfGlobal> = optional.into_iter().filter(|entry| entry.1).map(|entry| entry.0).collect();
-    found.extend(cx.attachments(data.attachments).iter().map(|entry| OfGlobal::Attachment(entry.0)));
+    // Locations belong to their function's subprogram, so that goes only after them.
+    let is_located = module.bodies[global].as_ref().is_some_and(|body| body.all_insts().any(|inst| body[inst].debug_location.is_some() || module.is_debug_inst(&body[inst])));
+    let attachments = cx.attachments(data.attachments).iter().filter(|entry| !(is_located && cx.text(entry.0) == "dbg"));
+    found.extend(attachments.map(|entry| OfGlobal::Attachment(entry.0)));
     if let GlobalKind::Function(function) = &data.kind {
         found.extend(function.data.iter().map(|entry| OfGlobal::Data(entry.0)));
         found.extend(parts(cx, cx.signature(function.signature)).into_iter().map(OfGlobal::Signature));
@@ -120,12 +123,18 @@ fn of_global(module: &Module, global: Global) -> Vec<OfGlobal> {
     found
 }
 
+/// Without this module flag, LLVM drops the debug information unread.
+fn is_needed_version(module: &Module, flag: Meta) -> bool {
+    let key = module.metadata[flag].items().get(1).copied().flatten().map(|key| &module.metadata[key]);
+    matches!(key, Some(&MetaData::Text(key)) if module.cx.text(key) == "Debug Info Version") && module.named_nodes("llvm.dbg.cu").next().is_some()
+}
+
 fn find(module: &Module) -> Vec<Trimming> {
     let mut found: Vec<Trimming> = module.source_filename.map(|_| Trimming::SourceName).into_iter().collect();
     found.extend(module.data_layout.map(|_| Trimming::DataLayout));
     found.extend(module.assembly.iter().copied().map(Trimming::Assembly));
     for list in module.named_metadata.iter().filter(|list| module.cx.text(list.name) != "llvm.dbg.cu") {
-        found.extend(list.nodes.iter().map(|&node| Trimming::Listed(list.name, node)));
+        found.extend(list.nodes.iter().filter(|&&node| !is_needed_version(module, node)).map(|&node| Trimming::Listed(list.name, node)));
     }
     for (node, data) in &module.metadata {
         let MetaData::Record { fields, .. } = data else { continue };

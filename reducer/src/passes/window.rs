@@ -15,7 +15,7 @@ use warpsmith_launch::Launch;
 use super::Outcome;
 use super::globals::keep_kernel;
 use crate::candidate::Draft;
-use crate::edit;
+use crate::{Error, edit};
 use crate::ports::Ports;
 use crate::run::{Event, Trace};
 use crate::search::Search;
@@ -26,7 +26,15 @@ const OVERLAP: usize = 40;
 const MAX_WINDOWS: usize = 48;
 
 pub(super) fn windows(search: &mut Search) -> Outcome {
-    let trace = search.trace();
+    for thread in search.suspects() {
+        if windows_of(search, &search.trace_of(thread))? {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn windows_of(search: &mut Search, trace: &Trace) -> Result<bool, Error> {
     let starts = (0..trace.events.len()).step_by(LENGTH - OVERLAP);
     let mut windows: Vec<Range<usize>> = starts.map(|start| start..trace.events.len().min(start + LENGTH)).collect();
     // Windows that bring an instruction for the first time go first.
@@ -35,9 +43,9 @@ pub(super) fn windows(search: &mut Search) -> Outcome {
     windows.truncate(MAX_WINDOWS);
     // Each window is a fresh chance, so a run of misses says nothing of the next.
     let patience = std::mem::replace(&mut search.patience, usize::MAX);
-    let found = search.choose(&windows, |draft, window| replay(draft, &trace, window.clone()));
+    let found = search.choose(&windows, |draft, window| replay(draft, trace, window.clone()));
     (search.patience, search.misses) = (patience, 0);
-    found.map(drop)
+    found
 }
 
 struct Replay<'a> {

@@ -32,7 +32,7 @@ pub(crate) fn tests_grow_with_the_logarithm_of_the_size() -> Checked {
         let reduced = reduce(candidate(&module(size)?)?, &fails, &with_jobs(1))?;
         println!("{size} instructions: {} tests", reduced.tests);
         assert_eq!(reduced.best.instructions(), 3);
-        assert!(reduced.tests <= 10 * u64::from(size.ilog2()), "{} tests for {size} instructions", reduced.tests);
+        assert!(reduced.tests <= 15 * u64::from(size.ilog2()), "{} tests for {size} instructions", reduced.tests);
     }
     Ok(())
 }

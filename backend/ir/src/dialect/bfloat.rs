@@ -4,7 +4,7 @@
 //! Wider values are first rounded to odd, which keeps what the second rounding needs.
 
 use super::DialectError;
-use super::generic::stem;
+use crate::verify::stem;
 use super::rewriter::Rewriter;
 use crate::BinaryOp::*;
 use crate::{CastOp, FloatPredicate, InstData, IntPredicate, Op, Type, Value};

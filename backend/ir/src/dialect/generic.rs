@@ -4,6 +4,7 @@ use num_bigint::BigUint;
 
 use super::rewriter::{Outcome, Rewriter, mangle};
 use crate::BinaryOp::{self, *};
+use crate::verify::stem;
 use crate::{CastOp, FloatKind, FloatPredicate, InstData, IntPredicate, Type, Value};
 
 /// The release that brought in the intrinsic with this stem, or its present form.
@@ -25,16 +26,6 @@ fn release_of(stem: &str) -> Option<u32> {
         _ if stem.starts_with("vector.reduce.") => 12,
         _ => return None,
     })
-}
-
-/// The name without the types at its end.
-pub(super) fn stem(name: &str) -> &str {
-    let is_type =
-        |part: &str| part.trim_start_matches(['b', 'f', 'i', 'p', 'v']).starts_with(|next: char| next.is_ascii_digit());
-    match name.rsplit_once('.') {
-        Some((rest, last)) if is_type(last) => stem(rest),
-        _ => name,
-    }
 }
 
 impl Rewriter<'_> {

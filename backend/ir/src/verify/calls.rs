@@ -18,7 +18,7 @@ impl Verifier<'_> {
         }
     }
 
-    pub(super) fn call(&mut self, data: &InstData, id: Signature, types: &[Type]) -> Checked {
+    pub(super) fn call(&mut self, body: &Body, data: &InstData, id: Signature, types: &[Type]) -> Checked {
         let (cx, signature) = (self.cx, self.cx.signature(id));
         let Some(ty) = cx.as_function(signature.ty) else { return fault("a call must have a function's type") };
         let arguments = data.arguments(cx);
@@ -42,7 +42,8 @@ impl Verifier<'_> {
                 if !cx.same_type(declared.ty, signature.ty) && !self.module.spelling.undeclared.contains(&callee) {
                     self.expect_type("the type of a call to this intrinsic", signature.ty, declared.ty)?;
                 }
-                self.immediates(declared, arguments)
+                self.immediates(declared, arguments)?;
+self.intrinsic(&self.module.name(callee)["llvm.".len()..], body, data, &types[1..])
             }
             _ => {
                 let plain =

@@ -24,7 +24,7 @@ impl Verifier<'_> {
         self.instruction_metadata(data)?;
         match (data.op, &types[..]) {
             (Op::Call { signature, .. } | Op::Invoke { signature } | Op::CallBr { signature }, [_, ..]) => {
-                self.call(data, signature, &types)
+                self.call(body, data, signature, &types)
             }
             (Op::Phi, _) => {
                 require(data.ty != Type::TOKEN, "a phi cannot give a token")?;

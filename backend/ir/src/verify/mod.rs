@@ -2,7 +2,7 @@
 //!
 //! It checks types, flags, attributes, control flow, dominance, exception handling, the constraints of inline assembly,
 //! linkage, and the metadata that LLVM's verifier reads on instructions. Types are compared without their pointees.
-//! It does not know the signatures of intrinsics, nor the schema of debug information, which LLVM drops where it is
+//! It does not know the signatures of a target's own intrinsics, nor the schema of debug information, which LLVM drops where it is
 //! broken.
 
 mod attributes;
@@ -10,12 +10,14 @@ mod calls;
 mod flow;
 mod globals;
 mod instructions;
+mod intrinsics;
 mod metadata;
 mod operations;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
+pub(crate) use self::intrinsics::stem;
 use crate::{Body, Const, Context, Global, Inst, Module, Place, Signature, Symbol, Type};
 
 /// A rule of the IR that a module breaks.

@@ -75,3 +75,28 @@ declare i8 @f(ptr returned) ; error: `returned`
 declare void @f() optnone ; error: needs `noinline`
 
 declare void @f(metadata) ; error: only an intrinsic
+
+define void @f(ptr %p) {
+  call void @llvm.lifetime.start.p0(ptr %p) ; error: only a stack slot
+  ret void
+}
+
+define void @f() {
+  %x = call i24 @llvm.bswap.i24(i24 1) ; error: even number of bytes
+  ret void
+}
+
+define void @f(i1 %c) {
+  %x = call i8 @llvm.ctlz.i8(i8 1, i1 %c) ; error: does not fit this intrinsic
+  ret void
+}
+
+define void @f() {
+  %x = call i8 @llvm.smin.i8(i8 1, i16 1) ; error: does not fit this intrinsic
+  ret void
+}
+
+define void @f() {
+  %x = call i8 @llvm.vector.reduce.add.i8(i8 1) ; error: does not fit this intrinsic
+  ret void
+}
