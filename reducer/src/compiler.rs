@@ -41,7 +41,14 @@ pub struct CompilerFault {
     required_text: String,
     reference: Option<Compiler>,
     /// The text and flags that were last compiled to PTX, which is all that changes while a launch shrinks.
-    last: Mutex<Option<(String, Vec<String>, Arc<str>)>>,
+    last: Mutex<Option<Compiled>>,
+}
+
+#[derive(Debug)]
+struct Compiled {
+    text: String,
+    flags: Vec<String>,
+    ptx: Arc<str>,
 }
 
 /// `module` as `compiler` reads it, so that the reduced case can be given to that as it is.
@@ -161,14 +168,18 @@ impl CompilerFault {
 
     /// The PTX, or the report on the compiler's failure.
     fn compile(&self, candidate: &Candidate, settings: &Settings) -> Result<Result<Arc<str>, Report>, Error> {
-        if let Some((_, _, ptx)) =
-            lock(&self.last).as_ref().filter(|last| last.0 == candidate.text() && last.1 == candidate.flags())
+        if let Some(Compiled { ptx, .. }) =
+            lock(&self.last).as_ref().filter(|last| last.text == candidate.text() && last.flags == candidate.flags())
         {
             return Ok(Ok(ptx.clone()));
         }
         let compiled = self.compiler.compile(&case_of(candidate), settings)?.map(Arc::<str>::from);
         if let Ok(ptx) = &compiled {
-            *lock(&self.last) = Some((candidate.text().to_owned(), candidate.flags().to_vec(), ptx.clone()));
+            *lock(&self.last) = Some(Compiled {
+                text: candidate.text().to_owned(),
+                flags: candidate.flags().to_vec(),
+                ptx: ptx.clone(),
+            });
         }
         Ok(compiled.map_err(Report::from))
     }
@@ -222,10 +233,9 @@ impl Predicate for CompilerFault {
         };
         Ok(report.filter(|report| self.is_same(report)).map(|report| match report.evidence {
             Evidence::Tool(failure) => Clues { log: failure.log, ..Clues::default() },
-            Evidence::Value(wrong) => Clues {
-                thread: wrong.ir_store.or(wrong.ptx_store).map(|store| store.thread),
-                ..Clues::default()
-            },
+            Evidence::Value(wrong) => {
+                Clues { thread: wrong.ir_store.or(wrong.ptx_store).map(|store| store.thread), ..Clues::default() }
+            }
             Evidence::Ptx(End::Fault(fault)) => Clues { thread: Some(fault.at.thread), ..Clues::default() },
             _ => Clues::default(),
         }))

@@ -106,10 +106,9 @@ impl Scales<'_> {
     fn signature(&mut self, signature: Signature) {
         let data = self.cx.signature(signature);
         self.ty(data.ty);
-        let params = self
-            .cx
-            .as_function(data.ty)
-            .map_or(0, |function| function.params.len() + usize::from(function.result != Type::VOID));
+        let params = self.cx.as_function(data.ty).map_or(0, |function| {
+            function.params.len() + usize::from(function.result != Type::VOID) + usize::from(function.variadic)
+        });
         self.cost.detail += (params + data.bundles.len()) as u64 + u64::from(data.convention != CallingConvention::C);
         [data.function, data.result].iter().chain(&data.params).for_each(|&set| self.attributes(set));
     }

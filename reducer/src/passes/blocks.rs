@@ -76,6 +76,14 @@ fn avoid(cx: &mut Context, body: &mut Body, result: Type, doomed: &EntitySet<Blo
                 let targets: Vec<Block> = kept.iter().map(|&index| data.blocks[index]).collect();
                 body.replace_terminator(block, InstData::new(Op::Switch, Type::VOID, &operands).with_blocks(&targets));
             }
+            (Op::CatchSwitch { unwinds }, _) => {
+                let unwinds = unwinds && kept.last() == Some(&(data.blocks.len() - 1));
+                let targets: Vec<Block> = kept.iter().map(|&index| data.blocks[index]).collect();
+                body.replace_terminator(
+                    block,
+                    InstData { op: Op::CatchSwitch { unwinds }, ..data.with_blocks(&targets) },
+                );
+            }
             (Op::Invoke { .. }, [1]) | (_, []) => redirect(cx, body, block, None, result),
             (_, &[first, ..]) => redirect(cx, body, block, Some(data.blocks[first]), result),
         }

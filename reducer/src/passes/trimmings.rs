@@ -26,6 +26,7 @@ pub(super) fn flags(search: &mut Search) -> Outcome {
 #[derive(Clone, Copy)]
 enum Part {
     Convention,
+    Ellipsis,
     /// In the function's list (0), the result's (1) or a parameter's.
     Attribute(usize, Symbol),
 }
@@ -36,6 +37,8 @@ enum OfInst {
     Atomicity,
     TailMarker,
     Bundles,
+    /// The last clause or argument of a pad.
+    Clause,
     Location,
     Attachment(Symbol),
     Signature(Part),
@@ -80,7 +83,11 @@ fn parts(cx: &Context, signature: &SignatureData) -> Vec<Part> {
     let sets = [signature.function, signature.result].into_iter().chain(signature.params.iter().copied()).enumerate();
     let attributes = sets
         .flat_map(|(list, set)| cx.attributes(set).iter().map(move |attribute| Part::Attribute(list, attribute.key)));
-    attributes.chain((signature.convention != CallingConvention::C).then_some(Part::Convention)).collect()
+    let ellipsis = cx.as_function(signature.ty).filter(|ty| ty.variadic).map(|_| Part::Ellipsis);
+    attributes
+        .chain((signature.convention != CallingConvention::C).then_some(Part::Convention))
+        .chain(ellipsis)
+        .collect()
 }
 
 fn of_inst(cx: &Context, data: &InstData) -> Vec<OfInst> {
@@ -89,6 +96,7 @@ fn of_inst(cx: &Context, data: &InstData) -> Vec<OfInst> {
         (OfInst::Atomicity, matches!(data.op, Op::Load { atomic: Some(_), .. } | Op::Store { atomic: Some(_), .. })),
         (OfInst::TailMarker, matches!(data.op, Op::Call { tail, .. } if tail != Default::default())),
         (OfInst::Bundles, signature.is_some_and(|signature| !signature.bundles.is_empty())),
+        (OfInst::Clause, matches!(data.op, Op::LandingPad | Op::CatchPad | Op::CleanupPad)),
         // A call that may be inlined must keep its location.
         (OfInst::Location, data.debug_location.is_some() && signature.is_none()),
     ];
@@ -113,8 +121,11 @@ fn of_global(module: &Module, global: Global) -> Vec<OfGlobal> {
     ];
     let mut found: Vec<OfGlobal> = optional.into_iter().filter(|entry| entry.1).map(|entry| entry.0).collect();
     // Locations belong to their function's subprogram, so that goes only after them.
-    let is_located = module.bodies[global].as_ref().is_some_and(|body| body.all_insts().any(|inst| body[inst].debug_location.is_some() || module.is_debug_inst(&body[inst])));
-    let attachments = cx.attachments(data.attachments).iter().filter(|entry| !(is_located && cx.text(entry.0) == "dbg"));
+    let is_located = module.bodies[global].as_ref().is_some_and(|body| {
+        body.all_insts().any(|inst| body[inst].debug_location.is_some() || module.is_debug_inst(&body[inst]))
+    });
+    let attachments =
+        cx.attachments(data.attachments).iter().filter(|entry| !(is_located && cx.text(entry.0) == "dbg"));
     found.extend(attachments.map(|entry| OfGlobal::Attachment(entry.0)));
     if let GlobalKind::Function(function) = &data.kind {
         found.extend(function.data.iter().map(|entry| OfGlobal::Data(entry.0)));
@@ -126,7 +137,8 @@ fn of_global(module: &Module, global: Global) -> Vec<OfGlobal> {
 /// Without this module flag, LLVM drops the debug information unread.
 fn is_needed_version(module: &Module, flag: Meta) -> bool {
     let key = module.metadata[flag].items().get(1).copied().flatten().map(|key| &module.metadata[key]);
-    matches!(key, Some(&MetaData::Text(key)) if module.cx.text(key) == "Debug Info Version") && module.named_nodes("llvm.dbg.cu").next().is_some()
+    matches!(key, Some(&MetaData::Text(key)) if module.cx.text(key) == "Debug Info Version")
+        && module.named_nodes("llvm.dbg.cu").next().is_some()
 }
 
 fn find(module: &Module) -> Vec<Trimming> {
@@ -134,7 +146,12 @@ fn find(module: &Module) -> Vec<Trimming> {
     found.extend(module.data_layout.map(|_| Trimming::DataLayout));
     found.extend(module.assembly.iter().copied().map(Trimming::Assembly));
     for list in module.named_metadata.iter().filter(|list| module.cx.text(list.name) != "llvm.dbg.cu") {
-        found.extend(list.nodes.iter().filter(|&&node| !is_needed_version(module, node)).map(|&node| Trimming::Listed(list.name, node)));
+        found.extend(
+            list.nodes
+                .iter()
+                .filter(|&&node| !is_needed_version(module, node))
+                .map(|&node| Trimming::Listed(list.name, node)),
+        );
     }
     for (node, data) in &module.metadata {
         let MetaData::Record { fields, .. } = data else { continue };
@@ -186,12 +203,22 @@ pub(super) fn trimmings(search: &mut Search) -> Outcome {
 }
 
 fn trim_signature(cx: &mut Context, signature: &mut SignatureData, part: Part) {
-    let Part::Attribute(list, key) = part else { return signature.convention = CallingConvention::C };
-    if let Some(set) =
-        [&mut signature.function, &mut signature.result].into_iter().chain(&mut signature.params).nth(list)
-    {
-        let kept: Vec<_> = cx.attributes(*set).iter().copied().filter(|attribute| attribute.key != key).collect();
-        *set = cx.intern_attributes(&kept);
+    match part {
+        Part::Convention => signature.convention = CallingConvention::C,
+        Part::Ellipsis => {
+            if let Some(ty) = cx.as_function(signature.ty).cloned() {
+                signature.ty = cx.function_type(ty.result, &ty.params, false);
+            }
+        }
+        Part::Attribute(list, key) => {
+            if let Some(set) =
+                [&mut signature.function, &mut signature.result].into_iter().chain(&mut signature.params).nth(list)
+            {
+                let kept: Vec<_> =
+                    cx.attributes(*set).iter().copied().filter(|attribute| attribute.key != key).collect();
+                *set = cx.intern_attributes(&kept);
+            }
+        }
     }
 }
 
@@ -226,6 +253,7 @@ fn trim_inst(cx: &mut Context, data: &mut InstData, what: OfInst) {
         (OfInst::Flag(flag), _) => data.flags.remove(flag),
         (OfInst::Atomicity, Op::Load { atomic, .. } | Op::Store { atomic, .. }) => *atomic = None,
         (OfInst::TailMarker, Op::Call { tail, .. }) => *tail = Default::default(),
+        (OfInst::Clause, _) => _ = data.operands.pop(),
         (OfInst::Location, _) => data.debug_location = None,
         (OfInst::Attachment(kind), _) => detach(cx, &mut data.attachments, kind),
         (OfInst::Signature(part), op) => {

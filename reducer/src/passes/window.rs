@@ -15,15 +15,16 @@ use warpsmith_launch::Launch;
 use super::Outcome;
 use super::globals::keep_kernel;
 use crate::candidate::Draft;
-use crate::{Error, edit};
 use crate::ports::Ports;
 use crate::run::{Event, Trace};
 use crate::search::Search;
+use crate::{Error, edit};
 
-/// The events in a window. Neighbours overlap, so that no short chain is cut in both.
-const LENGTH: usize = 400;
-const OVERLAP: usize = 40;
-const MAX_WINDOWS: usize = 48;
+/// The events in a long window, and how many such are tried.
+const LONG: (usize, usize) = (400, 48);
+/// A window must be smaller than the case, so a small case with a loop also gets short ones.
+const SHORT: (usize, usize) = (12, 16);
+const SMALL_CASE: u64 = 60;
 
 pub(super) fn windows(search: &mut Search) -> Outcome {
     for thread in search.suspects() {
@@ -34,13 +35,20 @@ pub(super) fn windows(search: &mut Search) -> Outcome {
     Ok(())
 }
 
+/// Neighbours overlap, so that no short chain is cut in both. Those that bring a new instruction go first.
+fn stretches(trace: &Trace, (length, most): (usize, usize)) -> Vec<Range<usize>> {
+    let starts = (0..trace.events.len()).step_by(length - length.isqrt() * 2);
+    let mut windows: Vec<Range<usize>> = starts.map(|start| start..trace.events.len().min(start + length)).collect();
+    windows.sort_by_cached_key(|window| !window.clone().any(|position| trace.is_first(position)));
+    windows.truncate(most);
+    windows
+}
+
 fn windows_of(search: &mut Search, trace: &Trace) -> Result<bool, Error> {
-    let starts = (0..trace.events.len()).step_by(LENGTH - OVERLAP);
-    let mut windows: Vec<Range<usize>> = starts.map(|start| start..trace.events.len().min(start + LENGTH)).collect();
-    // Windows that bring an instruction for the first time go first.
-    let is_novel = |window: &Range<usize>| window.clone().any(|position| trace.is_first(position));
-    windows.sort_by_cached_key(|window| !is_novel(window));
-    windows.truncate(MAX_WINDOWS);
+    let mut windows = stretches(trace, LONG);
+    if search.best.cost.instructions <= SMALL_CASE && trace.events.len() as u64 > 2 * search.best.cost.instructions {
+        windows.extend(stretches(trace, SHORT));
+    }
     // Each window is a fresh chance, so a run of misses says nothing of the next.
     let patience = std::mem::replace(&mut search.patience, usize::MAX);
     let found = search.choose(&windows, |draft, window| replay(draft, trace, window.clone()));

@@ -4,9 +4,9 @@
 //! Wider values are first rounded to odd, which keeps what the second rounding needs.
 
 use super::DialectError;
-use crate::verify::stem;
 use super::rewriter::Rewriter;
 use crate::BinaryOp::*;
+use crate::verify::stem;
 use crate::{CastOp, FloatPredicate, InstData, IntPredicate, Op, Type, Value};
 
 impl Rewriter<'_> {
@@ -94,7 +94,7 @@ impl Rewriter<'_> {
     }
 
     /// `rounded` is the nearest to a value that lies `excess` above it. Gives the odd one of that value's neighbours.
-    fn to_odd(&mut self, rounded: Value, excess: Value) -> Value {
+    fn odd_neighbour(&mut self, rounded: Value, excess: Value) -> Value {
         let (ty, bits, excess_bits) = (self.type_of(rounded), self.bits_of(rounded), self.bits_of(excess));
         let signs = [bits, excess_bits].map(|bits| self.compare_int(IntPredicate::Slt, bits, 0));
         let overshot = self.binary(Xor, signs[0], signs[1]);
@@ -111,7 +111,7 @@ impl Rewriter<'_> {
         let (ty, rounded) = (self.type_of(wide), self.convert(CastOp::FpTrunc, wide, Type::FLOAT));
         let back = self.build().cast(CastOp::FpExt, rounded, ty);
         let excess = self.binary(FSub, wide, back);
-        self.to_odd(rounded, excess)
+        self.odd_neighbour(rounded, excess)
     }
 
     /// `a * b + c` as a `float` that is rounded to odd. The product is exact, and Knuth's two-sum finds the sum's error.
@@ -123,7 +123,7 @@ impl Rewriter<'_> {
         let product_part = self.binary(FSub, sum, c_part);
         let errors = [self.binary(FSub, product, product_part), self.binary(FSub, c, c_part)];
         let excess = self.binary(FAdd, errors[0], errors[1]);
-        let odd = self.to_odd(sum, excess);
+        let odd = self.odd_neighbour(sum, excess);
         self.narrow_to_odd(odd)
     }
 

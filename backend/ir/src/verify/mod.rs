@@ -37,9 +37,9 @@ pub struct VerifyError {
 pub fn verify(module: &Module) -> Result<(), VerifyError> {
     let mut verifier = Verifier::new(module);
     for &global in &module.order {
-        verifier.global(global).map_err(|fault| describe(module, global, None, fault))?;
+        verifier.global(global).map_err(|fault| describe(module, global, None, *fault))?;
         if let Some(body) = &module.bodies[global] {
-            verifier.body(global, body).map_err(|fault| describe(module, global, Some(body), fault))?;
+            verifier.body(global, body).map_err(|fault| describe(module, global, Some(body), *fault))?;
         }
     }
     let unplaced =
@@ -49,13 +49,13 @@ pub fn verify(module: &Module) -> Result<(), VerifyError> {
 
 /// Checks one function with its body, or one other global.
 pub fn verify_function(module: &Module, function: Global) -> Result<(), VerifyError> {
-    Verifier::new(module).global(function).map_err(|fault| describe(module, function, None, fault))?;
+    Verifier::new(module).global(function).map_err(|fault| describe(module, function, None, *fault))?;
     module.bodies[function].as_ref().map_or(Ok(()), |body| verify_body(module, function, body))
 }
 
 /// Checks `body` as the body of `function`, for a pass that has taken it out of the module.
 pub fn verify_body(module: &Module, function: Global, body: &Body) -> Result<(), VerifyError> {
-    Verifier::new(module).body(function, body).map_err(|fault| describe(module, function, Some(body), fault))
+    Verifier::new(module).body(function, body).map_err(|fault| describe(module, function, Some(body), *fault))
 }
 
 struct Fault {
@@ -82,8 +82,8 @@ fn at<T>(inst: Inst, result: Checked<T>) -> Checked<T> {
     })
 }
 
-fn describe(module: &Module, global: Global, body: Option<&Body>, fault: Box<Fault>) -> VerifyError {
-    let Fault { rule, inst } = *fault;
+fn describe(module: &Module, global: Global, body: Option<&Body>, fault: Fault) -> VerifyError {
+    let Fault { rule, inst } = fault;
     let name = module.name(global);
     let (place, message) = match inst.zip(body) {
         Some((inst, body)) => {

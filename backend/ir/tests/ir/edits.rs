@@ -86,7 +86,8 @@ pub(crate) fn names_that_clash_are_made_unique() -> Checked {
 }
 
 pub(crate) fn the_verifier_names_what_an_edit_broke() -> Checked {
-    let edits: [(fn(&mut Body), &str); 5] = [
+    type Edit = fn(&mut Body);
+    let edits: [(Edit, &str); 5] = [
         (|body| _ = body.blocks[body.order[1]].insts.remove(0), "no longer in the function: `%b = add i32 %<gone>, 2`"),
         (|body| _ = body.order.remove(1), "a block that it names is gone"),
         (|body| _ = body.blocks[body.order[1]].insts.pop(), "one terminator"),
