@@ -11,7 +11,7 @@ const HEADER: usize = 96;
 const RECORD: usize = 16;
 const MOST_STEPS: usize = 64;
 /// How many steps a seed gives. Small cases run fast, and leave little for the reducer to do.
-const SEEDED_STEPS: std::ops::Range<usize> = 10..28;
+const SEEDED_STEPS: std::ops::Range<usize> = 8..21;
 
 /// The bytes that a seed stands for.
 pub(crate) fn bytes_of_seed(seed: u64) -> Vec<u8> {

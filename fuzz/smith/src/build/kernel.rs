@@ -90,7 +90,7 @@ impl Recipe {
 fn draw_shape(draw: &mut Draw, features: Features) -> ([u32; 3], [u32; 3]) {
     let together = features.contains(Feature::Barriers) || features.contains(Feature::Warps);
     if !features.contains(Feature::Grids) {
-        let sizes: &[u32] = if together { &[32, 64, 64, 40] } else { &[8, 12, 16, 16, 16, 24, 32] };
+        let sizes: &[u32] = if together { &[32, 32, 64, 40] } else { &[8, 8, 12, 12, 16, 16, 32] };
         return ([1; 3], [draw.pick(sizes), 1, 1]);
     }
     let mut sizes = [1; 6];
