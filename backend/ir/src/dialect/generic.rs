@@ -21,7 +21,7 @@ fn release_of(stem: &str) -> Option<u32> {
         "stacksave" | "stackrestore" => 18,
         "scmp" | "ucmp" | "va_start" | "va_end" | "va_copy" => 19,
         "minimumnum" | "maximumnum" | "fake.use" => 20,
-        "lifetime.start" | "lifetime.end" => 22,
+        "lifetime.start" | "lifetime.end" | "masked.load" | "masked.store" | "masked.gather" | "masked.scatter" => 22,
         "vector.reduce.fminimum" | "vector.reduce.fmaximum" => 17,
         _ if stem.starts_with("vector.reduce.") => 12,
         _ => return None,
@@ -41,6 +41,8 @@ impl Rewriter<'_> {
                 self.set_aside(&name, data);
                 Some(self.intrinsic(&name, Type::VOID, &[whole, pointer]).into())
             }
+            ("masked.load" | "masked.gather", [_, _, _]) => self.with_alignment(name, data, arguments, 0),
+            ("masked.store" | "masked.scatter", [_, _, _]) => self.with_alignment(name, data, arguments, 1),
             ("va_start" | "va_end" | "va_copy" | "stacksave" | "stackrestore", _) if stem != name => {
                 Some(self.intrinsic(stem, data.ty, arguments).into())
             }
@@ -49,6 +51,16 @@ impl Rewriter<'_> {
             }
             _ => self.computed(stem, data.ty, arguments).map(Outcome::from),
         }
+    }
+
+    /// The alignment of a masked access was the argument after its pointer, and not an attribute.
+    fn with_alignment(&mut self, name: &str, call: &InstData, arguments: &[Value], pointer: usize) -> Option<Outcome> {
+        let cx = &self.module.cx;
+        let align = cx.attribute_align(cx.signature(call.op.signature()?).param(pointer), "align");
+        let mut arguments = arguments.to_vec();
+        arguments.insert(pointer + 1, self.int(Type::I32, align.map_or(1, |align| align.bytes().into())));
+        self.set_aside(name, call);
+        Some(self.intrinsic(name, call.ty, &arguments).into())
     }
 
     /// An intrinsic that only computes, in terms of older ones.
