@@ -107,7 +107,7 @@ impl Trial {
             .launch
             .as_ref()
             .and_then(|launch| launch.kernel.as_ref())
-            .filter(|_| report.verdict != Verdict::Agree);
+            .filter(|_| report.verdict.is_compiler_fault());
         let mut lines: Vec<String> = function
             .map(|name| format!("in `{name}`, under a derived launch (--save-launch writes it)"))
             .into_iter()

@@ -124,6 +124,7 @@ fn check_function(built: &Built<'_>, inputs: &Inputs<'_>, options: &Options) -> 
                 report = Report::inconclusive(format!("no defined launch was found: {}", report.message))
             }
             Verdict::Inconclusive => {}
+            Verdict::Rejected => return Ok((report, compared)),
             _ => (compared, report.launch) = (compared + 1, Some(as_the_user_names_it(launch, inputs, built.settings))),
         }
         let is_fault = report.verdict.is_compiler_fault();

@@ -4,7 +4,7 @@
 
 use warpsmith_ir::{
     Align, Body, Builder, CallingConvention, CastOp, Function, Global, GlobalData, GlobalKind, Linkage, Module, Op,
-    SignatureData, Type, TypeKind, Value, Variable, address_space,
+    Place, SignatureData, Type, TypeKind, Value, Variable, address_space,
 };
 use warpsmith_launch::Launch;
 
@@ -100,13 +100,25 @@ fn wrap(module: &mut Module, function: Global) -> Option<Global> {
     let callee = wrapper.module.address_of(function);
     let returned = wrapper.builder().call(call, callee, &arguments);
     if result.is_some() {
-        wrapper.builder().store(returned, Value::Param(arguments.len() as u32), Align::at_least(BUFFER_ALIGN));
+        let store =
+            wrapper.builder().store(returned, Value::Param(arguments.len() as u32), Align::at_least(BUFFER_ALIGN));
+        // A wrong result is then blamed on the function's own line.
+        wrapper.body[store].place = place_of_result(wrapper.module, function);
     }
     for (buffer, copy) in std::mem::take(&mut wrapper.copies) {
         wrapper.copy(copy, buffer);
     }
     wrapper.builder().ret(None);
     Some(wrapper.finish(&params))
+}
+
+/// The function's `ret`, or its first line if it has several.
+fn place_of_result(module: &Module, function: Global) -> Place {
+    let mut returns = module.bodies[function]
+        .iter()
+        .flat_map(|body| body.all_insts().map(|inst| &body[inst]))
+        .filter(|data| data.op == Op::Ret);
+    returns.next().filter(|_| returns.next().is_none()).map_or(module.globals[function].place, |only| only.place)
 }
 
 impl Wrapper<'_> {

@@ -19,6 +19,8 @@ const PAGE: u64 = 1 << 16;
 /// On Linux: readable and writable; and private, anonymous, at exactly this address if that is free.
 const PROTECTION: u32 = 3;
 const MAPPING: u32 = 0x10_0022;
+/// A `va_list` is laid out otherwise on each machine.
+const NOT_PORTABLE: [&str; 3] = ["llvm.nvvm.", "llvm.ptx.", "llvm.va_"];
 const REGISTER_PREFIXES: [&str; 2] = ["llvm.nvvm.read.ptx.sreg.", "llvm.ptx.read."];
 
 pub(crate) fn judge(
@@ -124,8 +126,7 @@ fn adapt(module: &mut Module, global: Global, number: usize, launch: &Launch) ->
     }
     let register = REGISTER_PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix));
     if register.is_none() && !module.is_defined(global) {
-        let is_portable =
-            name.starts_with("llvm.") && !name.starts_with("llvm.nvvm.") && !name.starts_with("llvm.ptx.");
+        let is_portable = name.starts_with("llvm.") && !NOT_PORTABLE.iter().any(|prefix| name.starts_with(prefix));
         return if is_portable { Ok(String::new()) } else { Err(format!("`{name}`")) };
     }
     let new_name = format!("{}.{number}", if register.is_some() { "register" } else { "device" });
