@@ -26,7 +26,7 @@ macro_rules! builtins {
                 }
             }
 
-            fn from_name(name: &str) -> Option<Self> {
+            pub(crate) fn from_name(name: &str) -> Option<Self> {
                 match name {
                     $($name => Some(Builtin::$variant),)*
                     _ => None,
@@ -63,7 +63,7 @@ builtins! {
     Rint "rint", NearbyInt "nearbyint", Round "round", LRint "lrint", LlRint "llrint", LRound "lround",
     LlRound "llround", MinimumNum "minimumnum", MaximumNum "maximumnum", Canonicalize "canonicalize",
     Ldexp "ldexp", Frexp "frexp", Modf "modf", Powi "powi", IsFpClass "is.fpclass", FpTruncRound "fptrunc.round",
-    ConvertToFp16 "convert.to.fp16", ConvertFromFp16 "convert.from.fp16",
+    Constrained "constrained", ConvertToFp16 "convert.to.fp16", ConvertFromFp16 "convert.from.fp16",
 
     ReduceAdd "vector.reduce.add", ReduceMul "vector.reduce.mul", ReduceAnd "vector.reduce.and",
     ReduceOr "vector.reduce.or", ReduceXor "vector.reduce.xor", ReduceSMin "vector.reduce.smin",

@@ -35,14 +35,14 @@ impl<'l> Lowering<'l> {
             }
             (Type::FLOAT, Type::BFLOAT) if self.target.has(80, 70) => value.emit_cast(CastOp::FpTrunc, flags, ty),
             (Type::FLOAT, Type::BFLOAT) => {
-                let bits = value.to_bits();
+                let bits = self.flushed(flags, value).to_bits();
                 let rounded = (bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
                 value.is_nan().select((bits >> 16) | 0x40, rounded).zext(Type::I16).bitcast(ty)
             }
             (Type::HALF | Type::FLOAT | Type::DOUBLE, Type::HALF | Type::FLOAT | Type::DOUBLE) => {
                 value.emit_cast(if self.bits(ty) > value.bits() { CastOp::FpExt } else { CastOp::FpTrunc }, flags, ty)
             }
-            _ => value.soft_convert(ty, Rounding::NearestEven),
+            _ => self.flushed(flags, self.flushed(flags, value).soft_convert(ty, Rounding::NearestEven)),
         }
     }
 

@@ -65,6 +65,14 @@ impl<'l> Lowering<'l> {
         }
     }
 
+    /// `value` as an instruction with `flags` sees it, for one that is computed in integers and so would not flush.
+    pub(super) fn flushed(&'l self, flags: Flags, value: Term<'l>) -> Term<'l> {
+        if self.flushes && value.ty == Type::FLOAT && !flags.contains(STRICT) {
+            return self.float_binary(BinaryOp::FMul, Flags::empty(), value, value.power_of_two(0));
+        }
+        value
+    }
+
     /// `operation` on the operands as `wider`, rounded back to their type.
     fn through(
         &'l self,
@@ -89,7 +97,7 @@ impl<'l> Lowering<'l> {
             FSub => left.soft_add(self.float_negate(flags, right)),
             FMul => left.soft_multiply(right, None),
             FDiv => left.soft_divide(right),
-            _ => left.soft_remainder(right),
+            _ => self.flushed(flags, self.flushed(flags, left).soft_remainder(self.flushed(flags, right))),
         }
     }
 
@@ -168,7 +176,10 @@ impl<'l> Lowering<'l> {
             (Fma, [_, _, _]) if ty == Type::HALF && self.target.has(20, 20) => {
                 self.through(Type::DOUBLE, arguments, |wide| again(Fma, flags, wide))
             }
-            (Fma, &[_, factor, addend]) => first.soft_multiply(factor, Some(addend)),
+            (Fma, &[_, factor, addend]) => {
+                let [first, factor, addend] = [first, factor, addend].map(|operand| self.flushed(flags, operand));
+                self.flushed(flags, first.soft_multiply(factor, Some(addend)))
+            }
             (Sqrt | MinNum | MaxNum | Minimum | Maximum | Floor | Ceil | Trunc | RoundEven | Round, _)
                 if first.bits() == 16 =>
             {
@@ -192,13 +203,14 @@ impl<'l> Lowering<'l> {
             (Trunc, [_]) => first.soft_round(Rounding::Zero),
             (RoundEven, [_]) => first.soft_round(Rounding::NearestEven),
             (Round, [_]) => first.soft_round(Rounding::NearestAway),
-            (Ldexp, &[_, exponent]) => first.soft_scale(exponent),
+            (Ldexp, &[_, exponent]) => self.flushed(flags, self.flushed(flags, first).soft_scale(exponent)),
             (Frexp, [_]) => {
-                let [fraction, exponent] = first.soft_split();
+                let [fraction, exponent] = self.flushed(flags, first).soft_split();
                 self.join(ty, [fraction, exponent.sext(*self.member_types(ty).get(1)?)])
             }
             (Modf, [_]) => {
-                let whole = again(Trunc, flags | STRICT, arguments);
+                let first = self.flushed(flags, first);
+                let whole = again(Trunc, flags | STRICT, &[first]);
                 let is_whole = first.fcmp(FloatPredicate::Oeq, whole);
                 let fraction = is_whole.select(self.zero(first.ty), first.float_op(BinaryOp::FSub, whole));
                 self.join(ty, [fraction.with_sign_of(first), whole])

@@ -66,6 +66,8 @@ pub(super) struct Lowering<'l> {
     pub layouts: &'l Layouts,
     pub target: &'l Target,
     pub options: &'l Options,
+    /// Whether the function takes subnormal `float` operands as zero.
+    pub flushes: bool,
     /// Where instructions go.
     pub block: Cell<Block>,
     /// The place and debug location of the instruction that is being rewritten.
@@ -85,6 +87,7 @@ impl<'l> Lowering<'l> {
         layouts: &'l Layouts,
         target: &'l Target,
         options: &'l Options,
+        flushes: bool,
     ) -> Self {
         Lowering {
             block: Cell::new(body.entry()),
@@ -93,6 +96,7 @@ impl<'l> Lowering<'l> {
             layouts,
             target,
             options,
+            flushes,
             origin: Cell::default(),
             parts: RefCell::default(),
             new_blocks: RefCell::default(),

@@ -40,8 +40,9 @@ pub(crate) fn run(function: &mut Function) -> Result {
     let order = crate::optimize::remove_unreachable_blocks(&mut function.body);
     let unit = &mut *function.unit;
     let cx = &mut unit.module.cx;
-    let lowering = lowering::Lowering::new(cx, &mut function.body, &unit.layouts, unit.target, unit.options);
-    sweep::Sweep::new(&lowering, &unit.callees, &unit.module.metadata).run(&order)?;
+    let lowering =
+        lowering::Lowering::new(cx, &mut function.body, &unit.layouts, unit.target, unit.options, function.math.flush);
+    sweep::Sweep::new(&lowering, &unit.callees, &unit.module.globals, &unit.module.metadata).run(&order)?;
     for (inst, name) in lowering.undeclared.take() {
         let data = &function.body[inst];
         let params: smallvec::SmallVec<[_; 4]> = data.operands.iter().map(|&value| function.type_of(value)).collect();

@@ -1,9 +1,10 @@
 //! Calls, and the other instructions whose operands and results keep their own types.
 
-use warpsmith_ir::{Align, Flags, Inst, InstData, MetaData, Type, Value};
+use warpsmith_ir::{Align, BinaryOp, CastOp, Flags, FloatPredicate, Inst, InstData, MetaData, Op, Symbol, Type, Value};
 
 use super::Sweep;
 use crate::builtin::Builtin;
+use crate::legalize::library::FUNCTIONS as LIBRARY_FUNCTIONS;
 use crate::legalize::lowering::Shape;
 use crate::legalize::memory::Access;
 use crate::legalize::soft::Rounding;
@@ -45,12 +46,18 @@ impl<'l> Sweep<'l> {
             UbsanTrap => return Some(lowering.emit_call(Trap.name(), flags, Type::VOID, &[])),
             _ => {}
         }
-        if let Some(transfer) = { Transfer::read(&lowering.cx(), builtin, data) } {
+        let transfer = Transfer::read(&lowering.cx(), builtin, data);
+        if let Some(transfer) = transfer {
             self.transfer(transfer);
             return None;
         }
         let count = data.arguments(&lowering.cx()).len();
         let arguments: Terms<'l> = data.operands[1..=count].iter().map(|&argument| self.term(argument)).collect();
+        if builtin == Constrained
+            && let plain @ Some(_) = self.constrained(data, &arguments)
+        {
+            return plain;
+        }
         if let (FpTruncRound, [value, mode]) = (builtin, &arguments[..]) {
             return Some(self.round_as_asked(*value, mode.value(), data.ty));
         }
@@ -77,26 +84,48 @@ impl<'l> Sweep<'l> {
         access(transfer.target, transfer.target_align).fill(source, self.term(transfer.length));
     }
 
+    /// The text of a metadata argument.
+    fn string(&self, argument: Value) -> Symbol {
+        match argument {
+            Value::Meta(node) if let MetaData::Text(text) = self.metadata[node] => text,
+            _ => Symbol::EMPTY,
+        }
+    }
+
+    /// `llvm.experimental.constrained.*` as the plain operation, since a GPU has one rounding mode and no exceptions.
+    fn constrained(&self, data: &InstData, arguments: &[Term<'l>]) -> Option<Term<'l>> {
+        let lowering = self.lowering;
+        let (operands, notes) =
+            arguments.split_at(arguments.iter().position(|argument| argument.ty == Type::METADATA)?);
+        let cx = lowering.cx();
+        let mut words = cx.text(self.globals[cx.as_global(data.operands[0])?].name).split('.');
+        let name = words.find(|&word| word == "constrained").and_then(|_| words.next())?;
+        let builtin = Builtin::from_name(name).filter(|_| !LIBRARY_FUNCTIONS.contains(&name));
+        let op = match (name, operands.len()) {
+            ("fcmp" | "fcmps", 2) => FloatPredicate::from_name(cx.text(self.string(notes[0].value()))).map(Op::FCmp),
+            (_, 2) => BinaryOp::from_name(name).map(Op::Binary),
+            (_, 1) if builtin.is_none() => CastOp::from_name(name).map(Op::Cast),
+            _ => None,
+        };
+        drop(cx);
+        let plain = op.map(|op| lowering.apply(op, data.flags, data.ty, operands));
+        plain.or_else(|| Some(lowering.builtin(builtin?, data.flags, data.ty, operands)))
+    }
+
     /// `fptrunc.round`
     fn round_as_asked(&self, value: Term<'l>, mode: Value, ty: Type) -> Term<'l> {
         let lowering = self.lowering;
-        let name = if let Value::Meta(node) = mode
-            && let MetaData::Text(name) = self.metadata[node]
-        {
-            name
-        } else {
-            Default::default()
-        };
-        let rounding = match lowering.cx().text(name) {
+        let rounding = match lowering.cx().text(self.string(mode)) {
             "round.towardzero" => Rounding::Zero,
             "round.upward" => Rounding::Up,
             "round.downward" => Rounding::Down,
             "round.tonearestaway" => Rounding::NearestAway,
             _ => Rounding::NearestEven,
         };
+        let convert = |ty, value: &[Term<'l>]| lowering.flushed(Flags::empty(), value[0]).soft_convert(ty, rounding);
         match value.shape() {
-            Shape::Vector(..) => lowering.map_lanes(ty, &[value], |lane, value| value[0].soft_convert(lane, rounding)),
-            _ => value.soft_convert(ty, rounding),
+            Shape::Vector(..) => lowering.map_lanes(ty, &[value], convert),
+            _ => convert(ty, &[value]),
         }
     }
 }

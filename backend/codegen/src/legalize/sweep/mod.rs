@@ -7,8 +7,8 @@ mod phis;
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 use warpsmith_ir::{
-    Align, BinaryOp, Block, CastOp, ConstKind, Context, Flags, FloatPredicate, Inst, InstData, Meta, MetaData, Op,
-    Type, Value,
+    Align, BinaryOp, Block, CastOp, ConstKind, Context, Flags, FloatPredicate, Global, GlobalData, Inst, InstData,
+    Meta, MetaData, Op, Type, Value,
 };
 
 use self::limits::refusal;
@@ -26,6 +26,7 @@ const LARGE_AGGREGATE: u64 = 256;
 pub(super) struct Sweep<'l> {
     lowering: &'l Lowering<'l>,
     callees: &'l Callees,
+    globals: &'l PrimaryMap<Global, GlobalData>,
     metadata: &'l PrimaryMap<Meta, MetaData>,
     /// Where the results of rewritten instructions are.
     homes: SecondaryMap<Inst, Option<Home>>,
@@ -54,11 +55,13 @@ impl<'l> Sweep<'l> {
     pub(super) fn new(
         lowering: &'l Lowering<'l>,
         callees: &'l Callees,
+        globals: &'l PrimaryMap<Global, GlobalData>,
         metadata: &'l PrimaryMap<Meta, MetaData>,
     ) -> Self {
         Sweep {
             lowering,
             callees,
+            globals,
             metadata,
             homes: crate::optimize::per_inst(&lowering.body()),
             params: Vec::new(),
@@ -287,6 +290,7 @@ impl<'l> Sweep<'l> {
         }
         // Where no use can tell one NaN from another, PTX's `neg` and `abs` will do, and those fold into their uses.
         let sign_flags = if self.bits_matter.contains(inst) { data.flags } else { data.flags | Flags::NNAN };
+        let builtin = self.callees.builtin(&lowering.cx(), data);
         let operands = || data.operands.iter().map(|&operand| self.term(operand)).collect::<Terms<'l>>();
         match data.op {
             Op::FNeg => Some(lowering.apply(data.op, sign_flags, data.ty, &operands())),
@@ -309,7 +313,7 @@ impl<'l> Sweep<'l> {
             Op::DebugRecord { .. } => {
                 self.keep(inst, data.operands.iter().map(|&operand| self.described(operand)).collect())
             }
-            _ => match { self.callees.builtin(&lowering.cx(), data) } {
+            _ => match builtin {
                 Some(Builtin::Fabs) => self.call_builtin(inst, Builtin::Fabs, sign_flags, data),
                 Some(builtin) => self.call_builtin(inst, builtin, data.flags, data),
                 None => self.cross_boundary(inst, data),

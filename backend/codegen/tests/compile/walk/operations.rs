@@ -87,7 +87,8 @@ impl List {
         let dividend =
             format!("{divisor}%_minus = icmp eq {ty} %_d, {all}; %_n = select {flag} %_minus, {ty} {zero}, {ty} %a; ");
         self.instructions(ty, &dividend, "sdiv srem", "%_n, %_d");
-        let divisors: &[i32] = if bits < 7 || bits > 64 || self.is_large() { &[] } else { &[2, 3, 7, 14, 25, -5, -32] };
+        let divisors: &[i32] =
+            if !(7..=64).contains(&bits) || self.is_large() { &[] } else { &[2, 3, 7, 14, 25, -5, -32] };
         divisors.iter().for_each(|divisor| {
             self.instructions(ty, "", "udiv urem sdiv srem", &format!("%a, {}", constant(ty, divisor)))
         });
