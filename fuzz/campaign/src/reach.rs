@@ -26,8 +26,7 @@ impl Reach {
         self.opcodes.extend(other.opcodes);
     }
 
-    pub(crate) fn note_form(&mut self, form: &str) {
-        let opcode = form.split(' ').next().unwrap_or(form);
+    pub(crate) fn note_opcode(&mut self, opcode: &str) {
         if !self.opcodes.contains(opcode) {
             self.opcodes.insert(opcode.to_owned());
         }

@@ -1,7 +1,8 @@
-//! Chooses which of the own back end's cases ptxas sees. It costs more than the whole rest of the loop, so it gets each
-//! form of instruction that it has not yet taken on so old a target, and a sample of the others.
+//! Chooses which of the own back end's cases ptxas sees. It costs more than the whole rest of the loop, so it gets few
+//! cases that between them hold each new form of instruction, and each opcode that is new to so old a target.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
 
 use serde::{Deserialize, Serialize};
 use warpsmith_diff::{Program, Verdict};
@@ -11,65 +12,90 @@ use super::source::{Seeded, joined};
 use super::{Search, Source, Track};
 use crate::{Assemble, Error, parallel};
 
-/// One case in so many is sampled. It is prime, so that the sample moves through the batch.
-const SAMPLE: u64 = 251;
+/// One case in so many goes to ptxas whatever it holds. It is prime, so that the sample moves through the batch.
+const SAMPLE: u64 = 1021;
 
 /// A processor's number, and ten times a version of PTX.
 type Level = [u32; 2];
 
-/// For each form that ptxas has seen, the lowest processor and the lowest version that it came with.
+/// The forms and opcodes that ptxas has seen, each with the lowest processor and the lowest version that it came with.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Forms(BTreeMap<String, Level>);
+pub(crate) struct Forms(#[serde(serialize_with = "sorted")] HashMap<String, Level>);
 
-/// A case, and its forms that were new when its round began.
+fn sorted<S: serde::Serializer>(forms: &HashMap<String, Level>, serializer: S) -> Result<S::Ok, S::Error> {
+    forms.iter().collect::<std::collections::BTreeMap<_, _>>().serialize(serializer)
+}
+
+/// A case, and what in it was new when its round began.
 pub(super) struct Candidate {
     seed: u64,
-    level: Level,
-    forms: Vec<String>,
+    news: Vec<(String, Level)>,
     is_sampled: bool,
 }
 
-/// The forms at the start of a round, and those of one batch on top.
-pub(super) struct Overlay<'a> {
-    earlier: &'a Forms,
-    here: Forms,
-}
-
 impl Forms {
-    pub(super) fn overlay(&self) -> Overlay<'_> {
-        Overlay { earlier: self, here: Forms::default() }
+    fn covers(&self, name: &str, level: Level) -> bool {
+        self.0.get(name).is_some_and(|lowest| lowest[0] <= level[0] && lowest[1] <= level[1])
     }
 
-    fn covers(&self, form: &str, level: Level) -> bool {
-        self.0.get(form).is_some_and(|lowest| lowest[0] <= level[0] && lowest[1] <= level[1])
+    fn gain(&self, candidate: &Candidate) -> usize {
+        let is_new = |(name, level): &&(String, Level)| !self.covers(name, *level);
+        candidate.news.iter().filter(is_new).count() + usize::from(candidate.is_sampled)
     }
 
-    /// Returns whether that was news.
-    fn add(&mut self, form: &str, level: Level) -> bool {
-        let is_new = !self.covers(form, level);
-        if is_new {
-            let lowest = self.0.entry(form.to_owned()).or_insert(level);
+    fn add(&mut self, candidate: &Candidate) {
+        for (name, level) in &candidate.news {
+            let lowest = self.0.entry(name.clone()).or_insert(*level);
             *lowest = [lowest[0].min(level[0]), lowest[1].min(level[1])];
         }
-        is_new
     }
-}
 
-impl Overlay<'_> {
-    pub(super) fn candidate(&mut self, seed: u64, program: &Program, assemble: Assemble) -> Option<Candidate> {
+    /// The case of `seed`, whose PTX has these forms, unless ptxas can do without it.
+    pub(super) fn candidate(
+        &self,
+        seed: u64,
+        program: &Program,
+        forms: &[String],
+        assemble: Assemble,
+    ) -> Option<Candidate> {
         let module = program.module();
         let processor = module.target.first().and_then(|name| name.parse::<warpsmith_ptx::Target>().ok());
         let version = 10 * u32::from(module.version.major) + u32::from(module.version.minor);
         let level = [processor.map_or(0, |target| target.sm.into()), version];
-        let mut forms = Vec::new();
-        module.for_each_form(|form| {
-            if !self.earlier.covers(form, level) && self.here.add(form, level) {
-                forms.push(form.to_owned());
-            }
-        });
+        // What a target lacks is an opcode. The kinds of operand that it takes are the same on all.
+        let names = forms.iter().flat_map(|form| [(form.as_str(), [u32::MAX; 2]), (opcode(form), level)]);
+        let news = names.filter(|&(name, level)| !self.covers(name, level));
+        let mut news: Vec<_> = news.map(|(name, level)| (name.to_owned(), level)).collect();
+        news.sort_unstable();
+        news.dedup();
         let is_sampled = assemble == Assemble::All || seed.is_multiple_of(SAMPLE);
-        (is_sampled || !forms.is_empty()).then_some(Candidate { seed, level, forms, is_sampled })
+        (is_sampled || !news.is_empty()).then_some(Candidate { seed, news, is_sampled })
     }
+
+    /// A greedy cover of all that is new in `batches`: the chosen seeds of each.
+    fn choose(&mut self, batches: &[&[Candidate]]) -> Vec<Vec<u64>> {
+        let places =
+            batches.iter().enumerate().flat_map(|(batch, cases)| (0..cases.len()).map(move |case| (batch, case)));
+        let mut queue: BinaryHeap<_> = places.map(|place| (usize::MAX, Reverse(place))).collect();
+        let mut chosen = vec![Vec::new(); batches.len()];
+        while let Some((earlier_gain, Reverse((batch, case)))) = queue.pop() {
+            let candidate = &batches[batch][case];
+            match self.gain(candidate) {
+                0 => {}
+                gain if gain < earlier_gain => queue.push((gain, Reverse((batch, case)))),
+                _ => {
+                    self.add(candidate);
+                    chosen[batch].push(candidate.seed);
+                }
+            }
+        }
+        chosen
+    }
+}
+
+/// A form without its operands.
+pub(super) fn opcode(form: &str) -> &str {
+    form.split_once(' ').map_or(form, |(opcode, _)| opcode)
 }
 
 impl Search<'_> {
@@ -77,12 +103,7 @@ impl Search<'_> {
     pub(super) fn assemble_new_forms(&self, tracks: &mut [Track], harvests: &mut [Vec<Harvest>]) -> Result<(), Error> {
         for (index, (source, track)) in self.sources.iter().zip(tracks).enumerate() {
             let mut forms = track.forms.clone();
-            let mut is_wanted = |Candidate { level, forms: own, is_sampled, .. }: &Candidate| {
-                own.iter().fold(*is_sampled, |wanted, form| forms.add(form, *level) | wanted)
-            };
-            let mut choose =
-                |harvest: &Harvest| harvest.candidates.iter().filter(|it| is_wanted(it)).map(|it| it.seed).collect();
-            let chosen: Vec<Vec<u64>> = harvests.iter().map(|per_compiler| choose(&per_compiler[index])).collect();
+            let chosen = forms.choose(&harvests.iter().map(|each| &each[index].candidates[..]).collect::<Vec<_>>());
             let refused =
                 parallel::map(&chosen, self.budget.jobs, &|| false, &|seeds| self.refused(source, track, seeds));
             for ((per_compiler, chosen), refused) in harvests.iter_mut().zip(&chosen).zip(refused) {

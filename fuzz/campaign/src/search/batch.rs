@@ -5,14 +5,17 @@ use std::ops::Range;
 
 use warpsmith_diff::{Family, Program, Reference, Settings, Verdict, signature_of};
 
-use super::assemble::Candidate;
+use super::assemble::{Candidate, opcode};
 use super::source::{Seeded, joined};
 use super::{Progress, Search, Source, Track};
 use crate::reach::Reach;
 use crate::{Error, Totals};
 
-/// One in which ptxas fuses what it may, and one in which it does not. A third finds less than a new case would.
-const SCHEDULES: u32 = 2;
+/// Whether a second run of PTX with this opcode can end otherwise: its threads meet, or ptxas may fuse a product.
+fn may_vary(opcode: &str) -> bool {
+    let starts = ["bar", "atom", "red", "shfl", "vote", "match", "mul.f"];
+    starts.iter().any(|start| opcode.starts_with(start)) || opcode.contains(".shared")
+}
 
 /// What a batch gave.
 #[derive(Default)]
@@ -76,16 +79,17 @@ impl Search<'_> {
         }
         let is_own = source.compiler.family() == Family::Own;
         let together = if is_own || !source.can_batch() { 1 } else { cases.len().max(1) };
-        let mut forms = track.forms.overlay();
         for part in cases.chunks(together) {
             let mut attempt = |cases: &[Seeded]| {
                 let mut settings = self.settings(&cases[0].launch().flags);
-                settings.schedules = SCHEDULES;
                 let program = match self.build(source, cases, &settings)? {
                     Ok(program) => program,
                     Err(refusal) => return Ok(Some(refusal)),
                 };
-                program.module().for_each_form(|form| harvest.reach.note_form(form));
+                let forms: Vec<String> = program.module().forms().into_iter().collect();
+                forms.iter().for_each(|form| harvest.reach.note_opcode(opcode(form)));
+                // More schedules find less than new cases do.
+                settings.schedules = if forms.iter().any(|form| may_vary(opcode(form))) { 2 } else { 1 };
                 for case in cases {
                     let report =
                         Reference::new(case.module(), case.launch(), &source.compiler, &settings)?.judge(&program);
@@ -94,7 +98,12 @@ impl Search<'_> {
                         harvest.reach.traits.extend(warpsmith_smith::traits(case.module()));
                     }
                     if is_own && source.ptxas.is_some() && report.verdict == Verdict::Agree {
-                        harvest.candidates.extend(forms.candidate(case.seed, &program, self.plan.assemble));
+                        harvest.candidates.extend(track.forms.candidate(
+                            case.seed,
+                            &program,
+                            &forms,
+                            self.plan.assemble,
+                        ));
                     }
                 }
                 if !is_own && source.ptxas.is_some() {

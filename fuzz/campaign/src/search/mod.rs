@@ -21,7 +21,7 @@ use self::source::Source;
 use crate::{Budget, Campaign, Error, Finding, Plan, Totals, parallel};
 
 /// A round is short while cases fail, so that steering starts soon, and grows to keep many cores busy.
-const BATCHES_PER_ROUND: Range<usize> = 2..256;
+const BATCHES_PER_ROUND: Range<usize> = 2..128;
 
 /// What a running campaign has to tell.
 #[derive(Clone, Copy, Debug)]
@@ -145,7 +145,7 @@ impl<'a> Search<'a> {
             }
         }
         let is_quiet = state.tracks.iter().all(|track| track.pending.is_empty());
-        state.round = if is_quiet { 2 * size } else { size / 2 };
+        state.round = if is_quiet { 4 * size } else { size / 4 };
         Ok(true)
     }
 
