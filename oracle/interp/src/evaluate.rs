@@ -149,7 +149,8 @@ fn wide(function: WideFn, dst: Item, args: &[Item], words: &mut impl Words) -> R
         let bits = digits.next().unwrap_or(0);
         let doubt = match dst.kind.format() {
             _ if poison => Doubt::Poison,
-            // Which bits undef reaches is not worked out, and to call too many of them undef would blame a sound branch.
+            // Which bits undef reaches is not worked out, and to call too many of them undef would blame a sound
+            // branch.
             _ if unknown.mask != 0 => Doubt::open(word.width, unknown.cause),
             Some(format) if gave_nan => doubt::Span::of(format, bits).into(),
             None if gave_nan => Doubt::open(word.width, Cause::NanPayload),
@@ -179,8 +180,8 @@ pub(crate) fn space_of(pointer: Item) -> Space {
     if let Kind::Pointer(space) = pointer.kind { space } else { Space::Generic }
 }
 
-/// The start of the object that `address` belongs to, if a compiler may put that somewhere else. Only the buffers of the
-/// launch are fixed.
+/// The start of the object that `address` belongs to, if a compiler may put that somewhere else. Only the buffers of
+/// the launch are fixed.
 pub(crate) fn movable_base(machine: &Machine<'_>, space: Space, lane: usize, address: u64) -> Option<u64> {
     if address == 0 || machine.is_in_launch_buffer(address) {
         return None;
@@ -203,7 +204,8 @@ fn convert_space(val: Val, src: Item, dst: Item, machine: &Machine<'_>) -> Val {
     let belongs = to == Space::Generic || addressing.space_of(generic) == to;
     let doubt = match val.doubt {
         Doubt::Poison => Doubt::Poison,
-        // A launch can only pass a buffer for a pointer to constant memory, and that has no place in the constant window.
+        // A launch can only pass a buffer for a pointer to constant memory, and that has no place in the constant
+        // window.
         _ if from == Space::Const && machine.is_in_launch_buffer(val.bits) => {
             Doubt::open(dst.width, Cause::Unspecified)
         }
@@ -235,8 +237,9 @@ fn offset(step: Offset, base: Val, index: Val, machine: &Machine<'_>, lane: usiz
             || flags.contains(Flags::NUW) && unsigned_wrap()
             || steps_inbounds && base.bits == 0 && step.space == Space::Generic
     };
-    // `for (p = a + thread; p < end; p += threads)` leaves its array, and every compiler lets it. A buffer of the launch may
-    // well be part of a larger allocation. Past any other object the pointer is poison, but is only not compared.
+    // `for (p = a + thread; p < end; p += threads)` leaves its array, and every compiler lets it. A buffer of the
+    // launch may well be part of a larger allocation. Past any other object the pointer is poison, but is only not
+    // compared.
     let leaves_object = || {
         let stays =
             machine.object_at(step.space, lane, base.bits).is_some_and(|it| (it.start..=it.end).contains(&bits));

@@ -1,5 +1,6 @@
-//! Doubts in memory. The machine keeps a tag beside each byte. The common doubts have a tag each, and any other tag names
-//! a value that was stored and one of its bytes, so a copy of bytes with their tags keeps all that is known of them.
+//! Doubts in memory. The machine keeps a tag beside each byte. The common doubts have a tag each, and any other tag
+//! names a value that was stored and one of its bytes, so a copy of bytes with their tags keeps all that is known of
+//! them.
 
 use smallvec::SmallVec;
 use warpsmith_launch::Leeway;

@@ -53,6 +53,9 @@ impl Decoder<'_> {
                 results.into_iter().map(|item| self.emit.under_flags(item, data.flags)).collect::<Lowered<_>>()?
             }
         };
+        if cx.has_attribute(signature.function, "noreturn") {
+            self.emit.push(Op::Undefined("a `noreturn` call returns"));
+        }
         let mut promises = self.emit.promised_by(signature.result);
         // Front ends say this of the result of every shuffle, also in lanes that have no use for it.
         promises.defined &= declared.is_none() && direct.is_some();

@@ -26,6 +26,9 @@ impl Decoder<'_> {
             edges.push(edge);
         }
         let op = match (data.op, &mut operands[..], &edges[..]) {
+            (ir::Op::Ret, ..) if self.emit.cx.has_attribute(self.signature.function, "noreturn") => {
+                Op::Undefined("a `noreturn` function returns")
+            }
             (ir::Op::Ret, [], _) => Op::Return(Box::default()),
             (ir::Op::Ret, [value], _) => {
                 let promises = self.emit.promised_by(self.signature.result);

@@ -29,8 +29,8 @@ type Samples = SmallVec<[u64; 8]>;
 pub(crate) const LICENCES: Flags =
     Flags::NSZ.union(Flags::ARCP).union(Flags::CONTRACT).union(Flags::AFN).union(Flags::REASSOC);
 
-/// Marks `nnan` and `ninf` that come from a function's attributes. clang also puts those on the library code that it links
-/// in, which handles infinities, so a value that breaks them is arbitrary and not poison.
+/// Marks `nnan` and `ninf` that come from a function's attributes. clang also puts those on the library code that it
+/// links in, which handles infinities, so a value that breaks them is arbitrary and not poison.
 pub(crate) const ASSUMED: Flags = Flags::WEAK;
 
 /// Whether exact operands can give a doubtful result that is not a NaN.

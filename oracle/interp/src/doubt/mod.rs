@@ -1,7 +1,7 @@
 //! What else a value may be, besides the bits that the interpreter goes on with.
 //!
-//! A doubt belongs to bits and not to a type, so it survives `bitcast`, memory and shuffles. Every rule here may say too
-//! much and must never say too little: a result that the IR allows and a doubt leaves out is a false alarm.
+//! A doubt belongs to bits and not to a type, so it survives `bitcast`, memory and shuffles. Every rule here may say
+//! too much and must never say too little: a result that the IR allows and a doubt leaves out is a false alarm.
 
 mod allowed;
 pub(crate) mod float;

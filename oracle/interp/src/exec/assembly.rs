@@ -10,8 +10,8 @@ use crate::scalar::ones;
 use crate::shadow::ASTRAY;
 use crate::snippet::{Flow, Snippet};
 
-/// The error of PTX's approximate `float` instructions that keep order, in units of the last place. They are the same in
-/// the emulator on both sides of a comparison, and need not be on a GPU.
+/// The error of PTX's approximate `float` instructions that keep order, in units of the last place. They are the same
+/// in the emulator on both sides of a comparison, and need not be on a GPU.
 const APPROXIMATE_ULPS: i64 = 4;
 /// Likewise for `double`, of which they give 20 bits.
 const APPROXIMATE_DOUBLE_ULPS: i64 = 1 << 34;

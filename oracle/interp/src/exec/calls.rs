@@ -1,5 +1,5 @@
-//! Calls and returns. Each lane keeps the `pc` of its call in its new frame, so lanes that came from different calls can
-//! run a function together and part again at its end.
+//! Calls and returns. Each lane keeps the `pc` of its call in its new frame, so lanes that came from different calls
+//! can run a function together and part again at its end.
 
 use std::rc::Rc;
 

@@ -1,7 +1,7 @@
 //! Runs decoded functions on the machine, a warp at a time.
 //!
-//! A warp has one bank of registers for each depth of call. Lanes at one depth may be in different functions, since each
-//! writes only its own lane.
+//! A warp has one bank of registers for each depth of call. Lanes at one depth may be in different functions, since
+//! each writes only its own lane.
 
 mod assembly;
 mod calls;

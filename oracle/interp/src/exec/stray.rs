@@ -2,7 +2,8 @@
 //!
 //! If nothing between the branch and the place where all its ways meet can be seen from outside, the thread is on a
 //! detour: at that place, all that those blocks define becomes arbitrary, and the rest is still compared. Otherwise the
-//! thread is lost. Nothing that it stores from then on is compared, and the threads that it synchronises with are lost too.
+//! thread is lost. Nothing that it stores from then on is compared, and the threads that it synchronises with are lost
+//! too.
 
 use std::ops::Range;
 use std::rc::Rc;

@@ -1,8 +1,8 @@
 //! The pure operations on all 32 lanes at once.
 //!
 //! Each loop computes the bits of every lane with the same scalar function that the slow path uses, with the operation
-//! fixed so that the compiler can vectorise it. It also notes whether a running lane gave poison or a NaN. Only then, and
-//! for lanes whose operands have doubts, does [`evaluate`] work the lane out again.
+//! fixed so that the compiler can vectorise it. It also notes whether a running lane gave poison or a NaN. Only then,
+//! and for lanes whose operands have doubts, does [`evaluate`] work the lane out again.
 
 use warpsmith_ir::{Flags, IntPredicate};
 use warpsmith_machine::{LANES, Lanes, Mask, Space, Stop};
@@ -180,7 +180,8 @@ impl Turn<'_, '_, '_> {
         let fixed = |op| FloatFn { flags: function.flags, ..FloatFn::new(op, format) };
         specialise!(
             function.op,
-            FloatOp::Add, FloatOp::Sub, FloatOp::Mul, FloatOp::Div, FloatOp::Fma, FloatOp::MulAdd, FloatOp::Neg, FloatOp::Abs;
+            FloatOp::Add, FloatOp::Sub, FloatOp::Mul, FloatOp::Div, FloatOp::Fma, FloatOp::MulAdd,
+            FloatOp::Neg, FloatOp::Abs;
             |op| self.checked_float(fixed(op), dst, args),
             match function.op {
                 FloatOp::Compare(predicate) => self.checked_float(fixed(FloatOp::Compare(predicate)), dst, args),

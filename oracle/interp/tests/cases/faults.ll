@@ -98,6 +98,10 @@ define ptx_kernel void @promise(ptr %p) {
   ret void
 }
 
+define ptx_kernel void @returns() noreturn {
+  ret void  ; ends: `noreturn` function returns
+}
+
 define ptx_kernel void @no_function(ptr %p) {
   call void %p()  ; ends: where there is no function
   ret void

@@ -1,15 +1,15 @@
 //! Runs each file under `tests/cases`.
 //!
-//! With a launch file beside it, that launch is run and its `expect` is checked. Without one, every kernel is run with a
-//! buffer of 256 zero bytes for each parameter, by one thread or as a comment `; block = N` on its `define` line says.
-//! Comments on the lines of instructions say what else must hold:
+//! With a launch file beside it, that launch is run and its `expect` is checked. Without one, every kernel is run with
+//! a buffer of 256 zero bytes for each parameter, by one thread or as a comment `; block = N` on its `define` line
+//! says. Comments on the lines of instructions say what else must hold:
 //!
 //! - `; = VALUE`: what the first thread last got there, as a trace shows it;
 //! - `; allows BITS… forbids BITS…`: of the bytes that this store left; `?` allows all;
 //! - `; ends: TEXT`: the run ends there, with such a message. Any other run must finish.
 //!
-//! A `define` line may also say `; astray`, `; order shows` or `; 32-bit`. Each run is repeated with each kind of vector
-//! instructions, and must give the same outcome.
+//! A `define` line may also say `; astray`, `; order shows` or `; 32-bit`. Each run is repeated with each kind of
+//! vector instructions, and must give the same outcome.
 
 mod interface;
 
