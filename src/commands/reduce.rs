@@ -28,6 +28,8 @@ Examples:
   reduce big.ll --match 'Cannot select' -- llc {} -o /dev/null
   reduce big.ll --test ./interesting.sh            a script written for llvm-reduce";
 
+/// An input that fails sooner than this is run once more to see that it always does.
+const QUICK: Duration = Duration::from_millis(250);
 /// How long a test may go on after `--time`.
 const GRACE: Duration = Duration::from_secs(1);
 /// A larger case is written to its file, but not shown.
@@ -151,6 +153,7 @@ fn under_compiler(
     let launch = arguments.launch.read(&arguments.file)?;
     let for_launch = launch.as_ref().map_or_else(|| settings.clone(), |launch| settings.for_launch(launch));
     let case = running::read_case(&arguments.file, &arguments.ir_limits, &arguments.libraries, &for_launch)?;
+    let started = Instant::now();
     let mut fault = first_fault(arguments, &case, launch.as_ref(), settings)?;
     let name = fault.compiler().name().to_owned();
     match fault.require_reference() {
@@ -161,7 +164,7 @@ fn under_compiler(
         }
         Err(error) => return Err(error.into()),
     }
-    options.confirmations = 2;
+    options.confirmations = if started.elapsed() < QUICK { 2 } else { 1 };
     let reduced = shrink(arguments, fault.input().clone(), &fault, &fault.options(&options)?)?;
     let file = arguments.output.display().to_string();
     let command = match reduced.best.launch() {

@@ -58,8 +58,9 @@ impl Rewriter<'_> {
                 let bits = self.bits_of(exact);
                 return Some(self.high_half(bits));
             }
+            ("round", &[value]) => self.round(value),
             ("fma" | "fmuladd", &[a, b, c]) => self.fused(a, b, c),
-            ("sqrt" | "floor" | "ceil" | "trunc" | "rint" | "nearbyint" | "round" | "minnum" | "maxnum", _) => {
+            ("sqrt" | "floor" | "ceil" | "trunc" | "rint" | "nearbyint" | "minnum" | "maxnum", _) => {
                 self.overloaded(stem, &wide)
             }
             _ if stem.starts_with("vector.reduce.") => return None,

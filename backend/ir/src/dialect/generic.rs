@@ -96,7 +96,8 @@ impl Rewriter<'_> {
             ("maximumnum", &[a, b]) => self.float_extreme(FloatPredicate::Ogt, a, b, true),
             ("roundeven", [_]) => self.overloaded("rint", arguments),
             ("lround" | "llround" | "lrint" | "llrint", [_]) => {
-                let rounded = self.overloaded(stem.trim_start_matches('l'), arguments);
+                let rounded =
+                    if stem.ends_with("round") { self.round(arguments[0]) } else { self.overloaded("rint", arguments) };
                 self.saturating_conversion(rounded, ty, true)?
             }
             ("fptosi.sat", &[value]) => self.saturating_conversion(value, ty, true)?,
@@ -112,6 +113,16 @@ impl Rewriter<'_> {
             }
             _ => self.reduction(stem.strip_prefix("vector.reduce.")?, ty, arguments)?,
         })
+    }
+
+    /// Rounds a half away from zero. libNVVM's own `llvm.round` takes it to even.
+    pub(super) fn round(&mut self, value: Value) -> Value {
+        let whole = self.overloaded("trunc", &[value]);
+        let fraction = self.binary(FSub, value, whole);
+        let doubled = self.binary(FAdd, fraction, fraction);
+        let carry = self.overloaded("trunc", &[doubled]);
+        let rounded = self.binary(FAdd, whole, carry);
+        self.float_case(FloatPredicate::Oeq, value, whole, value, rounded)
     }
 
     /// `a` where it stands in `predicate` to `b`, else `b`.

@@ -78,3 +78,9 @@ define bfloat @maximum_bf16(bfloat %a, bfloat %b) {
   %r = call bfloat @llvm.maximum.bf16(bfloat %a, bfloat %b)
   ret bfloat %r
 }
+
+define bfloat @round_of_half(bfloat %a) {
+  %half = fmul bfloat %a, 0.5
+  %r = call bfloat @llvm.round.bf16(bfloat %half)
+  ret bfloat %r
+}
