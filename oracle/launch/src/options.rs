@@ -48,7 +48,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { block_threads: 1024, threads: 1 << 24, memory: 256 << 20, steps: 250_000_000, call_depth: 1024 }
+        Self { block_threads: 1024, threads: 1 << 24, memory: 256 << 20, steps: 100_000_000, call_depth: 1024 }
     }
 }
 

@@ -13,6 +13,7 @@ use std::{fmt, fs, thread};
 use rustix::process::{Pid, Signal, kill_process_group};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
+use super::Scratch;
 use crate::error::{Error, IoContext};
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
@@ -113,9 +114,11 @@ impl Job {
     /// Runs the program to its end.
     pub fn run(mut self) -> Result<Finished, Error> {
         let input = std::mem::take(&mut self.input);
-        let (handle, group, streams) = self.start(input).doing(|| format!("run {}", self.program.display()))?;
+        let (handle, group, [stdout, stderr]) =
+            self.start(input).doing(|| format!("run {}", self.program.display()))?;
         let flooded = Arc::new(AtomicBool::new(false));
-        let [stdout, stderr] = streams.map(|(stream, limit)| capture(stream, limit, flooded.clone()));
+        let [stdout, stderr] = [(stdout, MAX_OUTPUT), (stderr, MAX_MESSAGES)]
+            .map(|(stream, limit)| capture(stream, limit, flooded.clone()));
         let exit = self.wait(&handle, &flooded);
         let ending = group.end();
         handle.wait().doing(|| format!("wait for {}", self.program.display()))?;
@@ -125,7 +128,7 @@ impl Job {
         Ok(Finished { exit, stdout, stderr: String::from_utf8_lossy(&stderr).into_owned() })
     }
 
-    fn start(&self, input: Vec<u8>) -> io::Result<(duct::Handle, Group, [(PipeReader, u64); 2])> {
+    fn start(&self, input: Vec<u8>) -> io::Result<(duct::Handle, Group, [PipeReader; 2])> {
         let ((stdin, mut feed), (stdout, stdout_end), (stderr, stderr_end)) = (io::pipe()?, io::pipe()?, io::pipe()?);
         let mut command = duct::cmd(self.program.as_os_str(), &self.arguments)
             .stdin_file(stdin)
@@ -148,7 +151,7 @@ impl Job {
             // A program that stops reading has its own say in its exit status.
             thread::spawn(move || feed.write_all(&input).is_ok());
         }
-        Ok((handle, group, [(stdout, MAX_OUTPUT), (stderr, MAX_MESSAGES)]))
+        Ok((handle, group, [stdout, stderr]))
     }
 
     /// `None` if it was cancelled.
@@ -195,6 +198,7 @@ impl Job {
         thread::Builder::new().spawn(move || {
             let signal = signals.forever().next()?;
             Self::end_all();
+            Scratch::remove_all();
             signal_hook::low_level::emulate_default_handler(signal).ok()
         })?;
         Ok(())

@@ -2,14 +2,37 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::error::{Error, IoContext};
 
+/// The folders that exist, for a process that ends by a signal and so drops nothing.
+static FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+fn folders() -> MutexGuard<'static, Vec<PathBuf>> {
+    FOLDERS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 pub(crate) struct Scratch(tempfile::TempDir);
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        folders().retain(|folder| folder != self.folder());
+    }
+}
 
 impl Scratch {
     pub(crate) fn new() -> Result<Self, Error> {
-        tempfile::TempDir::with_prefix("warpsmith-").map(Self).doing(|| "make a temporary folder".into())
+        let folder = tempfile::TempDir::with_prefix("warpsmith-").doing(|| "make a temporary folder".into())?;
+        folders().push(folder.path().to_owned());
+        Ok(Self(folder))
+    }
+
+    pub(super) fn remove_all() {
+        for folder in folders().drain(..) {
+            // Its owner may have removed it first.
+            let _ = fs::remove_dir_all(folder);
+        }
     }
 
     pub(crate) fn folder(&self) -> &Path {
