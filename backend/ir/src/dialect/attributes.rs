@@ -105,8 +105,9 @@ pub(super) fn lower(module: &mut Module, dialect: Dialect) {
     let mut lower_signature = |signature: &mut Signature| {
         *signature = *done[*signature].get_or_insert_with(|| {
             let mut data = cx.signature(*signature).clone();
-            // Before LLVM 13, only a function could have `alignstack`.
-            for set in data.params.iter_mut().chain([&mut data.result]).filter(|_| dialect.predates(13)) {
+            // `alignstack` came to parameters in LLVM 13, and to results by 21.
+            let params = data.params.iter_mut().filter(|_| dialect.predates(13));
+            for set in params.chain(dialect.predates(21).then_some(&mut data.result)) {
                 *set = cx.filter_attributes(*set, |key| key != "alignstack");
             }
             [&mut data.function, &mut data.result]
