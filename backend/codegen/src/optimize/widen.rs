@@ -132,8 +132,10 @@ fn find_groups(function: &Function, run: &mut [Access], groups: &mut Vec<(Inst, 
         let Some(&best) = rest.iter().max_by_key(|access| access.align) else { continue };
         while let Some(first) = rest.first() {
             let align = best.align.at_offset(first.offset.wrapping_sub(best.offset).cast_unsigned()).max(first.align);
-            let found = [4, 2].into_iter().filter_map(|count| rest.get(..count)).find_map(|members| {
-                let bytes = first.size * members.len() as u64;
+            // Three bytes are loaded with the fourth of their aligned word, which cannot fault.
+            let counts: &[usize] = if first.size == 1 && !first.writes { &[4, 3, 2] } else { &[4, 2] };
+            let found = counts.iter().filter_map(|&count| rest.get(..count)).find_map(|members| {
+                let bytes = first.size * members.len().next_power_of_two() as u64;
                 let is_adjacent = members
                     .windows(2)
                     .all(|pair| pair[0].offset.checked_add_unsigned(first.size) == Some(pair[1].offset));
@@ -189,8 +191,10 @@ fn join(function: &mut Function, block: Block, inst: Inst, (members, align): &Gr
     let mut builder = function.builder(block);
     builder.stand_in_for(inst);
     let (index_type, element) = (builder.cx.int_type(pointer_bits), builder.cx.int_type(8 * first.size as u32));
-    let (ty, offset) =
-        (builder.cx.vector_type(element, members.len() as u32), builder.int(index_type, first.offset.into()));
+    let (ty, offset) = (
+        builder.cx.vector_type(element, members.len().next_power_of_two() as u32),
+        builder.int(index_type, first.offset.into()),
+    );
     let pointer = builder.offset(first.base, offset);
     if first.writes {
         let empty = builder.cx.undef(ty).into();
