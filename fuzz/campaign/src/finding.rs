@@ -79,12 +79,13 @@ impl Finding {
         }
     }
 
-    /// Whether `later` is this bug again: it has the same signature, or is a miscompile of all this and more.
+    /// Whether `later` is this bug again: it has the same signature, looks like the same known deviation, or is a
+    /// miscompile of all this and more.
     pub(crate) fn covers(&self, later: &Finding) -> bool {
         let is_within =
             self.verdict == Verdict::Miscompile && !self.traits.is_empty() && self.traits.is_subset(&later.traits);
         (&self.compiler, self.verdict) == (&later.compiler, later.verdict)
-            && (self.signature == later.signature || is_within)
+            && (self.signature == later.signature || (self.known.is_some() && self.known == later.known) || is_within)
     }
 
     /// Writes the finding as a new folder in `parent`.

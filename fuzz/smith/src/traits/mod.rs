@@ -9,8 +9,11 @@ mod names;
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Write};
+use std::sync::LazyLock;
 
 use warpsmith_ir::Module;
+
+use crate::{Config, generate};
 
 /// A set of traits: an operation (`frem`), perhaps with a type (`fptoui:to.i1`), a flag (`shl+nsw`), its memory
 /// (`atomicrmw@stack`) or the source of an operand (`sext<shl`); or a part of a signature or an initialiser
@@ -38,10 +41,29 @@ pub fn signature(reduced: &Module) -> Traits {
 
 /// The set to avoid so that the failure of `original`, which `reduced` still shows, does not come again.
 ///
-/// It leaves out what only the reducer brought in, which the generator may never make.
+/// It takes the rarest traits of the signature, until few cases hold them all. With a common trait too, the generator
+/// could steer round that one and keep the cause. It leaves out what only the reducer brought in.
 pub fn culprit(original: &Module, reduced: &Module) -> Traits {
-    &signature(reduced) & &traits(original)
+    let suspects = &signature(reduced) & &traits(original);
+    let (mut rule, mut holders): (Traits, Vec<&Traits>) = (Traits::new(), SAMPLE.iter().collect());
+    while holders.len() * 100 > SAMPLE.len() * FEW_PERCENT {
+        let count = |name: &String| holders.iter().filter(|held| held.contains(name)).count();
+        let rarest = suspects.iter().map(|name| (count(name), name)).min();
+        let Some((_, name)) = rarest.filter(|&(count, _)| count < holders.len()) else { break };
+        holders.retain(|held| held.contains(name));
+        rule.insert(name.clone());
+    }
+    rule
 }
+
+/// How many cases in a hundred one bug may cost.
+const FEW_PERCENT: usize = 10;
+
+/// The signatures of some cases, to tell rare traits from common ones.
+static SAMPLE: LazyLock<Vec<Traits>> = LazyLock::new(|| {
+    let cases = (0..256).filter_map(|seed| generate(&Config::default(), seed).ok());
+    cases.map(|case| signature(&case.module)).collect()
+});
 
 fn collect(module: &Module, wanted: fn(Grain) -> bool) -> Traits {
     let mut found = Traits::new();

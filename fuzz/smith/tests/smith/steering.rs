@@ -53,9 +53,10 @@ fn a_signature_leaves_out_the_plumbing() {
 }
 
 #[test]
-fn a_culprit_leaves_out_what_the_reducer_brought_in() {
+fn a_culprit_is_the_rare_part_of_what_both_modules_have() {
     let original = parse(&CONVERSION.replace("store i1 %bit", "%word = zext i1 %bit to i32\nstore i32 %word")).unwrap();
-    assert_eq!(culprit(&original, &parse(CONVERSION).unwrap()), set("fptoui fptoui:to.i1"));
+    assert_eq!(culprit(&original, &parse(CONVERSION).unwrap()), set("fptoui:to.i1"));
+    assert_eq!(culprit(&original, &original), set("fptoui:to.i1"));
 }
 
 #[test]
