@@ -83,16 +83,15 @@ impl Entry {
 
     /// The verdict that `compiler` is known to get, or `None` if the case says nothing of it.
     ///
-    /// A release of llc that is not listed takes after the nearest older one that is, or else the oldest. Any other
+    /// A release of llc that is not listed takes after the nearest older one that is, if there is one. Any other
     /// compiler that is not listed gets the `default`, which is `agree`.
     pub fn expected(&self, compiler: &Compiler) -> Option<Verdict> {
         let listed = self.verdicts.keys().chain(&self.skip);
         let releases: Vec<u32> = listed.filter_map(|name| name.strip_prefix("llc-")?.parse().ok()).collect();
-        let nearest = compiler
-            .release()
-            .filter(|_| compiler.family() == Family::Llc)
-            .and_then(|release| releases.iter().filter(|&&listed| listed <= release).max().or(releases.iter().min()));
-        let name = nearest.map_or_else(|| key(compiler), |release| format!("llc-{release}"));
+        let name = match compiler.release().filter(|_| compiler.family() == Family::Llc && !releases.is_empty()) {
+            Some(release) => format!("llc-{}", releases.into_iter().filter(|&listed| listed <= release).max()?),
+            None => key(compiler),
+        };
         let verdict = self.verdicts.get(&name).or(self.verdicts.get("default")).copied().unwrap_or(Verdict::Agree);
         (!self.skip.contains(&name)).then_some(verdict)
     }
