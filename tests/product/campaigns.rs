@@ -7,9 +7,9 @@ use warpsmith_testkit::{Failed, Trial};
 
 use crate::shell::Shell;
 
-/// It shifts in zeros where it should copy the sign.
-const FAULTY: &str = r"warpsmith compile {flags} {in} -o - | sed 's/shr\.s32/shr.u32/' > {out}";
-const OPTIONS: &str = "--features integers --ptxas none -mcpu=sm_80 -O2";
+/// It counts the leading zeros where it should count the ones.
+const FAULTY: &str = r"warpsmith compile {flags} {in} -o - | sed 's/popc\.b32/clz.b32/' > {out}";
+const OPTIONS: &str = "--features bits --ptxas none -mcpu=sm_80 -O2";
 
 macro_rules! tests {
     ($($test:ident),*) => {
@@ -43,7 +43,7 @@ fn a_planted_fault_goes_from_one_finding_to_the_corpus() -> Result<(), Failed> {
     assert_eq!(finding["verdict"], "miscompile");
     assert!(finding["instructions"].as_u64() <= Some(8), "{finding}");
     let shell = shell.with("FINDING", finding["path"].as_str().ok_or("no path")?);
-    shell.expect(0, r#"grep -q shr.u32 "$FINDING/report.md" && warpsmith diff "$FINDING/case.ll" --compiler own"#)?;
+    shell.expect(0, r#"grep -q clz.b32 "$FINDING/report.md" && warpsmith diff "$FINDING/case.ll" --compiler own"#)?;
     shell.expect(1, r#"warpsmith diff "$FINDING/case.ll" --compiler "$FAULTY""#)?;
 
     shell.expect(0, r#"warpsmith corpus add "$FINDING""#)?;
