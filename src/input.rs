@@ -11,6 +11,9 @@ use warpsmith_ir::{Limits, Module, Place};
 /// Lines and columns are counted in 32 bits.
 const MAX_FILE_BYTES: u64 = u32::MAX as u64;
 
+/// What the stack of a worker thread is known to hold.
+const MAX_NESTING: i64 = 1000;
+
 /// The text of an input, and what to call it in messages.
 #[derive(Clone, Debug)]
 pub(crate) struct Source {
@@ -56,7 +59,7 @@ fn read_bytes(path: &Path) -> anyhow::Result<Vec<u8>> {
 pub(crate) struct IrLimits {
     /// How deep types, constants and metadata may nest
     #[arg(long, value_name = "N", default_value_t = Limits::default().nesting, hide_short_help = true)]
-    #[arg(value_parser = clap::value_parser!(u32).range(..=100_000))]
+    #[arg(value_parser = clap::value_parser!(u32).range(..=MAX_NESTING))]
     max_nesting: u32,
     /// How many scalars one value may hold
     #[arg(long, value_name = "N", default_value_t = Limits::default().members, hide_short_help = true)]
