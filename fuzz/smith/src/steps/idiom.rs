@@ -143,6 +143,9 @@ const FLOAT_IDIOMS: &[&str] = &[
     "x fptrunc fpext",
 ];
 
+/// The trait of a shift amount that does not fit the 32 bits in which PTX takes it.
+const LONG_AMOUNT: &str = "shift~beyond-32-bits";
+
 enum Item {
     Val(Val),
     /// A constant that takes the type of its partner.
@@ -235,10 +238,7 @@ impl Smith<'_> {
             "b" | "e" => self.condition(ty),
             "c" => self.constant_where(ty, &|_| true),
             "n" => self.input_with(ty, &mut |draw, _| sample::position(draw, bits).max(1).into()),
-            "a" => self.input_with(ty, &mut |draw, _| {
-                u128::from(sample::position(draw, bits))
-                    + draw.pick(&[0, 0, 0, 1, bits.into(), 1 << (bits / 2), sign_bit(bits)])
-            }),
+            "a" => self.wild_amount(ty),
             "d" => self.operand_where(ty, &|_, value| is_divisor(value)),
             "D" => self.constant_with(ty, &|draw| {
                 Some(integer::divisor(draw, bits)).filter(|&it| is_divisor(it)).unwrap_or(3)
@@ -251,6 +251,18 @@ impl Smith<'_> {
         };
         idiom.bound.push((word, val.clone()));
         val
+    }
+
+    /// A shift amount that is too large in some threads, at times only by its upper bits.
+    fn wild_amount(&mut self, ty: Ty) -> Val {
+        let bits = ty.bits();
+        let mut excesses = vec![0, 0, 0, 1, bits.into(), 1 << (bits / 2), sign_bit(bits)];
+        if !self.allows(LONG_AMOUNT) {
+            excesses.retain(|&excess| excess <= mask(31));
+        } else if bits > 32 {
+            self.note(LONG_AMOUNT);
+        }
+        self.input_with(ty, &mut |draw, _| u128::from(sample::position(draw, bits)) + draw.pick(&excesses))
     }
 
     /// The top items as values of one type. An open one becomes a left operand of `op`.

@@ -53,6 +53,11 @@ impl Walk<'_> {
             Op::ExtractElement | Op::InsertElement if operands.last().is_some_and(|it| it.as_const().is_none()) => {
                 self.emit(true, format_args!("{name}+dynamic"));
             }
+            Op::Call { .. }
+                if name.starts_with("llvm.mem") && operands.get(2).is_some_and(|it| it.as_const().is_none()) =>
+            {
+                self.emit(true, format_args!("{name}+dynamic"));
+            }
             _ => {}
         }
         for (flag, bit) in inst.flags.iter_names() {

@@ -41,10 +41,15 @@ pub fn signature(reduced: &Module) -> Traits {
 
 /// The set to avoid so that the failure of `original`, which `reduced` still shows, does not come again.
 ///
-/// It takes the rarest traits of the signature, until few cases hold them all. With a common trait too, the generator
-/// could steer round that one and keep the cause. It leaves out what only the reducer brought in.
+/// It takes the rarest traits of the signature, and of how its operations feed each other, until few cases hold them
+/// all. With a common trait too, the generator could steer round that one and keep the cause. It leaves out
+/// what only the reducer brought in.
 pub fn culprit(original: &Module, reduced: &Module) -> Traits {
-    let suspects = &signature(reduced) & &traits(original);
+    let key = signature(reduced);
+    let joins_two =
+        |name: &str| name.split_once('<').is_some_and(|(user, source)| key.contains(user) && key.contains(source));
+    let mut suspects = &traits(reduced) & &traits(original);
+    suspects.retain(|name| key.contains(name) || joins_two(name));
     let (mut rule, mut holders): (Traits, Vec<&Traits>) = (Traits::new(), SAMPLE.iter().collect());
     while holders.len() * 100 > SAMPLE.len() * FEW_PERCENT {
         let count = |name: &String| holders.iter().filter(|held| held.contains(name)).count();
@@ -59,10 +64,10 @@ pub fn culprit(original: &Module, reduced: &Module) -> Traits {
 /// How many cases in a hundred one bug may cost.
 const FEW_PERCENT: usize = 10;
 
-/// The signatures of some cases, to tell rare traits from common ones.
+/// The traits of some cases, to tell rare traits from common ones.
 static SAMPLE: LazyLock<Vec<Traits>> = LazyLock::new(|| {
     let cases = (0..256).filter_map(|seed| generate(&Config::default(), seed).ok());
-    cases.map(|case| signature(&case.module)).collect()
+    cases.map(|case| traits(&case.module)).collect()
 });
 
 fn collect(module: &Module, wanted: fn(Grain) -> bool) -> Traits {
