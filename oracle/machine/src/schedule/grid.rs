@@ -179,6 +179,9 @@ impl<R> Block<R> {
                 return Err(End::OutOfSteps { at, limit: machine.options.limits.steps }.into());
             }
         }
+        if machine.patience.is_spent() {
+            warp.defer_lanes(machine.patience.lanes);
+        }
         if let Some(registers) = self.registers[index].take_if(|_| warp.live().is_empty()) {
             executor.retire(machine, registers);
         }

@@ -211,6 +211,14 @@ impl Warp {
         merge(&mut self.deferred, group);
     }
 
+    /// Makes these lanes wait for the others, wherever they stand. Lanes that poll and then call or return are handed
+    /// back by [`resume`](Self::resume), and would else stay ahead of the lane that they wait for.
+    pub(super) fn defer_lanes(&mut self, lanes: Mask) {
+        for group in std::mem::take(&mut self.ready) {
+            if (group.mask & lanes).is_empty() { self.ready.push(group) } else { self.defer(group) }
+        }
+    }
+
     pub(super) fn next_group(&mut self) -> Option<Group> {
         if let Some((group, release)) = self.released.pop() {
             // It must not merge with lanes that have yet to wait at the same instruction.
