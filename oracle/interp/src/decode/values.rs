@@ -2,7 +2,8 @@
 //! scalars takes no operation at all: the result names the same registers.
 
 use smallvec::{SmallVec, smallvec};
-use warpsmith_ir::{BinaryOp, CastOp, Flags, FloatKind, IntPredicate, Op, Type, TypeKind};
+use warpsmith_ir::{BinaryOp, CastOp, Flags, FloatKind, IntPredicate, Op, Type, TypeKind, address_space};
+use warpsmith_machine::Space;
 
 use super::emit::Emitter;
 use super::shape::Leaf;
@@ -50,6 +51,10 @@ impl Emitter<'_> {
             (Op::Cast(CastOp::BitCast), [from]) if from.items.len() != leaves.len() => {
                 Ok(self.repack(&from.items, leaves.iter().map(|leaf| (leaf.kind, leaf.width))))
             }
+            (Op::Cast(CastOp::AddrSpaceCast), _) => self.elementwise(&leaves, operands, |emitter, leaf, args| {
+                let pointer = emitter.scalar(op, flags, leaf, args)?;
+                Ok(emitter.converted_to(ty, pointer))
+            }),
             (Op::ExtractElement, [vector, index]) => Ok(smallvec![self.extract_element(&vector.items, index.items[0])]),
             (Op::InsertElement, [vector, element, index]) => {
                 Ok(self.insert_element(&vector.items, element.items[0], index.items[0]))
@@ -152,6 +157,24 @@ impl Emitter<'_> {
         let dst = self.fresh(kind, width);
         self.addressed(Addressed::ConvertSpace { dst, src });
         dst
+    }
+
+    /// `pointer` as the result of a conversion to `ty`. A pointer to a parameter is kept as a generic one, so this is
+    /// where one to any other memory becomes poison.
+    pub(super) fn converted_to(&mut self, ty: Type, pointer: Item) -> Item {
+        if self.cx.pointer_space(self.cx.scalar_type(ty)) != Some(address_space::PARAM) {
+            return pointer;
+        }
+        let within = [Space::Param, Space::Local].map(|space| self.is_in_window(pointer, space));
+        let is_parameter = self.int(IntOp::Or, &within);
+        self.provided(is_parameter, pointer)
+    }
+
+    /// Whether the generic `pointer` is to `space`, which is not global memory.
+    pub(super) fn is_in_window(&mut self, pointer: Item, space: Space) -> Item {
+        let addressing = self.machine.addressing();
+        let within = self.int_with(IntOp::Sub, pointer, addressing.window(space));
+        self.compare(IntPredicate::Ult, within, addressing.window(Space::Local) - addressing.window(Space::Shared))
     }
 
     pub(super) fn cast(&mut self, op: CastOp, flags: Flags, item: Item, to: Leaf) -> Lowered<Item> {

@@ -98,6 +98,19 @@ define ptx_kernel void @promise(ptr %p) {
   ret void
 }
 
+define internal i8 @read_parameter(ptr byval(i8) %copy) {
+  %p = addrspacecast ptr %copy to ptr addrspace(101)
+  %byte = load i8, ptr addrspace(101) %p
+  ret i8 %byte
+}
+
+define ptx_kernel void @no_parameter(ptr %p) {
+  %fine = call i8 @read_parameter(ptr byval(i8) %p)
+  %q = addrspacecast ptr %p to ptr addrspace(101)
+  %byte = load i8, ptr addrspace(101) %q  ; ends: pointer that is poison
+  ret void
+}
+
 define ptx_kernel void @returns() noreturn {
   ret void  ; ends: `noreturn` function returns
 }

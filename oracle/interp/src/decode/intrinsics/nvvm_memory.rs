@@ -61,20 +61,22 @@ fn atomic(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
 
 fn convert_pointer(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     let leaf = need(call.leaves.first().filter(|leaf| matches!(leaf.kind, Kind::Pointer(_))))?;
-    one(emit.convert_space(call.pointer(0)?, leaf.kind, leaf.width))
+    let pointer = emit.convert_space(call.pointer(0)?, leaf.kind, leaf.width);
+    one(emit.converted_to(call.ty, pointer))
 }
 
 fn is_in_space(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     let (pointer, addressing) = (call.pointer(0)?, emit.machine.addressing());
-    let window = addressing.window(Space::Local) - addressing.window(Space::Shared);
-    let (space, size, predicate) = match call.word() {
-        "shared" => (Space::Shared, window, IntPredicate::Ult),
-        "local" => (Space::Local, window, IntPredicate::Ult),
-        "const" => (Space::Const, window, IntPredicate::Ult),
-        _ => (Space::Shared, addressing.window(Space::Param) - addressing.window(Space::Shared), IntPredicate::Uge),
-    };
-    let within = emit.int_with(IntOp::Sub, pointer, addressing.window(space));
-    one(emit.compare(predicate, within, size))
+    one(match call.word() {
+        "shared" => emit.is_in_window(pointer, Space::Shared),
+        "local" => emit.is_in_window(pointer, Space::Local),
+        "const" => emit.is_in_window(pointer, Space::Const),
+        _ => {
+            let first = addressing.window(Space::Shared);
+            let within = emit.int_with(IntOp::Sub, pointer, first);
+            emit.compare(IntPredicate::Uge, within, addressing.window(Space::Param) - first)
+        }
+    })
 }
 
 fn copy_async(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
