@@ -127,6 +127,7 @@ pub(crate) enum Special {
     Lane,
     Warp,
     DynamicShared,
+    ReservedShared,
     /// Whether it takes in the lanes below this one, this one, and those above.
     LaneMask([bool; 3]),
 }

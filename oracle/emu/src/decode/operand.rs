@@ -129,6 +129,7 @@ impl<'a> Decoder<'a> {
             ("laneid", _) => Special::Lane,
             ("warpid", _) => Special::Warp,
             ("dynamic_smem_size", _) => Special::DynamicShared,
+            ("reserved_smem_offset_1", _) => Special::ReservedShared,
             ("lanemask_eq", _) => Special::LaneMask([false, true, false]),
             ("lanemask_le", _) => Special::LaneMask([true, true, false]),
             ("lanemask_lt", _) => Special::LaneMask([true, false, false]),

@@ -121,6 +121,7 @@ pub(crate) fn special_register(machine: &Machine<'_>, special: Special) -> Row {
         Special::Lane => Lanes::from_fn(|lane| lane as u32),
         Special::Warp => Lanes::splat(machine.warp_index()),
         Special::DynamicShared => Lanes::splat(launch.shared_bytes),
+        Special::ReservedShared => Lanes::splat(machine.reserved_shared() as u32),
         Special::LaneMask(parts) => Lanes::from_fn(|lane| {
             let masks = [Mask::below(lane), Mask::only(lane), !Mask::below(lane + 1)];
             masks.iter().zip(parts).filter(|&(_, wanted)| wanted).map(|(mask, _)| mask.0).sum()

@@ -8,6 +8,8 @@ use crate::{Addressing, Machine, Space, Stop};
 
 /// Unmapped bytes before each variable.
 const GAP: u64 = 1024;
+/// The shared memory that the driver keeps for NVIDIA's libraries, in each block.
+const RESERVED_SHARED: usize = 1024;
 
 /// A module's variable, or a kernel's parameter.
 #[derive(Clone, Copy, Debug)]
@@ -91,9 +93,14 @@ impl Machine<'_> {
 
     /// Makes `name` one of the names of the launch's `shared_bytes`, and returns their shared address.
     pub fn declare_dynamic_shared(&mut self, name: &str) -> u64 {
-        let address = self.memory.block.shared[0].base - self.addressing().window(Space::Shared);
+        let address = self.memory.block.shared[1].base - self.addressing().window(Space::Shared);
         self.memory.symbols.insert(name.into(), (Space::Shared, address));
         address
+    }
+
+    /// The shared address of the scratch space of cooperative groups, which starts as zeros.
+    pub fn reserved_shared(&self) -> u64 {
+        self.memory.block.shared[0].base - self.addressing().window(Space::Shared)
     }
 
     /// The space and address of a declared variable.
@@ -174,6 +181,10 @@ impl Machine<'_> {
         self.memory.buffers = self.memory.global.len();
         for (index, (_, buffer)) in launch.buffers().enumerate() {
             self.memory.global[index].cells.bytes = self.contents(buffer.ty, &buffer.contents)?;
+        }
+        let reserved = Object { name: "the reserved shared memory".into(), ..Object::default() };
+        if let Some(address) = self.place_object(Space::Shared, RESERVED_SHARED as u64, 1024, reserved) {
+            self.initialise_zeros(Space::Shared, address, RESERVED_SHARED)?;
         }
         let dynamic = Object { name: "the dynamic shared memory (`shared_bytes`)".into(), ..Object::default() };
         let placed = self.place_object(Space::Shared, launch.shared_bytes.into(), 1024, dynamic);
