@@ -18,6 +18,7 @@ pub struct Case {
     /// The functions that `text` defines, once `module` has more: a library's, or wrappers.
     own_definitions: Option<HashSet<Global>>,
     cuda_source: Option<PathBuf>,
+    libraries: Vec<PathBuf>,
 }
 
 fn invalid(place: Place, message: String) -> Error {
@@ -41,7 +42,7 @@ impl Case {
     /// For a verified module that was built and not parsed. It is printed only if its text is needed. Reports on it
     /// name no lines of IR.
     pub fn from_module(module: Module) -> Self {
-        Self { module, text: OnceLock::new(), own_definitions: None, cuda_source: None }
+        Self { module, text: OnceLock::new(), own_definitions: None, cuda_source: None, libraries: Vec::new() }
     }
 
     /// Reads IR text, bitcode, or CUDA source, which clang turns into IR for the target of `settings`.
@@ -74,6 +75,7 @@ impl Case {
         self.text();
         let (own, defined) = (self.own_definitions(), count_defined(&self.module));
         link_libraries(&mut self.module, libraries)?;
+        self.libraries.extend_from_slice(libraries);
         if count_defined(&self.module) != defined {
             self.own_definitions = Some(own);
         }
@@ -92,6 +94,11 @@ impl Case {
     /// The text of the whole module, with all that was linked.
     pub(crate) fn whole_text(&self) -> String {
         if self.own_definitions.is_some() { self.module.to_string() } else { self.text().to_owned() }
+    }
+
+    /// The files that were given to [`link`](Self::link).
+    pub(crate) fn libraries(&self) -> &[PathBuf] {
+        &self.libraries
     }
 
     /// The `.cu` file that the IR was made from.
@@ -117,6 +124,7 @@ impl Case {
             text: self.text().to_owned().into(),
             own_definitions: Some(self.own_definitions()),
             cuda_source: self.cuda_source.clone(),
+            libraries: self.libraries.clone(),
         }
     }
 }

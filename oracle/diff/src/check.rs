@@ -79,6 +79,8 @@ pub(crate) struct Built<'a> {
     pub(crate) compiler: &'a Compiler,
     pub(crate) settings: &'a Settings,
     form: Form<'a>,
+    /// What the compiler got, if that was the case in another dialect.
+    rewritten: Option<String>,
 }
 
 enum Form<'a> {
@@ -89,9 +91,10 @@ enum Form<'a> {
 impl<'a> Built<'a> {
     fn new(case: &'a Case, compiler: &'a Compiler, settings: &'a Settings) -> Result<Result<Self, Box<Report>>, Error> {
         if let Some(jit) = compiler.host_jit() {
-            return Ok(Ok(Self { case, compiler, settings, form: Form::Host(jit) }));
+            return Ok(Ok(Self { case, compiler, settings, form: Form::Host(jit), rewritten: None }));
         }
-        let ptx: Arc<str> = match compiler.compile(case, settings)? {
+        let mut rewritten = None;
+        let ptx: Arc<str> = match compiler.compile_rewriting(case, settings, &mut rewritten)? {
             Ok(ptx) => ptx.into(),
             Err(failure) => return Ok(Err(Box::new(failure.into()))),
         };
@@ -99,7 +102,7 @@ impl<'a> Built<'a> {
         let refusal = ptxas.map(|ptxas| ptxas.refusal(&ptx, settings)).transpose()?.flatten();
         let report = match refusal.map_or_else(|| Ok(Program::parse(&ptx)), Err) {
             Ok(Ok(program)) => {
-                return Ok(Ok(Self { case, compiler, settings, form: Form::Ptx(ptx, Box::new(program)) }));
+                return Ok(Ok(Self { case, compiler, settings, form: Form::Ptx(ptx, Box::new(program)), rewritten }));
             }
             Ok(Err(error)) => Report::inconclusive(format!("the emulator cannot read the PTX: {error}")),
             Err(failure) => failure.into(),
@@ -122,6 +125,9 @@ impl<'a> Built<'a> {
         let mut report = reference.judge(program);
         if report.verdict == Verdict::Miscompile && self.compiler.family() == Family::Nvcc {
             report = self.second_opinion(report, launch, program)?;
+        }
+        if let Some(text) = self.rewritten.as_ref().filter(|_| report.verdict == Verdict::Miscompile) {
+            report = reference.doubt_of_rewriting(text, program).unwrap_or(report);
         }
         if self.settings.gpu
             && matches!(report.verdict, Verdict::Agree | Verdict::Inconclusive)

@@ -42,7 +42,12 @@ fn newest_ptx(release: u32) -> u32 {
     }
 }
 
-pub(super) fn compile(llc: &LlvmTool, case: &Case, settings: &Settings) -> Result<Compiled, Error> {
+pub(super) fn compile(
+    llc: &LlvmTool,
+    case: &Case,
+    settings: &Settings,
+    rewritten: &mut Option<String>,
+) -> Result<Compiled, Error> {
     let mut flags = flags(case.module(), settings)?;
     let run = |text: &str, flags: &[String]| {
         let run = settings.job(&llc.path).args(flags).args(["-", "-o", "-"]).input(text).run()?;
@@ -53,7 +58,7 @@ pub(super) fn compile(llc: &LlvmTool, case: &Case, settings: &Settings) -> Resul
     if compiled.as_ref().is_err_and(|failure| failure.verdict == Verdict::Rejected)
         && let Ok(module) = case.module().to_dialect(Dialect::llvm(llc.release))
     {
-        text = module.to_string();
+        text = rewritten.insert(module.to_string()).clone();
         compiled = run(&text, &flags)?;
     }
     // llc does not raise the PTX version to what the code needs.

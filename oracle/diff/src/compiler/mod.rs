@@ -143,10 +143,20 @@ impl Compiler {
 
     /// Compiles `case`. A compiler that fails gives a [`Failure`]; the error is for a check that could not be made.
     pub fn compile(&self, case: &Case, settings: &Settings) -> Result<Result<String, Failure>, Error> {
+        self.compile_rewriting(case, settings, &mut None)
+    }
+
+    /// Leaves in `rewritten` the text that the compiler got, if that was the case in another dialect.
+    pub(crate) fn compile_rewriting(
+        &self,
+        case: &Case,
+        settings: &Settings,
+        rewritten: &mut Option<String>,
+    ) -> Result<Compiled, Error> {
         match &*self.kind {
-            Kind::Own => compile_own(case.module().clone(), settings),
-            Kind::Llc(tool) => llc::compile(tool, case, settings),
-            Kind::Nvvm(library) => nvidia::compile_nvvm(library, case, settings),
+            Kind::Own => compile_own(case, settings),
+            Kind::Llc(tool) => llc::compile(tool, case, settings, rewritten),
+            Kind::Nvvm(library) => nvidia::compile_nvvm(library, case, settings, rewritten),
             Kind::Nvcc(program) => nvidia::compile_nvcc(program, case, settings),
             Kind::Command(command) => command::compile(command, case, settings),
             Kind::Ptx(ptx) => Ok(Ok(ptx.clone())),
@@ -220,10 +230,13 @@ fn find_llc(name: &str) -> Result<LlvmTool, Error> {
     unnumbered.ok_or_else(|| Error::MissingTool { tool: name.into(), advice: LLVM_ADVICE })
 }
 
-fn compile_own(mut module: Module, settings: &Settings) -> Result<Compiled, Error> {
+fn compile_own(case: &Case, settings: &Settings) -> Result<Compiled, Error> {
     let options = Options::from_flags(&settings.flags).map_err(|error| Error::Usage(error.message))?;
+    let mut module = case.module().clone();
     warpsmith_codegen::call_libdevice(&mut module, &options);
-    link_libraries(&mut module, &[])?;
+    // The user's libraries have the first claim on the new calls too.
+    let has_new_calls = module.order.len() > case.module().order.len();
+    link_libraries(&mut module, if has_new_calls { case.libraries() } else { &[] })?;
     // A panic of the back end is a finding like any other compiler's crash.
     match panic::catch_unwind(AssertUnwindSafe(|| warpsmith_codegen::compile_module(module, &options))) {
         Ok(Ok(ptx)) => Ok(Ok(ptx)),

@@ -29,7 +29,12 @@ fn float_options(flags: &Options, names: [&str; 4], spell: fn(bool) -> &'static 
     std::array::from_fn(|index| format!("-{}={}", names[index], spell(choices[index])))
 }
 
-pub(super) fn compile_nvvm(library: &Path, case: &Case, settings: &Settings) -> Result<Compiled, Error> {
+pub(super) fn compile_nvvm(
+    library: &Path,
+    case: &Case,
+    settings: &Settings,
+    rewritten: &mut Option<String>,
+) -> Result<Compiled, Error> {
     let (flags, target) = settings.target(case.module())?;
     let mut module = case.module().clone();
     module.triple = Some(module.cx.symbol(if target.is_64_bit { "nvptx64-nvidia-cuda" } else { "nvptx-nvidia-cuda" }));
@@ -42,7 +47,7 @@ pub(super) fn compile_nvvm(library: &Path, case: &Case, settings: &Settings) -> 
         .arg(format!("-arch={}", target.cpu).replace("sm_", "compute_"))
         .arg(if flags.opt_level == OptLevel::O0 { "-opt=0" } else { "-opt=3" })
         .args(float_options(&flags, ["fma", "ftz", "prec-div", "prec-sqrt"], |on| if on { "1" } else { "0" }))
-        .input(module.to_string())
+        .input(rewritten.insert(module.to_string()).clone())
         .run()?;
     native::check_helper("libNVVM", &run)?;
     outcome(&run, &run.stdout)

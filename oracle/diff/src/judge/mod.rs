@@ -2,6 +2,7 @@
 //! is run under more schedules, to see whether the order of its threads explains it.
 
 mod compare;
+mod rewriting;
 
 use std::cell::OnceCell;
 use std::convert::Infallible;

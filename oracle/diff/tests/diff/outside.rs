@@ -104,6 +104,14 @@ pub(crate) fn each_compiler_gets_the_dialect_that_it_reads() {
     }
 }
 
+pub(crate) fn libdevice_gives_the_maths_that_ptx_lacks() {
+    let Some(_) = installed("nvvm") else { return };
+    let mut case = Case::read(Path::new("tests/maths/calls.ll"), &Settings::default()).unwrap();
+    case.link(&[]).unwrap();
+    let verdicts: Vec<_> = report(&case, None, &Compiler::own()).functions.iter().map(|it| it.verdict).collect();
+    assert_eq!(verdicts, [Verdict::Agree; 2]);
+}
+
 pub(crate) fn nvcc_is_held_to_the_ir_of_clang() {
     let Some((nvcc, _)) = installed("nvcc").zip(tool("clang-22")) else { return };
     let case = Case::read(Path::new("tests/derived/padded.cu"), &Settings::default()).unwrap();

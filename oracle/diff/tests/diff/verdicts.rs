@@ -194,3 +194,10 @@ pub(crate) fn a_lost_store_shows_where_its_value_has_no_bound() {
         [Verdict::Agree, Verdict::Miscompile]
     );
 }
+
+pub(crate) fn a_library_of_the_users_gives_the_maths_that_ptx_lacks() {
+    let mut case = Case::read(Path::new("tests/maths/calls.ll"), &Settings::default()).unwrap();
+    case.link(&["tests/maths/wrong-library.ll".into()]).unwrap();
+    let report = report(&case, None, &Compiler::own());
+    assert_eq!((&*report.functions[0].name, report.functions[0].verdict), ("sine", Verdict::Miscompile));
+}
