@@ -5,3 +5,7 @@ libfuzzer_sys::fuzz_target!(|case: warpsmith_smith::Case| {
         panic!("{fault}");
     }
 });
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    warpsmith_campaign::targets::mutate::kernel(data, size, max_size, seed, libfuzzer_sys::fuzzer_mutate)
+});

@@ -13,8 +13,8 @@ const MOST_STEPS: usize = 64;
 /// How many steps a seed gives. Small cases run fast, and leave little for the reducer to do.
 const SEEDED_STEPS: std::ops::Range<usize> = 8..21;
 
-/// The bytes that a seed stands for.
-pub(crate) fn bytes_of_seed(seed: u64) -> Vec<u8> {
+/// The bytes that a seed stands for, as [`from_bytes`](crate::from_bytes) takes them.
+pub fn bytes_of_seed(seed: u64) -> Vec<u8> {
     let mut stream = Pcg64Mcg::seed_from_u64(seed);
     let steps = SEEDED_STEPS.start + stream.next_u32() as usize % SEEDED_STEPS.len();
     let mut bytes = vec![0; HEADER + steps * RECORD];

@@ -27,6 +27,7 @@ mod target;
 mod traits;
 
 pub use case::{Case, batch, from_bytes, generate};
+pub use choices::bytes_of_seed;
 pub use config::{Config, Feature, Features};
 pub use mutate::{Interpret, Mutator, Variant};
 pub use steps::repertoire;

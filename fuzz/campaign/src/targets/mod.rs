@@ -1,7 +1,9 @@
 //! The properties that the `cargo fuzz` targets check. Each returns what is wrong, in words.
 
-use warpsmith_diff::{Case, Compiler, Program, Settings, Verdict, check};
-use warpsmith_launch::{Launch, RunOptions};
+pub mod mutate;
+
+use warpsmith_diff::{Case, Compiler, Program, Settings, Verdict, check, derive_ptx_launch};
+use warpsmith_launch::Launch;
 
 /// Keeps one input of a parser target quick, whatever program it spells.
 const MAX_STEPS: u64 = 10_000;
@@ -35,11 +37,8 @@ pub fn print_and_parse(generated: &warpsmith_smith::Case) -> Result<(), String> 
 }
 
 fn prints_stably(module: &warpsmith_ir::Module) -> Result<(), String> {
-    let reprint = |text: &str| {
-        Case::parse(text).map(|case| case.module().to_string()).map_err(|error| format!("{error} in\n{text}"))
-    };
-    let once = reprint(&module.to_string())?;
-    let twice = reprint(&once)?;
+    let once = module.to_string();
+    let twice = Case::parse(&once).map_err(|error| format!("{error} in\n{once}"))?.module().to_string();
     if once == twice { Ok(()) } else { Err(format!("this module:\n{once}\nprints as:\n{twice}")) }
 }
 
@@ -57,16 +56,25 @@ pub fn ir_parser(text: &str) -> Result<(), String> {
     }
 }
 
-/// Any text is refused as PTX, or else prints as PTX that parses, and runs to some end.
+/// Any text is refused as PTX, or else prints stably and runs to some end.
 pub fn ptx_parser(text: &str) -> Result<(), String> {
     let Ok(program) = Program::parse(text) else { return Ok(()) };
-    let printed = program.module().to_string();
-    Program::parse(&printed).map_err(|error| format!("{error} in\n{printed}"))?;
-    let mut options = RunOptions::default();
-    (options.limits.steps, options.limits.memory) = (MAX_STEPS, MAX_MEMORY);
-    // Any outcome will do: what is looked for is a panic.
+    let once = program.module().to_string();
+    let twice = Program::parse(&once).map_err(|error| format!("{error} in\n{once}"))?.module().to_string();
+    if once != twice {
+        return Err(format!("this module:\n{once}\nprints as:\n{twice}"));
+    }
+    let mut settings = Settings::default();
+    (settings.run.limits.steps, settings.run.limits.memory) = (MAX_STEPS, MAX_MEMORY);
+    // Any outcome will do: what is looked for is a panic. Deriving a launch runs the kernel, if there is only one.
     program.not_modelled().for_each(drop);
-    drop(program.run(&Launch::default(), &options));
+    if derive_ptx_launch(&program, &settings).is_err() {
+        for kernel in program.kernels() {
+            let mut launch = Launch::default();
+            launch.kernel = Some(kernel.into());
+            drop(program.run(&launch, &settings.run));
+        }
+    }
     Ok(())
 }
 
@@ -74,6 +82,6 @@ pub fn ptx_parser(text: &str) -> Result<(), String> {
 pub fn launch_file(text: &str) -> Result<(), String> {
     let Ok(launch) = Launch::parse(text) else { return Ok(()) };
     let written = launch.to_string();
-    let again = Launch::parse(&written).map_err(|error| format!("{error} in\n{written}"))?.to_string();
-    if written == again { Ok(()) } else { Err(format!("this launch:\n{written}\nis written as:\n{again}")) }
+    let again = Launch::parse(&written).map_err(|error| format!("{error} in\n{written}"))?;
+    if launch == again { Ok(()) } else { Err(format!("this launch:\n{launch:?}\nis read back as:\n{again:?}")) }
 }
