@@ -34,7 +34,8 @@ pub fn reduce_with_progress(
     let mut judge = Judge::new(predicate, options);
     let best = admit(start, &mut judge)?;
     let mut search = Search::new(judge, best, report);
-    let [mut ladder, mut polish] = [passes::LADDER, passes::POLISH].map(|passes| passes.iter().map(Rung::new).collect::<Vec<_>>());
+    let [mut ladder, mut polish] =
+        [passes::LADDER, passes::POLISH].map(|passes| passes.iter().map(Rung::new).collect::<Vec<_>>());
     search.patience = FIRST_PATIENCE;
     while !search.judge.is_late() && ladder.iter().chain(&polish).any(|rung| rung.done_at != Some(search.best.cost)) {
         let before = search.best.cost;

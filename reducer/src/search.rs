@@ -127,9 +127,15 @@ impl<'a> Search<'a> {
     /// The thread that went wrong, or else a few from all over the launch.
     pub(crate) fn suspects(&self) -> Vec<ThreadId> {
         const FEW: u64 = 6;
-        let (None, Some(launch)) = (self.best.clues.thread, &self.draft().launch) else { return vec![self.best.clues.thread.unwrap_or_default()] };
-        let spread = |sizes: [u32; 3], step: u64| sizes.map(|size| (u64::from(size.saturating_sub(1)) * step / (FEW - 1)) as u32);
-        let mut threads: Vec<ThreadId> = (0..FEW).map(|step| ThreadId { block: spread(launch.grid, step), thread: spread(launch.block, step) }).collect();
+        let (None, Some(launch)) = (self.best.clues.thread, &self.draft().launch) else {
+            return vec![self.best.clues.thread.unwrap_or_default()];
+        };
+        let spread = |sizes: [u32; 3], step: u64| {
+            sizes.map(|size| (u64::from(size.saturating_sub(1)) * step / (FEW - 1)) as u32)
+        };
+        let mut threads: Vec<ThreadId> = (0..FEW)
+            .map(|step| ThreadId { block: spread(launch.grid, step), thread: spread(launch.block, step) })
+            .collect();
         threads.dedup();
         threads
     }

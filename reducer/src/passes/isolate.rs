@@ -40,7 +40,9 @@ fn different_instructions(draft: &Draft) -> Vec<(InstData, Vec<Type>)> {
             && !types.contains(&Type::TOKEN);
         let callee = data.op.signature().and_then(|_| data.operands[0].as_const());
         let constants: Vec<bool> = data.operands.iter().map(|operand| operand.as_const().is_some()).collect();
-        let is_lifetime = callee.and_then(|it| module.cx.as_global(it)).is_some_and(|it| module.name(it).starts_with("llvm.lifetime."));
+        let is_lifetime = callee
+            .and_then(|it| module.cx.as_global(it))
+            .is_some_and(|it| module.name(it).starts_with("llvm.lifetime."));
         if stands_alone && !is_lifetime && shapes.insert((data.op, data.ty, callee, types.clone(), constants)) {
             found.push((InstData::new(data.op, data.ty, &data.operands).with_flags(data.flags), types));
         }

@@ -10,7 +10,8 @@ use warpsmith_reducer::{Candidate, Command, Error, Predicate, reduce};
 
 use crate::{Checked, candidate, with_jobs};
 
-const TWO_FAULTS: &str = "define i32 @f(i32 %x) {\n  %a = udiv i32 %x, 3\n  %b = srem i32 %a, 5\n  %c = add i32 %b, 1\n  ret i32 %c\n}\n";
+const TWO_FAULTS: &str =
+    "define i32 @f(i32 %x) {\n  %a = udiv i32 %x, 3\n  %b = srem i32 %a, 5\n  %c = add i32 %b, 1\n  ret i32 %c\n}\n";
 
 fn shell(script: &str) -> Vec<OsString> {
     ["sh", "-c", script, "sh"].map(OsString::from).into()
@@ -18,7 +19,9 @@ fn shell(script: &str) -> Vec<OsString> {
 
 pub(crate) fn of_two_crashes_the_first_is_kept() -> Checked {
     for (first, second) in [("udiv", "srem"), ("srem", "udiv")] {
-        let script = format!(r#"for op in {first} {second}; do grep -q $op "$1" && echo "LLVM ERROR: no $op" >&2 && exit 1; done; exit 0"#);
+        let script = format!(
+            r#"for op in {first} {second}; do grep -q $op "$1" && echo "LLVM ERROR: no $op" >&2 && exit 1; done; exit 0"#
+        );
         let input = candidate(TWO_FAULTS)?;
         let command = Command::failing(shell(&script), &input, Duration::from_secs(60))?;
         let best = reduce(input, &command, &with_jobs(2))?.best;
@@ -45,10 +48,15 @@ pub(crate) fn an_unfit_input_is_refused() -> Checked {
     let mut options = with_jobs(1);
     options.confirmations = 4;
     let runs = AtomicU32::new(0);
-    let refusal = |predicate: &dyn Predicate| candidate(TWO_FAULTS).ok().and_then(|input| reduce(input, predicate, &options).err());
+    let refusal = |predicate: &dyn Predicate| {
+        candidate(TWO_FAULTS).ok().and_then(|input| reduce(input, predicate, &options).err())
+    };
     assert!(matches!(refusal(&|_: &Candidate| false), Some(Error::DoesNotFail(_))));
     assert!(matches!(refusal(&|_: &Candidate| true), Some(Error::FailsOnAnything)));
-    assert!(matches!(refusal(&|_: &Candidate| runs.fetch_add(1, Ordering::Relaxed) != 2), Some(Error::Flaky { failures: 3, runs: 4 })));
+    assert!(matches!(
+        refusal(&|_: &Candidate| runs.fetch_add(1, Ordering::Relaxed) != 2),
+        Some(Error::Flaky { failures: 3, runs: 4 })
+    ));
     let undefined = warpsmith_ir::parse("define ptx_kernel void @k() {\n  store i8 0, ptr null\n  ret void\n}\n")?;
     let refused = reduce(Candidate::with_launch(undefined, Launch::default()), &|_: &Candidate| true, &options);
     assert!(matches!(refused, Err(Error::NotDefined(_))));

@@ -24,7 +24,11 @@ fn settles(path: &Path, start: Candidate, predicate: &dyn Predicate) -> Checked 
     assert!(reduced.is_minimal);
     expect_file(&path.with_extension("out"), &shown(&reduced.best))?;
     assert_eq!(shown(&reduce(start, predicate, &with_jobs(3))?.best), shown(&reduced.best), "with three jobs");
-    assert_eq!(shown(&reduce(reduced.best.clone(), predicate, &with_jobs(1))?.best), shown(&reduced.best), "a second run");
+    assert_eq!(
+        shown(&reduce(reduced.best.clone(), predicate, &with_jobs(1))?.best),
+        shown(&reduced.best),
+        "a second run"
+    );
     Ok(())
 }
 
@@ -41,11 +45,13 @@ pub(crate) fn keeps_text(path: &Path) -> Checked {
 /// `cases/wrong`: a kernel and its launch, under the own back end with a fault put into its PTX by `; plant: A => B`.
 pub(crate) fn keeps_wrong_result(path: &Path) -> Checked {
     let text = fs::read_to_string(path)?;
-    let (right, wrong) = directives(&text, "; plant: ").find_map(|line| line.split_once(" => ")).ok_or("no fault is planted")?;
+    let (right, wrong) =
+        directives(&text, "; plant: ").find_map(|line| line.split_once(" => ")).ok_or("no fault is planted")?;
     let (own, settings) = (Compiler::own(), Settings::with_flags(["-mcpu=sm_80"]));
     let is_miscompiled = |candidate: &Candidate| {
         let launch = candidate.launch().expect("a launch is kept");
-        let reference = Reference::new(candidate.module(), launch, &own, &settings).expect("every launch fits its kernel");
+        let reference =
+            Reference::new(candidate.module(), launch, &own, &settings).expect("every launch fits its kernel");
         assert!(reference.objection().is_none(), "every candidate is defined:\n{}", shown(candidate));
         let ptx = own.compile(&Case::from_module(candidate.module().clone()), &settings).ok().and_then(Result::ok);
         let program = ptx.and_then(|ptx| Program::parse(&ptx.replace(right, wrong)).ok());

@@ -13,7 +13,10 @@ fn module(instructions: usize) -> Checked<String> {
     let steps = instructions / 10;
     let mut text = "define i32 @f(i32 %v0, ptr %p) {\n  br label %head0\n".to_owned();
     for step in 0..steps {
-        let op = [(steps / 3, "udiv"), (2 * steps / 3, "srem")].into_iter().find(|entry| entry.0 == step).map_or("xor", |entry| entry.1);
+        let op = [(steps / 3, "udiv"), (2 * steps / 3, "srem")]
+            .into_iter()
+            .find(|entry| entry.0 == step)
+            .map_or("xor", |entry| entry.1);
         let next = step + 1;
         write!(
             text,
@@ -27,7 +30,9 @@ fn module(instructions: usize) -> Checked<String> {
 
 pub(crate) fn tests_grow_with_the_logarithm_of_the_size() -> Checked {
     let largest = std::env::var("LARGEST").map_or(Ok(10_000), |size| size.parse())?;
-    let fails = |candidate: &Candidate| candidate.text().split("define").any(|function| function.contains("udiv") && function.contains("srem"));
+    let fails = |candidate: &Candidate| {
+        candidate.text().split("define").any(|function| function.contains("udiv") && function.contains("srem"))
+    };
     for size in [100, 1_000, 10_000, 100_000].into_iter().filter(|&size: &usize| size <= largest) {
         let reduced = reduce(candidate(&module(size)?)?, &fails, &with_jobs(1))?;
         println!("{size} instructions: {} tests", reduced.tests);

@@ -25,9 +25,15 @@ fn main() {
     let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
     let mut tests = vec![
         Trial::test("commands::of_two_crashes_the_first_is_kept", commands::of_two_crashes_the_first_is_kept),
-        Trial::test("commands::a_hanging_test_is_cut_off_with_its_children", commands::a_hanging_test_is_cut_off_with_its_children),
+        Trial::test(
+            "commands::a_hanging_test_is_cut_off_with_its_children",
+            commands::a_hanging_test_is_cut_off_with_its_children,
+        ),
         Trial::test("commands::an_unfit_input_is_refused", commands::an_unfit_input_is_refused),
-        Trial::test("growth::tests_grow_with_the_logarithm_of_the_size", growth::tests_grow_with_the_logarithm_of_the_size),
+        Trial::test(
+            "growth::tests_grow_with_the_logarithm_of_the_size",
+            growth::tests_grow_with_the_logarithm_of_the_size,
+        ),
     ];
     tests.extend(file_tests(cases.join("text"), "ll", files::keeps_text));
     tests.extend(file_tests(cases.join("wrong"), "ll", files::keeps_wrong_result));

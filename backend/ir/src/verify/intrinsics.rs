@@ -5,7 +5,8 @@ use crate::{Body, ConstKind, InstData, Module, Op, Type, Value};
 
 /// The name of an intrinsic, after `llvm.`, without the types at its end.
 pub(crate) fn stem(name: &str) -> &str {
-    let is_type = |part: &str| part.trim_start_matches(['b', 'f', 'i', 'p', 'v']).starts_with(|next: char| next.is_ascii_digit());
+    let is_type =
+        |part: &str| part.trim_start_matches(['b', 'f', 'i', 'p', 'v']).starts_with(|next: char| next.is_ascii_digit());
     let mut stem = name;
     while let Some((rest, _)) = stem.rsplit_once('.').filter(|&(_, last)| is_type(last)) {
         stem = rest;
@@ -19,11 +20,12 @@ fn shape_of(stem: &str) -> Option<&'static [u8]> {
     Some(match stem {
         "ctpop" | "bswap" | "bitreverse" => b"II",
         "abs" | "ctlz" | "cttz" => b"II1",
-        "smin" | "smax" | "umin" | "umax" | "sadd.sat" | "uadd.sat" | "ssub.sat" | "usub.sat" | "sshl.sat" | "ushl.sat" => b"III",
+        "smin" | "smax" | "umin" | "umax" | "sadd.sat" | "uadd.sat" | "ssub.sat" | "usub.sat" | "sshl.sat"
+        | "ushl.sat" => b"III",
         "fshl" | "fshr" => b"IIII",
         "scmp" | "ucmp" => b"iII",
-        "fabs" | "sqrt" | "floor" | "ceil" | "trunc" | "rint" | "nearbyint" | "round" | "roundeven" | "canonicalize" | "sin" | "cos" | "exp"
-        | "exp2" | "log" | "log2" | "log10" => b"FF",
+        "fabs" | "sqrt" | "floor" | "ceil" | "trunc" | "rint" | "nearbyint" | "round" | "roundeven"
+        | "canonicalize" | "sin" | "cos" | "exp" | "exp2" | "log" | "log2" | "log10" => b"FF",
         "copysign" | "minnum" | "maxnum" | "minimum" | "maximum" | "minimumnum" | "maximumnum" | "pow" => b"FFF",
         "fma" | "fmuladd" => b"FFFF",
         "ldexp" | "powi" => b"FFi",
@@ -50,7 +52,10 @@ impl Verifier<'_> {
             ("bswap", _) if cx.int_bits(cx.scalar_type(call.ty)).is_some_and(|bits| bits % 16 != 0) => {
                 fault("`bswap` needs an even number of bytes")
             }
-            _ => require(shape_of(stem).is_none_or(|shape| self.has_shape(shape, call.ty, arguments, types)), "the call does not fit this intrinsic"),
+            _ => require(
+                shape_of(stem).is_none_or(|shape| self.has_shape(shape, call.ty, arguments, types)),
+                "the call does not fit this intrinsic",
+            ),
         }
     }
 
@@ -70,5 +75,6 @@ impl Verifier<'_> {
 }
 
 fn is_slot(module: &Module, body: &Body, pointer: Value) -> bool {
-    body.definition(pointer).is_some_and(|data| matches!(data.op, Op::Alloca { .. })) || module.cx.const_kind(pointer) == Some(&ConstKind::Poison)
+    body.definition(pointer).is_some_and(|data| matches!(data.op, Op::Alloca { .. }))
+        || module.cx.const_kind(pointer) == Some(&ConstKind::Poison)
 }

@@ -31,7 +31,9 @@ pub(crate) fn only_needed_bodies_of_a_printed_library_are_read() -> Checked {
 }
 
 pub(crate) fn libraries_may_use_each_other() -> Checked {
-    let calls = |caller: &str, callee: &str| format!("declare void @{callee}()\ndefine void @{caller}() {{\n  call void @{callee}()\n  ret void\n}}\n");
+    let calls = |caller: &str, callee: &str| {
+        format!("declare void @{callee}()\ndefine void @{caller}() {{\n  call void @{callee}()\n  ret void\n}}\n")
+    };
     let mut module = valid(CALLS_F)?;
     link(&mut module, &[&calls("g", "f"), &calls("f", "g")], Limits::default())?;
     verify(&module)?;
@@ -40,7 +42,8 @@ pub(crate) fn libraries_may_use_each_other() -> Checked {
 }
 
 pub(crate) fn a_clash_names_the_library_and_the_line() -> Checked {
-    let error = link(&mut valid(CALLS_F)?, &["", "\n@f = global i32 0\n"], Limits::default()).err().ok_or("it linked")?;
+    let error =
+        link(&mut valid(CALLS_F)?, &["", "\n@f = global i32 0\n"], Limits::default()).err().ok_or("it linked")?;
     assert_eq!((error.library, error.place.line), (1, 2));
     assert!(error.message.contains("a function on one side"), "{error}");
     Ok(())

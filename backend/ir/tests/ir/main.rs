@@ -29,7 +29,13 @@ fn directives<'a>(text: &'a str, key: &'a str) -> impl Iterator<Item = &'a str> 
 
 /// What an LLVM tool prints for `text`, or its complaint. `None` where it is not installed.
 fn llvm(name: &str, arguments: &[&str], text: &str) -> Option<Result<String, String>> {
-    let run = duct::cmd(tool(name)?, arguments).stdin_bytes(text).stdout_capture().stderr_capture().unchecked().run().expect("the tool starts");
+    let run = duct::cmd(tool(name)?, arguments)
+        .stdin_bytes(text)
+        .stdout_capture()
+        .stderr_capture()
+        .unchecked()
+        .run()
+        .expect("the tool starts");
     let [out, errors] = [&run.stdout, &run.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
     Some(if run.status.success() { Ok(out) } else { Err(errors) })
 }

@@ -46,7 +46,8 @@ fn damaged_copies_do_not_panic(text: &str) -> Checked {
         let Ok(module) = valid(&damaged.concat()) else { continue };
         let lowered = [7, 22].map(|release| module.to_dialect(Dialect::llvm(release)).ok());
         for printed in lowered.iter().flatten().chain([&module]).map(Module::to_string) {
-            valid(&printed).map_err(|error| format!("`{}` became `{}`: {error:?}", words[at], damaged.get(at).unwrap_or(&"")))?;
+            valid(&printed)
+                .map_err(|error| format!("`{}` became `{}`: {error:?}", words[at], damaged.get(at).unwrap_or(&"")))?;
         }
     }
     Ok(())

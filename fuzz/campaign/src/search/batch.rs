@@ -49,7 +49,7 @@ impl Harvest {
 /// Tries `cases` together, and if that fails, each half. Gives the single cases that fail.
 pub(super) fn bisect<'c>(
     cases: &'c [Seeded],
-    attempt: &mut dyn FnMut(&[Seeded]) -> Result<Option<Refusal>, Error>,
+    attempt: &mut impl FnMut(&[Seeded]) -> Result<Option<Refusal>, Error>,
 ) -> Result<Vec<(&'c Seeded, Refusal)>, Error> {
     let mut failures = Vec::new();
     let mut parts: Vec<&[Seeded]> = (!cases.is_empty()).then_some(cases).into_iter().collect();

@@ -104,8 +104,8 @@ impl<'a> Search<'a> {
         for (index, source) in self.sources.iter().enumerate() {
             // A run must not end clean while it has a failing case in hand.
             let has_finding = campaign.findings.iter().any(|finding| finding.compiler == source.compiler.name());
-            let may_go_on = !self.is_cancelled() && !(self.is_late() && has_finding);
-            if may_go_on && !campaign.state.tracks[index].pending.is_empty() {
+            let must_stop = self.is_cancelled() || (self.is_late() && has_finding);
+            if !must_stop && !campaign.state.tracks[index].pending.is_empty() {
                 return self.examine_next(campaign, index).map(|()| true);
             }
         }
