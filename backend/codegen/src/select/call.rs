@@ -19,7 +19,7 @@ impl Selector<'_> {
 
     pub(super) fn call(&mut self, inst: Inst, data: &InstData, signature: Signature) -> Result {
         let mut abi = lay_out(self.cx, self.layouts, signature, false);
-        let callee = self.callee(data.operands[0], &mut abi)?;
+        let callee = self.callee(data.operands[0], signature, &mut abi)?;
 
         self.out.push(Statement::Open);
         let mut params = SmallVec::<[Operand; 8]>::new();
@@ -54,14 +54,20 @@ impl Selector<'_> {
     }
 
     /// The name to call. ptxas checks such a call against the declaration, so one that differs goes through a pointer.
-    fn callee(&mut self, callee: Value, abi: &mut Abi) -> Result<Option<Operand>> {
+    fn callee(&mut self, callee: Value, signature: Signature, abi: &mut Abi) -> Result<Option<Operand>> {
         let Some((global, declared)) = self.named_function(callee) else { return Ok(None) };
         if self.shared.kernels.contains(global)
             || self.cx.signature(declared).convention == CallingConvention::PtxKernel
         {
             return Err(self.unsupported(format!("PTX cannot call the kernel `{}`", self.module.name(global))));
         }
+        let has_same_type = self.cx.signature(declared).ty == self.cx.signature(signature).ty;
         let declared = lay_out(self.cx, self.layouts, declared, false);
+        if has_same_type && !abi.fits(&declared) {
+            // As in LLVM, a call that leaves out an attribute such as `byval` has it from its callee.
+            *abi = declared;
+            return Ok(Some(self.symbol(global).into()));
+        }
         Ok(abi.fits(&declared).then(|| {
             abi.align_as(&declared);
             self.symbol(global).into()

@@ -122,7 +122,9 @@ impl Walk<'_> {
     }
 
     fn ordering(&mut self, name: &str, atomic: Atomicity) {
-        self.emit(atomic.ordering != Ordering::Monotonic, format_args!("{name}+{}", atomic.ordering.name()));
+        // Only on a load or a store does an ordering pick another instruction; elsewhere it is seldom the cause.
+        let is_key = matches!(name, "load" | "store") && atomic.ordering != Ordering::Monotonic;
+        self.emit(is_key, format_args!("{name}+{}", atomic.ordering.name()));
         let scope = self.module.cx.text(atomic.scope);
         if !scope.is_empty() {
             self.emit(true, format_args!("scope:{scope}"));
