@@ -88,6 +88,9 @@ impl Turn<'_, '_, '_> {
                 val.doubt = self.racy(lane, width);
             } else if unsure.has(lane) {
                 val.doubt = Doubt::open(width, self.get(address, lane).unknown(64).cause.astray());
+            } else if width != whole && val.unknown(width).undef == ones(width) {
+                // Nothing stored it, and compilers take the rest of its last byte to be clear even so.
+                val.doubt = Doubt::Poison;
             } else if val.bits != bits && val.is_certain() {
                 // It was not stored as this type, and compilers differ on whether they clear the rest of its last byte.
                 val.doubt = Doubt::open(width, Cause::Padding);

@@ -116,3 +116,12 @@ define ptx_kernel void @addresses(ptr %a, ptr %b, ptr %c) {
   %read = load i32, ptr %third  ; = 9
   ret void
 }
+
+; Compilers take the rest of the byte to be clear, so not even the extension of such a load is settled.
+define ptx_kernel void @part_of_an_unset_byte() {
+  %slot = alloca i8
+  %bit = load i1, ptr %slot  ; = poison
+  %word = zext i1 %bit to i32  ; = poison
+  %byte = load i8, ptr %slot  ; = undef
+  ret void
+}
