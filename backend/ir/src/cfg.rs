@@ -8,23 +8,48 @@ use crate::{Block, Body};
 /// Predecessors, and an order in which to visit the blocks that can be reached.
 #[derive(Clone, Debug)]
 pub struct Cfg {
+    edges: Edges,
     predecessors: SecondaryMap<Block, SmallVec<[Block; 4]>>,
     reverse_postorder: Vec<Block>,
     rank: SecondaryMap<Block, Option<u32>>,
+}
+
+/// All successors end to end. A search that read them from the terminators would miss the cache at every step.
+#[derive(Clone, Debug)]
+struct Edges {
+    targets: Vec<Block>,
+    spans: SecondaryMap<Block, (u32, u32)>,
+}
+
+impl Edges {
+    fn leaving(&self, block: Block) -> &[Block] {
+        let (start, end) = self.spans[block];
+        &self.targets[start as usize..end as usize]
+    }
 }
 
 impl Cfg {
     /// Reads the edges of `body`.
     pub fn new(body: &Body) -> Self {
         let mut predecessors = SecondaryMap::<Block, SmallVec<_>>::with_capacity(body.blocks.len());
+        let mut edges = Edges { targets: Vec::new(), spans: SecondaryMap::with_capacity(body.blocks.len()) };
         for &block in &body.order {
-            body.successors(block).iter().for_each(|&successor| predecessors[successor].push(block));
+            let start = edges.targets.len() as u32;
+            edges.targets.extend_from_slice(body.successors(block));
+            edges.spans[block] = (start, edges.targets.len() as u32);
         }
-        let mut reverse_postorder = postorder(body);
+        for &block in &body.order {
+            edges.leaving(block).iter().for_each(|&successor| predecessors[successor].push(block));
+        }
+        let mut reverse_postorder = postorder(body, &edges);
         reverse_postorder.reverse();
         let mut rank = SecondaryMap::with_capacity(body.blocks.len());
         (0..).zip(&reverse_postorder).for_each(|(position, &block)| rank[block] = Some(position));
-        Cfg { predecessors, reverse_postorder, rank }
+        Cfg { edges, predecessors, reverse_postorder, rank }
+    }
+
+    pub(crate) fn successors(&self, block: Block) -> &[Block] {
+        self.edges.leaving(block)
     }
 
     /// The blocks that branch to `block`, once for each edge, reachable or not.
@@ -49,15 +74,14 @@ impl Cfg {
 }
 
 /// Takes the last successor first, so that the reversed order follows the text where it can.
-fn postorder(body: &Body) -> Vec<Block> {
+fn postorder(body: &Body, edges: &Edges) -> Vec<Block> {
     let mut order = Vec::with_capacity(body.order.len());
     let mut seen = SecondaryMap::<Block, bool>::with_capacity(body.blocks.len());
-    let mut stack: Vec<_> =
-        body.order.first().map(|&entry| (entry, body.successors(entry).iter())).into_iter().collect();
+    let mut stack: Vec<_> = body.order.first().map(|&entry| (entry, edges.leaving(entry).iter())).into_iter().collect();
     while let Some((block, successors)) = stack.last_mut() {
         seen[*block] = true;
         match successors.rfind(|&&successor| !seen[successor]) {
-            Some(&next) => stack.push((next, body.successors(next).iter())),
+            Some(&next) => stack.push((next, edges.leaving(next).iter())),
             None => order.extend(stack.pop().map(|(block, _)| block)),
         }
     }

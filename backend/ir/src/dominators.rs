@@ -24,7 +24,7 @@ impl Dominators {
     /// Builds the tree of the reachable blocks.
     pub fn new(body: &Body, cfg: &Cfg) -> Self {
         let mut nodes = SecondaryMap::<Block, Node>::with_capacity(body.blocks.len());
-        let search = Search::new(body);
+        let search = Search::new(body, cfg);
         for (&block, parent) in search.blocks.iter().zip(search.immediate_dominators(cfg)).skip(1) {
             nodes[block].parent = search.blocks[parent].into();
         }
@@ -73,7 +73,7 @@ struct Search {
 }
 
 impl Search {
-    fn new(body: &Body) -> Self {
+    fn new(body: &Body, cfg: &Cfg) -> Self {
         let mut search = Search { blocks: Vec::new(), parents: Vec::new(), numbers: SecondaryMap::new() };
         let mut stack: Vec<_> = body.order.first().map(|&entry| (entry, 0)).into_iter().collect();
         while let Some((block, parent)) = stack.pop() {
@@ -82,7 +82,7 @@ impl Search {
                 search.numbers[block] = Some(number);
                 search.blocks.push(block);
                 search.parents.push(parent);
-                stack.extend(body.successors(block).iter().map(|&successor| (successor, number)));
+                stack.extend(cfg.successors(block).iter().map(|&successor| (successor, number)));
             }
         }
         search
