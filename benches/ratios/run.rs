@@ -15,7 +15,10 @@ pub(crate) fn report(scratch: &Path) -> anyhow::Result<()> {
         .with(["-O2", "-ffp-contract=off", "-fno-vectorize", "-fno-slp-vectorize"])
         .with([concat!(env!("CARGO_MANIFEST_DIR"), "/benches/ratios/throughput.c")]);
     clang.clone().with(["-o"]).with([&native]).read()?;
-    clang.with(["--target=nvptx64-nvidia-cuda", "-march=sm_80", "-S", "-emit-llvm", "-o"]).with([&ir]).read()?;
+    clang
+        .with(["--target=nvptx64-nvidia-cuda", "-march=sm_80", "--cuda-feature=+ptx87", "-S", "-emit-llvm", "-o"])
+        .with([&ir])
+        .read()?;
     let [_, llc] = commands(&ir, &ptx)?;
     llc.read()?;
 
