@@ -5,6 +5,7 @@ mod commands;
 mod diagnostic;
 mod flags;
 mod input;
+mod meter;
 mod output;
 mod running;
 mod status;

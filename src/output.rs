@@ -3,9 +3,11 @@
 use std::fmt::Display;
 use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use tempfile::NamedTempFile;
+use warpsmith_diff::system::{draft_of, without_interruption};
 
 /// Writes `text` to standard output as it is.
 pub(crate) fn print(text: impl Display) -> anyhow::Result<()> {
@@ -32,39 +34,60 @@ pub(crate) fn write(path: &Path, text: &str) -> anyhow::Result<()> {
     if path == Path::new("-") {
         return print(text);
     }
-    write_together([(path, text)])
+    let written = match replaceable(path) {
+        Some(file) => without_interruption(|| put_in_place(draft_of(&file, text)?, &file)),
+        None => fs::write(path, text),
+    };
+    written.with_context(|| cannot_write(path))
 }
 
-/// Writes all the files in full before any takes its place, so that they belong together.
-pub(crate) fn write_together<const N: usize>(files: [(&Path, &str); N]) -> anyhow::Result<()> {
-    let failure = |path: &Path| format!("cannot write {}", path.display());
-    let mut staged = Vec::new();
-    for (path, text) in files {
-        staged.extend(stage(path, text).with_context(|| failure(path))?.map(|file| (path, file)));
+/// Writes IR and its launch, each given as a path and a text. Neither changes unless there is room for both. A kill
+/// that cannot be put off may leave the IR with no launch, but never with that of other IR.
+pub(crate) fn write_case((ir_path, ir): (&Path, &str), (launch_path, launch): (&Path, &str)) -> anyhow::Result<()> {
+    let (Some(ir_file), Some(launch_file)) = (replaceable(ir_path), replaceable(launch_path)) else {
+        write(ir_path, ir)?;
+        return write(launch_path, launch);
+    };
+    let old_launch = fs::read(&launch_file).ok();
+    if old_launch.as_deref() == Some(launch.as_bytes()) {
+        return write(ir_path, ir);
     }
-    staged.into_iter().try_for_each(|(path, file)| put_in_place(file, path).with_context(|| failure(path)))
+    without_interruption(|| {
+        let ir_draft = draft_of(&ir_file, ir).with_context(|| cannot_write(ir_path))?;
+        let launch_draft = draft_of(&launch_file, launch).with_context(|| cannot_write(launch_path))?;
+        if old_launch.is_some() {
+            fs::remove_file(&launch_file).with_context(|| cannot_write(launch_path))?;
+        }
+        put_in_place(ir_draft, &ir_file).with_context(|| cannot_write(ir_path))?;
+        put_in_place(launch_draft, &launch_file).with_context(|| cannot_write(launch_path))
+    })
 }
 
-fn put_in_place(file: tempfile::NamedTempFile, path: &Path) -> io::Result<()> {
-    // Renaming over a file makes ext4 write the new one to the disk at once. After a swap, dropping removes the old one.
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+/// The plain file, perhaps yet to be made, that `path` is or links to. `None` for a device, a pipe or an open stream
+/// such as `/dev/stdout`, which must be written in place.
+fn replaceable(path: &Path) -> Option<PathBuf> {
+    let is_stream = path.starts_with("/dev") || path.starts_with("/proc");
+    match fs::symlink_metadata(path) {
+        Ok(found) if found.is_symlink() && !is_stream => fs::canonicalize(path).ok().filter(|target| target.is_file()),
+        Ok(found) if !found.is_file() => None,
+        _ => Some(path.to_owned()),
+    }
+}
+
+fn put_in_place(draft: NamedTempFile, path: &Path) -> io::Result<()> {
+    // Renaming over a file makes ext4 write the new one to the disk at once. After a swap, dropping removes the old
+    // one.
     #[cfg(target_os = "linux")]
     {
         use rustix::fs::{CWD, RenameFlags, renameat_with};
-        if renameat_with(CWD, file.path(), CWD, path, RenameFlags::EXCHANGE).is_ok() {
+        if renameat_with(CWD, draft.path(), CWD, path, RenameFlags::EXCHANGE).is_ok() {
             return Ok(());
         }
     }
-    file.persist(path)?;
+    draft.persist(path)?;
     Ok(())
-}
-
-fn stage(path: &Path, text: &str) -> io::Result<Option<tempfile::NamedTempFile>> {
-    // Renaming over a device, a pipe or a link would put a plain file in its place.
-    if fs::symlink_metadata(path).is_ok_and(|found| !found.is_file()) {
-        return fs::write(path, text).map(|()| None);
-    }
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-    file.as_file_mut().write_all(text.as_bytes())?;
-    Ok(Some(file))
 }

@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Context;
-use warpsmith_diff::{Case, Job, Settings};
+use warpsmith_diff::{Case, Compiler, Job, Settings};
 use warpsmith_launch::{Launch, Limits, ThreadId};
 
+use crate::flags::TargetFlags;
 use crate::input::{IrLimits, Libraries, Source};
 
 /// The limits on a run, and on an outside program.
 #[derive(clap::Args, Clone, Debug)]
 #[command(next_help_heading = "Limits")]
-pub(crate) struct RunLimits {
+struct RunLimits {
     /// Instructions in one run, each counted once for a warp
     #[arg(long, value_name = "N", default_value_t = Limits::default().steps)]
     max_steps: u64,
@@ -35,30 +36,69 @@ pub(crate) struct RunLimits {
     timeout: u64,
 }
 
-impl RunLimits {
-    /// Settings with these limits, and with `flags` as llc spells them.
-    pub(crate) fn settings(&self, flags: Vec<String>) -> Settings {
-        let mut settings = Settings::with_flags(flags);
+/// The target that kernels are compiled for, and the limits that they run under.
+#[derive(clap::Args, Clone, Debug)]
+pub(crate) struct RunOptions {
+    #[command(flatten)]
+    target: TargetFlags,
+    #[command(flatten)]
+    limits: RunLimits,
+}
+
+impl RunOptions {
+    /// Settings with these options, and with `seed` for the first schedule.
+    pub(crate) fn settings(&self, seed: u64) -> Settings {
+        let (mut settings, given) = (Settings::with_flags(self.target.words()), &self.limits);
         let limits = &mut settings.run.limits;
-        (limits.steps, limits.memory, limits.threads) = (self.max_steps, self.max_memory, self.max_threads);
-        (limits.block_threads, limits.call_depth) = (self.max_block_threads, self.max_call_depth);
-        settings.time_limit = Duration::from_secs(self.timeout);
+        (limits.steps, limits.memory, limits.threads) = (given.max_steps, given.max_memory, given.max_threads);
+        (limits.block_threads, limits.call_depth) = (given.max_block_threads, given.max_call_depth);
+        settings.run.seed = seed;
+        settings.time_limit = Duration::from_secs(given.timeout);
         settings
     }
 }
 
-/// Which launch to run.
+/// How one input is read and run. It opens headings in the help, so it comes after a command's own options.
 #[derive(clap::Args, Clone, Debug)]
-pub(crate) struct LaunchFile {
+pub(crate) struct CaseOptions {
     /// The launch file [default: the .toml beside the input, else one derived from the signature]
-    #[arg(long = "launch", value_name = "FILE")]
-    pub(crate) given: Option<PathBuf>,
+    #[arg(long, value_name = "FILE")]
+    pub(crate) launch: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) libraries: Libraries,
+    #[command(flatten)]
+    pub(crate) run: RunOptions,
+    #[command(flatten)]
+    ir_limits: IrLimits,
 }
 
-impl LaunchFile {
-    /// As [`LaunchFile::read`], and puts its flags before those of `settings`. One that has only flags is no launch.
-    pub(crate) fn apply(&self, input: &Path, settings: &mut Settings) -> anyhow::Result<Option<Launch>> {
-        let Some(launch) = self.read(input)? else { return Ok(None) };
+impl CaseOptions {
+    /// Reads and links IR text, bitcode or CUDA source.
+    pub(crate) fn read_case(&self, path: &Path, settings: &Settings) -> anyhow::Result<Case> {
+        let mut case = if path.extension().is_some_and(|extension| extension == "cu") {
+            Case::read(path, settings)?
+        } else {
+            let source = Source::read(path)?;
+            let module = self.ir_limits.module(&source)?;
+            Case::new(source.text, module)
+        };
+        self.libraries.link_case(&mut case)?;
+        Ok(case)
+    }
+
+    /// The launch that was given, or the one beside `input`.
+    pub(crate) fn read_launch(&self, input: &Path) -> anyhow::Result<Option<Launch>> {
+        let beside = Some(input.with_extension("toml")).filter(|path| path.is_file());
+        let Some(path) = self.launch.clone().or(beside) else { return Ok(None) };
+        let source = Source::read(&path)?;
+        let launch = Launch::parse(&source.text);
+        launch.map(Some).map_err(|error| source.error_at(error.line as u32, error.column as u32, &error.message))
+    }
+
+    /// As [`CaseOptions::read_launch`], and puts its flags before those of `settings`. One that has only flags is no
+    /// launch.
+    pub(crate) fn apply_launch(&self, input: &Path, settings: &mut Settings) -> anyhow::Result<Option<Launch>> {
+        let Some(launch) = self.read_launch(input)? else { return Ok(None) };
         *settings = settings.for_launch(&launch);
         let within = |at: [u32; 3], sizes: [u32; 3]| at.iter().zip(sizes).all(|(&at, size)| at < size);
         match settings.run.trace {
@@ -69,33 +109,11 @@ impl LaunchFile {
             _ => Ok(Some(launch)),
         }
     }
-
-    /// The launch that was given, or the one beside `input`.
-    pub(crate) fn read(&self, input: &Path) -> anyhow::Result<Option<Launch>> {
-        let beside = Some(input.with_extension("toml")).filter(|path| path.is_file());
-        let Some(path) = self.given.clone().or(beside) else { return Ok(None) };
-        let source = Source::read(&path)?;
-        let launch = Launch::parse(&source.text);
-        launch.map(Some).map_err(|error| source.error_at(error.line as u32, error.column as u32, &error.message))
-    }
 }
 
-/// Reads and links IR text, bitcode or CUDA source.
-pub(crate) fn read_case(
-    path: &Path,
-    limits: &IrLimits,
-    libraries: &Libraries,
-    settings: &Settings,
-) -> anyhow::Result<Case> {
-    let mut case = if path.extension().is_some_and(|extension| extension == "cu") {
-        Case::read(path, settings)?
-    } else {
-        let source = Source::read(path)?;
-        let module = limits.module(&source)?;
-        Case::new(source.text, module)
-    };
-    libraries.link_case(&mut case)?;
-    Ok(case)
+/// The compilers that `--compiler` names.
+pub(crate) fn find_compilers(names: &[String]) -> Result<Vec<Compiler>, warpsmith_diff::Error> {
+    names.iter().map(|name| Compiler::find(name)).collect()
 }
 
 /// Makes sure that no outside program outlives this one.

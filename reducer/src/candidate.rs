@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::OnceLock;
 
-use warpsmith_ir::{Body, Context, Global, Inst, Module};
+use warpsmith_ir::{Body, Context, Global, Inst, Limits, Module};
 use warpsmith_launch::Launch;
 
 /// A module, with what it takes to show its failure.
@@ -38,14 +38,12 @@ impl Candidate {
 
     /// A case that fails when it is run. The launch's flags become the candidate's, and its `expect`s are dropped.
     pub fn with_launch(module: Module, mut launch: Launch) -> Self {
-        for key in launch.buffers().map(|(key, _)| key).collect::<Vec<_>>() {
-            launch.expect_mut(&key).map(Option::take);
-        }
-        launch.globals.iter_mut().for_each(|global| global.expect = None);
+        launch.clear_expects();
         Draft { module, flags: launch.flags.clone(), launch: Some(launch) }.into()
     }
 
-    /// With these flags for the compiler. Those that the failure does not need are dropped, unless they name the target.
+    /// With these flags for the compiler. Those that the failure does not need are dropped, unless they name the
+    /// target.
     pub fn with_flags(self, flags: Vec<String>) -> Self {
         Draft { flags, ..self.draft }.into()
     }
@@ -71,6 +69,14 @@ impl Candidate {
     /// How many instructions the module has.
     pub fn instructions(&self) -> usize {
         self.draft.insts().count()
+    }
+
+    /// The candidate as its text reads, with nothing in its tables that has gone from the text.
+    pub(crate) fn reread(&self) -> Option<Candidate> {
+        let mut limits = Limits::default();
+        (limits.nesting, limits.members, limits.integer_bits) = (u32::MAX, u64::MAX, u32::MAX);
+        let module = warpsmith_ir::parse_with_limits(self.text(), limits).ok()?;
+        Some(Draft { module, launch: self.launch().cloned(), flags: self.flags().to_vec() }.into())
     }
 
     pub(crate) fn fingerprint(&self) -> u64 {

@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::time::{Duration, Instant};
 
+use warpsmith_diff::system::Scratch;
 use warpsmith_diff::{Exit, Failure, Finished, Job};
 
 use crate::{Candidate, Clues, Error, Predicate};
@@ -24,7 +25,9 @@ enum Wanted {
 
 /// The time that a test may take, where the input took `first` and the user allows `most`.
 pub(crate) fn patience(first: Duration, most: Duration) -> Duration {
-    (first * 10 + Duration::from_secs(10)).min(most)
+    const FACTOR: u32 = 10;
+    const MARGIN: Duration = Duration::from_secs(10);
+    (first * FACTOR + MARGIN).min(most)
 }
 
 impl Command {
@@ -73,11 +76,13 @@ impl Command {
     }
 
     fn run(&self, candidate: &Candidate) -> Result<Finished, Error> {
-        let folder = tempfile::Builder::new().prefix("reduce-").tempdir()?;
-        let file = folder.path().join("case.ll");
+        let scratch = Scratch::new()?;
+        let file = scratch.folder().join("case.ll");
         std::fs::write(&file, candidate.text())?;
         let mut words = self.words(file.as_os_str()).into_iter();
-        Ok(Job::new(words.next().unwrap_or_default()).args(words).time_limit(self.time_limit).run()?)
+        let run = Job::new(words.next().unwrap_or_default()).args(words).time_limit(self.time_limit).run()?;
+        scratch.require_room()?;
+        Ok(run)
     }
 }
 

@@ -3,12 +3,14 @@
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use warpsmith_diff::{Case, Compiler, Evidence, Family, Program, Ptxas, Reference, Report, Settings, Verdict, check};
+use warpsmith_diff::system::lock;
+use warpsmith_diff::{
+    Case, Compiler, Evidence, Family, Program, Ptxas, Reference, Report, Settings, Translation, Verdict, check,
+};
 use warpsmith_ir::{Dialect, Module};
 use warpsmith_launch::{End, Launch};
 
 use crate::command::patience;
-use crate::search::lock;
 use crate::{Candidate, Clues, Error, Options, Predicate, Reduced, reduce};
 
 /// The newest release whose spelling is the printer's own.
@@ -39,7 +41,8 @@ pub struct CompilerFault {
     report: Report,
     signature: String,
     required_text: String,
-    reference: Option<Compiler>,
+    /// The compiler that must get every candidate right.
+    witness: Option<Compiler>,
     /// The text and flags that were last compiled to PTX, which is all that changes while a launch shrinks.
     last: Mutex<Option<Compiled>>,
 }
@@ -48,7 +51,7 @@ pub struct CompilerFault {
 struct Compiled {
     text: String,
     flags: Vec<String>,
-    ptx: Arc<str>,
+    translation: Arc<Translation>,
 }
 
 /// `module` as `compiler` reads it, so that the reduced case can be given to that as it is.
@@ -97,7 +100,7 @@ impl CompilerFault {
             signature: report.signature(),
             report,
             required_text: String::new(),
-            reference: None,
+            witness: None,
             last: Mutex::default(),
         })
     }
@@ -127,12 +130,13 @@ impl CompilerFault {
         if self.report.verdict != Verdict::Miscompile {
             return Ok(None);
         }
-        let others = std::iter::once(Compiler::own())
-            .chain(std::iter::once_with(Compiler::installed).flat_map(|all| all.into_iter().skip(1)));
+        // Looking for the others takes time, and the own back end nearly always agrees.
+        let outside = std::iter::once_with(Compiler::installed).flatten().filter(|other| other.family() != Family::Own);
+        let others = std::iter::once(Compiler::own()).chain(outside);
         let mut verdicts = Vec::new();
         for other in others.filter(|other| other.name() != self.compiler.name()) {
             match self.verdict_of(&other, &self.input) {
-                Ok(Verdict::Agree) => return Ok(Some(self.reference.insert(other))),
+                Ok(Verdict::Agree) => return Ok(Some(self.witness.insert(other))),
                 Ok(verdict) => verdicts.push(format!("{} gives {verdict}", other.name())),
                 Err(Error::Check(warpsmith_diff::Error::Usage(reason))) => {
                     verdicts.push(format!("{}: {reason}", other.name()))
@@ -167,19 +171,15 @@ impl CompilerFault {
     }
 
     /// The PTX, or the report on the compiler's failure.
-    fn compile(&self, candidate: &Candidate, settings: &Settings) -> Result<Result<Arc<str>, Report>, Error> {
-        if let Some(Compiled { ptx, .. }) =
-            lock(&self.last).as_ref().filter(|last| last.text == candidate.text() && last.flags == candidate.flags())
-        {
-            return Ok(Ok(ptx.clone()));
+    fn compile(&self, candidate: &Candidate, settings: &Settings) -> Result<Result<Arc<Translation>, Report>, Error> {
+        let is_same_input = |last: &&Compiled| last.text == candidate.text() && last.flags == candidate.flags();
+        if let Some(last) = lock(&self.last).as_ref().filter(is_same_input) {
+            return Ok(Ok(last.translation.clone()));
         }
-        let compiled = self.compiler.compile(&case_of(candidate), settings)?.map(Arc::<str>::from);
-        if let Ok(ptx) = &compiled {
-            *lock(&self.last) = Some(Compiled {
-                text: candidate.text().to_owned(),
-                flags: candidate.flags().to_vec(),
-                ptx: ptx.clone(),
-            });
+        let compiled = self.compiler.translate(&case_of(candidate), settings)?.map(Arc::new);
+        if let Ok(translation) = &compiled {
+            let (text, flags) = (candidate.text().to_owned(), candidate.flags().to_vec());
+            *lock(&self.last) = Some(Compiled { text, flags, translation: translation.clone() });
         }
         Ok(compiled.map_err(Report::from))
     }
@@ -194,16 +194,21 @@ impl CompilerFault {
         &self,
         candidate: &Candidate,
         launch: &Launch,
-        ptx: &str,
+        translation: &Translation,
         settings: &Settings,
     ) -> Result<Option<Report>, Error> {
-        let Ok(program) = Program::parse(ptx) else { return Ok(None) };
-        let report = Reference::new(candidate.module(), launch, &self.compiler, settings)?.judge(&program);
+        let Ok(program) = Program::parse(&translation.ptx) else { return Ok(None) };
+        let reference = Reference::new(candidate.module(), launch, &self.compiler, settings)?;
+        let report = reference.judge_translation(translation, &program);
         let holds = self.is_same(&report)
-            && self.reference.as_ref().map_or(Ok(Verdict::Agree), |other| self.verdict_of(other, candidate))?
-                == Verdict::Agree
-            && self.refusal(ptx, settings)?.is_none();
+            && self.witness_agrees(candidate)?
+            && self.refusal(&translation.ptx, settings)?.is_none();
         Ok(holds.then_some(report))
+    }
+
+    fn witness_agrees(&self, candidate: &Candidate) -> Result<bool, Error> {
+        let Some(witness) = &self.witness else { return Ok(true) };
+        Ok(self.verdict_of(witness, candidate)? == Verdict::Agree)
     }
 
     fn is_same(&self, report: &Report) -> bool {
@@ -217,8 +222,10 @@ impl CompilerFault {
         let settings = self.settings_for(candidate);
         match (self.compile(candidate, &settings)?, self.report.verdict, candidate.launch()) {
             (Err(report), ..) => Ok(Some(report)),
-            (Ok(ptx), Verdict::InvalidPtx, _) => self.refusal(&ptx, &settings),
-            (Ok(ptx), Verdict::Miscompile, Some(launch)) => self.wrong_result(candidate, launch, &ptx, &settings),
+            (Ok(translation), Verdict::InvalidPtx, _) => self.refusal(&translation.ptx, &settings),
+            (Ok(translation), Verdict::Miscompile, Some(launch)) => {
+                self.wrong_result(candidate, launch, &translation, &settings)
+            }
             _ => Ok(None),
         }
     }

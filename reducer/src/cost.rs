@@ -23,6 +23,11 @@ pub(crate) struct Cost {
     names: u64,
 }
 
+/// What an operand adds to the detail. A constant adds from 1, for zero, to 4.
+const RESULT_OPERAND: u64 = 5;
+const PARAMETER_OPERAND: u64 = 3;
+const BLOCK_OPERAND: usize = 4;
+
 struct Scales<'a> {
     cx: &'a Context,
     cost: Cost,
@@ -85,8 +90,8 @@ impl Scales<'_> {
             + u32::from(is_atomic)
             + u32::from(is_marked)
             + u32::from(data.debug_location.is_some());
-        self.cost.detail +=
-            u64::from(extras) + (self.cx.attachments(data.attachments).len() + 4 * data.blocks.len()) as u64;
+        self.cost.detail += u64::from(extras)
+            + (self.cx.attachments(data.attachments).len() + BLOCK_OPERAND * data.blocks.len()) as u64;
         match data.op {
             Op::Alloca { allocated: ty, .. } | Op::GetElementPtr { source: ty } => self.ty(ty),
             op => op.signature().into_iter().for_each(|signature| self.signature(signature)),
@@ -97,8 +102,8 @@ impl Scales<'_> {
                     self.ty(self.cx.constant(constant).ty);
                     self.constant(constant);
                 }
-                Value::Inst(_) => self.cost.detail += 5,
-                Value::Param(_) | Value::Meta(_) => self.cost.detail += 3,
+                Value::Inst(_) => self.cost.detail += RESULT_OPERAND,
+                Value::Param(_) | Value::Meta(_) => self.cost.detail += PARAMETER_OPERAND,
             }
         }
     }

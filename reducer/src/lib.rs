@@ -23,9 +23,11 @@ mod command;
 mod compiler;
 mod cost;
 mod edit;
+mod judge;
 mod ladder;
 mod passes;
 mod ports;
+mod reshape;
 mod run;
 mod search;
 

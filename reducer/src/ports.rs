@@ -1,4 +1,5 @@
-//! Ways in and out of a function for the values at the edge of what was cut away, so that the rest neither folds nor dies.
+//! Ways in and out of a function for the values at the edge of what was cut away, so that the rest neither folds nor
+//! dies.
 //!
 //! A source is a new parameter, and a sink is a store through one. In a kernel that is run, a source holds what the
 //! value was seen to hold, and each sink has a buffer to itself.
@@ -12,12 +13,15 @@ use warpsmith_ir::{
 use warpsmith_launch::{self as launch, Arg, Buffer, ElementType};
 
 use crate::candidate::Draft;
-use crate::edit::Reshape;
+use crate::reshape::Reshape;
 
 /// Enough different values of one type that little folds.
 const SOURCES_OF_A_TYPE: usize = 8;
 /// PTX takes 4 KiB of parameters.
 const MAX_PARAMETERS: usize = 400;
+/// The length of the buffer that stands for a pointer which was cut out.
+const WORDS_OF_A_POINTEE: u64 = 64;
+const MAX_ALIGN: u64 = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -75,12 +79,12 @@ fn in_memory(cx: &mut Context, ty: Type) -> Option<(Type, u64)> {
     Some((cx.with_element(ty, whole), (u64::from(bits / 8) * u64::from(lanes)).next_power_of_two()))
 }
 
-fn buffer_type(cx: &Context, ty: Type) -> ElementType {
+pub(crate) fn buffer_type(cx: &Context, ty: Type) -> ElementType {
     element_type(cx, cx.scalar_type(ty)).unwrap_or(ElementType::U64)
 }
 
 fn align_of(size: u64) -> Option<Align> {
-    Align::new(size.min(16))
+    Align::new(size.min(MAX_ALIGN))
 }
 
 impl Ports {
@@ -99,6 +103,11 @@ impl Ports {
             sources: Vec::new(),
             sink: None,
         }
+    }
+
+    /// Whether the launch can pass one more argument.
+    fn has_room(&self, body: &Body) -> bool {
+        self.kind == Kind::Kernel && body.params.len() < MAX_PARAMETERS
     }
 
     fn parameter(&mut self, body: &mut Body, ty: Type, arg: Option<Arg>) -> Value {
@@ -125,14 +134,14 @@ impl Ports {
             self.sources.push((ty, value));
             return value;
         }
-        let has_room = self.kind == Kind::Kernel && body.params.len() < MAX_PARAMETERS;
+        let has_room = self.has_room(body);
         match (seen, in_memory(cx, ty).filter(|_| has_room)) {
             (Some(scalars), Some((whole, size))) => {
                 let value = self.passed(cx, body, whole, size, scalars);
                 if whole == ty { value } else { self.compute(body, Op::Cast(CastOp::Trunc), ty, value) }
             }
             (Some(_), _) if has_room && ty == Type::PTR => {
-                self.parameter(body, ty, Some(Arg::Buffer(Buffer::zeros(ElementType::U32, 64))))
+                self.parameter(body, ty, Some(Arg::Buffer(Buffer::zeros(ElementType::U32, WORDS_OF_A_POINTEE))))
             }
             _ => constant_of(cx, ty, &mut seen.unwrap_or_default().iter()).into(),
         }
@@ -163,9 +172,7 @@ impl Ports {
                 InstData::new(Op::Store { align: None, atomic: None }, Type::VOID, &[value, pointer])
                     .with_flags(Flags::VOLATILE),
             );
-        } else if let Some((whole, size)) =
-            in_memory(cx, ty).filter(|_| self.kind == Kind::Kernel && body.params.len() < MAX_PARAMETERS)
-        {
+        } else if let Some((whole, size)) = in_memory(cx, ty).filter(|_| self.has_room(body)) {
             if whole != ty {
                 value = body.append(block, InstData::new(Op::Cast(CastOp::ZExt), whole, &[value])).into();
             }

@@ -1,42 +1,17 @@
 //! Trying candidates. They stand in a fixed order, and the first that fails wins, however many are tested at once.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::thread;
-use std::time::Instant;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use rustc_hash::FxHashMap;
 use warpsmith_launch::ThreadId;
 
 use crate::candidate::Draft;
-use crate::cost::{Cost, cost};
-use crate::run::{self, Trace};
-use crate::{Candidate, Clues, Error, Options, Predicate, Progress, edit};
+use crate::judge::{Attempt, Best, Judge};
+use crate::run::Trace;
+use crate::{Error, Progress};
 
 /// Makes candidate number so-and-so from a copy of the best.
 type Edit<'a> = &'a (dyn Fn(usize, &mut Draft) + Sync);
-
-enum Attempt {
-    /// Not simpler, not valid or not defined: the predicate never saw it.
-    Unfit,
-    Passes,
-    Fails(Box<Best>),
-}
-
-pub(crate) struct Best {
-    pub(crate) candidate: Candidate,
-    pub(crate) cost: Cost,
-    pub(crate) clues: Clues,
-}
-
-/// What every worker needs.
-pub(crate) struct Judge<'a> {
-    predicate: &'a dyn Predicate,
-    pub(crate) options: Options,
-    deadline: Option<Instant>,
-    answers: Mutex<FxHashMap<u64, Option<Clues>>>,
-    pub(crate) tests: AtomicU64,
-}
 
 pub(crate) struct Search<'a> {
     pub(crate) judge: Judge<'a>,
@@ -48,68 +23,6 @@ pub(crate) struct Search<'a> {
     pub(crate) misses: usize,
     /// The candidates that one job would have tested.
     pub(crate) effort: u64,
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Runs `work` on this thread and on `jobs - 1` others.
-pub(crate) fn on_all_jobs(jobs: usize, work: impl Fn() + Sync) {
-    /// Passes walk types and constants by recursion.
-    const STACK_BYTES: usize = 16 << 20;
-    thread::scope(|scope| {
-        // A thread that cannot start leaves its share to the others.
-        (1..jobs).for_each(|_| drop(thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, &work)));
-        work();
-    });
-}
-
-impl<'a> Judge<'a> {
-    pub(crate) fn new(predicate: &'a dyn Predicate, options: &Options) -> Self {
-        let deadline = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
-        Judge { predicate, options: options.clone(), deadline, answers: Mutex::default(), tests: AtomicU64::new(0) }
-    }
-
-    pub(crate) fn is_late(&self) -> bool {
-        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
-    }
-
-    pub(crate) fn test(&self, candidate: &Candidate) -> Result<Option<Clues>, Error> {
-        self.tests.fetch_add(1, Relaxed);
-        self.predicate.test(candidate)
-    }
-
-    fn attempt(&self, mut draft: Draft, to_beat: Cost) -> Result<Attempt, Error> {
-        edit::drop_unused_intrinsics(&mut draft.module);
-        let is_typed = draft.module.spelling.typed_pointers;
-        if (!is_typed && cost(&draft) >= to_beat) || warpsmith_ir::verify(&draft.module).is_err() {
-            return Ok(Attempt::Unfit);
-        }
-        let candidate = Candidate::from(draft);
-        // The printer adds the casts that typed pointers need, and those count.
-        let Some(candidate) = (if is_typed { reread(&candidate) } else { Some(candidate) }) else {
-            return Ok(Attempt::Unfit);
-        };
-        let cost = cost(&candidate.draft);
-        let is_undefined = |launch| run::steps(candidate.module(), launch, &self.options.interpreter).is_err();
-        if cost >= to_beat || candidate.launch().is_some_and(is_undefined) {
-            return Ok(Attempt::Unfit);
-        }
-        let key = candidate.fingerprint();
-        let known = lock(&self.answers).get(&key).cloned();
-        let answer = known.map_or_else(|| self.test(&candidate), Ok)?;
-        lock(&self.answers).insert(key, answer.clone());
-        Ok(answer.map_or(Attempt::Passes, |clues| Attempt::Fails(Box::new(Best { candidate, cost, clues }))))
-    }
-}
-
-/// The candidate as its text reads, with nothing in its tables that has gone from the text.
-pub(crate) fn reread(candidate: &Candidate) -> Option<Candidate> {
-    let mut limits = warpsmith_ir::Limits::default();
-    (limits.nesting, limits.members, limits.integer_bits) = (u32::MAX, u64::MAX, u32::MAX);
-    let module = warpsmith_ir::parse_with_limits(candidate.text(), limits).ok()?;
-    Some(Draft { module, launch: candidate.launch().cloned(), flags: candidate.flags().to_vec() }.into())
 }
 
 impl<'a> Search<'a> {
@@ -155,13 +68,9 @@ impl<'a> Search<'a> {
     }
 
     fn report(&mut self, is_new: bool) {
-        if !(self.report)(&Progress {
-            best: &self.best.candidate,
-            is_new,
-            pass: self.pass,
-            tests: self.judge.tests.load(Relaxed),
-        }) {
-            self.judge.deadline = Some(Instant::now());
+        let progress = Progress { best: &self.best.candidate, is_new, pass: self.pass, tests: self.judge.tests() };
+        if !(self.report)(&progress) {
+            self.judge.stop();
         }
     }
 
@@ -215,13 +124,13 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Makes the first of `count` candidates that fails the best, and gives its number.
+    /// Of `count` candidates, the first that fails becomes the best. Gives its number.
     fn first(&mut self, count: usize, edit: Edit) -> Result<Option<usize>, Error> {
         /// The progress is reported between batches.
         const BATCH_PER_JOB: usize = 16;
         let batch = BATCH_PER_JOB.saturating_mul(self.judge.options.jobs.max(1));
         for start in (0..count).step_by(batch) {
-            for (index, attempt) in self.attempts(start, count.min(start.saturating_add(batch)), edit) {
+            for (index, attempt) in self.attempts(start..count.min(start.saturating_add(batch)), edit) {
                 if self.misses >= self.patience {
                     return Ok(None);
                 }
@@ -241,31 +150,21 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
-    /// The outcomes from `start` on, in order and with no gap, at least up to where one job would have stopped.
-    fn attempts(&self, start: usize, end: usize, edit: Edit) -> Vec<(usize, Result<Attempt, Error>)> {
+    /// The first outcomes of `numbers`, in order and with no gap, at least up to where one job would have stopped.
+    fn attempts(&self, numbers: Range<usize>, edit: Edit) -> Vec<(usize, Result<Attempt, Error>)> {
         let (judge, best, patience) = (&self.judge, &self.best, self.patience);
-        let (next, misses, is_settled) =
-            (AtomicUsize::new(start), AtomicUsize::new(self.misses), AtomicBool::new(false));
-        let outcomes = Mutex::new(Vec::new());
-        on_all_jobs(judge.options.jobs.min(end - start), || {
-            while !is_settled.load(Relaxed) && misses.load(Relaxed) < patience && !judge.is_late() {
-                let index = next.fetch_add(1, Relaxed);
-                if index >= end {
-                    break;
-                }
-                let mut draft = best.candidate.draft.clone();
-                edit(index, &mut draft);
-                let outcome = judge.attempt(draft, best.cost);
-                match outcome {
-                    Ok(Attempt::Unfit) => {}
-                    Ok(Attempt::Passes) => _ = misses.fetch_add(1, Relaxed),
-                    Ok(Attempt::Fails(_)) | Err(_) => is_settled.store(true, Relaxed),
-                }
-                lock(&outcomes).push((index, outcome));
+        let (misses, is_settled) = (AtomicUsize::new(self.misses), AtomicBool::new(false));
+        let is_open = |_: &usize| !is_settled.load(Relaxed) && misses.load(Relaxed) < patience && !judge.is_late();
+        judge.workers.map(numbers.take_while(is_open), |index| {
+            let mut draft = best.candidate.draft.clone();
+            edit(index, &mut draft);
+            let outcome = judge.attempt(draft, best.cost);
+            match outcome {
+                Ok(Attempt::Unfit) => {}
+                Ok(Attempt::Passes) => _ = misses.fetch_add(1, Relaxed),
+                Ok(Attempt::Fails(_)) | Err(_) => is_settled.store(true, Relaxed),
             }
-        });
-        let mut outcomes = outcomes.into_inner().unwrap_or_else(PoisonError::into_inner);
-        outcomes.sort_by_key(|outcome| outcome.0);
-        outcomes
+            (index, outcome)
+        })
     }
 }

@@ -8,11 +8,9 @@ use std::path::PathBuf;
 use indicatif::ProgressBar;
 use warpsmith_campaign::Finding;
 use warpsmith_campaign::corpus::{self, Options, Replay, Standing};
-use warpsmith_diff::Compiler;
 
-use crate::flags::TargetFlags;
 use crate::output;
-use crate::running::{self, RunLimits};
+use crate::running::{self, RunOptions};
 use crate::status::Status;
 
 const EXAMPLES: &str = "\
@@ -42,7 +40,7 @@ pub(crate) struct Arguments {
     /// Exit with 1 only for a new failure, and not for one that has been fixed
     #[arg(long)]
     only_new: bool,
-    /// [default: one for each core]
+    /// How many cases are checked at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZero<usize>>,
     /// Picks the first schedule, and the inputs of derived launches
@@ -52,9 +50,7 @@ pub(crate) struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    target: TargetFlags,
-    #[command(flatten)]
-    limits: RunLimits,
+    run: RunOptions,
 }
 
 #[derive(clap::Subcommand)]
@@ -73,18 +69,19 @@ enum Action {
 
 pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
     running::guard_children()?;
-    if let Some(Action::Add { finding, corpus, origin }) = &arguments.action {
-        let folder = corpus::add(corpus, &Finding::open(finding)?, origin.as_deref())?;
-        output::print(format_args!("{}\n", folder.display()))?;
-        return Ok(Status::Clean);
-    }
+    let Some(Action::Add { finding, corpus, origin }) = &arguments.action else { return replay(arguments) };
+    let folder = corpus::add(corpus, &Finding::open(finding)?, origin.as_deref())?;
+    output::print(format_args!("{}\n", folder.display()))?;
+    Ok(Status::Clean)
+}
+
+fn replay(arguments: &Arguments) -> anyhow::Result<Status> {
     let entries = corpus::read(&arguments.folder)?;
     anyhow::ensure!(!entries.is_empty(), "{} holds no case", arguments.folder.display());
     let mut options = Options::default();
-    options.compilers = arguments.compilers.iter().map(|name| Compiler::find(name)).collect::<Result<_, _>>()?;
+    options.compilers = running::find_compilers(&arguments.compilers)?;
     options.jobs = arguments.jobs.map_or(options.jobs, NonZero::get);
-    options.settings = arguments.limits.settings(arguments.target.words());
-    options.settings.run.seed = arguments.seed;
+    options.settings = arguments.run.settings(arguments.seed);
 
     let bar = ProgressBar::new(entries.len() as u64);
     let replay = corpus::replay(&entries, &options, &|_| bar.inc(1));

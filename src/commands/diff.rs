@@ -6,10 +6,9 @@ use anyhow::Context;
 use warpsmith_diff::{Case, Compiler, Ptxas, Settings, Trial, Verdict};
 use warpsmith_launch::{Launch, ThreadId};
 
-use crate::flags::TargetFlags;
-use crate::input::{IrLimits, Libraries, Source};
+use crate::input::Source;
 use crate::output;
-use crate::running::{self, LaunchFile, RunLimits};
+use crate::running::{self, CaseOptions};
 use crate::status::Status;
 
 const EXAMPLES: &str = "\
@@ -32,10 +31,6 @@ pub(crate) struct Arguments {
     /// PTX that some compiler made from the file
     #[arg(long, value_name = "FILE")]
     ptx: Vec<PathBuf>,
-    #[command(flatten)]
-    launch: LaunchFile,
-    #[command(flatten)]
-    libraries: Libraries,
     /// Write the launch that was used: of derived ones, the first that shows a fault, else the first that agrees
     #[arg(long, value_name = "FILE")]
     save_launch: Option<PathBuf>,
@@ -46,7 +41,8 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// How many schedules the PTX runs under
-    #[arg(long, value_name = "N", default_value_t = Settings::default().schedules, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = Settings::default().schedules)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     schedules: u32,
     /// Show each step of one thread, in IR and PTX: X,Y,Z, and for another block than the first, X,Y,Z@X,Y,Z
     #[arg(long, value_name = "THREAD", value_parser = running::thread_id)]
@@ -58,20 +54,16 @@ pub(crate) struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    target: TargetFlags,
-    #[command(flatten)]
-    limits: RunLimits,
-    #[command(flatten)]
-    ir_limits: IrLimits,
+    case: CaseOptions,
 }
 
 pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
     running::guard_children()?;
-    let mut settings = arguments.limits.settings(arguments.target.words());
-    (settings.run.seed, settings.run.trace) = (arguments.seed, arguments.trace);
+    let mut settings = arguments.case.run.settings(arguments.seed);
+    settings.run.trace = arguments.trace;
     (settings.schedules, settings.gpu) = (arguments.schedules, arguments.gpu);
-    let launch = arguments.launch.apply(&arguments.file, &mut settings)?;
-    let case = running::read_case(&arguments.file, &arguments.ir_limits, &arguments.libraries, &settings)?;
+    let launch = arguments.case.apply_launch(&arguments.file, &mut settings)?;
+    let case = arguments.case.read_case(&arguments.file, &settings)?;
     let trial = Trial::run(&case, launch.as_ref(), &compilers(arguments, &case)?, &settings)?;
     if arguments.json {
         output::print_json(&trial.to_json())?;
@@ -93,7 +85,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
 }
 
 fn compilers(arguments: &Arguments, case: &Case) -> anyhow::Result<Vec<Compiler>> {
-    let mut compilers = arguments.compilers.iter().map(|name| Compiler::find(name)).collect::<Result<Vec<_>, _>>()?;
+    let mut compilers = running::find_compilers(&arguments.compilers)?;
     for path in &arguments.ptx {
         let source = Source::read(path)?;
         compilers.push(Compiler::from_ptx(&source.name, source.text));
@@ -106,8 +98,8 @@ fn compilers(arguments: &Arguments, case: &Case) -> anyhow::Result<Vec<Compiler>
 }
 
 fn options_for_reduce(arguments: &Arguments) -> Vec<String> {
-    let launch = arguments.launch.given.iter().map(|path| ("--launch", path));
-    let files = launch.chain(arguments.libraries.paths.iter().map(|path| ("--link", path)));
+    let launch = arguments.case.launch.iter().map(|path| ("--launch", path));
+    let files = launch.chain(arguments.case.libraries.paths.iter().map(|path| ("--link", path)));
     files.flat_map(|(option, path)| [option.into(), path.display().to_string()]).collect()
 }
 
@@ -119,10 +111,8 @@ fn save(arguments: &Arguments, trial: &Trial, given: Option<&Launch>) -> anyhow:
         output::write(path, &launch.context("no launch was run, so there is none to save")?.to_string())?;
     }
     if let Some(path) = &arguments.save_ptx {
-        output::write(
-            path,
-            reports.iter().find_map(|report| report.ptx.as_ref()).context("no compiler gave PTX to save")?,
-        )?;
+        let ptx = reports.iter().find_map(|report| report.ptx.as_ref());
+        output::write(path, ptx.context("no compiler gave PTX to save")?)?;
     }
     Ok(())
 }

@@ -2,17 +2,16 @@
 
 use std::num::NonZero;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use anyhow::Context;
-use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use warpsmith_campaign::{Assemble, Budget, Campaign, Plan, Progress, Shard};
+use warpsmith_campaign::{Assemble, Budget, Campaign, Plan, Shard};
 use warpsmith_diff::Compiler;
 use warpsmith_smith::Features;
 
 use crate::flags::TargetFlags;
+use crate::meter::Meter;
 use crate::status::Status;
 use crate::{output, summary};
 
@@ -44,7 +43,7 @@ pub(crate) struct Arguments {
     /// Run share I, from 0, of N equal shares of the seeds
     #[arg(long, value_name = "I/N", default_value_t)]
     shard: Shard,
-    /// [default: one for each core]
+    /// How many batches run at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZero<usize>>,
     /// The folder for the findings, the report and the state to resume from
@@ -98,7 +97,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
     }
     let meter = Meter::new()?;
     let campaign = Campaign::run(&arguments.out, &plan, &budget, &|progress| meter.show(progress));
-    meter.bar.finish_and_clear();
+    meter.finish();
     summary::print(&campaign?, &arguments.out, arguments.json)
 }
 
@@ -118,41 +117,4 @@ fn plan(arguments: &Arguments) -> Plan {
         Ptxas::None => Assemble::None,
     };
     plan
-}
-
-/// The live line on a terminal. Findings are also noted where there is none.
-struct Meter {
-    bar: ProgressBar,
-    inconclusive: AtomicU64,
-    findings: AtomicU64,
-}
-
-impl Meter {
-    fn new() -> anyhow::Result<Self> {
-        let style = ProgressStyle::with_template("{spinner} {elapsed_precise}  {human_pos} cases  {wide_msg}")?;
-        let bar = ProgressBar::new_spinner().with_style(style);
-        bar.enable_steady_tick(Duration::from_millis(250));
-        Ok(Meter { bar, inconclusive: 0.into(), findings: 0.into() })
-    }
-
-    fn show(&self, progress: Progress<'_>) {
-        let mut doing = String::new();
-        match progress {
-            Progress::Batch(totals) => {
-                self.bar.inc(totals.cases);
-                self.inconclusive.fetch_add(totals.inconclusive, Relaxed);
-            }
-            Progress::Reducing { compiler, seed } => doing = format!("  reducing seed {seed} under {compiler}"),
-            Progress::Found(finding) => {
-                self.findings.fetch_add(1, Relaxed);
-                self.bar.suspend(|| output::note(format_args!("found {}", summary::headline(finding))));
-            }
-            _ => {}
-        }
-        let cases = self.bar.position() as f64;
-        let rate = cases / self.bar.elapsed().as_secs_f64();
-        let unsure = 100.0 * self.inconclusive.load(Relaxed) as f64 / cases.max(1.0);
-        let findings = self.findings.load(Relaxed);
-        self.bar.set_message(format!("{rate:.0} a second  {findings} new findings  {unsure:.1}% inconclusive{doing}"));
-    }
 }

@@ -4,15 +4,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use warpsmith_diff::{Compiler, Deviation, Reference, Settings};
+use warpsmith_campaign::generator;
+use warpsmith_diff::{Compiler, Reference, Settings};
 use warpsmith_ir::Module;
-use warpsmith_launch::{Launch, Outcome};
+use warpsmith_launch::Launch;
 use warpsmith_smith::{Config, Feature, Features, Mutator};
 
-use crate::flags::TargetFlags;
-use crate::input::{IrLimits, Libraries};
 use crate::output;
-use crate::running::{self, LaunchFile, RunLimits};
+use crate::running::{self, CaseOptions};
 use crate::status::Status;
 
 const EXAMPLES: &str = "\
@@ -49,15 +48,7 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "FILE", conflicts_with = "features")]
     mutate: Option<PathBuf>,
     #[command(flatten)]
-    launch: LaunchFile,
-    #[command(flatten)]
-    libraries: Libraries,
-    #[command(flatten)]
-    target: TargetFlags,
-    #[command(flatten)]
-    limits: RunLimits,
-    #[command(flatten)]
-    ir_limits: IrLimits,
+    case: CaseOptions,
 }
 
 pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
@@ -66,37 +57,31 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
         output::print(Feature::ALL.iter().map(line).collect::<String>())?;
         return Ok(Status::Clean);
     }
-    let compilers = arguments.compilers.iter().map(|name| Compiler::find(name)).collect::<Result<Vec<_>, _>>()?;
-    let mut config = Config::default();
-    (config.features, config.flags) = (arguments.features.unwrap_or_default(), arguments.target.words());
-    config.llvm = compilers.iter().filter_map(Compiler::release).min();
-    let known = compilers.iter().flat_map(Deviation::of).flat_map(|known| &known.avoid);
-    config.avoid = known.map(|set| set.iter().cloned().collect()).collect();
+    let compilers = running::find_compilers(&arguments.compilers)?;
+    let compiler = compilers.first().cloned().unwrap_or_else(Compiler::own);
+    // The seed is the generator's; the expected results come from the first schedule.
+    let settings = arguments.case.run.settings(0);
+    let mut config = generator::config_for(&compilers);
+    (config.features, config.flags) = (arguments.features.unwrap_or_default(), settings.flags.clone());
 
-    let (own, settings) = (Compiler::own(), arguments.limits.settings(arguments.target.words()));
-    let compiler = compilers.first().unwrap_or(&own);
     let (module, mut launch) = match (&arguments.mutate, &arguments.bytes) {
-        (Some(path), _) => variant(arguments, path, &config, compiler, &settings)?,
+        (Some(path), _) => variant(arguments, path, &config, &compiler, &settings)?,
         (None, Some(path)) => {
             let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
             warpsmith_smith::from_bytes(&config, &bytes).map(|case| (case.module, case.launch))?
         }
         (None, None) => warpsmith_smith::generate(&config, arguments.seed).map(|case| (case.module, case.launch))?,
     };
-    let outcome = interpret(&module, &launch, compiler, &settings)?;
+    let outcome = Reference::new(&module, &launch, &compiler, &settings.for_launch(&launch))?.into_outcome();
     launch.clear_expects();
     if outcome.finished() {
         launch.expect_outcome(&outcome);
     } else {
         output::note(format_args!("the launch file has no `expect`: {}", outcome.end));
     }
-    output::write(&arguments.output.with_added_extension("ll"), &module.to_string())?;
-    output::write(&arguments.output.with_added_extension("toml"), &launch.to_string())?;
+    let [ir_path, launch_path] = ["ll", "toml"].map(|extension| arguments.output.with_added_extension(extension));
+    output::write_case((&ir_path, &module.to_string()), (&launch_path, &launch.to_string()))?;
     Ok(if outcome.finished() { Status::Clean } else { Status::Inconclusive })
-}
-
-fn interpret(module: &Module, launch: &Launch, compiler: &Compiler, settings: &Settings) -> anyhow::Result<Outcome> {
-    Ok(Reference::new(module, launch, compiler, &settings.for_launch(launch))?.outcome().clone())
 }
 
 fn variant(
@@ -106,21 +91,17 @@ fn variant(
     compiler: &Compiler,
     settings: &Settings,
 ) -> anyhow::Result<(Module, Launch)> {
-    let stem = fs::canonicalize(arguments.output.with_added_extension("ll")).ok();
+    let existing = fs::canonicalize(arguments.output.with_added_extension("ll")).ok();
     anyhow::ensure!(
-        stem.is_none() || stem != fs::canonicalize(path).ok(),
+        existing.is_none() || existing != fs::canonicalize(path).ok(),
         "the variant would overwrite {}",
         path.display()
     );
-    let case = running::read_case(path, &arguments.ir_limits, &arguments.libraries, settings)?;
-    let given = arguments.launch.read(path)?;
+    let case = arguments.case.read_case(path, settings)?;
+    let given = arguments.case.read_launch(path)?;
     let mut launch = given.map_or_else(|| warpsmith_diff::derive_launch(&case, settings), Ok)?;
     launch.flags.extend_from_slice(&config.flags);
-    let run = |module: &Module, launch: &Launch, steps: Option<u64>| {
-        let mut settings = settings.clone();
-        settings.run.limits.steps = steps.unwrap_or(settings.run.limits.steps);
-        interpret(module, launch, compiler, &settings).ok()
-    };
-    let variant = Mutator::new(case.module(), &launch, &run)?.variant(config, arguments.seed)?;
+    let interpreter = generator::interpreter_for(compiler.clone(), settings.clone());
+    let variant = Mutator::new(case.module(), &launch, &interpreter)?.variant(config, arguments.seed)?;
     Ok((variant.module, variant.launch))
 }

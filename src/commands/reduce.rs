@@ -8,16 +8,15 @@ use std::{fs, thread};
 
 use anyhow::{Context, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
+use warpsmith_diff::system::cores;
 use warpsmith_diff::{Case, Compiler, Job, Settings, quote_all};
 use warpsmith_launch::Launch;
 use warpsmith_reducer::{
     Candidate, Command, CompilerFault, Error, Options, Predicate, Progress, Reduced, reduce_with_progress,
 };
 
-use crate::flags::TargetFlags;
-use crate::input::{IrLimits, Libraries};
 use crate::output;
-use crate::running::{self, LaunchFile, RunLimits};
+use crate::running::{self, CaseOptions};
 use crate::status::Status;
 
 const EXAMPLES: &str = "\
@@ -28,6 +27,8 @@ Examples:
   reduce big.ll --match 'Cannot select' -- llc {} -o /dev/null
   reduce big.ll --test ./interesting.sh            a script written for llvm-reduce";
 
+/// How often the input must fail under a user's command or script, which may not always do the same.
+const COMMAND_CONFIRMATIONS: u32 = 4;
 /// An input that fails sooner than this is run once more to see that it always does.
 const QUICK: Duration = Duration::from_millis(250);
 /// How long a test may go on after `--time`.
@@ -68,19 +69,11 @@ pub(crate) struct Arguments {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
-    #[command(flatten)]
-    launch: LaunchFile,
-    #[command(flatten)]
-    libraries: Libraries,
     /// A command that fails, with {} for the candidate
     #[arg(last = true)]
     command: Vec<OsString>,
     #[command(flatten)]
-    target: TargetFlags,
-    #[command(flatten)]
-    limits: RunLimits,
-    #[command(flatten)]
-    ir_limits: IrLimits,
+    case: CaseOptions,
 }
 
 pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
@@ -88,13 +81,13 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
     let started = Instant::now();
     ensure!(arguments.output != Path::new("-"), "the output must be a file, since it is written again and again");
     arguments.protect_inputs(&arguments.output)?;
-    let mut settings = arguments.limits.settings(arguments.target.words());
-    settings.run.seed = arguments.seed;
+    let settings = arguments.case.run.settings(arguments.seed);
     let mut options = Options::default();
-    options.jobs = arguments.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-    let (reduced, command) = match arguments.test.is_some() || !arguments.command.is_empty() {
-        true => under_command(arguments, &settings, options)?,
-        false => under_compiler(arguments, &settings, options)?,
+    options.jobs = arguments.jobs.map_or_else(cores, NonZeroUsize::get);
+    let (reduced, command) = if arguments.test.is_some() || !arguments.command.is_empty() {
+        under_command(arguments, &settings, options)?
+    } else {
+        under_compiler(arguments, &settings, options)?
     };
     show(arguments, &reduced, &command, started.elapsed())?;
     Ok(Status::Clean)
@@ -106,8 +99,8 @@ impl Arguments {
     }
 
     fn protect_inputs(&self, output: &Path) -> anyhow::Result<()> {
-        let launch = self.launch.given.clone().unwrap_or_else(|| self.file.with_extension("toml"));
-        let inputs = [&self.file, &launch].into_iter().chain(&self.libraries.paths).chain(&self.test);
+        let launch = self.case.launch.clone().unwrap_or_else(|| self.file.with_extension("toml"));
+        let inputs = [&self.file, &launch].into_iter().chain(&self.case.libraries.paths).chain(&self.test);
         let mut inputs = inputs.filter_map(|input| fs::canonicalize(input).ok());
         let is_input = fs::canonicalize(output).is_ok_and(|output| inputs.any(|input| input == output));
         ensure!(!is_input, "{} is an input, and would be overwritten; choose another output with -o", output.display());
@@ -120,29 +113,30 @@ fn under_command(
     settings: &Settings,
     mut options: Options,
 ) -> anyhow::Result<(Reduced, String)> {
-    let case = running::read_case(&arguments.file, &arguments.ir_limits, &arguments.libraries, settings)?;
-    let input =
-        match arguments.launch.given.is_some().then(|| arguments.launch.read(&arguments.file)).transpose()?.flatten() {
-            Some(launch) => Candidate::with_launch(case.module().clone(), launch),
-            None => Candidate::new(case.module().clone()),
-        };
+    let case = arguments.case.read_case(&arguments.file, settings)?;
+    let launch = if arguments.case.launch.is_some() { arguments.case.read_launch(&arguments.file)? } else { None };
+    let input = match launch {
+        Some(launch) => Candidate::with_launch(case.module().clone(), launch),
+        None => Candidate::new(case.module().clone()),
+    };
     let (words, limit) = (arguments.command.clone(), settings.time_limit);
     let command = match (&arguments.test, &arguments.text) {
-        (Some(script), _) => {
-            let script =
-                if script.is_file() && script.is_relative() { Path::new(".").join(script) } else { script.clone() };
-            let script: PathBuf = script.components().collect();
-            Command::script([&[script.into()], &arguments.test_arguments[..]].concat(), limit)
-        }
+        (Some(script), _) => Command::script([&[as_program(script)], &arguments.test_arguments[..]].concat(), limit),
         (None, Some(text)) => Command::printing(words, text, limit),
         (None, None) => Command::failing(words, &input, limit)?,
     };
     output::note(format_args!("keeping: {}", command.describe()));
-    (options.confirmations, options.interpreter.run) = (4, settings.run);
+    (options.confirmations, options.interpreter.run) = (COMMAND_CONFIRMATIONS, settings.run);
     let reduced = shrink(arguments, input, &command, &options)?;
     let words: Vec<String> =
         command.words(arguments.output.as_os_str()).iter().map(|word| word.to_string_lossy().into_owned()).collect();
     Ok((reduced, quote_all(&words)))
+}
+
+/// A script in the working folder gets `./`, or it would be looked for on `PATH`.
+fn as_program(script: &Path) -> OsString {
+    let program = if script.is_file() { Path::new(".").join(script) } else { script.to_owned() };
+    program.components().collect::<PathBuf>().into()
 }
 
 fn under_compiler(
@@ -150,9 +144,9 @@ fn under_compiler(
     settings: &Settings,
     mut options: Options,
 ) -> anyhow::Result<(Reduced, String)> {
-    let launch = arguments.launch.read(&arguments.file)?;
+    let launch = arguments.case.read_launch(&arguments.file)?;
     let for_launch = launch.as_ref().map_or_else(|| settings.clone(), |launch| settings.for_launch(launch));
-    let case = running::read_case(&arguments.file, &arguments.ir_limits, &arguments.libraries, &for_launch)?;
+    let case = arguments.case.read_case(&arguments.file, &for_launch)?;
     let started = Instant::now();
     let mut fault = first_fault(arguments, &case, launch.as_ref(), settings)?;
     let name = fault.compiler().name().to_owned();
@@ -181,17 +175,13 @@ fn first_fault(
     launch: Option<&Launch>,
     settings: &Settings,
 ) -> anyhow::Result<CompilerFault> {
-    let named = arguments.compilers.iter().map(|name| Compiler::find(name)).collect::<Result<Vec<_>, _>>()?;
+    let named = running::find_compilers(&arguments.compilers)?;
     let mut first = None;
     for compiler in if named.is_empty() { Compiler::installed() } else { named } {
         match CompilerFault::find(case, launch, &compiler, settings) {
             Ok(mut fault) => {
-                output::note(format_args!(
-                    "{} gives {}: {}",
-                    compiler.name(),
-                    fault.report().verdict,
-                    fault.report().message
-                ));
+                let report = fault.report();
+                output::note(format_args!("{} gives {}: {}", compiler.name(), report.verdict, report.message));
                 if fault.require_text(arguments.text.as_deref().unwrap_or_default()) {
                     first.get_or_insert(fault);
                 }
@@ -248,10 +238,9 @@ fn shrink(
 
 fn save(arguments: &Arguments, best: &Candidate) -> anyhow::Result<()> {
     match best.launch() {
-        Some(launch) => output::write_together([
-            (&arguments.launch_output(), &launch.to_string()),
-            (&arguments.output, best.text()),
-        ]),
+        Some(launch) => {
+            output::write_case((&arguments.output, best.text()), (&arguments.launch_output(), &launch.to_string()))
+        }
         None => output::write(&arguments.output, best.text()),
     }
 }

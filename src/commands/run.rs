@@ -9,10 +9,9 @@ use warpsmith_diff::{
 };
 use warpsmith_launch::{BufferOutcome, End, Launch, Outcome, ThreadId, Unmet};
 
-use crate::flags::TargetFlags;
-use crate::input::{IrLimits, Libraries, Source};
+use crate::input::Source;
 use crate::output;
-use crate::running::{self, LaunchFile, RunLimits};
+use crate::running::{self, CaseOptions};
 use crate::status::Status;
 
 const SHOWN_ELEMENTS: usize = 64;
@@ -32,10 +31,6 @@ Examples:
 pub(crate) struct Arguments {
     /// A .ll, .bc, .cu or .ptx file
     file: PathBuf,
-    #[command(flatten)]
-    launch: LaunchFile,
-    #[command(flatten)]
-    libraries: Libraries,
     /// Picks the schedule, and the inputs of a derived launch
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -49,11 +44,7 @@ pub(crate) struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    target: TargetFlags,
-    #[command(flatten)]
-    limits: RunLimits,
-    #[command(flatten)]
-    ir_limits: IrLimits,
+    case: CaseOptions,
 }
 
 /// A finished run, and the text that its lines refer to.
@@ -64,12 +55,12 @@ struct Run {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
-    let mut settings = arguments.limits.settings(arguments.target.words());
-    (settings.run.seed, settings.run.trace) = (arguments.seed, arguments.trace);
     if arguments.gpu {
         running::guard_children()?;
     }
-    let launch = arguments.launch.apply(&arguments.file, &mut settings)?;
+    let mut settings = arguments.case.run.settings(arguments.seed);
+    settings.run.trace = arguments.trace;
+    let launch = arguments.case.apply_launch(&arguments.file, &mut settings)?;
     let is_ptx = arguments.file.extension().is_some_and(|extension| extension == "ptx" || extension == "s");
     let Run { launch, outcome, text } =
         if is_ptx { emulate(arguments, launch, &settings) } else { interpret(arguments, launch, &settings) }?;
@@ -96,11 +87,9 @@ fn emulate(arguments: &Arguments, launch: Option<Launch>, settings: &Settings) -
     let source = Source::read(&arguments.file)?;
     let program =
         Program::parse(&source.text).map_err(|error| source.error_at(error.line, error.column, &error.message))?;
-    let mut launch = launch.map_or_else(|| derive_ptx_launch(&program, settings).map(derived), Ok)?;
+    let launch = launch.map_or_else(|| derive_ptx_launch(&program, settings).map(derived), Ok)?;
     let outcome = if arguments.gpu {
-        let kernels: Vec<&str> = program.kernels().collect();
-        launch.kernel = Some(kernels[launch.pick_kernel(&kernels)?].into());
-        run_on_gpu(&source.text, &launch, USUAL_LEVEL, settings)?
+        on_card(&source.text, &program.kernels().collect::<Vec<_>>(), &launch, settings)?
     } else {
         run_ptx(&program, &launch, settings)?
     };
@@ -108,17 +97,22 @@ fn emulate(arguments: &Arguments, launch: Option<Launch>, settings: &Settings) -
 }
 
 fn interpret(arguments: &Arguments, launch: Option<Launch>, settings: &Settings) -> anyhow::Result<Run> {
-    let case = running::read_case(&arguments.file, &arguments.ir_limits, &arguments.libraries, settings)?;
-    let mut launch = launch.map_or_else(|| derive_launch(&case, settings).map(derived), Ok)?;
+    let case = arguments.case.read_case(&arguments.file, settings)?;
+    let launch = launch.map_or_else(|| derive_launch(&case, settings).map(derived), Ok)?;
     let outcome = if arguments.gpu {
         let ptx = Compiler::own().compile(&case, settings)?.map_err(|failure| anyhow::anyhow!(failure.message))?;
         let kernels: Vec<&str> = case.module().kernels().into_iter().map(|kernel| case.module().name(kernel)).collect();
-        launch.kernel = Some(kernels[launch.pick_kernel(&kernels)?].into());
-        run_on_gpu(&ptx, &launch, USUAL_LEVEL, settings)?
+        on_card(&ptx, &kernels, &launch, settings)?
     } else {
         run_ir(&case, &launch, settings)?
     };
     Ok(Run { launch, outcome, text: case.text().into() })
+}
+
+fn on_card(ptx: &str, kernels: &[&str], launch: &Launch, settings: &Settings) -> anyhow::Result<Outcome> {
+    let mut launch = launch.clone();
+    launch.kernel = Some(kernels[launch.pick_kernel(kernels)?].into());
+    Ok(run_on_gpu(ptx, &launch, USUAL_LEVEL, settings)?)
 }
 
 fn to_json(outcome: &Outcome, unmet: &[Unmet]) -> Value {

@@ -6,11 +6,15 @@ use warpsmith_diff::{Installed, survey};
 use crate::output;
 use crate::status::Status;
 
+const EXAMPLES: &str = "\
+None of them is needed to compile, run, fuzz or reduce with the own back end.
+
+Example:
+  CUDA_PATH=/opt/cuda warpsmith tools";
+
 /// List the outside tools that were found, and how to get the missing ones
 #[derive(clap::Args)]
-#[command(
-    after_help = "None of them is needed to compile, run, fuzz or reduce with the own back end.\n\nExample:\n  CUDA_PATH=/opt/cuda warpsmith tools"
-)]
+#[command(after_help = EXAMPLES)]
 pub(crate) struct Arguments {
     /// Print one JSON object
     #[arg(long)]
@@ -22,7 +26,8 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
     if arguments.json {
         let object = |tool: &Installed| {
             let path = tool.path.as_ref().map(|path| path.display().to_string());
-            json!({ "name": tool.name, "path": path, "version": tool.version, "purpose": tool.purpose, "advice": tool.advice })
+            let Installed { name, version, purpose, advice, .. } = tool;
+            json!({ "name": name, "path": path, "version": version, "purpose": purpose, "advice": advice })
         };
         output::print_json(&json!({ "tools": tools.iter().map(object).collect::<Vec<_>>() }))?;
         return Ok(Status::Clean);

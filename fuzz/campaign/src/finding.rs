@@ -43,7 +43,7 @@ pub struct Finding {
     pub(crate) ptx_lines: Vec<u32>,
 }
 
-/// A reduced case with the report on it, before it is written down.
+/// A reduced case with the report of a whole [`check`](warpsmith_diff::check) on it, before it is written down.
 pub(crate) struct Specimen<'a> {
     pub(crate) case: Case,
     pub(crate) launch: Launch,
@@ -120,6 +120,7 @@ impl Finding {
         let settings = Settings::default().for_launch(launch);
         let ptx = report.ptx.as_deref().unwrap_or_default();
         let wrong_line = self.ptx_lines.first().and_then(|&line| ptx.lines().nth((line as usize).checked_sub(1)?));
+        let processor = launch.flags.iter().rev().find_map(|flag| Some(flag.split_once("mcpu=")?.1));
         templates::REPORT.render(&serde_json::json!({
             "finding": self,
             "ir": case.text(),
@@ -128,7 +129,7 @@ impl Finding {
             "log": if let Evidence::Tool(failure) = &report.evidence { failure.log.as_str() } else { "" },
             "command": compiler.command_line(case, &settings, IR)?,
             "flags": launch.flags.join(" "),
-            "ptxas_flags": launch.flags.iter().filter_map(|flag| Some(format!("-arch={}", flag.split_once("mcpu=")?.1))).next_back().unwrap_or_default(),
+            "ptxas_flags": processor.map(|name| format!("-arch={name}")).unwrap_or_default(),
             "is_llc": compiler.family() == Family::Llc,
             "wrong_opcode": wrong_line.and_then(|line| line.split_whitespace().find(|word| !word.starts_with('@'))),
             "ptxas": Ptxas::find().and_then(|ptxas| ptxas.version()),

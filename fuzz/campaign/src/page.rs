@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::campaign::Sample;
 use crate::corpus::{Replay, Standing};
+use crate::timeline::Sample;
 use crate::{Campaign, Error, Finding, finding, store, templates};
 
 const PAGE: &str = "report.html";
 /// The size of a plot, in the units of its SVG.
-const PLOT: (f64, f64) = (300.0, 100.0);
+const PLOT_WIDTH: f64 = 300.0;
+const PLOT_HEIGHT: f64 = 100.0;
 
 #[derive(Serialize)]
 struct Line<'a> {
@@ -41,7 +42,7 @@ impl Campaign {
                 replay.results.iter().filter(|result| matches!(result.standing, Standing::New | Standing::Fixed));
             json!({ "counts": replay.counts(), "changed": results.collect::<Vec<_>>() })
         };
-        let timeline = &self.state.timeline;
+        let timeline = self.state.timeline.samples();
         let page = templates::PAGE.render(&json!({
             "plan": self.state.plan,
             "totals": self.state.totals,
@@ -81,10 +82,10 @@ fn lines<'a>(text: &'a str, guilty: &[u32]) -> Vec<Line<'a>> {
 fn plot(title: &'static str, timeline: &[Sample], count: fn(&Sample) -> usize) -> Plot {
     let highest = timeline.iter().map(count).max().unwrap_or(0);
     let end = timeline.last().map_or(0.0, |sample| sample.seconds).max(f64::MIN_POSITIVE);
-    let (mut points, mut level) = (format!("0,{}", PLOT.1), PLOT.1);
+    let (mut points, mut level) = (format!("0,{PLOT_HEIGHT}"), PLOT_HEIGHT);
     for sample in timeline {
-        let x = sample.seconds / end * PLOT.0;
-        let y = PLOT.1 * (1.0 - count(sample) as f64 / highest.max(1) as f64);
+        let x = sample.seconds / end * PLOT_WIDTH;
+        let y = PLOT_HEIGHT * (1.0 - count(sample) as f64 / highest.max(1) as f64);
         points += &format!(" {x:.1},{level:.1} {x:.1},{y:.1}");
         level = y;
     }

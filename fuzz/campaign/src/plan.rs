@@ -1,7 +1,6 @@
 //! Which cases a campaign has, and how much of it to run now.
 
 use std::fmt;
-use std::num::NonZero;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -10,9 +9,13 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use warpsmith_diff::Settings;
+use warpsmith_diff::system::cores;
 
 /// So many consecutive seeds share their flags, and one run of an outside compiler.
 pub(crate) const BATCH: u64 = 128;
+/// A merge lists the shards that it lacks, so their number has a bound.
+const MAX_SHARDS: u64 = 1 << 20;
 
 /// All that decides which cases there are. It is stored with the campaign, and a resumed run must have the same.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -96,7 +99,7 @@ impl FromStr for Shard {
         let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
         let shard = numbers.map(|(index, count)| Shard { index, count });
         let refusal = || crate::Error::Usage(format!("`{text}` is no shard: give I/N, with I from 0 to N - 1"));
-        shard.filter(|shard| shard.index < shard.count && shard.count <= 1 << 20).ok_or_else(refusal)
+        shard.filter(|shard| shard.index < shard.count && shard.count <= MAX_SHARDS).ok_or_else(refusal)
     }
 }
 
@@ -141,8 +144,8 @@ impl Default for Budget {
         Budget {
             cases: None,
             time: None,
-            jobs: std::thread::available_parallelism().map_or(1, NonZero::get),
-            compiler_time: Duration::from_secs(60),
+            jobs: cores(),
+            compiler_time: Settings::default().time_limit,
             cancel: Arc::default(),
         }
     }

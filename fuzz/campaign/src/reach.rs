@@ -26,12 +26,6 @@ impl Reach {
         self.opcodes.extend(other.opcodes);
     }
 
-    pub(crate) fn note_opcode(&mut self, opcode: &str) {
-        if !self.opcodes.contains(opcode) {
-            self.opcodes.insert(opcode.to_owned());
-        }
-    }
-
     /// Against all that the generator can make.
     pub(crate) fn of_ir(&self) -> Coverage {
         let (reached, missed) = warpsmith_smith::repertoire().into_iter().partition(|name| self.traits.contains(name));

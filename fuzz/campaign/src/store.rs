@@ -1,11 +1,11 @@
 //! Files and folders that appear whole or not at all, and formats that carry a version.
 
 use std::fs::{self, File};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use warpsmith_diff::system::replace_file;
 
 use crate::Error;
 
@@ -44,12 +44,7 @@ pub(crate) fn json(value: &impl Serialize) -> String {
 
 pub(crate) fn write(folder: &Path, name: &str, text: &str) -> Result<(), Error> {
     let path = folder.join(name);
-    let replace = || {
-        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        file.as_file_mut().write_all(text.as_bytes())?;
-        file.persist(&path).map(drop).map_err(|refusal| refusal.error)
-    };
-    replace().map_err(Error::io("write", &path))
+    replace_file(&path, text).map_err(Error::io("write", &path))
 }
 
 /// Makes the new folder `parent/name` with these files in it.
@@ -94,9 +89,11 @@ pub(crate) fn lock(folder: &Path) -> Result<File, Error> {
 
 /// A name for a new folder in `parent`, from the first words of `text`.
 pub(crate) fn free_name(parent: &Path, text: &str) -> String {
+    const MAX_WORDS: usize = 9;
+    const MAX_LENGTH: usize = 64;
     let words = text.split(|character: char| !character.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    let mut stem = words.take(9).collect::<Vec<_>>().join("-").to_ascii_lowercase();
-    stem.truncate(64);
+    let mut stem = words.take(MAX_WORDS).collect::<Vec<_>>().join("-").to_ascii_lowercase();
+    stem.truncate(MAX_LENGTH);
     let numbered = (2..).map(|number| format!("{stem}-{number}"));
     std::iter::once(stem.clone()).chain(numbered).find(|name| !parent.join(name).exists()).unwrap_or_default()
 }

@@ -72,6 +72,7 @@ impl Case {
 
     /// Adds what the module uses of each library, `.ll` or `.bc`, and then of libdevice if a toolkit is found.
     pub fn link(&mut self, libraries: &[PathBuf]) -> Result<(), Error> {
+        // The text must be fixed before the module grows, or it would hold the libraries too.
         self.text();
         let (own, defined) = (self.own_definitions(), count_defined(&self.module));
         link_libraries(&mut self.module, libraries)?;
@@ -139,7 +140,8 @@ pub fn link_libraries(module: &mut Module, libraries: &[PathBuf]) -> Result<(), 
     link_files(module, libraries)?;
     let wants_libdevice =
         module.order.iter().any(|&global| module.name(global).starts_with("__nv_") && !module.is_defined(global));
-    link_files(module, wants_libdevice.then(|| Toolkit::find()?.libdevice()).flatten().as_slice())
+    let libdevice = if wants_libdevice { Toolkit::find().and_then(|toolkit| toolkit.libdevice()) } else { None };
+    link_files(module, libdevice.as_slice())
 }
 
 fn link_files(module: &mut Module, paths: &[PathBuf]) -> Result<(), Error> {

@@ -17,6 +17,7 @@
 //!
 //! A false alarm costs more than a miss, so doubt gives [`Verdict::Inconclusive`], with its reason.
 
+mod built;
 mod case;
 mod check;
 mod compiler;
@@ -26,13 +27,16 @@ mod judge;
 mod known;
 mod native;
 mod report;
+mod run;
 mod settings;
+#[doc(hidden)]
+pub mod system;
 mod tools;
 mod trial;
 
 pub use case::{Case, link_libraries};
-pub use check::{check, run_ir, run_ptx};
-pub use compiler::{Compiler, Failure, Family, Ptxas, quote_all, signature_of};
+pub use check::check;
+pub use compiler::{Compiler, Failure, Family, Ptxas, Translation, quote_all, signature_of};
 pub use derive::{derive_launch, derive_ptx_launch};
 pub use error::Error;
 pub use judge::{Mismatch, Reference};
@@ -40,6 +44,7 @@ pub use known::Deviation;
 pub use native::gpu::run_on_gpu;
 pub use native::serve_if_helper;
 pub use report::{Evidence, FunctionReport, Report, Verdict, explain_run};
+pub use run::{run_ir, run_ptx};
 pub use settings::Settings;
 pub use tools::{Exit, Finished, Installed, Job, LlvmTool, Toolkit, is_bitcode, library_text, read_bitcode, survey};
 pub use trial::{Trial, TrialResult};

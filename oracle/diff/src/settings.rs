@@ -8,6 +8,7 @@ use warpsmith_codegen::{Options, Target};
 use warpsmith_ir::Module;
 use warpsmith_launch::{Launch, RunOptions};
 
+use crate::tools::DEFAULT_TIME_LIMIT;
 use crate::{Error, Job};
 
 /// Start from `Settings::default()`.
@@ -36,7 +37,7 @@ impl Default for Settings {
             flags: Vec::new(),
             run: RunOptions::default(),
             schedules: 3,
-            time_limit: Duration::from_secs(60),
+            time_limit: DEFAULT_TIME_LIMIT,
             ptxas: true,
             gpu: false,
             cancel: None,
@@ -65,14 +66,12 @@ impl Settings {
 
     /// The flags that count.
     pub fn distinct_flags(&self) -> Vec<String> {
-        let is_last =
-            |index: usize, flag: &str| self.flags[index + 1..].iter().all(|later| flag_name(later) != flag_name(flag));
-        self.flags
-            .iter()
-            .enumerate()
-            .filter(|(index, flag)| is_last(*index, flag))
-            .map(|(_, flag)| flag.clone())
-            .collect()
+        let mut distinct: Vec<String> = Vec::new();
+        for flag in &self.flags {
+            distinct.retain(|earlier| flag_name(earlier) != flag_name(flag));
+            distinct.push(flag.clone());
+        }
+        distinct
     }
 
     /// What the flags say of `module`. A flag that only another compiler knows is passed over.

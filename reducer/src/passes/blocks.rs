@@ -32,9 +32,7 @@ fn edit_functions(
         let signature = draft.module.globals[function].signature();
         let Some((cx, body)) = draft.body(function) else { continue };
         let result = signature.and_then(|it| cx.as_function(cx.signature(it).ty)).map_or(Type::VOID, |ty| ty.result);
-        let mut chosen = EntitySet::new();
-        sites.iter().for_each(|site| _ = chosen.insert(site.1));
-        change(cx, body, result, &chosen);
+        change(cx, body, result, &edit::set_of(sites.iter().map(|site| site.1)));
         body.remove_unreachable_blocks(cx);
     }
     edit::sweep(draft);
@@ -99,11 +97,9 @@ pub(super) fn blocks(search: &mut Search) -> Outcome {
         |_, body: &Body, block| body.terminator(block).is_some_and(|inst| matches!(body[inst].op, Op::Br | Op::Resume));
     search.shrink(sites(search.draft(), leaves), |draft, sites| {
         edit_functions(draft, sites, |cx, body, result, chosen| {
-            body.order
-                .clone()
-                .into_iter()
-                .filter(|&block| chosen.contains(block))
-                .for_each(|block| redirect(cx, body, block, None, result));
+            for block in body.order.clone().into_iter().filter(|&block| chosen.contains(block)) {
+                redirect(cx, body, block, None, result);
+            }
         });
     })
 }

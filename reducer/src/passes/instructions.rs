@@ -10,6 +10,9 @@ use crate::ports::{Ports, constant_of};
 use crate::run::Trace;
 use crate::search::Search;
 
+/// How many values are tried in the place of one result.
+const MAX_STAND_INS: usize = 3;
+
 fn remove_to_zero(draft: &mut Draft, doomed: &[Site]) {
     for (function, doomed) in by_function(doomed) {
         if let Some((cx, body)) = draft.body(function) {
@@ -93,8 +96,6 @@ fn stand_ins(cx: &Context, body: &Body, inst: Inst, stored: Option<Value>) -> Ve
     values
 }
 
-const MAX_STAND_INS: usize = 3;
-
 /// For each load, the value of the last store before it in the text through the same pointer.
 fn last_stored(body: &Body) -> SecondaryMap<Inst, Option<Value>> {
     let (mut memory, mut stored) = (rustc_hash::FxHashMap::default(), SecondaryMap::new());
@@ -127,10 +128,9 @@ pub(super) fn forward(search: &mut Search) -> Outcome {
                 let Some((cx, body)) = draft.body(function) else { continue };
                 let (stored, mut replacements) = (last_stored(body), Replacements::default());
                 for &(_, inst) in doomed {
-                    stand_ins(cx, body, inst, stored[inst])
-                        .get(choice)
-                        .into_iter()
-                        .for_each(|&value| replacements.insert(inst, value));
+                    if let Some(&value) = stand_ins(cx, body, inst, stored[inst]).get(choice) {
+                        replacements.insert(inst, value);
+                    }
                 }
                 replacements.apply(body);
             }

@@ -5,7 +5,8 @@ use warpsmith_ir::{Global, InstData, Op, Type, Value};
 
 use super::Outcome;
 use crate::candidate::Draft;
-use crate::edit::{self, Reshape};
+use crate::edit;
+use crate::reshape::Reshape;
 use crate::search::Search;
 
 /// Replaces all the code by one function for each different instruction. The compiler then names the guilty one.

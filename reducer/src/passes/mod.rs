@@ -1,13 +1,15 @@
 //! The passes. Each proposes edits; [`Search`] drops what is invalid or no simpler, and tests the rest.
 
 mod blocks;
-mod calls;
 mod globals;
+mod initializers;
+mod inline;
 mod instructions;
 mod isolate;
 mod launch;
 mod names;
 mod operands;
+mod signatures;
 mod trimmings;
 mod types;
 mod window;
@@ -61,19 +63,19 @@ pub(crate) const LADDER: &[Pass] = &[
     any("branches", blocks::branches),
     any("blocks", blocks::blocks),
     any("straight paths", blocks::merge),
-    any("inlining", calls::inline),
-    compiled("early returns", calls::return_early),
+    any("inlining", inline::inline),
+    compiled("early returns", signatures::return_early),
     any("forwarding", instructions::forward),
     any("constant results", instructions::to_constants),
 ];
 
 /// What takes out no instructions. It waits while the ladder still does, since there is less to try after that.
 pub(crate) const POLISH: &[Pass] = &[
-    any("unused parameters", calls::unused_parameters),
+    any("unused parameters", signatures::unused_parameters),
     any("trimmings", trimmings::trimmings),
-    any("initializers", globals::initializers),
+    any("initializers", initializers::initializers),
     any("types", types::types),
-    any("parameters and results", calls::parameters_and_results),
+    any("parameters and results", signatures::parameters_and_results),
     any("operands", operands::operands),
     launched("buffers", launch::buffers),
     launched("numbers", launch::numbers),

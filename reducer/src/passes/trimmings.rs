@@ -174,32 +174,33 @@ fn find(module: &Module) -> Vec<Trimming> {
 
 pub(super) fn trimmings(search: &mut Search) -> Outcome {
     search.shrink(find(&search.draft().module), |draft, trimmings| {
-        let module = &mut draft.module;
-        for &trimming in trimmings {
-            match trimming {
-                Trimming::SourceName => module.source_filename = None,
-                Trimming::DataLayout => module.data_layout = None,
-                Trimming::Assembly(line) => module.assembly.retain(|&other| other != line),
-                Trimming::Listed(name, node) => {
-                    module
-                        .named_metadata
-                        .iter_mut()
-                        .filter(|list| list.name == name)
-                        .for_each(|list| list.nodes.retain(|&other| other != node));
-                }
-                Trimming::Field(node, name) => {
-                    if let MetaData::Record { fields, .. } = &mut module.metadata[node] {
-                        fields.retain(|field| field.0 != name);
-                    }
-                }
-                Trimming::Global(global, what) => trim_global(module, global, what),
-                Trimming::Inst(function, inst, what) => {
-                    module.bodies[function].iter_mut().for_each(|body| trim_inst(&mut module.cx, &mut body[inst], what))
-                }
+        trimmings.iter().for_each(|&trimming| trim(&mut draft.module, trimming));
+        draft.module.named_metadata.retain(|list| !list.nodes.is_empty());
+    })
+}
+
+fn trim(module: &mut Module, trimming: Trimming) {
+    match trimming {
+        Trimming::SourceName => module.source_filename = None,
+        Trimming::DataLayout => module.data_layout = None,
+        Trimming::Assembly(line) => module.assembly.retain(|&other| other != line),
+        Trimming::Listed(name, node) => {
+            for list in module.named_metadata.iter_mut().filter(|list| list.name == name) {
+                list.nodes.retain(|&other| other != node);
             }
         }
-        module.named_metadata.retain(|list| !list.nodes.is_empty());
-    })
+        Trimming::Field(node, name) => {
+            if let MetaData::Record { fields, .. } = &mut module.metadata[node] {
+                fields.retain(|field| field.0 != name);
+            }
+        }
+        Trimming::Global(global, what) => trim_global(module, global, what),
+        Trimming::Inst(function, inst, what) => {
+            if let Some(body) = &mut module.bodies[function] {
+                trim_inst(&mut module.cx, &mut body[inst], what);
+            }
+        }
+    }
 }
 
 fn trim_signature(cx: &mut Context, signature: &mut SignatureData, part: Part) {
@@ -257,16 +258,15 @@ fn trim_inst(cx: &mut Context, data: &mut InstData, what: OfInst) {
         (OfInst::Location, _) => data.debug_location = None,
         (OfInst::Attachment(kind), _) => detach(cx, &mut data.attachments, kind),
         (OfInst::Signature(part), op) => {
-            op.signature_mut()
-                .into_iter()
-                .for_each(|it| *it = edit::changed(cx, *it, |cx, signature| trim_signature(cx, signature, part)));
+            if let Some(signature) = op.signature_mut() {
+                *signature = edit::changed(cx, *signature, |cx, data| trim_signature(cx, data, part));
+            }
         }
         (OfInst::Bundles, _) => {
             data.operands.truncate(1 + data.arguments(cx).len());
-            data.op
-                .signature_mut()
-                .into_iter()
-                .for_each(|it| *it = edit::changed(cx, *it, |_, signature| signature.bundles.clear()));
+            if let Some(signature) = data.op.signature_mut() {
+                *signature = edit::changed(cx, *signature, |_, data| data.bundles.clear());
+            }
         }
         (OfInst::Atomicity | OfInst::TailMarker, _) => {}
     }

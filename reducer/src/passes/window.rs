@@ -20,10 +20,16 @@ use crate::run::{Event, Trace};
 use crate::search::Search;
 use crate::{Error, edit};
 
-/// The events in a long window, and how many such are tried.
-const LONG: (usize, usize) = (400, 48);
+struct Windows {
+    /// The events in each.
+    length: usize,
+    /// How many are tried.
+    most: usize,
+}
+
+const LONG: Windows = Windows { length: 400, most: 48 };
 /// A window must be smaller than the case, so a small case with a loop also gets short ones.
-const SHORT: (usize, usize) = (12, 16);
+const SHORT: Windows = Windows { length: 12, most: 16 };
 const SMALL_CASE: u64 = 60;
 
 pub(super) fn windows(search: &mut Search) -> Outcome {
@@ -36,7 +42,7 @@ pub(super) fn windows(search: &mut Search) -> Outcome {
 }
 
 /// Neighbours overlap, so that no short chain is cut in both. Those that bring a new instruction go first.
-fn stretches(trace: &Trace, (length, most): (usize, usize)) -> Vec<Range<usize>> {
+fn stretches(trace: &Trace, Windows { length, most }: Windows) -> Vec<Range<usize>> {
     let starts = (0..trace.events.len()).step_by(length - length.isqrt() * 2);
     let mut windows: Vec<Range<usize>> = starts.map(|start| start..trace.events.len().min(start + length)).collect();
     windows.sort_by_cached_key(|window| !window.clone().any(|position| trace.is_first(position)));
@@ -77,6 +83,7 @@ fn replay(draft: &mut Draft, trace: &Trace, window: Range<usize>) {
         draft.module.globals[old].signature().map(|signature| draft.module.cx.signature(signature).function);
     edit::change_signature(&mut draft.module, kernel, |cx, signature| {
         signature.convention = CallingConvention::PtxKernel;
+        // Named attributes, such as the mode of floats, carry over; keywords make promises of the old body.
         signature.function = cx.filter_attributes(inherited.unwrap_or_default(), |key| key.contains(['-', '_']));
     });
     let mut fresh = Launch::default();

@@ -1,5 +1,5 @@
-//! The number of tests against the size of the input. With `--nocapture` it prints the counts, and `LARGEST=100000` adds
-//! a size that takes a minute in a debug build.
+//! The number of tests against the size of the input. With `--nocapture` it prints the counts, and `LARGEST=100000`
+//! adds a size that takes a minute in a debug build.
 
 use std::fmt::Write;
 

@@ -24,12 +24,7 @@ pub fn add(root: &Path, finding: &Finding, origin: Option<&str>) -> Result<PathB
     for entry in if root.exists() { read(root)? } else { Vec::new() } {
         let is_same_bug = entry.signature.as_ref() == Some(&finding.signature)
             && entry.verdicts.get(&culprit) == Some(&finding.verdict);
-        let text = if entry.is_cuda() {
-            String::new()
-        } else {
-            store::read(&entry.folder.join(&entry.program)).unwrap_or_default()
-        };
-        if is_same_bug || warpsmith_ir::parse(&text).is_ok_and(|module| module.to_string() == printed) {
+        if is_same_bug || has_module(&entry, &printed) {
             return Err(Error::Duplicate { existing: root.join(entry.name) });
         }
     }
@@ -47,4 +42,10 @@ pub fn add(root: &Path, finding: &Finding, origin: Option<&str>) -> Result<PathB
     let files = [(IR, store::read(&ir)?), (LAUNCH, store::read(&launch_file)?), (ENTRY, record)];
     let parent = root.join("findings");
     store::write_folder(&parent, &finding.free_name(&parent), &files)
+}
+
+/// Whether the IR of `entry` prints as `printed`.
+fn has_module(entry: &Entry, printed: &str) -> bool {
+    let text = store::read(&entry.folder.join(&entry.program));
+    text.is_ok_and(|text| warpsmith_ir::parse(&text).is_ok_and(|module| module.to_string() == printed))
 }

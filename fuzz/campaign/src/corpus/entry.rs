@@ -1,20 +1,18 @@
 //! One case of a corpus, and its `entry.toml`.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use warpsmith_diff::{Case, Compiler, Family, Settings, Verdict};
+use warpsmith_diff::{Compiler, Family, Verdict};
 use warpsmith_launch::Launch;
 use warpsmith_smith::Traits;
 
+use super::read_launch;
 use crate::store::{self, Versioned};
 use crate::{Error, finding};
 
 pub(super) const ENTRY: &str = "entry.toml";
-/// Deeper than this, a folder is taken for a cycle of links.
-const MAX_DEPTH: usize = 32;
 
 /// A case and what is expected of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,6 +79,10 @@ impl Entry {
         }
     }
 
+    pub(super) fn placed(self, name: String, folder: &Path) -> Entry {
+        Entry { name, folder: folder.to_owned(), ..self }
+    }
+
     /// The verdict that `compiler` is known to get, or `None` if the case says nothing of it.
     ///
     /// A release of llc that is not listed takes after the nearest older one that is, if there is one. Any other
@@ -105,50 +107,10 @@ impl Entry {
         path.exists().then(|| read_launch(&path)).transpose()
     }
 
-    fn open(folder: &Path) -> Result<Entry, Error> {
+    pub(super) fn open(folder: &Path) -> Result<Entry, Error> {
         let path = folder.join(ENTRY);
         let text = store::read(&path)?;
         toml::from_str::<Versioned>(&text).map_err(|error| Error::format(&path, error))?.check(&path)?;
         toml::from_str(&text).map_err(|error| Error::format(&path, error))
     }
-}
-
-/// Every case under `root`, sorted by name.
-pub fn read(root: &Path) -> Result<Vec<Entry>, Error> {
-    let mut entries = Vec::new();
-    let mut folders = vec![(root.to_owned(), 0)];
-    let name_of = |path: &Path| {
-        let within = path.strip_prefix(root).ok().filter(|within| !within.as_os_str().is_empty());
-        within.unwrap_or(path).display().to_string()
-    };
-    while let Some((folder, depth)) = folders.pop() {
-        if depth > MAX_DEPTH {
-            return Err(Error::format(&folder, format!("folders nest more than {MAX_DEPTH} deep")));
-        } else if folder.join(ENTRY).exists() {
-            entries.push(Entry { name: name_of(&folder), folder: folder.clone(), ..Entry::open(&folder)? });
-            continue;
-        }
-        for file in fs::read_dir(&folder).map_err(Error::io("list", &folder))? {
-            let file = file.map_err(Error::io("list", &folder))?;
-            if file.path().extension().is_some_and(|extension| extension == "ll" || extension == "cu") {
-                let entry = Entry::new(file.file_name().into(), String::new(), String::new());
-                entries.push(Entry { name: name_of(&file.path()), folder: folder.clone(), ..entry });
-            }
-        }
-        folders.extend(store::folders_in(&folder)?.into_iter().map(|inner| (inner, depth + 1)));
-    }
-    entries.sort_by(|a, b| a.name.cmp(&b.name));
-    Ok(entries)
-}
-
-pub(crate) fn read_launch(path: &Path) -> Result<Launch, Error> {
-    Launch::parse(&store::read(path)?).map_err(|error| Error::format(path, error))
-}
-
-pub(crate) fn read_case(path: &Path, libraries: &[PathBuf], settings: &Settings) -> Result<Case, Error> {
-    let linked = Case::read(path, settings).and_then(|mut case| case.link(libraries).map(|()| case));
-    linked.map_err(|error| match error {
-        warpsmith_diff::Error::InvalidIr { .. } => Error::format(path, error),
-        other => other.into(),
-    })
 }

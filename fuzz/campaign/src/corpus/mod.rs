@@ -5,9 +5,13 @@
 
 mod add;
 mod entry;
+mod files;
 mod replay;
+mod results;
 
 pub use add::add;
-pub use entry::{Entry, read};
-pub(crate) use entry::{read_case, read_launch};
-pub use replay::{CaseResult, Options, Replay, Standing, replay};
+pub use entry::Entry;
+pub use files::read;
+pub(crate) use files::{read_case, read_launch};
+pub use replay::{Options, replay};
+pub use results::{CaseResult, Replay, Standing};

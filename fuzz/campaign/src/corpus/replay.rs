@@ -1,72 +1,14 @@
 //! Checks each case under each compiler, and holds the verdict against the one on record.
 
-use std::collections::BTreeMap;
-use std::path::Path;
 use std::time::Instant;
 
-use serde::{Deserialize, Serialize};
+use warpsmith_diff::system::{Workers, cores};
 use warpsmith_diff::{Case, Compiler, Family, Ptxas, Settings, Verdict, check};
+use warpsmith_launch::Launch;
 
-use super::{Entry, read_case};
-use crate::{Budget, Error, parallel, store, templates};
-
-/// How a verdict stands to the one on record.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Standing {
-    /// It is worse than the record, or fails in another way.
-    New,
-    /// The record has a failure, and now the compiler agrees.
-    Fixed,
-    /// It fails as on record.
-    Known,
-    /// As on record, and no fault of the compiler.
-    Passed,
-    /// A tool is missing, the compiler does not take the case, or the case says nothing of it.
-    Skipped,
-}
-
-impl Standing {
-    /// As it is printed and stored.
-    pub fn name(self) -> &'static str {
-        ["new", "fixed", "known", "passed", "skipped"][self as usize]
-    }
-
-    /// `is_on_record` says whether `expected` was written down for this compiler, and not just assumed.
-    fn of(expected: Verdict, got: Verdict, is_on_record: bool) -> Standing {
-        match got {
-            _ if got == expected && got.is_compiler_fault() => Standing::Known,
-            _ if got == expected => Standing::Passed,
-            Verdict::Agree if expected != Verdict::UndefinedBehaviour => Standing::Fixed,
-            Verdict::Rejected | Verdict::Inconclusive if !is_on_record => Standing::Skipped,
-            _ => Standing::New,
-        }
-    }
-}
-
-/// One case under one compiler.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct CaseResult {
-    pub case: String,
-    pub compiler: String,
-    pub standing: Standing,
-    pub expected: Option<Verdict>,
-    /// `None` if it was not run.
-    pub verdict: Option<Verdict>,
-    /// What went wrong, or why it was skipped, line by line.
-    pub explanation: Vec<String>,
-    pub seconds: f64,
-}
-
-/// The results of a whole corpus, by case and then by compiler.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Replay {
-    version: u32,
-    pub results: Vec<CaseResult>,
-}
+use super::entry::key;
+use super::{CaseResult, Entry, Replay, Standing, read_case};
+use crate::Error;
 
 /// How to replay. Start from `Options::default()`.
 #[derive(Clone, Debug)]
@@ -82,41 +24,28 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Options { compilers: Vec::new(), jobs: Budget::default().jobs, settings: Settings::default() }
+        Options { compilers: Vec::new(), jobs: cores(), settings: Settings::default() }
     }
 }
 
-impl Replay {
-    /// Reads results that were saved as JSON.
-    pub fn open(path: &Path) -> Result<Replay, Error> {
-        store::read_json(path)
-    }
-
-    /// How many results have each standing.
-    pub fn counts(&self) -> BTreeMap<Standing, usize> {
-        let standings = [Standing::New, Standing::Fixed, Standing::Known, Standing::Passed, Standing::Skipped];
-        standings.map(|standing| (standing, self.results.iter().filter(|it| it.standing == standing).count())).into()
-    }
-
-    /// The results as JUnit XML, in which only a new failure fails.
-    pub fn junit(&self) -> Result<String, Error> {
-        templates::JUNIT.render(&serde_json::json!({ "results": self.results, "counts": self.counts() }))
-    }
+/// A compiler that is on record and not installed.
+struct Missing {
+    name: String,
+    advice: String,
 }
 
-/// A compiler, or the name of one that is missing and what to do about that.
-type Wanted = Result<Compiler, (String, String)>;
+type Wanted = Result<Compiler, Missing>;
 
 /// Replays `entries` side by side. `done` is called after each.
 pub fn replay(entries: &[Entry], options: &Options, done: &(dyn Fn(&Entry) + Sync)) -> Result<Replay, Error> {
-    let compilers = match options.compilers.is_empty() {
-        true => default_compilers(entries),
-        false => options.compilers.iter().cloned().map(Ok).collect(),
+    let compilers = match &options.compilers[..] {
+        [] => default_compilers(entries),
+        given => given.iter().cloned().map(Ok).collect(),
     };
     let replay_one = |entry: &Entry| replay_entry(entry, &compilers, &options.settings).inspect(|_| done(entry));
-    let results = parallel::map(entries, options.jobs, &|| false, &replay_one);
+    let results = Workers::new(options.jobs.min(entries.len()))?.map(entries.iter(), replay_one);
     let results = results.into_iter().collect::<Result<Vec<_>, _>>()?;
-    Ok(Replay { version: store::VERSION, results: results.into_iter().flatten().collect() })
+    Ok(Replay::new(results.into_iter().flatten().collect()))
 }
 
 fn default_compilers(entries: &[Entry]) -> Vec<Wanted> {
@@ -129,51 +58,60 @@ fn default_compilers(entries: &[Entry]) -> Vec<Wanted> {
     others.sort_unstable();
     others.dedup();
     others.retain(|&name| installed.iter().all(|compiler| compiler.name() != name));
-    let found =
-        others.into_iter().map(|name| Compiler::find(name).map_err(|error| (name.to_owned(), error.to_string())));
+    let found = others
+        .into_iter()
+        .map(|name| Compiler::find(name).map_err(|error| Missing { name: name.to_owned(), advice: error.to_string() }));
     installed.iter().cloned().map(Ok).chain(found).collect()
 }
 
+/// An entry's files, read once for all compilers.
+struct Loaded<'a> {
+    entry: &'a Entry,
+    /// Or the advice on a missing tool that reading it takes.
+    case: Result<Case, String>,
+    launch: Option<Launch>,
+    settings: Settings,
+}
+
 fn replay_entry(entry: &Entry, compilers: &[Wanted], given: &Settings) -> Result<Vec<CaseResult>, Error> {
-    let launch = entry.launch()?;
-    let mut settings = given.clone();
-    settings.flags = [&entry.flags[..], &given.flags].concat();
-    let libraries: Vec<_> = entry.link.iter().map(|library| entry.folder.join(library)).collect();
-    let target = launch.as_ref().map_or_else(|| settings.clone(), |launch| settings.for_launch(launch));
-    let case = match read_case(&entry.folder.join(&entry.program), &libraries, &target) {
-        Err(Error::Check(missing @ warpsmith_diff::Error::MissingTool { .. })) => Err(missing.to_string()),
-        case => Ok(case?),
-    };
-    let mut results = Vec::new();
-    for wanted in compilers {
-        let name = wanted.as_ref().map_or_else(|(name, _)| name.as_str(), Compiler::name);
-        if name == "nvcc" && !entry.is_cuda() {
-            continue;
-        }
-        let start = Instant::now();
-        let mut result = CaseResult {
-            case: entry.name.clone(),
-            compiler: name.to_owned(),
-            standing: Standing::Skipped,
-            expected: wanted.as_ref().ok().and_then(|compiler| entry.expected(compiler)),
-            verdict: None,
-            explanation: Vec::new(),
-            seconds: 0.0,
+    let loaded = Loaded::new(entry, given)?;
+    let suited = compilers.iter().filter(|wanted| entry.is_cuda() || name_of(wanted) != "nvcc");
+    suited.map(|wanted| loaded.replay(wanted)).collect()
+}
+
+fn name_of(wanted: &Wanted) -> &str {
+    wanted.as_ref().map_or_else(|missing| missing.name.as_str(), Compiler::name)
+}
+
+impl<'a> Loaded<'a> {
+    fn new(entry: &'a Entry, given: &Settings) -> Result<Self, Error> {
+        let launch = entry.launch()?;
+        let mut settings = given.clone();
+        settings.flags = [&entry.flags[..], &given.flags].concat();
+        let libraries: Vec<_> = entry.link.iter().map(|library| entry.folder.join(library)).collect();
+        let target = launch.as_ref().map_or_else(|| settings.clone(), |launch| settings.for_launch(launch));
+        let case = match read_case(&entry.folder.join(&entry.program), &libraries, &target) {
+            Err(Error::Check(missing @ warpsmith_diff::Error::MissingTool { .. })) => Err(missing.to_string()),
+            case => Ok(case?),
         };
-        match runnable(&case, wanted, result.expected) {
-            Err(reason) => result.explanation.push(reason),
-            Ok((case, compiler, expected)) => {
-                let report = check(case, launch.as_ref(), compiler, &settings)?;
-                let is_on_record =
-                    compiler.family() == Family::Own || entry.verdicts.contains_key(&super::entry::key(compiler));
-                result.standing = Standing::of(expected, report.verdict, is_on_record);
-                result.verdict = Some(report.verdict);
-                result.explanation = report.explain(case, &entry.program.display().to_string());
-            }
-        }
-        results.push(CaseResult { seconds: start.elapsed().as_secs_f64(), ..result });
+        Ok(Loaded { entry, case, launch, settings })
     }
-    Ok(results)
+
+    fn replay(&self, wanted: &Wanted) -> Result<CaseResult, Error> {
+        let (entry, start) = (self.entry, Instant::now());
+        let expected = wanted.as_ref().ok().and_then(|compiler| entry.expected(compiler));
+        let (standing, verdict, explanation) = match runnable(&self.case, wanted, expected) {
+            Err(reason) => (Standing::Skipped, None, vec![reason]),
+            Ok((case, compiler, expected)) => {
+                let report = check(case, self.launch.as_ref(), compiler, &self.settings)?;
+                let is_on_record = compiler.family() == Family::Own || entry.verdicts.contains_key(&key(compiler));
+                let explanation = report.explain(case, &entry.program.display().to_string());
+                (Standing::of(expected, report.verdict, is_on_record), Some(report.verdict), explanation)
+            }
+        };
+        let (case, compiler, seconds) = (entry.name.clone(), name_of(wanted).to_owned(), start.elapsed().as_secs_f64());
+        Ok(CaseResult { case, compiler, standing, expected, verdict, explanation, seconds })
+    }
 }
 
 /// What to run, or why not.
@@ -182,7 +120,7 @@ fn runnable<'a>(
     wanted: &'a Wanted,
     expected: Option<Verdict>,
 ) -> Result<(&'a Case, &'a Compiler, Verdict), String> {
-    let compiler = wanted.as_ref().map_err(|(_, advice)| advice.clone())?;
+    let compiler = wanted.as_ref().map_err(|missing| missing.advice.clone())?;
     let expected = expected.ok_or("the case says nothing of this compiler")?;
     if expected == Verdict::InvalidPtx && Ptxas::find().is_none() {
         return Err("only ptxas can tell, and it was not found".into());

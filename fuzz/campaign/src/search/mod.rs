@@ -3,25 +3,29 @@
 
 mod assemble;
 mod batch;
+mod expose;
+mod forms;
+mod seeded;
 mod source;
+mod track;
 mod triage;
 
-use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use serde::{Deserialize, Serialize};
-use warpsmith_diff::{Settings, Verdict};
-use warpsmith_smith::Traits;
+use warpsmith_diff::Settings;
+use warpsmith_diff::system::Workers;
 
-use self::assemble::Forms;
 use self::batch::Harvest;
 use self::source::Source;
-use crate::{Budget, Campaign, Error, Finding, Plan, Totals, parallel};
+pub(crate) use self::track::Track;
+use crate::{Assemble, Budget, Campaign, Error, Finding, Plan, Totals};
 
 /// A round is short while cases fail, so that steering starts soon, and grows to keep many cores busy.
-const BATCHES_PER_ROUND: Range<usize> = 2..128;
+const FEWEST_BATCHES: usize = 2;
+const MOST_BATCHES: usize = 128;
+const ROUND_FACTOR: usize = 4;
 
 /// What a running campaign has to tell.
 #[derive(Clone, Copy, Debug)]
@@ -35,40 +39,13 @@ pub enum Progress<'a> {
     Found(&'a Finding),
 }
 
-/// What has been learnt of one compiler.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Track {
-    /// What the generator avoids. The list only grows, so its start gives an earlier case again.
-    pub(crate) rules: Vec<Traits>,
-    /// For each bug, by its signature, the positions of its rules.
-    pub(crate) rules_of: BTreeMap<String, Vec<usize>>,
-    pub(crate) pending: VecDeque<Suspect>,
-    pub(crate) forms: Forms,
-}
-
-impl Track {
-    pub(crate) fn is_whole(&self) -> bool {
-        self.pending.iter().all(|suspect| suspect.rules <= self.rules.len())
-            && self.rules_of.values().flatten().all(|&position| position < self.rules.len())
-    }
-}
-
-/// A case that failed and is not yet reduced.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Suspect {
-    seed: u64,
-    /// How many rules there were when it was made.
-    rules: usize,
-    verdict: Verdict,
-}
-
 /// One run of a campaign.
 pub(crate) struct Search<'a> {
     plan: &'a Plan,
     budget: &'a Budget,
     watch: &'a (dyn Fn(Progress<'_>) + Sync),
     sources: Vec<Source>,
+    workers: Workers,
     start: Instant,
 }
 
@@ -82,7 +59,8 @@ impl<'a> Search<'a> {
             return Err(Error::Usage("a campaign needs a compiler".into()));
         }
         let sources = plan.compilers.iter().map(|name| Source::new(plan, name)).collect::<Result<_, _>>()?;
-        Ok(Search { plan, budget, watch, sources, start: Instant::now() })
+        let workers = Workers::new(budget.jobs.min(MOST_BATCHES))?;
+        Ok(Search { plan, budget, watch, sources, workers, start: Instant::now() })
     }
 
     pub(crate) fn run(&self, campaign: &mut Campaign) -> Result<(), Error> {
@@ -114,7 +92,7 @@ impl<'a> Search<'a> {
 
     fn round(&self, campaign: &mut Campaign) -> Result<bool, Error> {
         let state = &mut campaign.state;
-        let size = state.round.clamp(BATCHES_PER_ROUND.start, BATCHES_PER_ROUND.end);
+        let size = state.round.clamp(FEWEST_BATCHES, MOST_BATCHES);
         let batches: Vec<Range<u64>> = self.plan.batches(state.next_seed, self.budget.cases).take(size).collect();
         let for_each_compiler = |seeds: &Range<u64>| -> Result<Vec<Harvest>, Error> {
             self.sources
@@ -123,8 +101,8 @@ impl<'a> Search<'a> {
                 .map(|(source, track)| self.harvest(source, track, seeds.clone()))
                 .collect()
         };
-        let stop = || self.is_late() || self.is_cancelled();
-        let harvests = parallel::map(&batches, self.budget.jobs, &stop, &for_each_compiler);
+        let in_time = batches.iter().take_while(|_| !self.is_late() && !self.is_cancelled());
+        let harvests = self.workers.map(in_time, for_each_compiler);
         // An interruption spoils its batch, and leaves a gap before the later ones.
         let whole = harvests.into_iter().take_while(|harvest| !harvest.as_ref().is_err_and(Error::is_interruption));
         let mut harvests = whole.collect::<Result<Vec<_>, _>>()?;
@@ -136,16 +114,11 @@ impl<'a> Search<'a> {
             for (track, harvest) in state.tracks.iter_mut().zip(per_compiler) {
                 state.totals.add(&harvest.totals);
                 state.reach.add(harvest.reach);
-                let rules = track.rules.len();
-                track.pending.extend(harvest.failures.into_iter().map(|(seed, verdict)| Suspect {
-                    seed,
-                    rules,
-                    verdict,
-                }));
+                harvest.failures.into_iter().for_each(|(seed, verdict)| track.suspect(seed, verdict));
             }
         }
         let is_quiet = state.tracks.iter().all(|track| track.pending.is_empty());
-        state.round = if is_quiet { 4 * size } else { size / 4 };
+        state.round = if is_quiet { size * ROUND_FACTOR } else { size / ROUND_FACTOR };
         Ok(true)
     }
 
@@ -153,7 +126,7 @@ impl<'a> Search<'a> {
         let mut settings = Settings::with_flags(flags);
         settings.time_limit = self.budget.compiler_time;
         settings.cancel = Some(self.budget.cancel.clone());
-        settings.ptxas = self.plan.assemble != crate::Assemble::None;
+        settings.ptxas = self.plan.assemble != Assemble::None;
         settings
     }
 

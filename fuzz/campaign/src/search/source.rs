@@ -1,52 +1,19 @@
 //! Where one compiler's cases come from, and which of its bugs are known before the campaign starts.
 
+use std::cell::OnceCell;
 use std::path::Path;
 
-use warpsmith_diff::{Case, Compiler, Deviation, Family, Ptxas, Reference, Settings};
+use warpsmith_diff::{Case, Compiler, Family, Ptxas, Settings};
 use warpsmith_ir::Module;
 use warpsmith_launch::{Launch, Outcome};
-use warpsmith_smith::{Config, Mutator, Traits, Variant};
+use warpsmith_smith::{Config, Error as NoCase, Mutator, Traits};
 
+use super::seeded::Seeded;
 use crate::corpus::{self, Entry};
 use crate::plan::BATCH;
-use crate::{Assemble, Error, Finding, Plan};
+use crate::{Assemble, Error, Finding, Plan, generator};
 
-/// A case and its seed.
-pub(super) struct Seeded {
-    pub(super) seed: u64,
-    kernel: Kernel,
-}
-
-enum Kernel {
-    Generated(warpsmith_smith::Case),
-    Variant(Variant),
-}
-
-impl Seeded {
-    pub(super) fn module(&self) -> &Module {
-        match &self.kernel {
-            Kernel::Generated(case) => &case.module,
-            Kernel::Variant(variant) => &variant.module,
-        }
-    }
-
-    pub(super) fn launch(&self) -> &Launch {
-        match &self.kernel {
-            Kernel::Generated(case) => &case.launch,
-            Kernel::Variant(variant) => &variant.launch,
-        }
-    }
-}
-
-/// One case, or several generated ones, as one module.
-pub(super) fn joined(cases: &[Seeded]) -> Case {
-    let generated =
-        cases.iter().filter_map(|case| if let Kernel::Generated(it) = &case.kernel { Some(it) } else { None });
-    Case::from_module(match cases {
-        [only] => only.module().clone(),
-        _ => warpsmith_smith::batch(&generated.collect::<Vec<_>>()),
-    })
-}
+type Interpreter = dyn Fn(&Module, &Launch, Option<u64>) -> Option<Outcome> + Sync;
 
 pub(super) struct Source {
     pub(super) compiler: Compiler,
@@ -57,6 +24,7 @@ pub(super) struct Source {
     baseline: Vec<Entry>,
     /// The user's kernels, if the cases are their variants.
     originals: Vec<(Case, Launch)>,
+    interpreter: Box<Interpreter>,
 }
 
 impl Source {
@@ -68,56 +36,33 @@ impl Source {
         let mut baseline = plan.baseline.as_deref().map_or(Ok(Vec::new()), corpus::read)?;
         baseline.retain(|entry| entry.expected(&compiler).is_some_and(|verdict| verdict.is_compiler_fault()));
 
-        let mut config = Config::default();
+        let mut config = generator::config_for(std::slice::from_ref(&compiler));
         config.features = plan.features.as_deref().map(str::parse).transpose()?.unwrap_or_default();
         config.flags = plan.flags.clone();
-        config.llvm = compiler.release();
-        if !plan.rediscover {
-            let known = Deviation::of(&compiler).flat_map(|known| &known.avoid);
-            config.avoid.extend(known.map(|traits| traits.iter().cloned().collect()));
+        if plan.rediscover {
+            config.avoid.clear();
         }
         config.avoid.extend(baseline.iter().map(|entry| entry.avoid.clone()));
 
+        let interpreter = Box::new(generator::interpreter_for(compiler.clone(), Settings::default()));
+        let originals = plan.mutate.iter().map(|path| read_original(path, plan, &*interpreter));
+        let originals = originals.collect::<Result<_, _>>()?;
         let ptxas = Ptxas::find().filter(|_| plan.assemble != Assemble::None);
-        let originals = plan.mutate.iter().map(|path| read_original(path, plan)).collect::<Result<_, _>>()?;
-        let source = Source { compiler, ptxas, config, rediscover: plan.rediscover, baseline, originals };
-        for ((original, launch), path) in source.originals.iter().zip(&plan.mutate) {
-            let interpret = |module: &Module, launch: &Launch, steps| source.interpret(module, launch, steps);
-            Mutator::new(original.module(), launch, &interpret).map_err(|error| Error::format(path, error))?;
-        }
-        Ok(source)
+        Ok(Source { compiler, ptxas, config, rediscover: plan.rediscover, baseline, originals, interpreter })
     }
 
-    /// The config of the batch that holds `seed`, under these rules.
-    pub(super) fn config(&self, seed: u64, rules: &[Traits]) -> Config {
+    pub(super) fn is_own(&self) -> bool {
+        self.compiler.family() == Family::Own
+    }
+
+    /// The maker of the batch that holds `seed`, under these rules.
+    pub(super) fn maker(&self, seed: u64, rules: &[Traits]) -> Maker<'_> {
         let mut config = self.config.clone();
-        if self.can_batch() {
+        if self.originals.is_empty() {
             config.flags = config.draw_flags(seed / BATCH);
         }
         config.avoid.extend_from_slice(rules);
-        config
-    }
-
-    pub(super) fn case(&self, config: &Config, seed: u64) -> Result<Seeded, warpsmith_smith::Error> {
-        let kernel = match seed.checked_rem(self.originals.len() as u64).map(|index| &self.originals[index as usize]) {
-            Some((original, launch)) => {
-                let interpret = |module: &Module, launch: &Launch, steps| self.interpret(module, launch, steps);
-                Kernel::Variant(Mutator::new(original.module(), launch, &interpret)?.variant(config, seed)?)
-            }
-            None => Kernel::Generated(warpsmith_smith::generate(config, seed)?),
-        };
-        Ok(Seeded { seed, kernel })
-    }
-
-    fn interpret(&self, module: &Module, launch: &Launch, steps: Option<u64>) -> Option<Outcome> {
-        let mut settings = Settings::default().for_launch(launch);
-        settings.run.limits.steps = steps.unwrap_or(settings.run.limits.steps);
-        Some(Reference::new(module, launch, &self.compiler, &settings).ok()?.outcome().clone())
-    }
-
-    /// Variants of one kernel share their symbols, so they cannot share a module.
-    pub(super) fn can_batch(&self) -> bool {
-        self.originals.is_empty()
+        Maker { source: self, config, mutators: self.originals.iter().map(|_| OnceCell::new()).collect() }
     }
 
     /// The known deviation or baseline case that `finding` shows again.
@@ -127,9 +72,34 @@ impl Source {
     }
 }
 
-fn read_original(path: &Path, plan: &Plan) -> Result<(Case, Launch), Error> {
+/// Makes the cases of one batch.
+pub(super) struct Maker<'a> {
+    source: &'a Source,
+    config: Config,
+    /// One for each original, made when it is first needed, since that runs the original.
+    mutators: Vec<OnceCell<Result<Mutator<'a>, NoCase>>>,
+}
+
+impl Maker<'_> {
+    pub(super) fn case(&self, seed: u64) -> Result<Seeded, NoCase> {
+        if self.mutators.is_empty() {
+            return Ok(Seeded::joinable(seed, warpsmith_smith::generate(&self.config, seed)?));
+        }
+        let (source, index) = (self.source, (seed % self.mutators.len() as u64) as usize);
+        let (original, launch) = &source.originals[index];
+        let mutator =
+            self.mutators[index].get_or_init(|| Mutator::new(original.module(), launch, &*source.interpreter));
+        let variant = mutator.as_ref().map_err(NoCase::clone)?.variant(&self.config, seed)?;
+        // Variants of one kernel share their symbols, so they cannot share a module.
+        Ok(Seeded::alone(seed, variant.module, variant.launch))
+    }
+}
+
+/// A kernel of the user's and its launch, on which it must be defined.
+fn read_original(path: &Path, plan: &Plan, interpreter: &Interpreter) -> Result<(Case, Launch), Error> {
     let mut launch = corpus::read_launch(&path.with_extension("toml"))?;
     launch.flags.extend_from_slice(&plan.flags);
-    let settings = Settings::with_flags(&launch.flags);
-    Ok((corpus::read_case(path, &[], &settings)?, launch))
+    let case = corpus::read_case(path, &[], &Settings::with_flags(&launch.flags))?;
+    Mutator::new(case.module(), &launch, interpreter).map_err(|error| Error::format(path, error))?;
+    Ok((case, launch))
 }

@@ -1,11 +1,13 @@
 //! A compiler given as a shell command. The command is the user's; all that is put into it is quoted.
 
-use std::fs;
-
 use super::Compiled;
-use super::failure::outcome;
-use crate::tools::Scratch;
+use super::failure::outcome_in_file;
+use crate::system::Scratch;
 use crate::{Case, Error, Exit, Settings};
+
+/// The shell's exit codes for a program that it could not start.
+const NOT_EXECUTABLE: i32 = 126;
+const NOT_FOUND: i32 = 127;
 
 /// `word` as one word of a shell command.
 pub(crate) fn quote(word: &str) -> String {
@@ -32,9 +34,8 @@ pub(super) fn compile(command: &str, case: &Case, settings: &Settings) -> Result
     let [input_word, output_word] = [&input, &output].map(|path| quote(&path.to_string_lossy()));
     let line = fill(command, &input_word, &output_word, &quote_all(&super::llc::flags(case.module(), settings)?));
     let run = settings.job("sh").args(["-c", &line]).watch(&output).run()?;
-    if matches!(run.exit, Exit::Code(126 | 127)) {
+    if matches!(run.exit, Exit::Code(NOT_EXECUTABLE | NOT_FOUND)) {
         return Err(Error::Tool { tool: format!("`{command}`"), message: run.stderr.trim().to_owned() });
     }
-    let ptx = if run.succeeded() { fs::read(&output).unwrap_or_default() } else { Vec::new() };
-    outcome(&run, &ptx)
+    outcome_in_file(&run, &scratch, &output)
 }

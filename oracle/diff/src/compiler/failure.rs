@@ -1,15 +1,20 @@
-//! Tells a crash from an orderly refusal, and reduces a message to what stays the same while a case shrinks.
+//! Tells a crash from an orderly refusal.
 
-use std::io;
+use std::path::Path;
 use std::sync::LazyLock;
+use std::{fs, io};
 
 use regex::Regex;
 
-use super::Compiled;
+use super::{Compiled, Translation, signature_of};
+use crate::system::Scratch;
 use crate::{Error, Exit, Finished, Verdict};
 
 const MAX_MESSAGE: usize = 400;
 const MAX_LOG: usize = 16 << 10;
+/// From this exit code up, a shell says that a signal ended its child.
+const KILLED_CHILD: i32 = 128;
+const UNKNOWN_PROCESSOR: &str = "not a recognized processor";
 
 /// A compiler or ptxas gave no result.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,10 +67,8 @@ impl Failure {
                 Self { signature: "hang".into(), ..Self::new(Verdict::Crash, run.exit.to_string()) }
             }
             (Exit::Flooded, _) => Self::new(Verdict::Crash, run.exit.to_string()),
-            (_, Some(refusal)) if refusal.contains("not a recognized processor") => {
-                Self::new(Verdict::Rejected, refusal)
-            }
-            (Exit::Code(..128), Some(refusal)) if gave_up.is_none() => Self::new(Verdict::Rejected, refusal),
+            (_, Some(refusal)) if refusal.contains(UNKNOWN_PROCESSOR) => Self::new(Verdict::Rejected, refusal),
+            (Exit::Code(..KILLED_CHILD), Some(refusal)) if gave_up.is_none() => Self::new(Verdict::Rejected, refusal),
             _ => match gave_up.or(line(&DIAGNOSIS)) {
                 Some(diagnosis) => Self::new(Verdict::Crash, diagnosis),
                 None => Self::unexplained(run.exit, log),
@@ -76,7 +79,8 @@ impl Failure {
 
     fn unexplained(exit: Exit, log: &str) -> Self {
         let pass = log.rsplit_once("Running pass ").and_then(|(_, rest)| rest.split(['\'', '"']).nth(1));
-        let said = log.lines().find(|line| !line.trim().is_empty()).filter(|_| matches!(exit, Exit::Code(..128)));
+        let said =
+            log.lines().find(|line| !line.trim().is_empty()).filter(|_| matches!(exit, Exit::Code(..KILLED_CHILD)));
         match (pass, said) {
             (Some(pass), _) => Self::new(Verdict::Crash, format!("{exit} in pass {pass}")),
             (None, Some(said)) => Self::new(Verdict::Crash, format!("{exit}: {said}")),
@@ -85,7 +89,7 @@ impl Failure {
     }
 }
 
-fn clip(text: &str, most: usize) -> String {
+pub(super) fn clip(text: &str, most: usize) -> String {
     if text.len() <= most { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(most)]) }
 }
 
@@ -101,9 +105,9 @@ pub(super) fn check_disk(run: &Finished) -> Result<(), Error> {
 }
 
 /// The PTX of a finished compiler, or its failure.
-pub(super) fn outcome(run: &Finished, ptx: &[u8]) -> Result<Compiled, Error> {
+pub(super) fn outcome(run: &Finished, ptx: &[u8]) -> Result<Result<String, Failure>, Error> {
     check_disk(run)?;
-    if !run.succeeded() || run.stderr.contains("not a recognized processor") {
+    if !run.succeeded() || run.stderr.contains(UNKNOWN_PROCESSOR) {
         return Ok(Err(Failure::of(run)));
     }
     let ptx = String::from_utf8_lossy(ptx);
@@ -114,33 +118,15 @@ pub(super) fn outcome(run: &Finished, ptx: &[u8]) -> Result<Compiled, Error> {
     })
 }
 
+/// As [`outcome`], for a compiler that writes its PTX to the file `output` in `scratch`.
+pub(super) fn outcome_in_file(run: &Finished, scratch: &Scratch, output: &Path) -> Result<Compiled, Error> {
+    scratch.require_room()?;
+    let ptx = if run.succeeded() { fs::read(output).unwrap_or_default() } else { Vec::new() };
+    Ok(outcome(run, &ptx)?.map(Translation::direct))
+}
+
 /// LLVM takes an intrinsic of another release for an ordinary function.
 fn unknown_intrinsic(ptx: &str) -> Option<&str> {
     let declarations = ptx.match_indices(".extern .func").filter_map(|(at, _)| ptx[at..].lines().next());
     declarations.flat_map(|line| line.split([' ', '\t', '(', ')'])).find(|word| word.starts_with("llvm."))
-}
-
-/// One line of a compiler's complaint, less all that changes from case to case: places, addresses, numbers, types and
-/// the names of the user's symbols.
-pub fn signature_of(message: &str) -> String {
-    static RULES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
-        let rules = [
-            (r"^.*?(LLVM ERROR|error|fatal)\s*:\s+", ""),
-            (r"^(\S*:)?\d+:\d+:\s*(error: )?|in function \S+ .*?\): ", ""),
-            (r"(Cannot select: )(?:0x\w+|t\d+): \S+ = ([\w:]+).*", "$1$2"),
-            (r"(\.(?:[vp]\d+|[iufsb]\d+|bf16)+)+\b([^']|$)", "$2"),
-            (r"\S*/\S*|0x[0-9a-fA-F]+", ""),
-            (r"%(llvm\.)", "$1"),
-            (r#"[%@]("[^"]*"|[\w.$-]+)|`[^`]*`"#, "_"),
-            (r"(?i)((?:symbol|function|variable|label|for|of) )'[^']*'", "${1}_"),
-            (r#"(symbol )"[^"]*""#, "${1}_"),
-            (r"\b(v\d+)?(bf|[if])\d+\b", "T"),
-            (r"\d+", "N"),
-            (r"\s+", " "),
-        ];
-        rules.map(|(text, replacement)| (pattern(text), replacement)).into()
-    });
-    let rewrite =
-        |text: String, (rule, replacement): &(Regex, &str)| rule.replace_all(&text, *replacement).into_owned();
-    clip(RULES.iter().fold(message.to_owned(), rewrite).trim(), 160)
 }

@@ -3,7 +3,7 @@
 use warpsmith_ir::{Dialect, Module};
 
 use super::failure::outcome;
-use super::{Compiled, Failure};
+use super::{Compiled, Failure, Translation};
 use crate::settings::flag_name;
 use crate::{Case, Error, LlvmTool, Settings, Verdict};
 
@@ -42,31 +42,25 @@ fn newest_ptx(release: u32) -> u32 {
     }
 }
 
-pub(super) fn compile(
-    llc: &LlvmTool,
-    case: &Case,
-    settings: &Settings,
-    rewritten: &mut Option<String>,
-) -> Result<Compiled, Error> {
+pub(super) fn compile(llc: &LlvmTool, case: &Case, settings: &Settings) -> Result<Compiled, Error> {
     let mut flags = flags(case.module(), settings)?;
     let run = |text: &str, flags: &[String]| {
         let run = settings.job(&llc.path).args(flags).args(["-", "-o", "-"]).input(text).run()?;
         outcome(&run, &run.stdout)
     };
-    let mut text = case.whole_text();
-    let mut compiled = run(&text, &flags)?;
+    let (original, mut rewritten) = (case.whole_text(), None);
+    let mut compiled = run(&original, &flags)?;
     if compiled.as_ref().is_err_and(|failure| failure.verdict == Verdict::Rejected)
         && let Ok(module) = case.module().to_dialect(Dialect::llvm(llc.release))
     {
-        text = rewritten.insert(module.to_string()).clone();
-        compiled = run(&text, &flags)?;
+        compiled = run(rewritten.insert(module.to_string()).as_str(), &flags)?;
     }
     // llc does not raise the PTX version to what the code needs.
     let wants_newer =
         |failure: &Failure| ["Cannot select: intrinsic", "PTX"].iter().any(|sign| failure.message.contains(sign));
     if compiled.as_ref().is_err_and(wants_newer) && flags.iter().all(|flag| flag_name(flag) != "mattr") {
         flags.push(format!("-mattr=+ptx{}", newest_ptx(llc.release)));
-        compiled = run(&text, &flags)?.or(compiled);
+        compiled = run(rewritten.as_ref().unwrap_or(&original), &flags)?.or(compiled);
     }
-    Ok(compiled)
+    Ok(compiled.map(|ptx| Translation { ptx, rewritten }))
 }

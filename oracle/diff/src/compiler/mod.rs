@@ -4,25 +4,43 @@ mod command;
 mod failure;
 mod llc;
 mod nvidia;
+mod own;
 mod ptxas;
+mod signature;
 
-use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use warpsmith_codegen::{DivPrecision, ErrorKind, FpContract, Options};
+use warpsmith_codegen::{DivPrecision, FpContract, Options};
 use warpsmith_ir::{DataLayout, Module};
 
 pub(crate) use self::command::quote;
 pub use self::command::quote_all;
-pub use self::failure::{Failure, signature_of};
+pub use self::failure::Failure;
 pub use self::ptxas::Ptxas;
 pub(crate) use self::ptxas::cuda_version;
+pub use self::signature::signature_of;
 use crate::tools::{LLVM_ADVICE, file_name};
-use crate::{Case, Error, LlvmTool, Settings, Toolkit, Verdict, link_libraries, native};
+use crate::{Case, Error, LlvmTool, Settings, Toolkit, native};
 
 /// PTX, or why there is none.
-pub(crate) type Compiled = Result<String, Failure>;
+type Compiled = Result<Translation, Failure>;
+
+/// What a compiler made of a case.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Translation {
+    pub ptx: String,
+    /// The IR that the compiler got, if that was the case in another dialect.
+    pub(crate) rewritten: Option<String>,
+}
+
+impl Translation {
+    /// Of the case as it was given.
+    fn direct(ptx: String) -> Self {
+        Self { ptx, rewritten: None }
+    }
+}
 
 /// A compiler that was found. Cheap to clone.
 #[derive(Clone, Debug)]
@@ -42,6 +60,7 @@ enum Kind {
     Host(LlvmTool),
 }
 
+/// The kind of a [`Compiler`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Family {
@@ -74,8 +93,8 @@ impl Compiler {
         Self::new(name, Kind::Ptx(ptx))
     }
 
-    /// `own`, `nvvm`, `nvcc`, `host`; `llc` for the newest one, `llc-22`, or a path to one; or a shell command that holds
-    /// `{in}` and `{out}`, and perhaps `{flags}`.
+    /// `own`, `nvvm`, `nvcc`, `host`; `llc` for the newest one, `llc-22`, or a path to one; or a shell command that
+    /// holds `{in}` and `{out}`, and perhaps `{flags}`.
     pub fn find(name: &str) -> Result<Self, Error> {
         let kind = match name {
             "own" => Kind::Own,
@@ -86,9 +105,8 @@ impl Compiler {
             _ if name.contains("{in}") && name.contains("{out}") => Kind::Command(name.into()),
             _ if name.starts_with("llc") || (name.contains('/') && !name.contains('{')) => Kind::Llc(find_llc(name)?),
             _ => {
-                return Err(Error::Usage(format!(
-                    "`{name}` is no compiler: give own, llc, llc-N, a path to llc, nvvm, nvcc, host, or a command that holds {{in}} and {{out}}"
-                )));
+                let names = "own, llc, llc-N, a path to llc, nvvm, nvcc, host, or a command that holds {in} and {out}";
+                return Err(Error::Usage(format!("`{name}` is no compiler: give {names}")));
             }
         };
         Ok(Self::new(name, kind))
@@ -143,23 +161,19 @@ impl Compiler {
 
     /// Compiles `case`. A compiler that fails gives a [`Failure`]; the error is for a check that could not be made.
     pub fn compile(&self, case: &Case, settings: &Settings) -> Result<Result<String, Failure>, Error> {
-        self.compile_rewriting(case, settings, &mut None)
+        Ok(self.translate(case, settings)?.map(|translation| translation.ptx))
     }
 
-    /// Leaves in `rewritten` the text that the compiler got, if that was the case in another dialect.
-    pub(crate) fn compile_rewriting(
-        &self,
-        case: &Case,
-        settings: &Settings,
-        rewritten: &mut Option<String>,
-    ) -> Result<Compiled, Error> {
+    /// As [`compile`](Self::compile), with what [`Reference::judge_translation`](crate::Reference::judge_translation)
+    /// needs besides the PTX.
+    pub fn translate(&self, case: &Case, settings: &Settings) -> Result<Result<Translation, Failure>, Error> {
         match &*self.kind {
-            Kind::Own => compile_own(case, settings),
-            Kind::Llc(tool) => llc::compile(tool, case, settings, rewritten),
-            Kind::Nvvm(library) => nvidia::compile_nvvm(library, case, settings, rewritten),
+            Kind::Own => own::compile(case, settings),
+            Kind::Llc(tool) => llc::compile(tool, case, settings),
+            Kind::Nvvm(library) => nvidia::compile_nvvm(library, case, settings),
             Kind::Nvcc(program) => nvidia::compile_nvcc(program, case, settings),
             Kind::Command(command) => command::compile(command, case, settings),
-            Kind::Ptx(ptx) => Ok(Ok(ptx.clone())),
+            Kind::Ptx(ptx) => Ok(Ok(Translation::direct(ptx.clone()))),
             Kind::Host(_) => Err(Error::Usage("`host` runs the IR on this CPU, and gives no PTX".into())),
         }
     }
@@ -228,26 +242,4 @@ fn find_llc(name: &str) -> Result<LlvmTool, Error> {
     let release = name.strip_prefix("llc-").and_then(|number| number.parse().ok());
     let unnumbered = LlvmTool::all("llc").into_iter().find(|tool| Some(tool.release) == release);
     unnumbered.ok_or_else(|| Error::MissingTool { tool: name.into(), advice: LLVM_ADVICE })
-}
-
-fn compile_own(case: &Case, settings: &Settings) -> Result<Compiled, Error> {
-    let options = Options::from_flags(&settings.flags).map_err(|error| Error::Usage(error.message))?;
-    let mut module = case.module().clone();
-    warpsmith_codegen::call_libdevice(&mut module, &options);
-    // The user's libraries have the first claim on the new calls too.
-    let has_new_calls = module.order.len() > case.module().order.len();
-    link_libraries(&mut module, if has_new_calls { case.libraries() } else { &[] })?;
-    // A panic of the back end is a finding like any other compiler's crash.
-    match panic::catch_unwind(AssertUnwindSafe(|| warpsmith_codegen::compile_module(module, &options))) {
-        Ok(Ok(ptx)) => Ok(Ok(ptx)),
-        Ok(Err(error)) if error.kind == ErrorKind::Options => Err(Error::Usage(error.message)),
-        Ok(Err(error)) => {
-            let verdict = if error.kind == ErrorKind::Internal { Verdict::Crash } else { Verdict::Rejected };
-            Ok(Err(Failure::new(verdict, error.to_string())))
-        }
-        Err(panic) => {
-            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            Ok(Err(Failure::new(Verdict::Crash, format!("panicked: {}", message.unwrap_or("with no message")))))
-        }
-    }
 }

@@ -1,19 +1,19 @@
 //! NVIDIA's compilers: libNVVM on the IR, and nvcc on the CUDA source. Neither fuses operations unless the flags ask.
 
-use std::fs;
 use std::path::Path;
 
 use warpsmith_codegen::{OptLevel, Options};
 use warpsmith_ir::Dialect;
 
-use super::failure::outcome;
-use super::{Compiled, Failure, approximates_division, fuses_all};
-use crate::tools::Scratch;
+use super::failure::{outcome, outcome_in_file};
+use super::{Compiled, Failure, Translation, approximates_division, fuses_all};
+use crate::system::Scratch;
 use crate::{Case, Error, Settings, Verdict, native};
 
-/// The releases of LLVM whose spelling libNVVM reads, below compute_100 and from there on.
+/// The releases of LLVM whose spelling libNVVM reads. It picks one by the target.
 const OLD_PARSER: u32 = 7;
 const NEW_PARSER: u32 = 20;
+const FIRST_SM_OF_NEW_PARSER: u16 = 100;
 
 /// The one layout that every release of libNVVM accepts.
 pub(super) fn layout(is_64_bit: bool) -> String {
@@ -29,17 +29,13 @@ fn float_options(flags: &Options, names: [&str; 4], spell: fn(bool) -> &'static 
     std::array::from_fn(|index| format!("-{}={}", names[index], spell(choices[index])))
 }
 
-pub(super) fn compile_nvvm(
-    library: &Path,
-    case: &Case,
-    settings: &Settings,
-    rewritten: &mut Option<String>,
-) -> Result<Compiled, Error> {
+pub(super) fn compile_nvvm(library: &Path, case: &Case, settings: &Settings) -> Result<Compiled, Error> {
     let (flags, target) = settings.target(case.module())?;
     let mut module = case.module().clone();
     module.triple = Some(module.cx.symbol(if target.is_64_bit { "nvptx64-nvidia-cuda" } else { "nvptx-nvidia-cuda" }));
-    let module = match module.to_dialect(Dialect::nvvm(if target.cpu.sm < 100 { OLD_PARSER } else { NEW_PARSER })) {
-        Ok(module) => module,
+    let parser = if target.cpu.sm < FIRST_SM_OF_NEW_PARSER { OLD_PARSER } else { NEW_PARSER };
+    let rewritten = match module.to_dialect(Dialect::nvvm(parser)) {
+        Ok(module) => module.to_string(),
         Err(error) => return Ok(Err(Failure::new(Verdict::Rejected, error.to_string()))),
     };
     let run = native::helper_job(native::NVVM, settings)?
@@ -47,10 +43,10 @@ pub(super) fn compile_nvvm(
         .arg(format!("-arch={}", target.cpu).replace("sm_", "compute_"))
         .arg(if flags.opt_level == OptLevel::O0 { "-opt=0" } else { "-opt=3" })
         .args(float_options(&flags, ["fma", "ftz", "prec-div", "prec-sqrt"], |on| if on { "1" } else { "0" }))
-        .input(rewritten.insert(module.to_string()).clone())
+        .input(rewritten.as_str())
         .run()?;
     native::check_helper("libNVVM", &run)?;
-    outcome(&run, &run.stdout)
+    Ok(outcome(&run, &run.stdout)?.map(|ptx| Translation { ptx, rewritten: Some(rewritten) }))
 }
 
 pub(super) fn compile_nvcc(nvcc: &Path, case: &Case, settings: &Settings) -> Result<Compiled, Error> {
@@ -68,5 +64,5 @@ pub(super) fn compile_nvcc(nvcc: &Path, case: &Case, settings: &Settings) -> Res
         .env("TMPDIR", scratch.folder())
         .watch(&output)
         .run()?;
-    outcome(&run, &fs::read(&output).unwrap_or_default())
+    outcome_in_file(&run, &scratch, &output)
 }

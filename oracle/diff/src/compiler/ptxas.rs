@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Failure;
 use super::failure::check_disk;
-use crate::tools::Scratch;
+use crate::system::Scratch;
 use crate::{Error, Exit, Finished, Job, Settings, Toolkit, Verdict};
 
 /// What ptxas says of PTX that is too old or too new for it, and may well be valid.
@@ -17,6 +17,8 @@ const BEYOND_RELEASE: [&str; 5] = [
 ];
 /// The oldest targets that successive releases of ptxas keep.
 const OLDEST_TARGETS: [u32; 2] = [50, 75];
+/// A directive is looked for in so many lines at the start.
+const HEADER_LINES: usize = 200;
 
 /// The toolkit's assembler.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,8 +35,8 @@ pub(crate) fn cuda_version(program: &Path) -> Option<String> {
 }
 
 /// The word after a directive such as `.target`.
-pub(crate) fn directive<'a>(ptx: &'a str, name: &str) -> Option<&'a str> {
-    let header = ptx.lines().take(200);
+fn directive<'a>(ptx: &'a str, name: &str) -> Option<&'a str> {
+    let header = ptx.lines().take(HEADER_LINES);
     header
         .filter_map(|line| line.trim_start().strip_prefix(name))
         .find_map(|rest| rest.split([' ', '\t', ',']).find(|word| !word.is_empty()))
@@ -56,10 +58,7 @@ impl Ptxas {
         let scratch = Scratch::new()?;
         scratch.write("in.ptx", ptx.trim_start_matches('\u{feff}'))?;
         let narrow = self.narrow.as_ref().filter(|_| directive(ptx, ".address_size") != Some("64"));
-        let target = directive(ptx, ".target").unwrap_or_default();
-        let number = target.trim_matches(|it: char| !it.is_ascii_digit()).parse().unwrap_or(0);
-        let newer = OLDEST_TARGETS.into_iter().filter(|&oldest| oldest > number).map(|oldest| format!("sm_{oldest}"));
-        for arch in (number >= OLDEST_TARGETS[0]).then(|| target.to_owned()).into_iter().chain(newer) {
+        for arch in architectures(directive(ptx, ".target").unwrap_or_default()) {
             let job = settings.job(narrow.unwrap_or(&self.path)).folder(scratch.folder()).args(narrow.map(|_| "-m32"));
             let job = job.args(["-c", &format!("-arch={arch}"), "in.ptx", "-o", "out.o"]);
             // Optimising takes a third of its time and finds nothing, but a refusal must hold at the usual level.
@@ -71,11 +70,21 @@ impl Ptxas {
             if run.succeeded() || matches!(run.exit, Exit::TimedOut(_)) {
                 return Ok(None);
             } else if !BEYOND_RELEASE.iter().any(|sign| run.stderr.contains(sign)) {
+                scratch.require_room()?;
                 return Ok(Some(complaint(&run)));
             }
         }
         Ok(None)
     }
+}
+
+/// What to assemble PTX for `target` as, in turn: that, and then each later target that a release may have as its
+/// oldest.
+fn architectures(target: &str) -> Vec<String> {
+    let number = target.trim_matches(|it: char| !it.is_ascii_digit()).parse().unwrap_or(0);
+    let own = (number >= OLDEST_TARGETS[0]).then(|| target.to_owned());
+    let later = OLDEST_TARGETS.into_iter().filter(|&oldest| oldest > number).map(|oldest| format!("sm_{oldest}"));
+    own.into_iter().chain(later).collect()
 }
 
 fn complaint(run: &Finished) -> Failure {

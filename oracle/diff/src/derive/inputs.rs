@@ -1,13 +1,11 @@
 //! Guesses a launch from a function's signature and from what it does with its pointers.
 
-use rand::RngExt;
-use rand::seq::IndexedRandom;
-use rand_pcg::Pcg32;
 use warpsmith_interp::BlockLimits;
 use warpsmith_ir::{Body, FloatKind, Global, Layouts, Module, Op, Type, TypeKind, Value, address_space};
 use warpsmith_launch::{self as launch, Arg, Buffer, Contents, Element, ElementType, Launch, Memory};
 
-use super::wrap::{COPIED_WORDS, Entry};
+use super::numbers::{Numbers, Style};
+use super::wrap::{BUFFER_ALIGN, COPIED_WORDS, Entry};
 use crate::report::slice::root;
 
 /// The size that a buffer starts with.
@@ -18,18 +16,6 @@ pub(super) const MAX_SIZE: u64 = 1 << 20;
 const POINTEE: &str = "pointee";
 /// With its position, the name of the memory that a centred argument points into.
 pub(super) const CENTRED: &str = "around.";
-
-/// What sort of numbers a launch gets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Style {
-    /// Counts and indices from 1 to 8.
-    Small,
-    /// Small counts as a kernel's own parameters, and anything in memory.
-    Mixed,
-    Boundary,
-    Random,
-    Zeros,
-}
 
 /// One guess, from which the same launch is made again when a buffer must grow.
 #[derive(Clone, Debug)]
@@ -63,42 +49,22 @@ impl Inputs<'_> {
         let (module, cx, function) = (self.module, &self.module.cx, self.entry.function);
         let (body, signature) =
             (module.bodies[function].as_ref()?, cx.signature(module.globals[function].signature()?));
-        let (is_kernel, mut launch) = (self.entry.kernel == Some(function), Launch::default());
-        let size_of = |position: usize| guess.sizes.get(position).copied().unwrap_or(0).max(FIRST_SIZE);
-        let numbers = |position: usize, style| Numbers { style, random: Pcg32::new(guess.seed, position as u64) };
+        let mut launch = Launch::default();
         for (position, parameter) in body.params.iter().enumerate() {
             let by_value = cx.byval_type(signature.param(position), parameter.ty);
             launch.args.push(match by_value.or(cx.pointer_space(parameter.ty).is_none().then_some(parameter.ty)) {
-                Some(ty) => {
-                    let style = if guess.style == Style::Mixed && is_kernel { Style::Small } else { guess.style };
-                    let (ty, elements) = self.elements(ty, 0, &mut numbers(position, style))?;
-                    if is_kernel {
-                        Arg::Value(launch::Value { ty, elements })
-                    } else {
-                        Arg::Buffer(buffer(ty, elements))
-                    }
-                }
-                None => {
-                    let pointee =
-                        accessed_type(body, position).filter(|&ty| self.layouts.size(cx, ty) > 0).unwrap_or(Type::I32);
-                    let (ty, elements) =
-                        self.elements(pointee, size_of(position), &mut numbers(position, guess.style))?;
-                    match guess.centred.contains(&position) {
-                        true => self.centre(&mut launch.memories, position, buffer(ty, elements))?,
-                        false => Arg::Buffer(buffer(ty, elements)),
-                    }
-                }
+                Some(ty) => self.value_argument(guess, position, ty)?,
+                None => self.pointer_argument(guess, position, body, &mut launch.memories)?,
             });
         }
         let result = cx.as_function(signature.ty)?.result;
-        if !is_kernel && result != Type::VOID {
-            let (ty, elements) = self.elements(result, 0, &mut numbers(0, Style::Zeros))?;
+        if !self.entry.is_kernel() && result != Type::VOID {
+            let (ty, elements) = self.elements(result, 0, &mut Numbers::new(Style::Zeros, guess.seed, 0))?;
             launch.args.push(Arg::Buffer(Buffer::zeros(ty, elements.len() as u64)));
         }
         if launch.args.iter().any(points_to_pointee) {
-            let (ty, elements) =
-                self.elements(Type::I32, size_of(launch.args.len()), &mut numbers(launch.args.len(), guess.style))?;
-            launch.memories.push(Memory { name: POINTEE.into(), buffer: buffer(ty, elements) });
+            let buffer = self.filled_buffer(guess, launch.args.len(), Type::I32)?;
+            launch.memories.push(Memory { name: POINTEE.into(), buffer });
         }
         launch.kernel = Some(module.name(self.entry.kernel?).to_owned());
         let bounds = BlockLimits::of(module, self.entry.kernel?);
@@ -109,11 +75,38 @@ impl Inputs<'_> {
         Some(launch)
     }
 
+    /// A wrapper loads the value from a buffer.
+    fn value_argument(&self, guess: &Guess, position: usize, ty: Type) -> Option<Arg> {
+        let is_kernel = self.entry.is_kernel();
+        let style = if guess.style == Style::Mixed && is_kernel { Style::Small } else { guess.style };
+        let (ty, elements) = self.elements(ty, 0, &mut Numbers::new(style, guess.seed, position))?;
+        Some(if is_kernel { Arg::Value(launch::Value { ty, elements }) } else { Arg::Buffer(buffer(ty, elements)) })
+    }
+
+    fn pointer_argument(&self, guess: &Guess, position: usize, body: &Body, memories: &mut Vec<Memory>) -> Option<Arg> {
+        let pointee = accessed_type(body, position).filter(|&ty| self.layouts.size(&self.module.cx, ty) > 0);
+        let buffer = self.filled_buffer(guess, position, pointee.unwrap_or(Type::I32))?;
+        if guess.centred.contains(&position) {
+            self.centre(memories, position, buffer)
+        } else {
+            Some(Arg::Buffer(buffer))
+        }
+    }
+
+    /// Values of `ty`, for the size that `guess` has at `position`.
+    fn filled_buffer(&self, guess: &Guess, position: usize, ty: Type) -> Option<Buffer> {
+        let size = guess.sizes.get(position).copied().unwrap_or(0).max(FIRST_SIZE);
+        let (ty, elements) = self.elements(ty, size, &mut Numbers::new(guess.style, guess.seed, position))?;
+        Some(buffer(ty, elements))
+    }
+
     /// The argument that points to the middle of `buffer`, which becomes a memory.
     fn centre(&self, memories: &mut Vec<Memory>, position: usize, buffer: Buffer) -> Option<Arg> {
         let name = format!("{CENTRED}{position}");
-        let address =
-            Element::Address { memory: name.as_str().into(), offset: (buffer.size() / 2).next_multiple_of(256) };
+        let address = Element::Address {
+            memory: name.as_str().into(),
+            offset: (buffer.size() / 2).next_multiple_of(BUFFER_ALIGN),
+        };
         memories.push(Memory { name, buffer });
         Some(Arg::Value(launch::Value { ty: self.address_type()?, elements: vec![address] }))
     }
@@ -177,7 +170,7 @@ impl Inputs<'_> {
     fn fill(&self, image: &mut Image, at: u64, ty: Type, numbers: &mut Numbers) {
         let cx = &self.module.cx;
         let (width, bits) = match *cx.kind(ty) {
-            TypeKind::Int(width) => (width, numbers.integer(width.min(128))),
+            TypeKind::Int(width) => (width, numbers.integer(width.min(u128::BITS))),
             TypeKind::Float(kind) => (kind.bits(), float_type(kind).map_or(0, |ty| numbers.float(ty).into())),
             TypeKind::Pointer { space: address_space::GENERIC | address_space::GLOBAL, .. } => {
                 return image.pointers.push(at as usize / 8);
@@ -194,7 +187,8 @@ impl Inputs<'_> {
                 });
             }
         };
-        for bit in (0..width).filter(|bit| bits >> (*bit).min(127) & 1 == 1) {
+        // A wider integer repeats the top bit.
+        for bit in (0..width).filter(|&bit| bits >> bit.min(u128::BITS - 1) & 1 == 1) {
             let position = at as usize + bit as usize;
             image.bytes[position / 8] |= 1 << (position % 8);
         }
@@ -232,72 +226,4 @@ fn accessed_type(body: &Body, position: usize) -> Option<Type> {
         .map(|inst| &body[inst])
         .filter(|data| matches!(data.op, Op::Load { .. } | Op::AtomicRmw { .. }));
     loads.find(|data| root(body, data.operands[0]) == Value::Param(position as u32)).map(|data| data.ty)
-}
-
-struct Numbers {
-    style: Style,
-    random: Pcg32,
-}
-
-impl Numbers {
-    fn style(&mut self) -> Style {
-        match self.style {
-            Style::Mixed => [Style::Small, Style::Boundary, Style::Random][self.random.random_range(0..3)],
-            style => style,
-        }
-    }
-
-    fn pick<T: Copy + Default>(&mut self, choices: &[T]) -> T {
-        choices.choose(&mut self.random).copied().unwrap_or_default()
-    }
-
-    /// Bits above `width` may be set.
-    fn integer(&mut self, width: u32) -> u128 {
-        let (sign, width) = (1u128 << (width - 1), u128::from(width));
-        match self.style() {
-            Style::Zeros => 0,
-            Style::Boundary => self.pick(&[
-                0,
-                1,
-                2,
-                u128::MAX,
-                u128::MAX - 1,
-                sign,
-                sign - 1,
-                sign + 1,
-                width - 1,
-                width,
-                255,
-                1 << 16,
-            ]),
-            Style::Random => self.random.random(),
-            _ => self.random.random_range(1..=8),
-        }
-    }
-
-    fn float(&mut self, ty: ElementType) -> u64 {
-        let of = |number: f64| ty.float_bits(number).unwrap_or(0);
-        let (infinity, sign) = (of(f64::INFINITY), of(-0.0));
-        match self.style() {
-            Style::Zeros => 0,
-            Style::Boundary => {
-                let sizes = [
-                    0,
-                    1,
-                    infinity,
-                    infinity - 1,
-                    of(f64::NAN),
-                    of(1.0),
-                    of(1.0) + 1,
-                    of(0.5),
-                    of(2.5),
-                    of(255.0),
-                    of(2f64.powi(31)),
-                ];
-                self.pick(&sizes) | self.pick(&[0, sign])
-            }
-            Style::Random => of(self.random.random_range(-100.0..100.0)),
-            _ => of(f64::from(self.random.random_range(1..=16)) / 4.0),
-        }
-    }
 }

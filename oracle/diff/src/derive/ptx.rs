@@ -4,8 +4,8 @@ use warpsmith_emu::Program;
 use warpsmith_launch::{Arg, Buffer, ElementType, End, FaultKind, Launch, Value};
 use warpsmith_ptx::{Type, Variable};
 
+use super::guess::{BLOCKS, MAX_ADJUSTMENTS, MAX_STEPS};
 use super::inputs::MAX_SIZE;
-use super::{BLOCKS, MAX_ADJUSTMENTS, MAX_STEPS};
 use crate::{Error, Settings};
 
 /// The value of each parameter that is a number.

@@ -13,7 +13,9 @@ use crate::Case;
 /// The words of shared or local memory that a pointer parameter gets.
 pub(super) const COPIED_WORDS: u64 = 16;
 /// The most that any value needs, and the least that a launch's buffer has.
-const BUFFER_ALIGN: u64 = 256;
+pub(super) const BUFFER_ALIGN: u64 = 256;
+/// Of the copy in shared or local memory: enough for the widest vector access.
+const COPY_ALIGN: u64 = 32;
 
 /// A function to try, and the kernel that runs it.
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +23,12 @@ pub(super) struct Entry {
     pub(super) function: Global,
     /// The function itself, if it is a kernel. `None` if no kernel can call it.
     pub(super) kernel: Option<Global>,
+}
+
+impl Entry {
+    pub(super) fn is_kernel(self) -> bool {
+        self.kernel == Some(self.function)
+    }
 }
 
 /// A case with kernels added.
@@ -153,8 +161,11 @@ impl Wrapper<'_> {
             Some(address_space::SHARED) => self.shared_variable(),
             Some(address_space::LOCAL) => {
                 let (generic, local) = (self.pointer(words, 0), self.pointer(words, address_space::LOCAL));
-                let slot =
-                    self.builder().op(Op::Alloca { allocated: words, align: Some(Align::at_least(32)) }, generic, &[]);
+                let slot = self.builder().op(
+                    Op::Alloca { allocated: words, align: Some(Align::at_least(COPY_ALIGN)) },
+                    generic,
+                    &[],
+                );
                 self.builder().cast(CastOp::AddrSpaceCast, slot, local)
             }
             Some(_) => return buffer,
@@ -176,8 +187,11 @@ impl Wrapper<'_> {
             attributes: Default::default(),
         };
         let data = GlobalData::new(self.module.unused_name("wrapper_shared"), GlobalKind::Variable(variable), pointer);
-        let global =
-            self.module.add_global(GlobalData { linkage: Linkage::Internal, align: Some(Align::at_least(32)), ..data });
+        let global = self.module.add_global(GlobalData {
+            linkage: Linkage::Internal,
+            align: Some(Align::at_least(COPY_ALIGN)),
+            ..data
+        });
         self.module.address_of(global).into()
     }
 

@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use warpsmith_launch::{Allowed, BufferKey, BufferOutcome, ElementType, Outcome, Place, ThreadId};
 
+use super::names_writers;
+
 /// An element that the PTX got wrong.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -36,13 +38,14 @@ pub(super) type Bytes = (usize, Range<usize>);
 pub(super) fn wrong_bytes(allowed: &Outcome, got: &Outcome) -> Vec<Bytes> {
     let astray: HashSet<ThreadId> = allowed.astray.iter().map(|place| place.thread).collect();
     let mut wrong: Vec<Bytes> = Vec::new();
-    for (index, (ir, ptx)) in
-        allowed.buffers.iter().zip(&got.buffers).enumerate().filter(|(_, (ir, ptx))| ir.bytes != ptx.bytes)
-    {
+    for (index, (ir, ptx)) in allowed.buffers.iter().zip(&got.buffers).enumerate() {
+        if ir.bytes == ptx.bytes {
+            continue;
+        }
         let differing =
             ir.bytes.iter().zip(&ptx.bytes).enumerate().filter(|(_, (a, b))| a != b).map(|(offset, _)| offset);
         let is_excused = |offset: usize| ptx.writer(offset).is_some_and(|store| astray.contains(&store.by.thread));
-        let lost = if got.steps == 0 { HashSet::new() } else { lost_stores(ir, ptx) };
+        let lost = if names_writers(got) { lost_stores(ir, ptx) } else { HashSet::new() };
         let is_lost = |offset: usize| ir.writer(offset).is_some_and(|store| lost.contains(&store.by.line));
         for offset in differing.filter(|&offset| is_lost(offset) || !admits(ir, ptx, offset) && !is_excused(offset)) {
             match wrong.last_mut() {
@@ -70,8 +73,8 @@ fn lost_stores(ir: &BufferOutcome, ptx: &BufferOutcome) -> HashSet<u32> {
 
 fn admits(ir: &BufferOutcome, ptx: &BufferOutcome, offset: usize) -> bool {
     ir.leeway_in(offset..offset + 1).first().is_some_and(|leeway| {
-        // A longer stretch allows the same in each byte.
-        let bytes = if leeway.bytes.len() > 8 { offset..offset + 1 } else { leeway.bytes.clone() };
+        // A stretch that is longer than any number allows the same in each byte.
+        let bytes = if leeway.bytes.len() > size_of::<u64>() { offset..offset + 1 } else { leeway.bytes.clone() };
         ptx.bytes.get(bytes.clone()).is_some_and(|got| leeway.allowed.admits(&ir.bytes[bytes], got))
     })
 }
@@ -99,54 +102,6 @@ pub(super) fn first_mismatch(allowed: &Outcome, got: &Outcome, wrong: &[Bytes]) 
         ptx_origin: None,
         wrong_bytes: wrong.iter().map(|(_, bytes)| bytes.len()).sum(),
     })
-}
-
-/// How many bits a kernel wrote, and how many of them are held to nothing, for each reason.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Coverage {
-    pub(crate) written: u64,
-    pub(crate) unheld: Vec<(String, u64)>,
-}
-
-impl Coverage {
-    pub(super) fn of(outcome: &Outcome) -> Self {
-        let mut coverage = Self::default();
-        for buffer in &outcome.buffers {
-            for store in &buffer.written {
-                coverage.written += 8 * store.bytes.len() as u64;
-                for leeway in
-                    buffer.leeway_in(store.bytes.clone()).iter().filter(|leeway| leeway.allowed.bits_held() < 8)
-                {
-                    let bytes = leeway.bytes.end.min(store.bytes.end) - leeway.bytes.start.max(store.bytes.start);
-                    let reason = match leeway.allowed {
-                        Allowed::NotCompared(reason) => reason,
-                        Allowed::Interval { .. } => "a float with no bound",
-                        Allowed::Bits(_) => "bytes of which only some bits are fixed",
-                        _ => "poison or undef",
-                    };
-                    coverage.release(reason, bytes as u64 * u64::from(8 - leeway.allowed.bits_held()));
-                }
-            }
-        }
-        coverage
-    }
-
-    pub(super) fn release(&mut self, reason: &str, bits: u64) {
-        match self.unheld.iter_mut().find(|(known, _)| known == reason) {
-            Some((_, count)) => *count += bits,
-            None if bits > 0 => self.unheld.push((reason.into(), bits)),
-            None => {}
-        }
-    }
-
-    pub(crate) fn add(&mut self, other: &Self) {
-        self.written += other.written;
-        other.unheld.iter().for_each(|(reason, bits)| self.release(reason, *bits));
-    }
-
-    pub(crate) fn held(&self) -> u64 {
-        self.written.saturating_sub(self.unheld.iter().map(|(_, bits)| bits).sum())
-    }
 }
 
 /// Whether the same was printed, by threads that print in any order.

@@ -2,6 +2,7 @@
 //! is run under more schedules, to see whether the order of its threads explains it.
 
 mod compare;
+mod coverage;
 mod rewriting;
 
 use std::cell::OnceCell;
@@ -12,13 +13,17 @@ use warpsmith_interp::{Interpreter, Options};
 use warpsmith_ir::Module;
 use warpsmith_launch::{End, FaultKind, Launch, LaunchError, Outcome, RunOptions};
 
-pub(crate) use self::compare::Coverage;
 pub use self::compare::Mismatch;
 use self::compare::{Bytes, first_mismatch, same_print, wrong_bytes};
+pub(crate) use self::coverage::Coverage;
 use crate::{Compiler, Error, Evidence, Report, Settings, Verdict};
 
 /// How many more schedules of the IR are tried before a difference counts.
 const OTHER_SCHEDULES: u64 = 7;
+/// The same for IR with no atomics, where another schedule can only show a race that the first one hid.
+const OTHER_SCHEDULES_WITHOUT_ATOMICS: u64 = 2;
+/// One thread has no order to vary, only whether products are fused.
+const SCHEDULES_OF_ONE_THREAD: u32 = 2;
 /// PTX that takes so many times the steps of its IR, and so many more, hangs. One instruction of IR, such as a wide
 /// division, may become a loop.
 const HANG_FACTOR: u64 = 2000;
@@ -48,6 +53,15 @@ fn other(verdict: Verdict, message: impl Into<String>, evidence: Evidence) -> Sh
 
 fn doubt(message: impl Into<String>) -> Showing {
     other(Verdict::Inconclusive, message, Evidence::None)
+}
+
+fn has_several_threads(launch: &Launch) -> bool {
+    launch.threads_per_block() > 1 || launch.blocks() > 1
+}
+
+/// A card or a CPU counts no steps, and does not say which thread wrote what.
+fn names_writers(outcome: &Outcome) -> bool {
+    outcome.steps > 0
 }
 
 fn traps(end: &End) -> bool {
@@ -86,16 +100,19 @@ impl<'a> Reference<'a> {
         outcome: Outcome,
         settings: &Settings,
     ) -> Self {
-        let schedules = if launch.threads_per_block() > 1 || launch.blocks() > 1 {
-            settings.schedules.max(1)
-        } else {
-            settings.schedules.clamp(1, 2)
-        };
+        let most = if has_several_threads(launch) { u32::MAX } else { SCHEDULES_OF_ONE_THREAD };
+        let schedules = settings.schedules.clamp(1, most);
         Self { module, launch, options, schedules, outcome, others: OnceCell::new() }
     }
 
+    /// What the IR did under the first schedule.
     pub fn outcome(&self) -> &Outcome {
         &self.outcome
+    }
+
+    /// As [`outcome`](Self::outcome), for a caller that needs nothing else.
+    pub fn into_outcome(self) -> Outcome {
+        self.outcome
     }
 
     /// `undefined-behaviour` or `inconclusive`, if that is the verdict whatever the PTX.
@@ -150,7 +167,7 @@ impl<'a> Reference<'a> {
         if let Some(report) = self.objection() {
             return Ok(report);
         }
-        let (mut unsettled, mut verdict, mut traces) = (None, None::<Report>, None);
+        let (mut unsettled, mut first_doubt, mut first_trace) = (None, None::<Report>, None);
         for seed in (0..schedules).map(|count| self.options.run.seed.wrapping_add(count.into())) {
             let options = self.emulator_options(seed);
             let mut got = run(&options)?;
@@ -162,24 +179,24 @@ impl<'a> Reference<'a> {
                     unsettled = Some(unsettled.map_or(bits, |least: u64| least.min(bits)))
                 }
                 Showing::Other(report) if report.verdict == Verdict::Inconclusive => {
-                    verdict = verdict.or(Some(*report))
+                    first_doubt = first_doubt.or(Some(*report))
                 }
                 Showing::Other(report) => {
                     return Ok(Report { seed, ptx_trace: trace, ir_trace: self.outcome.trace.clone(), ..*report });
                 }
             }
-            traces = traces.or(Some(trace));
+            first_trace = first_trace.or(Some(trace));
             if !matches!(got.end, End::Finished | End::Fault(_)) {
                 break;
             }
         }
-        let report = match (unsettled, verdict) {
+        let report = match (unsettled, first_doubt) {
             (None, Some(report)) => report,
             (unsettled, _) => self.agreement(unsettled.unwrap_or(0)),
         };
         Ok(Report {
             seed: self.options.run.seed,
-            ptx_trace: traces.unwrap_or_default(),
+            ptx_trace: first_trace.unwrap_or_default(),
             ir_trace: self.outcome.trace.clone(),
             ..report
         })
@@ -239,8 +256,8 @@ impl<'a> Reference<'a> {
                 [&self.outcome, got].map(|outcome| String::from_utf8_lossy(&outcome.printed).into_owned());
             return other(Verdict::Miscompile, "the PTX prints other text", Evidence::Printed { expected, got });
         }
-        // A card or a CPU counts no steps and names no writers, so nothing tells which bytes are the stray threads'.
-        if let Some(place) = self.outcome.astray.first().filter(|_| got.steps == 0) {
+        // With no writers named, nothing tells which bytes are the stray threads'.
+        if let Some(place) = self.outcome.astray.first().filter(|_| !names_writers(got)) {
             return doubt(format!("a path hangs on a value that the IR leaves open: {place}"));
         }
         if let Some(report) = self.objection_under_other_schedules() {
@@ -255,7 +272,7 @@ impl<'a> Reference<'a> {
             wrong.into_iter().partition(|(buffer, _)| varying.iter().any(|(it, _)| it == buffer));
         // Where schedules differ, a buffer can look settled by chance. That the PTX never stored to it is no chance.
         let is_lost = |buffer: usize| {
-            got.steps > 0
+            names_writers(got)
                 && got.buffers[buffer].written.is_empty()
                 && finished.iter().all(|other| !other.buffers[buffer].written.is_empty())
         };
@@ -287,14 +304,18 @@ impl<'a> Reference<'a> {
     }
 
     fn others(&self) -> &[Outcome] {
-        let has_order = self.launch.threads_per_block() > 1 || self.launch.blocks() > 1;
         let under = |count: u64| {
             let mut options = self.options.clone();
             (options.run.seed, options.run.trace) = (options.run.seed.wrapping_add(count), None);
             interpret(self.module, self.launch, &options).unwrap_or_else(misfit)
         };
-        // With no atomics, another schedule can only show a race that the first one hid.
-        let count = if self.outcome.order_dependent { OTHER_SCHEDULES } else { u64::from(has_order) * 2 };
+        let count = if self.outcome.order_dependent {
+            OTHER_SCHEDULES
+        } else if has_several_threads(self.launch) {
+            OTHER_SCHEDULES_WITHOUT_ATOMICS
+        } else {
+            0
+        };
         self.others.get_or_init(|| (1..=count).map(under).collect())
     }
 }

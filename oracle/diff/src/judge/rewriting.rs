@@ -5,14 +5,22 @@ use std::cell::OnceCell;
 use warpsmith_emu::Program;
 
 use super::{Reference, Showing, interpret, misfit};
-use crate::{Report, Verdict};
+use crate::{Report, Translation, Verdict};
 
 impl Reference<'_> {
-    /// For `ptx` that is wrong by this IR, and was compiled from `rewritten`: the report to give instead, unless the
-    /// rewritten IR does as this one does and the PTX is wrong by it too.
-    pub(crate) fn doubt_of_rewriting(&self, rewritten: &str, ptx: &Program) -> Option<Report> {
-        let reason = self.fault_of_rewriting(rewritten, ptx)?;
-        Some(Report::inconclusive(format!("the runs differ, but the IR as rewritten for this compiler {reason}")))
+    /// As [`judge`](Self::judge), for the `program` that `translation` spells. Where the compiler got the case in
+    /// another dialect, it is blamed only if that IR does as this one does, and the PTX is wrong by it too.
+    pub fn judge_translation(&self, translation: &Translation, program: &Program) -> Report {
+        let report = self.judge(program);
+        if report.verdict == Verdict::Miscompile
+            && let Some(rewritten) = &translation.rewritten
+            && let Some(reason) = self.fault_of_rewriting(rewritten, program)
+        {
+            return Report::inconclusive(format!(
+                "the runs differ, but the IR as rewritten for this compiler {reason}"
+            ));
+        }
+        report
     }
 
     fn fault_of_rewriting(&self, rewritten: &str, ptx: &Program) -> Option<String> {
@@ -43,14 +51,15 @@ mod tests {
         let storing = |value| format!("define ptx_kernel void @k(ptr %p) {{ store i32 {value}, ptr %p ret void }}");
         let ptx = ".version 7.0 .target sm_70 .address_size 64
             .entry k(.param .u64 p) { .reg .b64 to; ld.param.u64 to, [p]; st.u32 [to], 2; }";
-        let (module, ptx) = (warpsmith_ir::parse(&storing("0")).unwrap(), Program::parse(ptx).unwrap());
+        let (module, program) = (warpsmith_ir::parse(&storing("0")).unwrap(), Program::parse(ptx).unwrap());
         let launch = Launch::parse("[[arg]]\ntype = 'u32'\nzeros = 1").unwrap();
         let reference = Reference::new(&module, &launch, &Compiler::own(), &Settings::default()).unwrap();
-        assert_eq!(reference.judge(&ptx).verdict, Verdict::Miscompile);
-        let fault = |value| reference.fault_of_rewriting(&storing(value), &ptx);
-        assert_eq!(fault("0"), None);
-        assert!(fault("2").unwrap().starts_with("does not run as the original does"));
-        assert!(fault("undef").is_some());
-        assert_eq!(fault("%missing").unwrap(), "is not valid");
+        let report = |value| {
+            reference.judge_translation(&Translation { ptx: ptx.into(), rewritten: Some(storing(value)) }, &program)
+        };
+        assert_eq!(report("0").verdict, Verdict::Miscompile);
+        assert!(report("2").message.contains("does not run as the original does"));
+        assert_eq!(report("undef").verdict, Verdict::Inconclusive);
+        assert!(report("%missing").message.ends_with("is not valid"));
     }
 }

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use warpsmith_launch::{Launch, RunOptions};
 use warpsmith_machine::{Addressing, LaunchImage};
 
-use super::Shortfall;
 use super::gpu::DRIVER;
+use super::{Shortfall, unable};
 
 const JIT_OPTIMIZATION_LEVEL: c_int = 7;
 const MAX_DYNAMIC_SHARED_SIZE: c_int = 8;
@@ -45,10 +45,6 @@ pub(super) fn load() -> Result<Library, libloading::Error> {
     unsafe { Library::new(DRIVER) }
 }
 
-fn unable(error: impl ToString) -> Shortfall {
-    Shortfall::Unable(error.to_string())
-}
-
 pub(super) fn serve(input: &[u8]) -> Result<Vec<u8>, Shortfall> {
     let request: Request = serde_json::from_slice(input).map_err(unable)?;
     let launch = Launch::parse(&request.launch).map_err(unable)?;
@@ -66,7 +62,9 @@ pub(super) fn serve(input: &[u8]) -> Result<Vec<u8>, Shortfall> {
     }
     for global in &launch.globals {
         let (name, mut address, mut size) = (CString::new(&*global.name).map_err(unable)?, 0, 0);
-        call!(driver, "cuModuleGetGlobal_v2"(&mut address => *mut u64, &mut size => *mut usize, module => Handle, name.as_ptr() => *const c_char))?;
+        call!(driver, "cuModuleGetGlobal_v2"(
+            &mut address => *mut u64, &mut size => *mut usize, module => Handle, name.as_ptr() => *const c_char
+        ))?;
         places.push((address, size));
     }
     for (&(address, size), bytes) in
@@ -126,15 +124,22 @@ impl Driver {
         call!(self, "cuDevicePrimaryCtxRetain"(&mut context => *mut Handle, device => c_int))?;
         call!(self, "cuCtxSetCurrent"(context => Handle))?;
         let (mut option, mut level) = (JIT_OPTIMIZATION_LEVEL, request.level);
-        call!(self, "cuModuleLoadDataEx"(&mut module => *mut Handle, ptx.as_ptr() => *const c_char, 1 => c_uint, &mut option => *mut c_int, &mut level => *mut usize))?;
+        call!(self, "cuModuleLoadDataEx"(
+            &mut module => *mut Handle, ptx.as_ptr() => *const c_char, 1 => c_uint, &mut option => *mut c_int,
+            &mut level => *mut usize
+        ))?;
         Ok(module)
     }
 
     fn launch(&self, module: Handle, launch: &Launch, mut arguments: Vec<Vec<u8>>) -> Result<(), Shortfall> {
         let (name, mut kernel) =
             (CString::new(launch.kernel.clone().unwrap_or_default()).map_err(unable)?, ptr::null_mut());
-        call!(self, "cuModuleGetFunction"(&mut kernel => *mut Handle, module => Handle, name.as_ptr() => *const c_char))?;
-        call!(self, "cuFuncSetAttribute"(kernel => Handle, MAX_DYNAMIC_SHARED_SIZE => c_int, launch.shared_bytes => c_uint))?;
+        call!(self, "cuModuleGetFunction"(
+            &mut kernel => *mut Handle, module => Handle, name.as_ptr() => *const c_char
+        ))?;
+        call!(self, "cuFuncSetAttribute"(
+            kernel => Handle, MAX_DYNAMIC_SHARED_SIZE => c_int, launch.shared_bytes => c_uint
+        ))?;
         // The driver reads a parameter's padding too, which a launch may leave out.
         arguments.iter_mut().for_each(|bytes| bytes.resize(2 * bytes.len() + 8, 0));
         let mut pointers: Vec<*mut u8> = arguments.iter_mut().map(Vec::as_mut_ptr).collect();

@@ -30,6 +30,10 @@ enum Shortfall {
     Unable(String),
 }
 
+fn unable(error: impl ToString) -> Shortfall {
+    Shortfall::Unable(error.to_string())
+}
+
 impl From<libloading::Error> for Shortfall {
     fn from(error: libloading::Error) -> Self {
         let cause = std::error::Error::source(&error).map_or_else(String::new, |cause| format!(": {cause}"));
@@ -48,11 +52,10 @@ pub fn serve_if_helper() {
         return;
     }
     let mut input = Vec::new();
-    let unable = |error: io::Error| Shortfall::Unable(error.to_string());
     let output = io::stdin().read_to_end(&mut input).map_err(unable).and_then(|_| match job.to_str() {
         Some(NVVM) => nvvm::serve(arguments, &input),
         Some(GPU) => driver::serve(&input),
-        _ => Err(Shortfall::Unable("no such job".into())),
+        _ => Err(unable("no such job")),
     });
     let written =
         output.and_then(|output| io::stdout().write_all(&output).and_then(|()| io::stdout().flush()).map_err(unable));

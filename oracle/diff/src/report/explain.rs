@@ -30,6 +30,9 @@ impl fmt::Display for Mismatch {
     }
 }
 
+/// The side, the place, the source and the value.
+type Row = [String; 4];
+
 /// A text whose lines are quoted.
 struct Listing<'a> {
     side: &'static str,
@@ -45,17 +48,17 @@ impl Listing<'_> {
         tidy(text)
     }
 
-    fn row(&self, line: u32, value: String) -> [String; 4] {
+    fn row(&self, line: u32, value: String) -> Row {
         let place = if line == 0 { String::new() } else { format!("{}{line}", self.prefix) };
         let source = if line == 0 { "(in a wrapper or a library)".into() } else { self.source(line) };
         [self.side.into(), place, source, value]
     }
 
-    fn store_row(&self, store: Option<Place>, value: String) -> [String; 4] {
-        store.map_or_else(
-            || [self.side.into(), String::new(), "(no store)".into(), value.clone()],
-            |store| self.row(store.line, value.clone()),
-        )
+    fn store_row(&self, store: Option<Place>, value: String) -> Row {
+        match store {
+            Some(store) => self.row(store.line, value),
+            None => [self.side.into(), String::new(), "(no store)".into(), value],
+        }
     }
 
     fn ending(&self, end: &End) -> Vec<String> {
@@ -92,7 +95,7 @@ fn tidy(line: &str) -> String {
     }
 }
 
-fn table(rows: &[[String; 4]]) -> Vec<String> {
+fn table(rows: &[Row]) -> Vec<String> {
     let [side, place, source] =
         [0, 1, 2].map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
     rows.iter().map(|[a, b, c, d]| format!("  {a:side$}{b:place$}   {c:source$}   {d}").trim_end().to_owned()).collect()
@@ -127,12 +130,13 @@ impl Report {
             }
             Evidence::None => (self.message.clone(), Vec::new()),
         };
-        rest.extend(
-            self.needs_fusing
-                .then(|| "it shows where ptxas fuses a mul and an add that name no rounding, as it may".into()),
-        );
-        rest.extend(self.known.map(|known| format!("known: {}, {}", known.name, known.summary)));
-        rest.extend(self.known.and_then(|known| known.link.as_ref()).map(|link| format!("       {link}")));
+        if self.needs_fusing {
+            rest.push("it shows where ptxas fuses a mul and an add that name no rounding, as it may".into());
+        }
+        if let Some(known) = self.known {
+            rest.push(format!("known: {}, {}", known.name, known.summary));
+            rest.extend(known.link.iter().map(|link| format!("       {link}")));
+        }
         std::iter::once(first).filter(|first| !first.is_empty()).chain(rest).collect()
     }
 

@@ -12,6 +12,7 @@ pub use self::explain::explain_run;
 use crate::judge::Coverage;
 use crate::{Deviation, Failure, Mismatch};
 
+/// What a check says of a compiler, or of its input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -35,8 +36,15 @@ pub enum Verdict {
 impl Verdict {
     /// As the command line prints it, and as it is serialised.
     pub fn name(self) -> &'static str {
-        ["agree", "miscompile", "crash", "invalid-ptx", "rejected", "undefined-behaviour", "inconclusive"]
-            [self as usize]
+        match self {
+            Self::Agree => "agree",
+            Self::Miscompile => "miscompile",
+            Self::Crash => "crash",
+            Self::InvalidPtx => "invalid-ptx",
+            Self::Rejected => "rejected",
+            Self::UndefinedBehaviour => "undefined-behaviour",
+            Self::Inconclusive => "inconclusive",
+        }
     }
 
     pub fn is_compiler_fault(self) -> bool {

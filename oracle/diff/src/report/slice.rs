@@ -22,8 +22,8 @@ pub(super) fn ir_origin(module: &Module, line: u32) -> Option<u32> {
     Some(body.definition(*stored?)?.place.line)
 }
 
-/// The lines that may bear on the instruction on `line`, or `None` if that could be any. They are what it uses, what the
-/// branches of its function use, and the variables.
+/// The lines that may bear on the instruction on `line`, or `None` if that could be any. They are what it uses, what
+/// the branches of its function use, and the variables.
 pub(crate) fn ir_slice(module: &Module, line: u32) -> Option<BTreeSet<u32>> {
     let (function, body, start) =
         instruction_at(module, line).filter(|(function, ..)| module.kernels().contains(function))?;
@@ -58,8 +58,9 @@ fn written_pointer(body: &Body, inst: Inst) -> Option<Value> {
 
 /// The pointer that `pointer` is an offset or a cast of.
 pub(crate) fn root(body: &Body, mut pointer: Value) -> Value {
-    // Bounded, since unreachable code may use its own result.
-    for _ in 0..64 {
+    /// Unreachable code may use its own result, so a chain need not end.
+    const LONGEST_CHAIN: usize = 64;
+    for _ in 0..LONGEST_CHAIN {
         match body.definition(pointer) {
             Some(data) if matches!(data.op, Op::GetElementPtr { .. } | Op::Cast(_)) => pointer = data.operands[0],
             _ => break,

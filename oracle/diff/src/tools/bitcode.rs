@@ -1,12 +1,12 @@
 //! Turns LLVM bitcode into text, through `llvm-dis`.
 
 use std::hash::BuildHasher;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{env, fs};
 
 use super::{Job, LlvmTool};
 use crate::Error;
+use crate::system::replace_file;
 
 /// Whether `bytes` start as bitcode does, bare or wrapped.
 pub fn is_bitcode(bytes: &[u8]) -> bool {
@@ -27,7 +27,7 @@ pub fn library_text(bitcode: &[u8]) -> Result<String, Error> {
     fs::read_to_string(folder.join(&name)).or_else(|_| {
         let text = read_bitcode(bitcode)?;
         // With no room for the cache, the next run is only slower.
-        let _ = keep(&folder, &name, &text);
+        let _ = fs::create_dir_all(&folder).and_then(|()| replace_file(&folder.join(&name), &text));
         Ok(text)
     })
 }
@@ -35,12 +35,4 @@ pub fn library_text(bitcode: &[u8]) -> Result<String, Error> {
 fn cache_folder() -> Option<PathBuf> {
     let named = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
     Some(named.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("warpsmith"))
-}
-
-fn keep(folder: &Path, name: &str, text: &str) -> io::Result<()> {
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    file.persist(folder.join(name))?;
-    Ok(())
 }

@@ -5,26 +5,24 @@ use std::ffi::{OsStr, OsString};
 use std::io::{self, PipeReader, Read, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 use std::{fmt, fs, thread};
 
-use rustix::process::{Pid, Signal, kill_process_group};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use rustix::process::Pid;
 
-use super::Scratch;
 use crate::error::{Error, IoContext};
+use crate::system::signals::{self, Group};
 
-const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
+pub(crate) const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
 const MAX_OUTPUT: u64 = 256 << 20;
 const MAX_MESSAGES: u64 = 16 << 20;
+const KEPT_OF_FLOOD: usize = 64 << 10;
 const POLL: Duration = Duration::from_millis(20);
 /// How long to wait for a stream that a process outside the group still holds open.
 const DRAIN: Duration = Duration::from_secs(2);
-
-/// The process groups that are running; `None` once no more may start.
-static GROUPS: Mutex<Option<Vec<Pid>>> = Mutex::new(Some(Vec::new()));
 
 /// A program with its arguments and limits. No shell sees them.
 #[derive(Clone, Debug)]
@@ -39,6 +37,7 @@ pub struct Job {
     cancel: Option<Arc<AtomicBool>>,
 }
 
+/// How a program ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Exit {
@@ -49,12 +48,22 @@ pub enum Exit {
     Flooded,
 }
 
+/// A program that has ended, with all that it wrote.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finished {
     pub exit: Exit,
     pub stdout: Vec<u8>,
     pub stderr: String,
+}
+
+/// A program that has been started.
+struct Running {
+    handle: duct::Handle,
+    group: Option<Group>,
+    /// Its standard output and error, each once it is closed.
+    streams: [mpsc::Receiver<Vec<u8>>; 2],
+    flooded: Arc<AtomicBool>,
 }
 
 impl Job {
@@ -114,21 +123,18 @@ impl Job {
     /// Runs the program to its end.
     pub fn run(mut self) -> Result<Finished, Error> {
         let input = std::mem::take(&mut self.input);
-        let (handle, group, [stdout, stderr]) =
+        let Running { handle, group, streams, flooded } =
             self.start(input).doing(|| format!("run {}", self.program.display()))?;
-        let flooded = Arc::new(AtomicBool::new(false));
-        let [stdout, stderr] = [(stdout, MAX_OUTPUT), (stderr, MAX_MESSAGES)]
-            .map(|(stream, limit)| capture(stream, limit, flooded.clone()));
         let exit = self.wait(&handle, &flooded);
-        let ending = group.end();
+        drop(group);
         handle.wait().doing(|| format!("wait for {}", self.program.display()))?;
-        let [stdout, stderr] = [stdout, stderr].map(|bytes| bytes.recv_timeout(DRAIN).unwrap_or_default());
-        let exit = exit?.filter(|_| !ending).ok_or(Error::Interrupted)?;
+        let [stdout, stderr] = streams.map(|bytes| bytes.recv_timeout(DRAIN).unwrap_or_default());
+        let exit = exit?.filter(|_| !Group::all_are_ended()).ok_or(Error::Interrupted)?;
         let exit = if flooded.load(Ordering::Relaxed) || self.file_is_flooded() { Exit::Flooded } else { exit };
         Ok(Finished { exit, stdout, stderr: String::from_utf8_lossy(&stderr).into_owned() })
     }
 
-    fn start(&self, input: Vec<u8>) -> io::Result<(duct::Handle, Group, [PipeReader; 2])> {
+    fn start(&self, input: Vec<u8>) -> io::Result<Running> {
         let ((stdin, mut feed), (stdout, stdout_end), (stderr, stderr_end)) = (io::pipe()?, io::pipe()?, io::pipe()?);
         let mut command = duct::cmd(self.program.as_os_str(), &self.arguments)
             .stdin_file(stdin)
@@ -146,12 +152,14 @@ impl Job {
             command = command.dir(folder);
         }
         let handle = command.start()?;
-        let group = Group::register(handle.pids().first().and_then(|&pid| Pid::from_raw(pid as i32)));
+        let group = handle.pids().first().and_then(|&pid| Pid::from_raw(pid.cast_signed())).map(Group::register);
         if !input.is_empty() {
             // A program that stops reading has its own say in its exit status.
-            thread::spawn(move || feed.write_all(&input).is_ok());
+            thread::Builder::new().spawn(move || feed.write_all(&input).is_ok())?;
         }
-        Ok((handle, group, [stdout, stderr]))
+        let flooded = Arc::new(AtomicBool::new(false));
+        let streams = [capture(stdout, MAX_OUTPUT, flooded.clone())?, capture(stderr, MAX_MESSAGES, flooded.clone())?];
+        Ok(Running { handle, group, streams, flooded })
     }
 
     /// `None` if it was cancelled.
@@ -159,9 +167,7 @@ impl Job {
         let start = Instant::now();
         loop {
             if let Some(output) = handle.wait_timeout(POLL).doing(|| format!("wait for {}", self.program.display()))? {
-                return Ok(Some(
-                    output.status.code().map_or(Exit::Signal(output.status.signal().unwrap_or(0)), Exit::Code),
-                ));
+                return Ok(Some(exit_of(output.status)));
             } else if self.cancel.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed)) {
                 return Ok(None);
             } else if flooded.load(Ordering::Relaxed) || self.file_is_flooded() {
@@ -189,19 +195,12 @@ impl Job {
     /// Ends every job of this process, now and from now on, with [`Error::Interrupted`]. A program that handles Ctrl-C
     /// itself calls this, since the terminal's signal does not reach another process group.
     pub fn end_all() {
-        groups().take().into_iter().flatten().for_each(kill);
+        Group::end_all();
     }
 
     /// Makes Ctrl-C, a hang-up and `kill` end every job before they end this process.
     pub fn end_all_on_signal() -> io::Result<()> {
-        let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
-        thread::Builder::new().spawn(move || {
-            let signal = signals.forever().next()?;
-            Self::end_all();
-            Scratch::remove_all();
-            signal_hook::low_level::emulate_default_handler(signal).ok()
-        })?;
-        Ok(())
+        signals::clean_up_on_signal()
     }
 }
 
@@ -209,44 +208,22 @@ pub(crate) fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }
 
-fn groups() -> MutexGuard<'static, Option<Vec<Pid>>> {
-    GROUPS.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn kill(group: Pid) {
-    // It fails only where the group is already empty.
-    let _ = kill_process_group(group, Signal::KILL);
-}
-
-struct Group(Option<Pid>);
-
-impl Group {
-    fn register(leader: Option<Pid>) -> Self {
-        match groups().as_mut() {
-            Some(running) => running.extend(leader),
-            None => leader.into_iter().for_each(kill),
-        }
-        Self(leader)
-    }
-
-    /// Returns whether all jobs are being ended.
-    fn end(self) -> bool {
-        self.0.into_iter().for_each(kill);
-        groups().as_mut().map(|running| running.retain(|&group| Some(group) != self.0)).is_none()
-    }
-}
-
-fn capture(stream: PipeReader, limit: u64, flooded: Arc<AtomicBool>) -> mpsc::Receiver<Vec<u8>> {
+/// Reads `stream` to its end on a thread of its own, and raises `flooded` if it holds more than `limit` bytes.
+fn capture(stream: PipeReader, limit: u64, flooded: Arc<AtomicBool>) -> io::Result<mpsc::Receiver<Vec<u8>>> {
     let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || {
+    thread::Builder::new().spawn(move || {
         let mut bytes = Vec::new();
         if stream.take(limit + 1).read_to_end(&mut bytes).is_ok_and(|size| size as u64 > limit) {
             flooded.store(true, Ordering::Relaxed);
-            bytes.truncate(1 << 16);
+            bytes.truncate(KEPT_OF_FLOOD);
         }
         sender.send(bytes).is_ok()
-    });
-    receiver
+    })?;
+    Ok(receiver)
+}
+
+fn exit_of(status: ExitStatus) -> Exit {
+    status.code().map_or(Exit::Signal(status.signal().unwrap_or(0)), Exit::Code)
 }
 
 impl Finished {

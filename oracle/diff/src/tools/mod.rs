@@ -3,15 +3,13 @@
 mod bitcode;
 mod job;
 mod llvm;
-mod scratch;
 mod survey;
 mod toolkit;
 
 pub use bitcode::{is_bitcode, library_text, read_bitcode};
-pub(crate) use job::file_name;
+pub(crate) use job::{DEFAULT_TIME_LIMIT, file_name};
 pub use job::{Exit, Finished, Job};
 pub(crate) use llvm::ADVICE as LLVM_ADVICE;
 pub use llvm::LlvmTool;
-pub(crate) use scratch::Scratch;
 pub use survey::{Installed, survey};
 pub use toolkit::Toolkit;

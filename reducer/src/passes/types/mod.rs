@@ -2,17 +2,17 @@
 //!
 //! One type is replaced everywhere in the code at once. What then does not verify is never tested.
 
-use num_bigint::BigInt;
+mod arguments;
+mod constants;
+
 use warpsmith_ir::{
-    Attributes, Body, CastOp, Const, ConstKind, Context, Global, GlobalKind, Inst, Module, Op, Replacements, Signature,
-    Type, TypeKind, Value,
+    Attributes, Body, CastOp, Context, Global, GlobalKind, Inst, Module, Op, Replacements, Signature, Type, TypeKind,
+    Value,
 };
-use warpsmith_launch::{self as launch, Arg, Buffer, Contents, Element, ElementType};
 
 use super::Outcome;
 use crate::candidate::Draft;
 use crate::edit;
-use crate::ports::element_type;
 use crate::search::Search;
 
 /// The lanes that are tried as the one that goes wrong.
@@ -104,43 +104,6 @@ impl Change {
         }
     }
 
-    fn constant(self, cx: &mut Context, constant: Const) -> Const {
-        let data = cx.constant(constant).clone();
-        let ty = self.ty(cx, data.ty);
-        match (&data.kind, self) {
-            _ if ty == data.ty => constant,
-            (ConstKind::Undef | ConstKind::Poison, _) => cx.intern_const(ty, data.kind),
-            (ConstKind::Int(_) | ConstKind::WideInt(_), _) => {
-                let value = integer_like(cx, constant, cx.int_bits(ty).unwrap_or(1));
-                cx.big_int(ty, &value)
-            }
-            (&ConstKind::Float(bits), _) => {
-                let converted = element_type(cx, data.ty)
-                    .zip(element_type(cx, ty))
-                    .map(|(from, to)| convert(bits as u64, from, to));
-                cx.float(ty, converted.unwrap_or(0).into())
-            }
-            (ConstKind::Aggregate(_) | ConstKind::Splat(_), _) => {
-                let first = if let (Change::Length { first, .. }, Some(_)) = (self, cx.as_vector(data.ty)) {
-                    first.into()
-                } else {
-                    0
-                };
-                let is_scalar = cx.member_count(ty) == 0 && !cx.is_aggregate(ty);
-                let members: Vec<Const> = (first..first + cx.member_count(ty).max(1))
-                    .filter_map(|index| cx.const_member(constant, index))
-                    .collect();
-                let members: Box<[Const]> = members.into_iter().map(|member| self.constant(cx, member)).collect();
-                members
-                    .first()
-                    .copied()
-                    .filter(|_| is_scalar)
-                    .unwrap_or_else(|| cx.intern_const(ty, ConstKind::Aggregate(members)))
-            }
-            _ => cx.zero(ty),
-        }
-    }
-
     fn signature(self, cx: &mut Context, signature: Signature) -> Signature {
         edit::changed(cx, signature, |cx, data| {
             let ty = self.ty(cx, data.ty);
@@ -170,7 +133,8 @@ impl Change {
         let (cx, GlobalKind::Function(function)) = (&mut module.cx, &mut module.globals[global].kind) else { return };
         let Some(ty) = cx.as_function(cx.signature(function.signature).ty).cloned() else { return };
         if !is_intrinsic {
-            return function.signature = self.signature(cx, function.signature);
+            function.signature = self.signature(cx, function.signature);
+            return;
         }
         // Only the types that the name of an intrinsic shows may vary.
         let shown: Vec<Type> =
@@ -219,103 +183,12 @@ impl Change {
         }
         let mut replacements = Replacements::default();
         for inst in insts {
-            mend(cx, body, inst).into_iter().for_each(|value| replacements.insert(inst, value));
+            if let Some(value) = mend(cx, body, inst) {
+                replacements.insert(inst, value);
+            }
         }
         replacements.apply(body);
     }
-
-    /// Gives the kernel the same numbers in the new type, where it takes them by value or loads them straight from a buffer.
-    fn arguments(self, draft: &mut Draft, kernel: Global) {
-        let (Some(launch), Some(body), cx) = (&mut draft.launch, &draft.module.bodies[kernel], &mut draft.module.cx)
-        else {
-            return;
-        };
-        for (index, arg) in (0..).zip(&mut launch.args) {
-            let accessed = |inst: Inst| match (body[inst].op, &body[inst].operands[..]) {
-                (Op::Load { .. }, &[pointer]) if pointer == Value::Param(index) => Some(body[inst].ty),
-                (Op::Store { .. }, &[value, pointer]) if pointer == Value::Param(index) => {
-                    Some(body.type_of(cx, value))
-                }
-                _ => None,
-            };
-            let Some(old) =
-                body.all_insts().find_map(accessed).or(body.params.get(index as usize).map(|param| param.ty))
-            else {
-                continue;
-            };
-            let new = self.ty(cx, old);
-            if new == old {
-                continue;
-            }
-            let bytes = self.convert_bytes(cx, bytes_of(arg), old, new);
-            let element = element_type(cx, cx.scalar_type(new)).unwrap_or(ElementType::U64);
-            *arg = match arg {
-                Arg::Value(_) => Arg::Value(launch::Value::from_bytes(element, &bytes)),
-                Arg::Buffer(_) => Arg::Buffer(Buffer::from_bytes(element, &bytes)),
-            };
-        }
-    }
-
-    fn convert_bytes(self, cx: &Context, bytes: Vec<u8>, old: Type, new: Type) -> Vec<u8> {
-        let [from, to] = [old, new].map(|ty| element_type(cx, cx.scalar_type(ty)));
-        let size = |ty: Type, element: Option<ElementType>| {
-            element.map_or_else(
-                || cx.int_bits(cx.scalar_type(ty)).unwrap_or(128).next_power_of_two() as usize / 8,
-                ElementType::size,
-            )
-        };
-        let (old_size, new_size) = (size(old, from), size(new, to));
-        let first = if let Change::Length { first, .. } = self { first as usize } else { 0 };
-        let lanes = (cx.member_count(new).max(1) as usize).next_power_of_two();
-        let lane = |index: usize| {
-            let mut lane = bytes.chunks(old_size).nth(first + index).unwrap_or_default().to_vec();
-            if let Some((from, to)) = from.zip(to) {
-                lane = convert(from.read(&lane), from, to).to_le_bytes().to_vec();
-            }
-            lane.resize(new_size, 0);
-            lane
-        };
-        (0..lanes).flat_map(lane).collect()
-    }
-}
-
-/// The start of what an argument holds.
-fn bytes_of(arg: &Arg) -> Vec<u8> {
-    let (ty, elements) = match arg {
-        Arg::Value(value) => (value.ty, &value.elements[..]),
-        Arg::Buffer(Buffer { ty, contents: Contents::Elements(elements), .. }) => (*ty, &elements[..]),
-        Arg::Buffer(buffer) => (buffer.ty, &[][..]),
-    };
-    let bits = |element: &Element| if let Element::Bits(bits) = element { *bits } else { 0 };
-    elements.iter().flat_map(|element| bits(element).to_le_bytes().into_iter().take(ty.size())).collect()
-}
-
-/// The same number, as near as the other type has it. An integer keeps its sign.
-fn convert(bits: u64, from: ElementType, to: ElementType) -> u64 {
-    let unused = 64 - 8 * from.size();
-    from.to_float(bits)
-        .and_then(|number| to.float_bits(number))
-        .unwrap_or(((bits << unused).cast_signed() >> unused).cast_unsigned() & to.mask())
-}
-
-/// The integer `constant` in `bits` bits. One that stands at an edge of its type, or counts its width, moves with it.
-fn integer_like(cx: &Context, constant: Const, bits: u32) -> num_bigint::BigUint {
-    let data = cx.constant(constant);
-    let old = cx.int_bits(data.ty).unwrap_or(1);
-    let power = |exponent: u32| BigInt::from(1u8) << exponent;
-    let unsigned = if let ConstKind::WideInt(value) = &data.kind {
-        BigInt::from(value.clone())
-    } else {
-        cx.as_uint(constant).unwrap_or(0).into()
-    };
-    let value = if unsigned >= power(old - 1) { unsigned - power(old) } else { unsigned };
-    let moved = match value {
-        _ if value == BigInt::from(old - 1) && old > 4 => BigInt::from(bits - 1),
-        _ if value == -power(old - 1) => -power(bits - 1),
-        _ if value == power(old - 1) - 1 => power(bits - 1) - 1,
-        _ => value,
-    };
-    (moved & (power(bits) - 1u8)).magnitude().clone()
 }
 
 /// Makes `inst` fit its new types, or gives the value that it has become.

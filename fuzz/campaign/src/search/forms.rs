@@ -1,0 +1,119 @@
+//! Chooses which of the own back end's cases ptxas sees. It costs more than the whole rest of the loop, so it gets few
+//! cases that between them hold each new form of instruction, and each opcode that is new to so old a target.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use serde::{Deserialize, Serialize};
+use warpsmith_diff::Program;
+
+use crate::Assemble;
+
+/// One case in so many goes to ptxas whatever it holds. It is prime, so that the sample moves through the batch.
+const SAMPLE: u64 = 1021;
+
+/// A processor's number, and ten times a version of PTX.
+type Level = [u32; 2];
+
+/// The forms and opcodes that ptxas has seen, each with the lowest processor and the lowest version that it came with.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Forms(#[serde(serialize_with = "sorted")] FxHashMap<String, Level>);
+
+fn sorted<S: serde::Serializer>(forms: &FxHashMap<String, Level>, serializer: S) -> Result<S::Ok, S::Error> {
+    forms.iter().collect::<BTreeMap<_, _>>().serialize(serializer)
+}
+
+/// A case, and what in it was new when its round began.
+pub(super) struct Candidate {
+    seed: u64,
+    news: Vec<(String, Level)>,
+    is_sampled: bool,
+}
+
+impl Forms {
+    fn covers(&self, name: &str, level: Level) -> bool {
+        self.0.get(name).is_some_and(|lowest| lowest[0] <= level[0] && lowest[1] <= level[1])
+    }
+
+    fn gain(&self, candidate: &Candidate) -> usize {
+        let is_new = |(name, level): &&(String, Level)| !self.covers(name, *level);
+        candidate.news.iter().filter(is_new).count() + usize::from(candidate.is_sampled)
+    }
+
+    fn add(&mut self, candidate: &Candidate) {
+        for (name, level) in &candidate.news {
+            let lowest = self.0.entry(name.clone()).or_insert(*level);
+            *lowest = [lowest[0].min(level[0]), lowest[1].min(level[1])];
+        }
+    }
+
+    /// The case of `seed`, whose PTX has these forms, unless ptxas can do without it.
+    pub(super) fn candidate(
+        &self,
+        seed: u64,
+        program: &Program,
+        forms: &[&str],
+        assemble: Assemble,
+    ) -> Option<Candidate> {
+        let module = program.module();
+        let processor = module.target.first().and_then(|name| name.parse::<warpsmith_ptx::Target>().ok());
+        let version = 10 * u32::from(module.version.major) + u32::from(module.version.minor);
+        let level = [processor.map_or(0, |target| target.sm.into()), version];
+        // What a target lacks is an opcode. The kinds of operand that it takes are the same on all.
+        let names = forms.iter().flat_map(|&form| [(form, [u32::MAX; 2]), (opcode(form), level)]);
+        let news = names.filter(|&(name, level)| !self.covers(name, level));
+        let mut news: Vec<_> = news.map(|(name, level)| (name.to_owned(), level)).collect();
+        news.sort_unstable();
+        news.dedup();
+        let is_sampled = assemble == Assemble::All || seed.is_multiple_of(SAMPLE);
+        (is_sampled || !news.is_empty()).then_some(Candidate { seed, news, is_sampled })
+    }
+
+    /// A greedy cover of all that is new in `batches`: the chosen seeds of each.
+    pub(super) fn choose(&mut self, batches: &[&[Candidate]]) -> Vec<Vec<u64>> {
+        let places =
+            batches.iter().enumerate().flat_map(|(batch, cases)| (0..cases.len()).map(move |case| (batch, case)));
+        let mut queue: BinaryHeap<_> = places.map(|place| (usize::MAX, Reverse(place))).collect();
+        let mut chosen = vec![Vec::new(); batches.len()];
+        while let Some((earlier_gain, Reverse((batch, case)))) = queue.pop() {
+            let candidate = &batches[batch][case];
+            match self.gain(candidate) {
+                0 => {}
+                gain if gain < earlier_gain => queue.push((gain, Reverse((batch, case)))),
+                _ => {
+                    self.add(candidate);
+                    chosen[batch].push(candidate.seed);
+                }
+            }
+        }
+        chosen
+    }
+}
+
+/// A form without its operands.
+pub(super) fn opcode(form: &str) -> &str {
+    form.split_once(' ').map_or(form, |(opcode, _)| opcode)
+}
+
+/// The forms of one batch. Its cases have most of them in common, so each is stored once.
+#[derive(Default)]
+pub(super) struct FormTable(IndexSet<String, FxBuildHasher>);
+
+impl FormTable {
+    /// The distinct forms of `program`, which join the table.
+    pub(super) fn of(&mut self, program: &Program) -> Vec<&str> {
+        let mut positions = Vec::new();
+        program.module().for_each_form(|form| {
+            positions.push(self.0.get_index_of(form).unwrap_or_else(|| self.0.insert_full(form.to_owned()).0));
+        });
+        positions.sort_unstable();
+        positions.dedup();
+        positions.into_iter().map(|position| self.0[position].as_str()).collect()
+    }
+
+    pub(super) fn opcodes(&self) -> BTreeSet<String> {
+        self.0.iter().map(|form| opcode(form).to_owned()).collect()
+    }
+}

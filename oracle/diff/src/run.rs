@@ -1,0 +1,29 @@
+//! One side alone: the IR in the interpreter, or PTX in the emulator.
+
+use warpsmith_emu::Program;
+use warpsmith_launch::{Launch, Outcome, RunOptions};
+use warpsmith_machine::on_cores;
+
+use crate::judge::interpret;
+use crate::system::cores;
+use crate::{Case, Compiler, Error, Settings};
+
+/// Interprets `launch` as the own back end would compile it, on several cores where that is safe. The outcome shows
+/// one legal result, and does not say which other floats are allowed, which is slow to work out.
+pub fn run_ir(case: &Case, launch: &Launch, settings: &Settings) -> Result<Outcome, Error> {
+    let mut options = Compiler::own().interpreter_options(case.module(), &settings.for_launch(launch))?;
+    options.bounds = false;
+    let wrapped = case.wrapped_for(launch);
+    let (case, launch) = wrapped.as_ref().map_or((case, launch), |(case, launch)| (case, launch));
+    let run = |run: &RunOptions| {
+        let mut options = options.clone();
+        options.run = *run;
+        interpret(case.module(), launch, &options)
+    };
+    Ok(on_cores(cores(), launch, &settings.run, &run)?)
+}
+
+/// Emulates `launch`, on several cores where that cannot change the outcome.
+pub fn run_ptx(program: &Program, launch: &Launch, settings: &Settings) -> Result<Outcome, Error> {
+    Ok(on_cores(cores(), launch, &settings.run, &|options| program.run(launch, options))?)
+}

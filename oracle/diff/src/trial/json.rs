@@ -1,0 +1,61 @@
+//! A trial as a program reads it.
+
+use serde_json::{Value, json};
+use warpsmith_launch::{End, Place};
+
+use super::{Trial, TrialResult};
+use crate::{Evidence, FunctionReport, Verdict};
+
+impl Trial {
+    /// For a program: `{"results": [{"compiler", "verdict", "compared", …}]}`.
+    pub fn to_json(&self) -> Value {
+        json!({ "results": self.results.iter().map(TrialResult::to_json).collect::<Vec<_>>() })
+    }
+}
+
+fn function(report: &FunctionReport) -> Value {
+    json!({ "name": report.name, "verdict": report.verdict, "message": report.message, "launches": report.launches })
+}
+
+fn place(place: Option<Place>) -> Value {
+    place.map_or(Value::Null, |it| json!({ "block": it.thread.block, "thread": it.thread.thread, "line": it.line }))
+}
+
+impl TrialResult {
+    fn to_json(&self) -> Value {
+        let report = &self.report;
+        let mut object =
+            json!({ "compiler": self.compiler.name(), "verdict": report.verdict, "compared": report.compared() });
+        if report.verdict == Verdict::Agree {
+            object["not_compared"] = report.not_compared().into_iter().collect();
+        } else {
+            (object["message"], object["signature"]) = (json!(report.message), json!(report.signature()));
+        }
+        if report.verdict.is_compiler_fault() {
+            (object["agree"], object["seed"]) = (json!(self.agreeing), json!(report.seed));
+        }
+        if let Some(known) = report.known {
+            object["known"] = json!(known.name);
+        }
+        match &report.evidence {
+            Evidence::Value(it) => {
+                let side = |bits: u64, store| json!({ "bits": format!("{bits:#x}"), "store": place(store) });
+                let (ir, ptx) = (side(it.expected, it.ir_store), side(it.got, it.ptx_store));
+                object["mismatch"] = json!({ "buffer": it.key.short(), "element": it.index, "ir": ir, "ptx": ptx });
+            }
+            Evidence::Ir(End::Fault(it)) | Evidence::Ptx(End::Fault(it)) => {
+                object["fault"] = json!({ "kind": it.kind.name(), "at": place(Some(it.at)), "other": place(it.other) });
+            }
+            _ => {}
+        }
+        if !report.functions.is_empty() {
+            object["functions"] = report.functions.iter().map(function).collect();
+        }
+        for (key, steps) in [("ir_trace", &report.ir_trace), ("ptx_trace", &report.ptx_trace)] {
+            if !steps.is_empty() {
+                object[key] = steps.iter().map(|step| json!({ "line": step.line, "result": step.result })).collect();
+            }
+        }
+        object
+    }
+}

@@ -1,0 +1,76 @@
+//! One case under several compilers, as `warpsmith diff` shows it.
+
+mod json;
+mod text;
+
+use warpsmith_launch::Launch;
+
+use crate::settings::flag_name;
+use crate::system::{Workers, cores};
+use crate::{Case, Compiler, Error, Family, Report, Settings, Verdict, check};
+
+/// The reports on several compilers.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Trial {
+    /// In the order of the compilers.
+    pub results: Vec<TrialResult>,
+    flags: Vec<String>,
+}
+
+/// One compiler's part of a [`Trial`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TrialResult {
+    pub compiler: Compiler,
+    pub report: Report,
+    /// For a compiler at fault: the compilers and levels that get the case right, such as `llc-22 -O0`.
+    pub agreeing: Vec<String>,
+}
+
+impl Trial {
+    /// [`check`]s each compiler, several at a time. One that is at fault is also tried at the other end of `-O`, and
+    /// the own back end is tried beside it.
+    pub fn run(
+        case: &Case,
+        launch: Option<&Launch>,
+        compilers: &[Compiler],
+        settings: &Settings,
+    ) -> Result<Self, Error> {
+        let settings = &launch.map_or_else(|| settings.clone(), |launch| settings.for_launch(launch));
+        let workers = Workers::new(cores().min(compilers.len()))?;
+        let reports = workers.map(compilers.iter(), |compiler| check(case, launch, compiler, settings));
+        let reports = reports.into_iter().collect::<Result<Vec<_>, _>>()?;
+        let agreeing: Vec<String> = compilers
+            .iter()
+            .zip(&reports)
+            .filter(|(_, it)| it.verdict == Verdict::Agree)
+            .map(|(it, _)| it.name().into())
+            .collect();
+        let own_is_missing = compilers.iter().all(|compiler| compiler.family() != Family::Own);
+        let result = |(compiler, report): (&Compiler, Report)| {
+            let mut result = TrialResult { compiler: compiler.clone(), agreeing: Vec::new(), report };
+            if result.report.verdict.is_compiler_fault() {
+                let launch = result.report.launch.as_ref().or(launch);
+                let own = (own_is_missing && agrees(case, launch, &Compiler::own(), settings)).then(|| "own".into());
+                result.agreeing =
+                    agreeing.iter().cloned().chain(own).chain(other_level(case, launch, compiler, settings)).collect();
+            }
+            result
+        };
+        Ok(Self { results: compilers.iter().zip(reports).map(result).collect(), flags: settings.distinct_flags() })
+    }
+}
+
+fn agrees(case: &Case, launch: Option<&Launch>, compiler: &Compiler, settings: &Settings) -> bool {
+    check(case, launch, compiler, settings).is_ok_and(|report| report.verdict == Verdict::Agree)
+}
+
+fn other_level(case: &Case, launch: Option<&Launch>, compiler: &Compiler, settings: &Settings) -> Option<String> {
+    let given = settings.flags.iter().rfind(|flag| flag_name(flag) == "O");
+    let level = if given.is_some_and(|flag| flag.ends_with('0')) { "-O2" } else { "-O0" };
+    let mut settings = settings.clone();
+    settings.flags.push(level.into());
+    let has_levels = matches!(compiler.family(), Family::Own | Family::Llc | Family::Nvvm);
+    (has_levels && agrees(case, launch, compiler, &settings)).then(|| format!("{} {level}", compiler.name()))
+}

@@ -1,0 +1,75 @@
+//! A trial as a person reads it.
+
+use super::{Trial, TrialResult};
+use crate::compiler::{quote, quote_all};
+use crate::{Case, Family, FunctionReport, Report, Verdict};
+
+impl Trial {
+    /// For a person. `file` is what to call the IR, and `options` are the words that `reduce` would need besides the
+    /// file, the compiler and the flags.
+    pub fn render(&self, case: &Case, file: &str, options: &[String]) -> String {
+        let mut text = String::new();
+        let mut previous = Vec::new();
+        let width = self.results.iter().map(|result| result.report.verdict.name().len()).max().unwrap_or(0);
+        for result @ TrialResult { compiler, report, .. } in &self.results {
+            let is_fault = report.verdict.is_compiler_fault();
+            let remark =
+                if is_fault && !self.flags.is_empty() { format!(" {}", self.flags.join(" ")) } else { share(report) };
+            text += &format!("{:width$}  {}{remark}\n", report.verdict, compiler.name());
+            let mut lines = result.details(case, file);
+            if is_fault && !matches!(compiler.family(), Family::Ptx | Family::Nvcc | Family::Host) {
+                let words = [&[file.to_owned()], options, &self.flags].concat();
+                lines.push(format!("next:  reduce {} --compiler {}", quote_all(&words), quote(compiler.name())));
+            }
+            // What is wrong with the input is the same for each compiler.
+            if is_fault || lines != previous {
+                text.extend(lines.iter().map(|line| format!("  {line}\n")));
+            }
+            previous = lines;
+        }
+        text
+    }
+}
+
+impl TrialResult {
+    fn details(&self, case: &Case, file: &str) -> Vec<String> {
+        let (report, is_fault) = (&self.report, self.report.verdict.is_compiler_fault());
+        let name = if case.cuda_source().is_some() { "clang's IR" } else { file.rsplit('/').next().unwrap_or(file) };
+        let mut lines = Vec::new();
+        if is_fault && let Some(function) = report.launch.as_ref().and_then(|launch| launch.kernel.as_ref()) {
+            lines.push(format!("in `{function}`, under a derived launch (--save-launch writes it)"));
+        }
+        let has_several_functions = report.functions.len() > 1;
+        if is_fault || !has_several_functions {
+            lines.extend(report.explain(case, name));
+        }
+        if has_several_functions {
+            lines.extend(report.functions.iter().map(function_row));
+        }
+        lines.extend(report.explain_trace(case, name));
+        if !self.agreeing.is_empty() {
+            lines.push(format!("agree: {}", self.agreeing.join(", ")));
+        }
+        lines
+    }
+}
+
+fn function_row(FunctionReport { name, verdict, message, launches }: &FunctionReport) -> String {
+    match verdict {
+        Verdict::Agree => format!("{verdict:12}  {name}  ({launches} launches)"),
+        _ => format!("{verdict:12}  {name}: {message}"),
+    }
+}
+
+/// For an agreement, how much was compared.
+fn share(report: &Report) -> String {
+    match report.not_compared().first() {
+        _ if report.verdict != Verdict::Agree => String::new(),
+        None => "  (all bits compared)".into(),
+        Some((reason, _)) => {
+            // Rounded down, so that 100% means all.
+            let percent = (report.compared() * 1000.0).floor() / 10.0;
+            format!("  ({percent:.1}% of bits compared; most of the rest: {reason})")
+        }
+    }
+}
