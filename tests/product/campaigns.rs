@@ -8,18 +8,13 @@ use warpsmith_testkit::{Failed, Trial};
 use crate::shell::Shell;
 
 /// It counts the leading zeros where it should count the ones.
-const FAULTY: &str = r"warpsmith compile {flags} {in} -o - | sed 's/popc\.b32/clz.b32/' > {out}";
+pub(crate) const FAULTY: &str = r"warpsmith compile {flags} {in} -o - | sed 's/popc\.b32/clz.b32/' > {out}";
 const OPTIONS: &str = "--features bits --ptxas none -mcpu=sm_80 -O2";
-
-macro_rules! tests {
-    ($($test:ident),*) => {
-        vec![$(Trial::test(concat!("campaigns::", stringify!($test)), $test)),*]
-    };
-}
 
 pub(crate) fn tests() -> Vec<Trial> {
     tests![
         a_planted_fault_goes_from_one_finding_to_the_corpus,
+        a_variant_is_judged_under_its_own_launch_though_that_names_no_kernel,
         jobs_and_interruptions_change_nothing,
         shards_merge_to_the_findings_of_one_run,
         a_night_fails_only_on_what_is_new
@@ -53,6 +48,15 @@ fn a_planted_fault_goes_from_one_finding_to_the_corpus() -> Result<(), Failed> {
     let again =
         shell.json(0, r#"warpsmith fuzz --compiler "$FAULTY" $OPTIONS --cases 32 --baseline corpus -o again"#)?;
     assert_eq!(again["cases"], 32);
+    Ok(())
+}
+
+fn a_variant_is_judged_under_its_own_launch_though_that_names_no_kernel() -> Result<(), Failed> {
+    let compiler = "warpsmith compile {flags} {in} -o - | sed s/54321/54320/ > {out}";
+    let command =
+        format!(r#"warpsmith fuzz --mutate "$ROOT/tests/fixtures/key.ll" --compiler '{compiler}' --ptxas none"#);
+    let campaign = shell()?.json(1, &format!("{command} --cases 8"))?;
+    assert_eq!(campaign["findings"][0]["verdict"], "miscompile");
     Ok(())
 }
 

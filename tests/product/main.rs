@@ -1,6 +1,14 @@
 //! The two programs, driven as a user drives them.
 
+/// A trial for each function of this module that is named.
+macro_rules! tests {
+    ($($test:ident),*) => {
+        vec![$(warpsmith_testkit::Trial::test(concat!(module_path!(), "::", stringify!($test)), $test)),*]
+    };
+}
+
 mod campaigns;
+mod formats;
 mod page;
 mod shell;
 mod support_table;
@@ -17,6 +25,7 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 fn main() {
     let mut tests = transcripts::tests();
     tests.extend(campaigns::tests());
+    tests.extend(formats::tests());
     tests.extend(support_table::tests());
     tests.push(Trial::test("page::shows_hostile_text_as_text", page::shows_hostile_text_as_text));
     for case in warpsmith_campaign::corpus::read(&Path::new(ROOT).join("corpus")).expect("the corpus can be read") {

@@ -1,7 +1,8 @@
 //! Runs the `console` blocks of the manual and of `tests/transcripts`, each file in one scratch folder.
 //!
 //! A line that starts with `$ ` is a command. The lines under it must appear in its output, in order, whatever their
-//! spacing; `…` stands for any text. `[exit N]` gives its exit code. With none, that must be 0, or 1 where output is shown.
+//! spacing; `…` stands for any text. `[exit N]` gives its exit code. With none, that must be 0, or 1 where output is
+//! shown.
 
 use std::path::Path;
 
@@ -16,7 +17,7 @@ const NEEDS: [(&str, &str); 9] = [
     ("llc-19", "llc-19"),
     ("llc-22", "llc-22"),
     ("widen", "llc-22"),
-    ("reduce ", "llc-22"),
+    ("round.ll", "llc-22"),
     ("host", "lli-22"),
     ("nvvm", "ptxas"),
     (".cu", "nvcc"),
