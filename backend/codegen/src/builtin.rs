@@ -132,7 +132,11 @@ pub(crate) enum Callee {
 
 /// The kind of each global of one module.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Callees(PrimaryMap<Global, Callee>, FxHashMap<Global, Intrinsic>);
+pub(crate) struct Callees {
+    kinds: PrimaryMap<Global, Callee>,
+    intrinsics: FxHashMap<Global, Intrinsic>,
+    has_convergent: bool,
+}
 
 fn classify(global: Global, name: &str) -> Callee {
     let Some(mut stem) = name.strip_prefix("llvm.") else { return Callee::Direct(global) };
@@ -153,24 +157,30 @@ fn classify(global: Global, name: &str) -> Callee {
 impl Callees {
     /// Reads the names of the globals that were added since the last time.
     pub(crate) fn update(&mut self, module: &Module) {
-        for global in (self.0.len()..module.globals.len()).map(Global::new) {
-            self.0.push(classify(global, module.name(global)));
+        for global in (self.kinds.len()..module.globals.len()).map(Global::new) {
+            self.kinds.push(classify(global, module.name(global)));
             let ty =
                 module.globals[global].signature().and_then(|each| module.cx.as_function(module.cx.signature(each).ty));
             if let Some(intrinsic) = ty.and_then(|ty| intrinsics::find(&module.cx, module.name(global), ty)) {
-                self.1.insert(global, intrinsic);
+                self.has_convergent |= intrinsic.convergent;
+                self.intrinsics.insert(global, intrinsic);
             }
         }
     }
 
     /// What the table says of `global`, if that is an NVVM intrinsic that it has.
     pub(crate) fn nvvm(&self, global: Global) -> Option<&Intrinsic> {
-        self.1.get(&global)
+        self.intrinsics.get(&global)
+    }
+
+    /// Whether the module declares a convergent NVVM intrinsic.
+    pub(crate) fn has_convergent(&self) -> bool {
+        self.has_convergent
     }
 
     /// The rewrites that the declared intrinsics ask for, in no order.
     pub(crate) fn rewrites(&self) -> impl Iterator<Item = Rewrite> {
-        self.1.values().filter_map(Intrinsic::rewrite)
+        self.intrinsics.values().filter_map(Intrinsic::rewrite)
     }
 
     /// The rewrite that `data` asks for, if it is a call with the types of such an intrinsic.
@@ -182,7 +192,7 @@ impl Callees {
 
     /// What a call of `global` is.
     pub(crate) fn of_global(&self, global: Global) -> Callee {
-        self.0[global]
+        self.kinds[global]
     }
 
     /// What `data` calls, if it is a call.

@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
-use crate::{Block, Context, Inst, InstData, Op, Symbol, Type, Value};
+use crate::{Block, Context, Inst, InstData, Symbol, Type, Value};
 
 /// A parameter of a defined function. Its attributes are in the function's signature.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,7 +77,7 @@ impl Body {
     /// The phis at the start of `block`.
     pub fn phis(&self, block: Block) -> &[Inst] {
         let insts = &self.blocks[block].insts;
-        &insts[..insts.iter().take_while(|&&inst| self.insts[inst].op == Op::Phi).count()]
+        &insts[..insts.iter().take_while(|&&inst| self.insts[inst].op.is_phi()).count()]
     }
 
     /// The type of `value`.

@@ -2,14 +2,13 @@
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use smallvec::SmallVec;
 
+use crate::block_lists::BlockLists;
 use crate::{Block, Body, Cfg};
 
 #[derive(Clone, Debug, Default)]
 struct Node {
     parent: PackedOption<Block>,
-    children: SmallVec<[Block; 4]>,
     /// The subtree's positions in a preorder of the tree; empty for an unreachable block.
     span: (u32, u32),
 }
@@ -18,34 +17,38 @@ struct Node {
 #[derive(Clone, Debug)]
 pub struct Dominators {
     nodes: SecondaryMap<Block, Node>,
+    children: BlockLists,
 }
 
 impl Dominators {
     /// Builds the tree of the reachable blocks.
     pub fn new(body: &Body, cfg: &Cfg) -> Self {
-        let mut nodes = SecondaryMap::<Block, Node>::with_capacity(body.blocks.len());
+        let mut nodes = SecondaryMap::<Block, Node>::new();
+        nodes.resize(body.blocks.len());
         let search = Search::new(body, cfg);
         for (&block, parent) in search.blocks.iter().zip(search.immediate_dominators(cfg)).skip(1) {
             nodes[block].parent = search.blocks[parent].into();
         }
         let order = cfg.reverse_postorder();
         let mut sizes = SecondaryMap::<Block, u32>::with_default(1);
+        sizes.resize(body.blocks.len());
         for &block in order.iter().rev() {
             if let Some(parent) = nodes[block].parent.expand() {
                 sizes[parent] += sizes[block];
             }
         }
         let mut next_free = SecondaryMap::<Block, u32>::new();
+        next_free.resize(body.blocks.len());
         for &block in order {
             let start = nodes[block].parent.expand().map_or(0, |parent| {
-                nodes[parent].children.push(block);
                 next_free[parent] += sizes[block];
                 next_free[parent] - sizes[block]
             });
             nodes[block].span = (start, start + sizes[block]);
             next_free[block] = start + 1;
         }
-        Dominators { nodes }
+        let children = BlockLists::new(order.iter().filter_map(|&block| Some((nodes[block].parent.expand()?, block))));
+        Dominators { nodes, children }
     }
 
     /// The immediate dominator; `None` for the entry and for unreachable blocks.
@@ -55,7 +58,7 @@ impl Dominators {
 
     /// The blocks that `block` immediately dominates, in reverse postorder.
     pub fn children(&self, block: Block) -> &[Block] {
-        &self.nodes[block].children
+        self.children.of(block)
     }
 
     /// Whether every path to `below` passes `above`. A block dominates itself, and all dominate an unreachable one.
@@ -74,7 +77,13 @@ struct Search {
 
 impl Search {
     fn new(body: &Body, cfg: &Cfg) -> Self {
-        let mut search = Search { blocks: Vec::new(), parents: Vec::new(), numbers: SecondaryMap::new() };
+        let count = cfg.reverse_postorder().len();
+        let mut search = Search {
+            blocks: Vec::with_capacity(count),
+            parents: Vec::with_capacity(count),
+            numbers: SecondaryMap::new(),
+        };
+        search.numbers.resize(body.blocks.len());
         let mut stack: Vec<_> = body.order.first().map(|&entry| (entry, 0)).into_iter().collect();
         while let Some((block, parent)) = stack.pop() {
             if search.numbers[block].is_none() {

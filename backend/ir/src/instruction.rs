@@ -211,6 +211,12 @@ impl Op {
             || matches!(self, Invoke { .. } | CallBr { .. } | CatchSwitch { .. })
     }
 
+    /// Whether this is a phi. Unlike `==`, it is always inlined, which matters in a sweep over a function.
+    #[inline]
+    pub fn is_phi(self) -> bool {
+        matches!(self, Op::Phi)
+    }
+
     /// The signature, for any kind of call.
     pub fn signature(self) -> Option<Signature> {
         match self {

@@ -20,6 +20,7 @@
 
 mod attribute_names;
 mod attributes;
+mod block_lists;
 mod body;
 mod builder;
 mod cfg;

@@ -18,7 +18,17 @@ const RAW_BYTE_BASE: u32 = 0x10_ff00;
 pub(crate) struct Symbols {
     text: String,
     spans: PrimaryMap<Symbol, (usize, usize)>,
-    index: HashTable<(u64, Symbol)>,
+    /// Entries keep half of their hash, since a large module misses the cache here more than anywhere else.
+    index: HashTable<(u32, Symbol)>,
+}
+
+fn hash_of(text: &str) -> u32 {
+    FxBuildHasher.hash_one(text) as u32
+}
+
+/// The table reads both ends of a hash.
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }
 
 impl Symbols {
@@ -27,8 +37,8 @@ impl Symbols {
         &self.text[start..end]
     }
 
-    fn find(&self, hash: u64, text: &str) -> Option<Symbol> {
-        self.index.find(hash, |&(other, symbol)| other == hash && self.get(symbol) == text).map(|entry| entry.1)
+    fn find(&self, hash: u32, text: &str) -> Option<Symbol> {
+        self.index.find(widen(hash), |&(other, symbol)| other == hash && self.get(symbol) == text).map(|entry| entry.1)
     }
 }
 
@@ -44,12 +54,12 @@ impl Context {
     /// Interns `text`.
     pub fn symbol(&mut self, text: &str) -> Symbol {
         let symbols = &mut self.symbols;
-        let hash = FxBuildHasher.hash_one(text);
+        let hash = hash_of(text);
         symbols.find(hash, text).unwrap_or_else(|| {
             let start = symbols.text.len();
             symbols.text.push_str(text);
             let symbol = symbols.spans.push((start, symbols.text.len()));
-            symbols.index.insert_unique(hash, (hash, symbol), |entry| entry.0);
+            symbols.index.insert_unique(widen(hash), (hash, symbol), |entry| widen(entry.0));
             symbol
         })
     }
@@ -71,7 +81,7 @@ impl Context {
 
     /// The symbol for `text`, if it was ever interned.
     pub fn find_symbol(&self, text: &str) -> Option<Symbol> {
-        self.symbols.find(FxBuildHasher.hash_one(text), text)
+        self.symbols.find(hash_of(text), text)
     }
 
     /// What `symbol` says.

@@ -35,8 +35,7 @@ struct Operation {
 }
 
 pub(crate) fn expand(function: &mut Function<'_, '_>) -> Result {
-    let body = &function.body;
-    if !body.all_insts().any(|inst| access(body[inst].op).is_some()) {
+    if !function.body.insts.values().any(|data| access(data.op).is_some()) {
         return Ok(());
     }
     let may_have_stack = !function.is_kernel || has_stack(function);

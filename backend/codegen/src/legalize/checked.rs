@@ -31,6 +31,9 @@ impl<'l> Term<'l> {
         match (op, signed) {
             (BinaryOp::Add, false) => self.umin(!right) + right,
             (BinaryOp::Sub, false) => self - self.umin(right),
+            (BinaryOp::Add | BinaryOp::Sub, true) if self.bits() < 32 => {
+                self.sext(Type::I32).binary(op, right.sext(Type::I32)).clamped_to(self.ty, true)
+            }
             _ => {
                 let [result, overflow] = self.overflowing(op, signed, right);
                 let limit = if signed { self.ashr(self.bits() - 1) ^ !self.sign_bit() } else { self.number(-1) };

@@ -1,6 +1,6 @@
 //! Addresses, and loads and stores of any type at any alignment.
 
-use warpsmith_ir::{Align, Attachments, CastOp, Context, Flags, InstData, Op, Type, TypeKind};
+use warpsmith_ir::{Align, Attachments, CastOp, Context, Flags, InstData, MetaData, Module, Op, Type, TypeKind};
 
 use super::lowering::{Lowering, Shape};
 use super::stream::Stream;
@@ -14,6 +14,13 @@ pub(crate) const WIDEST_ACCESS: u64 = 16;
 pub(crate) fn access_attachments(cx: &mut Context, set: Attachments) -> Attachments {
     let invariant = cx.attachments(set).iter().copied().find(|&(kind, _)| cx.text(kind) == "invariant.load");
     invariant.map_or(Attachments::EMPTY, |invariant| cx.intern_attachments(&[invariant]))
+}
+
+/// The attachments of a load from memory that never changes.
+pub(crate) fn invariant_load(module: &mut Module) -> Attachments {
+    let node = module.metadata.push(MetaData::Tuple { distinct: false, items: Vec::new() });
+    let kind = module.cx.symbol("invariant.load");
+    module.cx.intern_attachments(&[(kind, node)])
 }
 
 /// An address, and what is known of an access to it.

@@ -26,7 +26,7 @@ mod wide;
 
 pub(crate) use library::FUNCTIONS as LIBDEVICE_FUNCTIONS;
 pub use library::call_libdevice;
-pub(crate) use memory::{WIDEST_ACCESS, access_attachments};
+pub(crate) use memory::{WIDEST_ACCESS, access_attachments, invariant_load};
 pub(crate) use transfer::Transfer;
 use warpsmith_ir::{Flags, Op, TailCall};
 
@@ -37,12 +37,13 @@ use crate::pass::Function;
 pub(crate) const STRICT: Flags = Flags::from_bits_retain(1 << 24);
 
 pub(crate) fn run(function: &mut Function) -> Result {
-    let order = crate::optimize::remove_unreachable_blocks(&mut function.body);
+    let cfg = crate::optimize::remove_unreachable_blocks(&mut function.body);
     let unit = &mut *function.unit;
     let cx = &mut unit.module.cx;
     let lowering =
         lowering::Lowering::new(cx, &mut function.body, &unit.layouts, unit.target, unit.options, function.math.flush);
-    sweep::Sweep::new(&lowering, &unit.callees, &unit.module.globals, &unit.module.metadata).run(&order)?;
+    sweep::Sweep::new(&lowering, &unit.callees, &unit.module.globals, &unit.module.metadata)
+        .run(cfg.reverse_postorder())?;
     for (inst, name) in lowering.undeclared.take() {
         let data = &function.body[inst];
         let params: smallvec::SmallVec<[_; 4]> = data.operands.iter().map(|&value| function.type_of(value)).collect();

@@ -10,6 +10,9 @@ use crate::builtin::Builtin;
 /// The most words, or smaller units, that are moved with no loop.
 const STRAIGHT_UNITS: u64 = 32;
 
+/// The most of them that are loaded before any is stored. ptxas keeps that order, so each costs a register.
+const UNITS_IN_FLIGHT: u64 = 8;
+
 /// A call of `memcpy`, `memmove` or `memset`, as any release of LLVM spells it.
 #[derive(Clone, Copy)]
 pub(crate) struct Transfer {
@@ -75,8 +78,10 @@ impl<'l> Access<'l> {
         let length = length.zext(self.pointer.index_type());
         let (zero, unit) = (length.number(0), align.bytes().min(WIDEST_ACCESS));
         let straight = |start: u64, size: u64| {
-            if size > 0 {
-                self.at(start).store(source.read(length.number(start.into()), start, size));
+            let batch = if overlaps { size.max(1) } else { UNITS_IN_FLIGHT * unit.min(4) };
+            for offset in (start..start + size).step_by(batch as usize) {
+                let bytes = batch.min(start + size - offset);
+                self.at(offset).store(source.read(length.number(offset.into()), offset, bytes));
             }
         };
         match (length.as_constant(), source) {

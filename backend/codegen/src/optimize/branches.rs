@@ -1,31 +1,19 @@
 //! Tidies the control-flow graph. No instruction is copied, and none moves past a branch that threads could part at.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use warpsmith_ir::{Block, Body, Inst, Op, Replacements};
+use warpsmith_ir::{Block, Body, Cfg, Inst, Op, Replacements};
 
-/// Removes the blocks that cannot be reached, and gives the others in reverse postorder.
-pub(crate) fn remove_unreachable_blocks(body: &mut Body) -> Vec<Block> {
-    let mut seen = EntitySet::with_capacity(body.blocks.len());
-    let mut order = Vec::with_capacity(body.order.len());
-    let mut stack = vec![(body.entry(), body.successors(body.entry()).len())];
-    seen.insert(body.entry());
-    while let Some((block, left)) = stack.last_mut() {
-        let Some(position) = left.checked_sub(1) else {
-            order.extend(stack.pop().map(|(block, _)| block));
-            continue;
-        };
-        *left = position;
-        let next = body.successors(*block)[position];
-        if seen.insert(next) {
-            stack.push((next, body.successors(next).len()));
-        }
+/// Removes the blocks that cannot be reached, and gives the edges of the others.
+pub(crate) fn remove_unreachable_blocks(body: &mut Body) -> Cfg {
+    let cfg = Cfg::new(body);
+    if cfg.reverse_postorder().len() == body.order.len() {
+        return cfg;
     }
-    order.reverse();
-    if order.len() < body.order.len() {
-        body.order.retain(|&block| seen.contains(block));
-        order.iter().for_each(|&block| retain_edges(body, block, |_, from| seen.contains(from)));
+    body.order.retain(|&block| cfg.is_reachable(block));
+    for &block in cfg.reverse_postorder() {
+        retain_edges(body, block, |_, from| cfg.is_reachable(from));
     }
-    order
+    Cfg::new(body)
 }
 
 /// Keeps the entries of the phis of `block` whose predecessor `keep` accepts.
@@ -36,18 +24,20 @@ pub(super) fn retain_edges(body: &mut Body, block: Block, mut keep: impl FnMut(I
     }
 }
 
-/// Joins each block to its only predecessor, where that has no other successor. All blocks can be reached.
-pub(super) fn merge_blocks(body: &mut Body) {
-    let mut edge_counts = SecondaryMap::<Block, u32>::with_capacity(body.blocks.len());
-    body.order.iter().flat_map(|&block| body.successors(block)).for_each(|&next| edge_counts[next] += 1);
+/// Joins each block to its only predecessor, where that has no other successor, and removes those that cannot be
+/// reached. Gives the edges that are left.
+pub(super) fn merge_blocks(body: &mut Body) -> Cfg {
+    let cfg = remove_unreachable_blocks(body);
     let follower = |body: &Body, block: Block| {
         let branch = &body[body.terminator(block)?];
-        (branch.op == Op::Br).then(|| branch.blocks[0]).filter(|&next| edge_counts[next] == 1)
+        (branch.op == Op::Br).then(|| branch.blocks[0]).filter(|&next| cfg.predecessors(next).len() == 1)
     };
+    let is_single_edge =
+        |&&block: &&Block| matches!(cfg.successors(block), &[next] if cfg.predecessors(next).len() == 1);
     let mut merged = EntitySet::new();
-    merged.extend(body.order.iter().filter_map(|&block| follower(body, block)));
+    merged.extend(body.order.iter().filter(is_single_edge).filter_map(|&block| follower(body, block)));
     if merged.is_empty() {
-        return;
+        return cfg;
     }
     body.order.retain(|&block| !merged.contains(block));
     let mut heads = SecondaryMap::<Block, Option<Block>>::new();
@@ -69,4 +59,5 @@ pub(super) fn merge_blocks(body: &mut Body) {
             phi.blocks.iter_mut().for_each(|from| *from = heads[*from].unwrap_or(*from))
         });
     }
+    Cfg::new(body)
 }

@@ -1,7 +1,7 @@
 //! Removes what nothing needs: instructions, cycles of phis among them, and hints.
 
 use cranelift_entity::EntityRef;
-use warpsmith_ir::{Inst, Op};
+use warpsmith_ir::{InstData, Op};
 
 use super::effects::Effect;
 use crate::error::Result;
@@ -11,12 +11,15 @@ use crate::pass::Function;
 pub(crate) fn remove_dead_code(function: &mut Function) -> Result {
     let (cx, callees, body) = (&function.unit.module.cx, &function.unit.callees, &mut function.body);
     let mut is_live = vec![false; body.insts.len()];
-    let mut pending: Vec<Inst> =
-        body.all_insts().filter(|&inst| !Effect::of(cx, callees, &body[inst]).is_removable()).collect();
-    pending.iter().for_each(|inst| is_live[inst.index()] = true);
-    while let Some(inst) = pending.pop() {
-        let operands = body[inst].operands.iter().filter_map(|operand| operand.as_inst());
-        pending.extend(operands.filter(|operand| !std::mem::replace(&mut is_live[operand.index()], true)));
+    // One root at a time, so that its operands are still in the cache when they are followed.
+    let mut pending = Vec::new();
+    for root in body.all_insts().filter(|&inst| !Effect::of(cx, callees, &body[inst]).is_removable()) {
+        pending.push(root);
+        while let Some(inst) = pending.pop() {
+            if !std::mem::replace(&mut is_live[inst.index()], true) {
+                pending.extend(body[inst].operands.iter().filter_map(|operand| operand.as_inst()));
+            }
+        }
     }
     for &block in &body.order {
         body.blocks[block].insts.retain(|inst| is_live[inst.index()]);
@@ -27,13 +30,14 @@ pub(crate) fn remove_dead_code(function: &mut Function) -> Result {
 /// Removes the calls that need no code, and debug records, so that neither keeps a value alive or in memory.
 pub(crate) fn remove_hints(function: &mut Function) -> Result {
     let (cx, callees, body) = (&function.unit.module.cx, &function.unit.callees, &mut function.body);
-    for &block in &body.order {
-        body.blocks[block].insts.retain(|&inst| match body.insts[inst].op {
-            Op::DebugRecord { .. } => false,
-            _ => callees
-                .builtin(cx, &body.insts[inst])
-                .is_none_or(|builtin| !builtin.does_nothing() && !builtin.is_debug_record()),
-        });
+    let is_hint = |data: &InstData| match data.op {
+        Op::DebugRecord { .. } => true,
+        _ => callees.builtin(cx, data).is_some_and(|builtin| builtin.does_nothing() || builtin.is_debug_record()),
+    };
+    if body.insts.values().any(is_hint) {
+        for &block in &body.order {
+            body.blocks[block].insts.retain(|&inst| !is_hint(&body.insts[inst]));
+        }
     }
     Ok(())
 }

@@ -73,7 +73,19 @@ fn of_assembly(cx: &Context, data: &InstData) -> Option<Effect> {
     let ConstKind::InlineAsm(assembly) = cx.const_kind(data.operands[0])? else { return None };
     let attributes = cx.signature(data.op.signature()?).function;
     let is_pure = cx.attribute_text(attributes, "memory") == Some("none") || cx.has_attribute(attributes, "readnone");
-    (is_pure && !assembly.side_effects).then_some(Effect::Unique)
+    let effect = if reads_fixed_register(cx.text(assembly.text)) { Effect::None } else { Effect::Unique };
+    (is_pure && !assembly.side_effects).then_some(effect)
+}
+
+/// Whether `text` only reads a special register that is fixed for a thread. CUDA's headers get the lane that way, and
+/// clang marks all assembly as convergent.
+fn reads_fixed_register(text: &str) -> bool {
+    const FIXED: [&str; 6] = ["laneid", "lanemask_eq", "lanemask_le", "lanemask_lt", "lanemask_ge", "lanemask_gt"];
+    let mut words = text.split([' ', '\t', '\n', ',', ';']).filter(|word| !word.is_empty());
+    matches!(words.next(), Some("mov.u32" | "mov.b32" | "mov.s32"))
+        && words.next() == Some("$0")
+        && words.next().and_then(|word| word.strip_prefix('%')).is_some_and(|name| FIXED.contains(&name))
+        && words.next().is_none()
 }
 
 fn of_builtin(builtin: Builtin) -> Effect {

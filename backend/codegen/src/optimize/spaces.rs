@@ -7,12 +7,13 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 use warpsmith_ir::address_space::{GENERIC, GLOBAL, LOCAL, PARAM, SHARED, SHARED_CLUSTER};
 use warpsmith_ir::{
-    Block, CastOp, ConstKind, Flags, Inst, InstData, IntPredicate, MetaData, Op, Parameter, Replacements, Type, Value,
+    Block, CastOp, ConstKind, Flags, Inst, InstData, IntPredicate, Op, Parameter, Replacements, Type, Value,
 };
 
 use super::{per_inst, remove_unreachable_blocks};
 use crate::Driver;
 use crate::error::Result;
+use crate::legalize::invariant_load;
 use crate::pass::Function;
 
 /// Each round carries what is known along one more backward edge. Real code needs two or three.
@@ -100,7 +101,8 @@ struct Inference<'f, 'u, 'a> {
 
 impl<'f, 'u, 'a> Inference<'f, 'u, 'a> {
     fn run(function: &'f mut Function<'u, 'a>, expands_atomics: bool) {
-        let order = remove_unreachable_blocks(&mut function.body);
+        let cfg = remove_unreachable_blocks(&mut function.body);
+        let order = cfg.reverse_postorder();
         let mut inference = Inference {
             params: origins_of_params(function),
             origins: per_inst(&function.body),
@@ -113,9 +115,9 @@ impl<'f, 'u, 'a> Inference<'f, 'u, 'a> {
             prologue: Vec::new(),
             function,
         };
-        let (derived, users) = inference.survey(&order);
+        let (derived, users) = inference.survey(order);
         if (0..MOST_ROUNDS).any(|round| !inference.propagate(&derived, round == 0)) {
-            inference.rewrite(&users, &order);
+            inference.rewrite(&users, order);
         }
     }
 
@@ -191,7 +193,7 @@ impl<'f, 'u, 'a> Inference<'f, 'u, 'a> {
                 origin = Origin::of(own);
             }
             // Only a phi can be ahead of its sources, and in the first round it has seen none that come after it.
-            changed |= (std::mem::replace(&mut self.origins[inst], origin) != origin || is_first) && data.op == Op::Phi;
+            changed |= (std::mem::replace(&mut self.origins[inst], origin) != origin || is_first) && data.op.is_phi();
         }
         changed
     }
@@ -219,7 +221,7 @@ impl<'f, 'u, 'a> Inference<'f, 'u, 'a> {
     }
 
     fn rewrite(&mut self, users: &[Inst], order: &[Block]) {
-        let (mut changes, mut needed) = (Vec::new(), Vec::new());
+        let (mut changes, mut needed, mut invariant_loads) = (Vec::new(), Vec::new(), Vec::new());
         for &user in users {
             let data = &self.function.body[user];
             // A derived pointer only needs its sources in the form that it is needed in itself.
@@ -235,8 +237,11 @@ impl<'f, 'u, 'a> Inference<'f, 'u, 'a> {
                     None => {}
                 }
             }
+            if self.is_invariant_load(data) {
+                invariant_loads.push(user);
+            }
         }
-        self.mark_invariant_loads(users);
+        self.mark_as_invariant(&invariant_loads);
         if changes.is_empty() {
             return;
         }
@@ -268,20 +273,19 @@ impl<'f, 'u, 'a> Inference<'f, 'u, 'a> {
         replacements.apply(&mut self.function.body);
     }
 
-    fn mark_invariant_loads(&mut self, users: &[Inst]) {
-        let mut mark = None;
-        for &user in users {
-            let data = &self.function.body[user];
-            let is_plain_load =
-                matches!(data.op, Op::Load { atomic: None, .. }) && !data.flags.contains(Flags::VOLATILE);
-            if is_plain_load && self.origin(data.operands[0]) == (Origin::Known { space: GLOBAL, is_read_only: true }) {
-                self.function.body[user].attachments = *mark.get_or_insert_with(|| {
-                    let module = &mut self.function.unit.module;
-                    let node = module.metadata.push(MetaData::Tuple { distinct: false, items: Vec::new() });
-                    let kind = module.cx.symbol("invariant.load");
-                    module.cx.intern_attachments(&[(kind, node)])
-                });
-            }
+    fn is_invariant_load(&self, data: &InstData) -> bool {
+        matches!(data.op, Op::Load { atomic: None, .. })
+            && !data.flags.contains(Flags::VOLATILE)
+            && self.origin(data.operands[0]) == (Origin::Known { space: GLOBAL, is_read_only: true })
+    }
+
+    fn mark_as_invariant(&mut self, loads: &[Inst]) {
+        if loads.is_empty() {
+            return;
+        }
+        let mark = invariant_load(&mut self.function.unit.module);
+        for &load in loads {
+            self.function.body[load].attachments = mark;
         }
     }
 
@@ -333,7 +337,7 @@ impl<'f, 'u, 'a> Inference<'f, 'u, 'a> {
             insts.append(&mut self.function.body[block].insts);
             self.function.body[block].insts.append(&mut self.prologue);
             for inst in insts.drain(..) {
-                if self.function.body[inst].op != Op::Phi {
+                if !self.function.body[inst].op.is_phi() {
                     self.function.body[block].insts.append(&mut casts);
                 }
                 let data = &self.function.body[inst];

@@ -85,8 +85,9 @@ impl Selector<'_> {
         let (mut endings, mut spans) = (Vec::with_capacity(count), vec![Span::default(); count]);
         let mut earlier = &mut incoming[..];
         for rank in (0..count as u32).rev() {
+            let own_count = earlier.iter().rev().take_while(|incoming| incoming.from_rank == rank).count();
             let own;
-            (earlier, own) = earlier.split_at_mut(earlier.partition_point(|incoming| incoming.from_rank < rank));
+            (earlier, own) = earlier.split_at_mut(earlier.len() - own_count);
             let ending = self.select_block(rank, own, &mut chunks);
             spans[rank as usize] = Span { start: time_of(chunks.len() - 1), end: time_of(ending.chunk) + 1 };
             endings.push(ending);
@@ -99,11 +100,14 @@ impl Selector<'_> {
 
         let renaming = (!self.webs.is_empty()).then(|| self.share_registers(&mut incoming, &spans, size));
         let rename = |reg| renaming.as_ref().map_or(reg, |renaming| renaming.apply(reg));
-        let mut later = &incoming[..];
+        let (mut later, mut is_rolled) = (&incoming[..], vec![false; count]);
         for (rank, ending) in (0..).zip(endings.into_iter().rev()) {
-            let (own, data);
-            (own, later) = later.split_at(later.partition_point(|incoming| incoming.from_rank == rank));
-            data = &self.body[ending.terminator];
+            let own;
+            (own, later) = later.split_at(later.iter().take_while(|incoming| incoming.from_rank == rank).count());
+            let data = &self.body[ending.terminator];
+            if let Some(header) = self.rolled_header(rank, data) {
+                is_rolled[header as usize] = true;
+            }
             if !data.blocks.is_empty() {
                 let (tested, end) =
                     (ending.tested.map(|(reg, negated)| (rename(reg), negated)), spans[rank as usize].end);
@@ -116,7 +120,7 @@ impl Selector<'_> {
         }
         match self.failure.take() {
             Some(error) => Err(error),
-            None => Ok(self.assemble(&chunks)),
+            None => Ok(self.assemble(&chunks, &is_rolled)),
         }
     }
 
@@ -185,34 +189,28 @@ impl Selector<'_> {
         }
     }
 
-    /// By rank, whether each block heads a loop that must not be unrolled.
-    fn rolled_loops(&self) -> Vec<bool> {
-        let mut rolled = vec![false; self.order.blocks.len()];
-        for (rank, &block) in (0..).zip(&self.order.blocks) {
-            let branch = self.body.terminator(block).map(|branch| &self.body[branch]);
-            let Some(branch) = branch.filter(|branch| self.forbids_unrolling(branch)) else { continue };
-            let header =
-                branch.blocks.iter().filter_map(|&next| self.order.rank[next]).filter(|&next| next <= rank).max();
-            header.into_iter().for_each(|header| rolled[header as usize] = true);
+    /// The header of the loop that `branch` closes in the block at `rank`, if that loop must not be unrolled.
+    fn rolled_header(&self, rank: u32, branch: &InstData) -> Option<u32> {
+        if !self.forbids_unrolling(branch) {
+            return None;
         }
-        rolled
+        branch.blocks.iter().filter_map(|&next| self.order.rank[next]).filter(|&next| next <= rank).max()
     }
 
     /// Puts the declarations first, and then the chunks in the order in which they run.
-    fn assemble(mut self, chunks: &[Chunk]) -> Selected {
+    fn assemble(mut self, chunks: &[Chunk], is_rolled: &[bool]) -> Selected {
         let room = self.out.statements.len() + self.labels.len() + RegClass::ALL.len();
         let mut selected = std::mem::replace(&mut self.out.statements, Vec::with_capacity(room));
         self.frame_declaration().into_iter().for_each(|frame| self.out.declare(frame));
         for (class, last) in RegClass::ALL.into_iter().zip(self.next_reg).filter(|&(_, last)| last > 0) {
             self.out.declare_registers(class, last + 1);
         }
-        let rolled = self.rolled_loops();
         let mut recorder = self.begin_debug();
         for chunk in chunks.iter().rev() {
             match chunk {
                 &Chunk::Block(rank) => {
                     self.out.statements.extend(self.labels[rank as usize].map(Statement::Label));
-                    if rolled[rank as usize] && self.target.offers(ptx::Needs::new(20, 20)) {
+                    if is_rolled[rank as usize] && self.target.offers(ptx::Needs::new(20, 20)) {
                         self.out.push(Statement::Directive(Box::new(Directive::Pragma(vec!["nounroll".to_owned()]))));
                     }
                 }

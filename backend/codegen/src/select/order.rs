@@ -13,20 +13,19 @@ pub(super) struct Order {
     pub rank: SecondaryMap<Block, Option<u32>>,
     /// By rank: the latest block, at or before this one, that this one or a later one branches back to.
     pub innermost_loop: Vec<Option<u32>>,
-    /// `None` where there is one block.
-    cfg: Option<Cfg>,
+    cfg: Cfg,
 }
 
 impl Order {
     pub(super) fn new(body: &Body) -> Self {
-        let cfg = (body.order.len() > 1).then(|| Cfg::new(body));
-        let blocks = cfg.as_ref().map_or_else(|| body.order.clone(), |cfg| arrange(body, cfg));
+        let cfg = Cfg::new(body);
+        let blocks = if body.order.len() > 1 { arrange(body, &cfg) } else { body.order.clone() };
         let mut rank = SecondaryMap::with_capacity(body.blocks.len());
         (0..).zip(&blocks).for_each(|(position, &block)| rank[block] = Some(position));
 
         let mut last_latch = vec![None; blocks.len()];
         for (latch, &block) in (0..).zip(&blocks) {
-            let headers = body.successors(block).iter().filter_map(|&successor| rank[successor]);
+            let headers = cfg.successors(block).iter().filter_map(|&successor| rank[successor]);
             headers.filter(|&header| header <= latch).for_each(|header| last_latch[header as usize] = Some(latch));
         }
         let mut open = Vec::new();
@@ -40,8 +39,7 @@ impl Order {
 
     /// The ranks of the blocks that branch to the one at `rank`.
     pub(super) fn predecessors(&self, rank: u32) -> impl Iterator<Item = u32> {
-        let blocks = self.cfg.as_ref().map_or(&[][..], |cfg| cfg.predecessors(self.blocks[rank as usize]));
-        blocks.iter().filter_map(|&block| self.rank[block])
+        self.cfg.predecessors(self.blocks[rank as usize]).iter().filter_map(|&block| self.rank[block])
     }
 }
 
@@ -49,7 +47,7 @@ fn arrange(body: &Body, cfg: &Cfg) -> Vec<Block> {
     let depths = loops_around(cfg);
     let mut position = SecondaryMap::<Block, u32>::with_capacity(body.blocks.len());
     (0..).zip(&body.order).for_each(|(index, &block)| position[block] = index);
-    let forward = |block| body.successors(block).iter().copied().filter(move |&next| cfg.rank(next) > cfg.rank(block));
+    let forward = |block| cfg.successors(block).iter().copied().filter(move |&next| cfg.rank(next) > cfg.rank(block));
     let mut waiting = SecondaryMap::<Block, u32>::with_capacity(body.blocks.len());
     cfg.reverse_postorder().iter().flat_map(|&block| forward(block)).for_each(|next| waiting[next] += 1);
 

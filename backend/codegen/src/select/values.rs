@@ -68,13 +68,10 @@ impl Selector<'_> {
             let first_reg = self.allocate(param.ty)?;
             self.params.push(ParamInfo { first_reg, is_read: false });
         }
-        for inst in order.blocks.iter().flat_map(|&block| &body[block].insts) {
-            if !matches!(body[*inst].op, Op::DebugRecord { .. }) {
-                body[*inst]
-                    .operands
-                    .iter()
-                    .filter_map(|value| value.as_inst())
-                    .for_each(|used| self.insts[used].uses += 1);
+        let standing = order.blocks.iter().flat_map(|&block| &body[block].insts).map(|&inst| &body[inst]);
+        for data in standing.filter(|data| !matches!(data.op, Op::DebugRecord { .. })) {
+            for used in data.operands.iter().filter_map(|value| value.as_inst()) {
+                self.insts[used].uses += 1;
             }
         }
         for (rank, &block) in (0..).zip(&order.blocks) {

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::{Block, BlockData, Body, Cfg, Context, Inst, InstData, Op, Value};
+use crate::{Block, BlockData, Body, Cfg, Context, Inst, InstData, Value};
 
 impl InstData {
     /// Keeps the entries of a phi whose predecessor `keep` accepts.
@@ -15,7 +15,7 @@ impl Body {
     /// Calls `edit` on each phi of `block`.
     pub fn for_each_phi_mut(&mut self, block: Block, mut edit: impl FnMut(&mut InstData)) {
         for &inst in &self.blocks[block].insts {
-            if self.insts[inst].op != Op::Phi {
+            if !self.insts[inst].op.is_phi() {
                 break;
             }
             edit(&mut self.insts[inst]);

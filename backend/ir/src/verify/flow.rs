@@ -99,12 +99,12 @@ fn positions(body: &Body) -> Checked<Positions> {
                     "a block must have one terminator, at its end",
                 ))
                 .and(require(
-                    leading || !(data.op == Op::Phi || is_pad(data.op)),
+                    leading || !(data.op.is_phi() || is_pad(data.op)),
                     "only phis may come before a phi or a pad",
                 ))
                 .and(require(data.blocks.iter().all(|&target| standing[target]), "a block that it names is gone"));
             at(inst, rules)?;
-            leading &= data.op == Op::Phi;
+            leading &= data.op.is_phi();
         }
     }
     Ok(positions)
@@ -118,7 +118,7 @@ impl Flow<'_> {
                 return fault("an operand is no longer in the function");
             };
             require(self.body[used].ty != Type::VOID, "an operand has no value")?;
-            let edge = data.blocks.get(index).filter(|_| data.op == Op::Phi);
+            let edge = data.blocks.get(index).filter(|_| data.op.is_phi());
             let dominates = match (edge, self.body[used].op) {
                 (Some(&from), Op::Invoke { .. }) if from == home => self.body[used].blocks.first() == Some(&block),
                 (_, Op::Invoke { .. }) => self.returns_before(used, home, *edge.unwrap_or(&block)),
@@ -169,7 +169,7 @@ impl Flow<'_> {
         let data = &body[terminator];
         for (index, &target) in data.blocks.iter().enumerate() {
             at(terminator, require(target != body.entry(), "no branch may lead to the entry block"))?;
-            let first = body[target].insts.iter().map(|&inst| body[inst].op).find(|&op| op != Op::Phi);
+            let first = body[target].insts.iter().map(|&inst| body[inst].op).find(|&op| !op.is_phi());
             let fits = match (data.op, first.filter(|&op| is_pad(op))) {
                 (Op::Invoke { .. }, pad) if index == 1 => pad.is_some_and(|pad| pad != Op::CatchPad),
                 (Op::CatchSwitch { unwinds }, pad) if !unwinds || index + 1 < data.blocks.len() => {

@@ -102,8 +102,8 @@ impl<'l> Sweep<'l> {
     fn survey(&mut self) -> Result {
         let (cx, body) = (self.lowering.cx(), self.lowering.body());
         let (mut has_sign_operation, mut has_large_value) = (false, false);
-        for data in body.all_insts().map(|inst| &body[inst]) {
-            has_sign_operation |= data.op == Op::FNeg || self.callees.builtin(&cx, data) == Some(Builtin::Fabs);
+        for data in body.insts.values() {
+            has_sign_operation |= matches!(data.op, Op::FNeg) || self.callees.builtin(&cx, data) == Some(Builtin::Fabs);
             has_large_value |= data.ty > Type::PTR && cx.pointer_space(data.ty).is_none();
         }
         if has_large_value {
@@ -122,7 +122,7 @@ impl<'l> Sweep<'l> {
 
     fn rewrite_block(&mut self, insts: &[Inst], is_entry: bool) {
         let lowering = self.lowering;
-        let phi_count = insts.iter().take_while(|&&inst| lowering.body()[inst].op == Op::Phi).count();
+        let phi_count = insts.iter().take_while(|&&inst| lowering.body()[inst].op.is_phi()).count();
         self.open_phis(&insts[..phi_count]);
         // A fixed stack slot must stay in the entry block, whatever splits that.
         let is_slot = |inst: Inst| {

@@ -4,6 +4,7 @@
 //! they are simplified and merged in turn. What is left unused is for the removal of dead code.
 
 mod address;
+mod bits;
 mod division;
 mod memory;
 mod merge;
@@ -27,14 +28,15 @@ const MOST_NESTED_RULES: u32 = 12;
 
 /// Folds constants and the branches on them, and removes the blocks that are then unreachable. Takes any valid IR.
 pub(crate) fn fold_constants(function: &mut Function) -> Result {
-    Simplifier::run(function, false);
+    let cfg = remove_unreachable_blocks(&mut function.body);
+    Simplifier::run(function, &cfg, false);
     Ok(())
 }
 
 /// All of the simplifications. Takes and gives legal IR.
 pub(crate) fn simplify(function: &mut Function) -> Result {
-    merge_blocks(&mut function.body);
-    Simplifier::run(function, true);
+    let cfg = merge_blocks(&mut function.body);
+    Simplifier::run(function, &cfg, true);
     Ok(())
 }
 
@@ -47,6 +49,8 @@ struct Facts {
     /// The bits of an integer that are always clear. Flags are not believed for this: a value that breaks them is
     /// poison, but may share its register with lanes that are not.
     zeros: u64,
+    /// How many bits below the sign of an integer always equal it.
+    sign_copies: u8,
 }
 
 struct Simplifier<'f, 'u, 'a> {
@@ -69,14 +73,11 @@ struct Simplifier<'f, 'u, 'a> {
 }
 
 impl<'f, 'u, 'a> Simplifier<'f, 'u, 'a> {
-    fn run(function: &'f mut Function<'u, 'a>, is_legal: bool) {
-        if !is_legal {
-            remove_unreachable_blocks(&mut function.body);
-        }
-        let (body, cfg) = (&function.body, Cfg::new(&function.body));
+    fn run(function: &'f mut Function<'u, 'a>, cfg: &Cfg, is_legal: bool) {
+        let body = &function.body;
         let entry = body.entry();
         let mut simplifier = Simplifier {
-            dominators: Dominators::new(body, &cfg),
+            dominators: Dominators::new(body, cfg),
             is_legal,
             facts: per_inst(body),
             available: HashTable::with_capacity(if is_legal { body.insts.len() } else { 0 }),
@@ -118,7 +119,7 @@ impl<'f, 'u, 'a> Simplifier<'f, 'u, 'a> {
         insts.append(&mut self.function.body[block].insts);
         for &inst in &*insts {
             self.current = inst;
-            let replacement = if self.function.body[inst].op == Op::Phi { self.phi(inst) } else { self.visit(inst) };
+            let replacement = if self.function.body[inst].op.is_phi() { self.phi(inst) } else { self.visit(inst) };
             self.facts[inst] = Facts { home: block.into(), replacement, ..self.facts[inst] };
         }
         self.memory.leave(block);
@@ -211,7 +212,7 @@ impl<'f, 'u, 'a> Simplifier<'f, 'u, 'a> {
             let is_unreachable = self.unreachable.contains(block);
             for &inst in &body.blocks[block].insts {
                 let data = &mut body.insts[inst];
-                if data.op != Op::Phi || is_unreachable {
+                if !data.op.is_phi() || is_unreachable {
                     break;
                 }
                 for operand in &mut data.operands {
@@ -237,7 +238,6 @@ impl<'f, 'u, 'a> Simplifier<'f, 'u, 'a> {
                 self.decided[from].is_none_or(|target| target == block && kept_for[from].replace(phi) != Some(phi))
             });
         }
-        remove_unreachable_blocks(body);
         merge_blocks(body);
     }
 

@@ -1,4 +1,4 @@
-//! Local rules for integers, mostly to clear up after legalisation, and the known bits that they rest on.
+//! Local rules for integers, mostly to clear up after legalisation.
 
 use warpsmith_ir::{BinaryOp, CastOp, Inst, IntPredicate, Op, Type, Value};
 
@@ -6,19 +6,6 @@ use super::Simplifier;
 use crate::optimize::fold::{is_commutative, is_undefined, mask, word_bits};
 
 impl Simplifier<'_, '_, '_> {
-    /// The bits of an integer that are always clear.
-    pub(super) fn zeros(&self, value: Value) -> u64 {
-        match value {
-            Value::Inst(inst) => self.facts[inst].zeros,
-            _ => self.cx().as_uint(value).map_or(0, |number| !(number as u64)),
-        }
-    }
-
-    /// The bits of an integer of `bits` bits that may be set.
-    pub(super) fn possible(&self, value: Value, bits: u32) -> u64 {
-        !self.zeros(value) & mask(bits)
-    }
-
     /// What `inst`, which has no effect, is better computed as.
     pub(super) fn apply_rules(&mut self, inst: Inst) -> Option<Value> {
         let data = &mut self.function.body[inst];
@@ -32,6 +19,7 @@ impl Simplifier<'_, '_, '_> {
         if let Some(bits) = bits {
             let possible = self.possible_result(op, bits, first, second, third) & mask(bits);
             self.facts[inst].zeros = !possible;
+            self.facts[inst].sign_copies = (bits - self.significant_result(op, bits, first, second, third)) as u8;
             if possible == 0 {
                 return Some(self.int(ty, 0));
             }
@@ -43,37 +31,6 @@ impl Simplifier<'_, '_, '_> {
             Op::Select if ty == Type::I1 => self.select_rules(first, second?, third?),
             Op::GetElementPtr { .. } => self.address_rules(first, second?),
             _ => None,
-        }
-    }
-
-    /// The bits of the result that may be set.
-    fn possible_result(&self, op: Op, bits: u32, first: Value, second: Option<Value>, third: Option<Value>) -> u64 {
-        use BinaryOp::*;
-        let of = |value: Option<Value>| value.map_or(u64::MAX, |value| self.possible(value, bits));
-        let up_to =
-            |greatest: Option<u64>| greatest.map_or(u64::MAX, |most| u64::MAX.unbounded_shr(most.leading_zeros()));
-        let from = |zeros: u32| u64::MAX.unbounded_shl(zeros);
-        match op {
-            Op::Binary(op) => {
-                let (left, right) = (of(Some(first)), of(second));
-                let amount = second.and_then(|amount| self.number(amount)).map(|amount| amount.min(64) as u32);
-                match (op, amount) {
-                    (And, _) => left & right,
-                    (Or | Xor, _) => left | right,
-                    (Add, _) => up_to(left.checked_add(right)) & from((left | right).trailing_zeros()),
-                    (Mul, _) => up_to(left.checked_mul(right)) & from(left.trailing_zeros() + right.trailing_zeros()),
-                    (Shl, Some(amount)) => left.unbounded_shl(amount),
-                    (LShr, Some(amount)) => left.unbounded_shr(amount),
-                    (LShr | UDiv, _) => up_to(Some(left)),
-                    (URem, _) => up_to(Some(left.min(right))),
-                    _ => u64::MAX,
-                }
-            }
-            Op::Cast(CastOp::ZExt | CastOp::Trunc) => {
-                word_bits(self.cx(), self.type_of(first)).map_or(u64::MAX, |source| self.possible(first, source))
-            }
-            Op::Select => of(second) | of(third),
-            _ => u64::MAX,
         }
     }
 
@@ -105,6 +62,11 @@ impl Simplifier<'_, '_, '_> {
                 self.binary(op, value, both)
             }
             (Shl, Shl) | (LShr, LShr) if is_in_range => self.binary_int(op, value, first + constant),
+            (Shl, AShr)
+                if is_in_range && first == constant && self.significant(value, bits) <= bits - constant as u32 =>
+            {
+                value
+            }
             (AShr, LShr) if constant + 1 == bits.into() => self.binary(op, value, right),
             (Shl, LShr) if is_in_range && first == constant => self.binary_int(And, value, mask(bits) >> constant),
             _ => return None,
@@ -170,7 +132,11 @@ impl Simplifier<'_, '_, '_> {
             (ZExt | SExt, Trunc) if is_register(original_bits.max(bits)) => Some(self.resize(first, original, ty)),
             (Trunc, ZExt | SExt) if is_register(original_bits) => {
                 let lost = self.possible(original, original_bits) >> (source_bits - u32::from(op == SExt));
-                (lost == 0).then(|| self.resize(ZExt, original, ty))
+                if lost == 0 {
+                    return Some(self.resize(ZExt, original, ty));
+                }
+                let fits = op == SExt && self.significant(original, original_bits) <= source_bits;
+                fits.then(|| self.resize(SExt, original, ty))
             }
             _ => None,
         }

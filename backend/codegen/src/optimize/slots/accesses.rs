@@ -33,6 +33,8 @@ struct Slot {
     ty: Type,
     size: u64,
     escapes: bool,
+    /// Where its pieces are among all.
+    pieces: Range<usize>,
 }
 
 /// A load or store of one leaf.
@@ -146,7 +148,7 @@ impl Slots {
         if let Some(count) = function.body[inst].operands.first().map_or(Some(1), |&count| cx.as_uint(count)) {
             let size = function.unit.layouts.size(cx, ty).saturating_mul(count as u64);
             self.addresses[inst] = Some(Address { slot: self.slots.len() as u32, offset: 0 });
-            self.slots.push(Slot { ty, size, escapes: size > u32::MAX.into() });
+            self.slots.push(Slot { ty, size, escapes: size > u32::MAX.into(), pieces: 0..0 });
         }
     }
 
@@ -271,6 +273,11 @@ impl Slots {
             crosses_blocks: false,
         };
         self.pieces = cuts.windows(2).filter(|pair| pair[0].slot == pair[1].slot).map(piece).collect();
+        let mut first = 0;
+        for own in self.pieces.chunk_by(|one, next| one.address.slot == next.address.slot) {
+            self.slots[own[0].address.slot as usize].pieces = first..first + own.len();
+            first += own.len();
+        }
         for access in accesses {
             let covered = self.covered(access.address, layouts.store_size(cx, access.ty));
             let is_whole = covered.len() == 1 && layouts.bits(cx, access.ty).is_multiple_of(8);
@@ -290,7 +297,8 @@ impl Slots {
 
     /// The pieces that make up `size` bytes at `address`.
     pub(super) fn covered(&self, address: Address, size: u64) -> Range<usize> {
-        let first = self.pieces.partition_point(|piece| piece.address < address);
-        first..first + self.pieces[first..].iter().take_while(|piece| piece.address < address.plus(size)).count()
+        let own = self.slots[address.slot as usize].pieces.clone();
+        let first = own.start + self.pieces[own.clone()].partition_point(|piece| piece.address < address);
+        first..first + self.pieces[first..own.end].iter().take_while(|piece| piece.address < address.plus(size)).count()
     }
 }

@@ -7,7 +7,7 @@ mod accesses;
 mod phis;
 mod rename;
 
-use warpsmith_ir::{Cfg, Op};
+use warpsmith_ir::Op;
 
 use super::{fold_constants, remove_dead_code, remove_unreachable_blocks};
 use crate::error::Result;
@@ -22,9 +22,8 @@ pub(crate) fn promote_slots(function: &mut Function) -> Result {
         if !body[body.entry()].insts.iter().any(|&inst| matches!(body[inst].op, Op::Alloca { .. })) {
             break;
         }
-        let order = remove_unreachable_blocks(body);
-        let Some(slots) = accesses::Slots::find(function, &order) else { break };
-        let cfg = Cfg::new(&function.body);
+        let cfg = remove_unreachable_blocks(body);
+        let Some(slots) = accesses::Slots::find(function, cfg.reverse_postorder()) else { break };
         rename::promote(function, &slots, &cfg);
         if !slots.address_was_stored {
             break;
