@@ -219,10 +219,16 @@ pub(crate) enum Memory {
         byte: Reg,
         size: Item,
     },
-    /// Makes bytes undef; with no size, all the object's from there on.
+    /// Makes bytes undef.
     Forget {
         place: Place,
+        size: u64,
+    },
+    /// Makes bytes undef; with no size, all the object's from there on. A stack slot's lifetime starts or ends.
+    Lifetime {
+        place: Place,
         size: Option<u64>,
+        starts: bool,
     },
     Alloca {
         dst: Item,

@@ -59,10 +59,7 @@ pub(crate) fn place_variables(
         let (Some(variable), Some(space)) = (data.as_variable(), space) else { continue };
         let (ty, initializer) = (variable.value_type, variable.initializer);
         let size = scope.layouts.size(cx, ty);
-        if space == Space::Shared
-            && size == 0
-            && initializer.is_none_or(|it| cx.const_kind(it) != Some(&ConstKind::Zero))
-        {
+        if space == Space::Shared && size == 0 && initializer.is_none() {
             scope.addresses.insert(global, machine.declare_dynamic_shared(name));
             continue;
         }

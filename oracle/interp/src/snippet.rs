@@ -41,6 +41,12 @@ pub(crate) struct Snippet {
     pub template: Box<str>,
     pub bindings: Vec<Binding>,
     pub flow: Flow,
+    /// The format of a `mul` that names no rounding, which ptxas may fuse with a later sum.
+    pub fusible_product: Option<Format>,
+    /// Whether it has an `add` or a `sub` that names no rounding.
+    pub fusible_sum: bool,
+    /// For each operand, whether it is used in any other way than as an address.
+    pub is_data: Vec<bool>,
     /// Whether it may read what the order of the threads decides.
     pub synchronises: bool,
     /// Whether it reads a register that says when or where the thread runs.
@@ -70,6 +76,30 @@ impl Statement<'_> {
     fn name(&self) -> &str {
         self.opcode.split('.').next().unwrap_or_default()
     }
+
+    fn keeps_to_its_lane(&self) -> bool {
+        [&MONOTONIC[..], &OWN_LANE, &SHIFTS].iter().any(|names| names.contains(&self.name()))
+    }
+
+    /// The format of its result, if that is a float or a pair of them.
+    fn format(&self) -> Option<Format> {
+        let is_type = |word: &&str| {
+            word.ends_with(|it: char| it.is_ascii_digit()) && word.starts_with(['f', 'b', 's', 'u', 'e', 't'])
+        };
+        match self.opcode.split('.').skip(1).find(is_type)?.trim_end_matches("x2") {
+            "f16" => Some(Format::Half),
+            "bf16" => Some(Format::BFloat),
+            "f32" => Some(Format::Single),
+            "f64" => Some(Format::Double),
+            _ => None,
+        }
+    }
+
+    /// Its format, if it is one of `names` on `f32` or `f64`, and names no rounding.
+    fn fusible_as(&self, names: &[&str]) -> Option<Format> {
+        let is_rounded = self.opcode.split('.').any(|word| matches!(word, "rn" | "rz" | "rm" | "rp"));
+        self.format().filter(|format| names.contains(&self.name()) && !is_rounded && format.width() >= 32)
+    }
 }
 
 fn statements(template: &str) -> Vec<Statement<'_>> {
@@ -90,12 +120,36 @@ fn operand(text: &str) -> Option<usize> {
     digits[..digits.find(|it: char| !it.is_ascii_digit()).unwrap_or(digits.len())].parse().ok()
 }
 
+/// An output counts, since its register may keep what a tied input has put there.
+fn data_operands(template: &str, bindings: &[Binding]) -> Vec<bool> {
+    let (mut is_data, mut in_brackets) = (bindings.iter().map(|it| it.output.is_some()).collect::<Vec<_>>(), false);
+    for (at, byte) in template.bytes().enumerate() {
+        match byte {
+            b'[' | b']' => in_brackets = byte == b'[',
+            b'$' if !in_brackets && let Some(used) = operand(&template[at..]).and_then(|it| is_data.get_mut(it)) => {
+                *used = true
+            }
+            _ => {}
+        }
+    }
+    is_data
+}
+
+/// Whether each lane's outputs depend on that lane's inputs alone, and nothing else is done.
+pub(crate) fn is_pure(template: &str) -> bool {
+    statements(template).iter().all(Statement::keeps_to_its_lane)
+}
+
 impl Snippet {
     pub(crate) fn new(template: &str, bindings: Vec<Binding>) -> Self {
         let mentions = |words: &[&str]| words.iter().any(|word| template.contains(word));
+        let statements = statements(template);
         Self {
             template: template.into(),
-            flow: flow(&statements(template), bindings.len()),
+            flow: flow(&statements, bindings.len()),
+            fusible_product: statements.iter().find_map(|it| it.fusible_as(&["mul"])),
+            fusible_sum: statements.iter().any(|it| it.fusible_as(&["add", "sub"]).is_some()),
+            is_data: data_operands(template, &bindings),
             bindings,
             copies: mentions(&["cp.async"]),
             only_after_copies: false,
@@ -114,14 +168,13 @@ impl Snippet {
         self.bindings.iter().enumerate().filter_map(|(number, binding)| Some((number, binding.output?)))
     }
 
-    pub(crate) fn is_pure(&self) -> bool {
-        matches!(self.flow, Flow::Moves | Flow::Monotonic { .. } | Flow::OwnLane)
+    /// Whether ptxas may fuse one of its own products with one of its own sums.
+    pub(crate) fn fuses_within(&self) -> bool {
+        self.fusible_sum && self.fusible_product.is_some()
     }
 }
 
 fn flow(statements: &[Statement<'_>], operands: usize) -> Flow {
-    let is_own =
-        |it: &Statement<'_>| [&MONOTONIC[..], &OWN_LANE, &SHIFTS].iter().any(|names| names.contains(&it.name()));
     let unguarded = statements.iter().all(|it| it.guard.is_none());
     let others: Vec<&Statement<'_>> = statements.iter().filter(|it| it.name() != "mov").collect();
     let special = match others[..] {
@@ -130,23 +183,13 @@ fn flow(statements: &[Statement<'_>], operands: usize) -> Flow {
         [only] if unguarded && MONOTONIC.contains(&only.name()) => monotonic(only),
         _ => None,
     };
-    special.unwrap_or(if statements.iter().all(is_own) { Flow::OwnLane } else { Flow::Any })
+    special.unwrap_or(if statements.iter().all(Statement::keeps_to_its_lane) { Flow::OwnLane } else { Flow::Any })
 }
 
 fn monotonic(statement: &Statement<'_>) -> Option<Flow> {
-    let is_type = |word: &&str| {
-        word.ends_with(|it: char| it.is_ascii_digit()) && word.starts_with(['f', 'b', 's', 'u', 'e', 't'])
-    };
-    let format = match statement.opcode.split('.').skip(1).find(is_type)?.trim_end_matches("x2") {
-        "f16" => Format::Half,
-        "bf16" => Format::BFloat,
-        "f32" => Format::Single,
-        "f64" => Format::Double,
-        _ => return None,
-    };
     let breaks_at_zero =
         matches!(statement.name(), "rcp" | "rsqrt" | "sqrt" | "div" | "abs") || statement.opcode.contains(".abs");
-    Some(Flow::Monotonic { format, breaks_at_zero })
+    Some(Flow::Monotonic { format: statement.format()?, breaks_at_zero })
 }
 
 fn transfer(statements: &[Statement<'_>], operands: usize) -> Option<Flow> {

@@ -8,10 +8,11 @@ use crate::program::{Symbol, SymbolId};
 use crate::variable::{alignment, for_each_value, initial_bytes, memory_space, mentioned, size};
 
 fn declare(machine: &mut Machine<'_>, variable: &Variable, space: Space) -> Result<u64, Stop> {
-    if space == Space::Shared && variable.linkage == Some(Linkage::Extern) {
+    let (size, align) = (size(variable).unwrap_or(0), alignment(variable).into());
+    // ptxas takes an `.extern` that has a size for a definition.
+    if space == Space::Shared && variable.linkage == Some(Linkage::Extern) && size == 0 {
         return Ok(machine.declare_dynamic_shared(&variable.name));
     }
-    let (size, align) = (size(variable).unwrap_or(0), alignment(variable).into());
     machine.declare(machine::Variable {
         name: &variable.name,
         space,

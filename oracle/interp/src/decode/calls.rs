@@ -1,14 +1,11 @@
 //! Calls: of the module's functions, of intrinsics, of the few functions that the driver provides, and of inline PTX.
 
-use smallvec::SmallVec;
-use warpsmith_ir::{ConstKind, Global, GlobalKind, InlineAsm, Inst, InstData, MetaData, SignatureData, Type, Value};
-use warpsmith_machine::InlineOperand;
+use warpsmith_ir::{ConstKind, Global, GlobalKind, Inst, InstData, MetaData, SignatureData, Type, Value};
 
 use super::intrinsics::{self, Invocation};
 use super::values::Operand;
-use super::{Decoder, Lowered, Unsupported, unsupported};
-use crate::code::{Call, Callee, Item, Items, Kind, Memory, Op, Reg};
-use crate::snippet::{Binding, Snippet};
+use super::{Decoder, Lowered, unsupported};
+use crate::code::{Call, Callee, Items, Kind, Memory, Op, Reg};
 
 /// How many aliases, casts and offsets are looked through.
 const MOST_STEPS: usize = 32;
@@ -36,7 +33,7 @@ impl Decoder<'_> {
             self.emit.hold_to(&promises, &mut arg.items, "a `noundef` argument is poison");
         }
         let mut items = match (cx.const_kind(callee), declared) {
-            (Some(ConstKind::InlineAsm(assembly)), _) => self.assembly(assembly, &args, data.ty)?,
+            (Some(ConstKind::InlineAsm(assembly)), _) => self.emit.assembly(assembly, &args, data.ty)?,
             (_, Some(name)) => {
                 let (flags, used) = (self.emit.flags_of(data), name.contains("atomic") && self.is_used(inst));
                 let leaves = self.emit.leaves(data.ty)?;
@@ -139,54 +136,4 @@ impl Decoder<'_> {
         };
         Ok(self.emit.leaves(ty)?.iter().map(|leaf| self.emit.literal(leaf.width, answer as u64)).collect())
     }
-
-    fn assembly(&mut self, assembly: &InlineAsm, args: &[Operand], ty: Type) -> Lowered<Items> {
-        let cx = self.emit.cx;
-        let constraints = cx.text(assembly.constraints).split(',').filter(|it| !it.is_empty() && !it.starts_with('~'));
-        let (mut bindings, mut args) = (Vec::<Binding>::new(), args.iter());
-        for constraint in constraints {
-            let refused = || Unsupported(format!("the constraint `{constraint}` of inline PTX"));
-            let code = constraint.trim_start_matches(['=', '&']);
-            if constraint.starts_with('=') {
-                let bits = register_bits(code).ok_or_else(refused)?;
-                let output = Some(self.emit.fresh(Kind::Int, bits));
-                bindings.push(Binding { operand: InlineOperand::Register { bits, output: true }, input: None, output });
-                continue;
-            }
-            let value = self.emit.pack(&args.next().filter(|arg| !arg.items.is_empty()).ok_or_else(refused)?.items);
-            let known = self.emit.known(value).filter(|_| code.contains(['n', 'i']));
-            let tied =
-                code.parse::<usize>().ok().and_then(|position| Some((position, bindings.get(position)?.output?.width)));
-            let (operand, input) = match (known, tied.map(|(_, bits)| bits).or(register_bits(code))) {
-                (Some(bits), _) => (InlineOperand::Immediate(crate::scalar::signed(bits, value.width)), None),
-                (None, Some(bits)) => {
-                    (InlineOperand::Register { bits, output: false }, Some(self.emit.resize(value, bits, false)))
-                }
-                (None, None) => return Err(refused()),
-            };
-            if let Some((position, _)) = tied {
-                bindings[position].input = input;
-            }
-            bindings.push(Binding { operand, input, output: None });
-        }
-        let outputs: SmallVec<[Item; 4]> = bindings.iter().filter_map(|binding| binding.output).collect();
-        self.emit.push(Op::Assembly(Box::new(Snippet::new(cx.text(assembly.text), bindings))));
-        self.emit.push(Op::Enter { steps: 1 });
-        let mut items = Items::new();
-        for (index, &output) in outputs.iter().enumerate() {
-            let member = if cx.is_aggregate(ty) { cx.member_type(ty, index as u64).unwrap_or(Type::VOID) } else { ty };
-            items.extend(self.emit.unpack(output, &self.emit.leaves(member)?));
-        }
-        if items.len() == self.emit.leaves(ty)?.len() { Ok(items) } else { unsupported("inline PTX with such results") }
-    }
-}
-
-fn register_bits(code: &str) -> Option<u32> {
-    code.chars().find_map(|letter| match letter {
-        'b' => Some(1),
-        'c' | 'h' => Some(16),
-        'r' | 'f' => Some(32),
-        'l' | 'd' | 'N' => Some(64),
-        _ => None,
-    })
 }

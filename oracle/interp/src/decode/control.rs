@@ -6,6 +6,7 @@ use warpsmith_ir::{self as ir, Block, CastOp, InstData, IntPredicate, Value};
 use super::{Decoder, Lowered, unsupported};
 use crate::code::{Edge, Item, Kind, Memory, Op, Reg, Switch};
 use crate::scalar::int::IntOp;
+use crate::snippet::is_pure;
 
 /// How many casts, offsets and choices are looked through to find a stack slot.
 const MOST_ORIGINS: usize = 16;
@@ -92,11 +93,12 @@ impl Decoder<'_> {
                 Op::Store(_) | Op::Memory(Memory::Copy { .. } | Memory::Fill { .. } | Memory::Forget { .. }) => {
                     writes = true
                 }
+                Op::Memory(Memory::Lifetime { .. }) => writes |= !matches!(data.op, ir::Op::Alloca { .. }),
                 Op::Memory(Memory::Alloca { .. } | Memory::SaveStack(_) | Memory::RestoreStack(_) | Memory::Fence) => {}
                 Op::Memory(_) | Op::Collective(_) | Op::Barrier(_) | Op::Exit | Op::Trap | Op::NotModelled(_) => {
                     others = true
                 }
-                Op::Assembly(snippet) => others |= !snippet.is_pure(),
+                Op::Assembly(snippet) => others |= !is_pure(&snippet.template),
                 _ => {}
             }
         }

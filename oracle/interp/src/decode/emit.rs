@@ -346,6 +346,15 @@ impl<'a> Emitter<'a> {
         self.repack(&[whole], leaves.iter().map(|leaf| (leaf.kind, leaf.width)))
     }
 
+    /// As [`unpack`](Self::unpack), where `whole` may have the addresses of objects as numbers.
+    pub(super) fn unpack_pointers(&mut self, whole: Item, leaves: &[Leaf]) -> Items {
+        let mut items = self.unpack(whole, leaves);
+        for item in items.iter_mut().filter(|item| matches!(item.kind, Kind::Pointer(_))) {
+            *item = self.as_pointer(*item, item.kind, item.width);
+        }
+        items
+    }
+
     /// An operation on floats of one kind, under `flags` and the function's attributes.
     pub(super) fn float(&mut self, op: FloatOp, flags: Flags, args: &[Item]) -> Lowered<Item> {
         self.rounded_float(op, Rounding::NearestEven, flags, args)

@@ -12,6 +12,9 @@ use crate::code::{Atomic, Item, Items, Kind, Memory, Op, Place, Pure, Reg, Trans
 use crate::scalar::float::{FloatOp, NanRule};
 use crate::scalar::int::{Arithmetic, IntOp};
 
+/// A narrower `cmpxchg` becomes one of a whole word, so a weak one may fail because a neighbouring byte has changed.
+const ATOMIC_WORD_BITS: u32 = 32;
+
 /// How an access with this ordering, or with none and these flags, synchronises.
 pub(super) fn ordering(atomic: Option<ir::Ordering>, flags: Flags) -> Ordering {
     match atomic {
@@ -99,7 +102,7 @@ impl Emitter<'_> {
         let (mut rest, mut written) = (&value.items[..], 0);
         let mut skip_to = |emitter: &mut Self, start: u64, end: u64| {
             if start > written {
-                emitter.push(Op::Memory(Memory::Forget { place: place.part(written, 0), size: Some(start - written) }));
+                emitter.push(Op::Memory(Memory::Forget { place: place.part(written, 0), size: start - written }));
             }
             written = end;
         };
@@ -150,10 +153,7 @@ impl Emitter<'_> {
             return unsupported(format!("an atomic operation on {width} bits"));
         }
         let (old, first) = (self.fresh(Kind::Int, width), self.ops.len());
-        let mut items = self.unpack(old, &leaves);
-        for item in items.iter_mut().filter(|item| matches!(item.kind, Kind::Pointer(_))) {
-            *item = self.as_pointer(*item, item.kind, item.width);
-        }
+        let items = self.unpack_pointers(old, &leaves);
         let (new, condition) = update(self, old, &items)?;
         self.lines.truncate(first);
         let update =
@@ -163,14 +163,27 @@ impl Emitter<'_> {
         Ok(items)
     }
 
-    /// The old value, and whether it was `expected`.
-    pub(super) fn compare_exchange(&mut self, place: Place, expected: &Operand, new: &Operand) -> Lowered<Items> {
-        let (wanted, new, mut equal) = (self.pack(&expected.items), self.stored_form(&new.items), None);
+    /// The old value, and whether `new` took its place.
+    pub(super) fn compare_exchange(
+        &mut self,
+        place: Place,
+        expected: &Operand,
+        new: &Operand,
+        weak: bool,
+    ) -> Lowered<Items> {
+        let (wanted, new, mut success) = (self.pack(&expected.items), self.stored_form(&new.items), None);
         let mut items = self.atomic(place, expected.ty, None, |emitter, old, items| {
             let old = if let [only] = *items { only } else { old };
-            Ok((new, *equal.insert(emitter.int(IntOp::Compare(IntPredicate::Eq), &[old, wanted]))))
+            let mut succeeds = emitter.int(IntOp::Compare(IntPredicate::Eq), &[old, wanted]);
+            if weak && old.width < ATOMIC_WORD_BITS {
+                let disturbed = emitter.unspecified(1);
+                let undisturbed = emitter.int_with(IntOp::Xor, disturbed, 1);
+                succeeds = emitter.int(IntOp::And, &[succeeds, undisturbed]);
+            }
+            success = Some(succeeds);
+            Ok((new, succeeds))
         })?;
-        items.extend(equal);
+        items.extend(success);
         Ok(items)
     }
 

@@ -1,12 +1,14 @@
 //! Turns one function of the IR into [`code`](crate::code), when a run first calls it. Decoding never fails: an
 //! instruction with no model becomes an operation that says so if it is reached.
 
+mod assembly;
 mod calls;
 mod constants;
 mod control;
 mod emit;
 mod floats;
 mod intrinsics;
+mod lifetimes;
 mod memory;
 mod order;
 mod promises;
@@ -32,7 +34,7 @@ use self::shape::Leaf;
 use self::values::Operand;
 use crate::Options;
 use crate::bank::Bank;
-use crate::code::{BlockCode, Edge, Function, Items, Memory, Observation, Op, Reg};
+use crate::code::{BlockCode, Edge, Function, Item, Items, Memory, Observation, Op, Reg};
 
 /// Names what has no model.
 #[derive(Clone, Debug)]
@@ -83,6 +85,8 @@ struct Decoder<'a> {
     /// What each phi of each block takes from each predecessor.
     incoming: FxHashMap<(Block, Block), Vec<(Inst, Value)>>,
     use_counts: Option<SecondaryMap<Inst, u32>>,
+    /// See [`lifetimes::late_slots`]. Found at the first `alloca`.
+    late_slots: Option<FxHashMap<Inst, Option<u64>>>,
     names: Option<BodyText<'a>>,
 }
 
@@ -106,6 +110,7 @@ pub(crate) fn function<'a>(
         edges: Vec::new(),
         incoming: FxHashMap::default(),
         use_counts: None,
+        late_slots: None,
         names: scope.options.run.trace.map(|_| module.body_text(body)),
     };
     decoder.emit.line = module.globals[global].place.line;
@@ -219,7 +224,7 @@ impl Decoder<'_> {
         self.note_effects(block, data, first);
     }
 
-    fn observe(&mut self, value: Value, items: &[crate::code::Item]) {
+    fn observe(&mut self, value: Value, items: &[Item]) {
         if self.emit.scope.observed {
             let name =
                 self.names.as_ref().filter(|_| !items.is_empty()).map(|names| names.value(value)).unwrap_or_default();
@@ -249,6 +254,17 @@ impl Decoder<'_> {
         self.use_counts.get_or_insert_with(|| self.body.use_counts())[inst] > 0
     }
 
+    /// Makes the new slot dead, if a later call starts its lifetime.
+    fn await_lifetime(&mut self, alloca: Inst, pointer: Item) -> Lowered<()> {
+        let late_slots =
+            self.late_slots.get_or_insert_with(|| lifetimes::late_slots(self.emit.scope.module, self.body));
+        if let Some(&size) = late_slots.get(&alloca) {
+            let place = self.emit.plain_place(pointer, 1)?;
+            self.emit.push(Op::Memory(Memory::Lifetime { place, size, starts: false }));
+        }
+        Ok(())
+    }
+
     fn lower(&mut self, block: Block, inst: Inst, data: &InstData) -> Lowered<Items> {
         if data.op.is_terminator() {
             return self.terminator(block, data).map(|()| Items::new());
@@ -265,6 +281,9 @@ impl Decoder<'_> {
                 self.emit.instruction(data, &operands, used)?
             }
         };
+        if let ir::Op::Alloca { .. } = data.op {
+            self.await_lifetime(inst, items[0])?;
+        }
         if data.attachments != ir::Attachments::EMPTY {
             let promises = self.emit.promised_by_metadata(data.attachments);
             self.emit.hold_to(&promises, &mut items, "a `!noundef` value is poison");
@@ -296,7 +315,8 @@ impl Emitter<'_> {
                 self.read_modify_write(op, place(pointer, align, value.ty, Some(atomic))?, value, used)
             }
             (ir::Op::CmpXchg { align, success, .. }, [pointer, expected, new]) => {
-                let mut items = self.compare_exchange(place(pointer, align, new.ty, Some(success))?, expected, new)?;
+                let (place, weak) = (place(pointer, align, new.ty, Some(success))?, data.flags.contains(Flags::WEAK));
+                let mut items = self.compare_exchange(place, expected, new, weak)?;
                 items.truncate(self.leaves(data.ty)?.len());
                 Ok(items)
             }

@@ -31,7 +31,7 @@ const CLASSES: [(&str, u16); 16] = [
 #[derive(Default)]
 pub(super) struct Promises {
     /// From the first of each pair up to the second, wrapping round.
-    ranges: Vec<[u64; 2]>,
+    ranges: Vec<[u128; 2]>,
     excluded_classes: u16,
     not_null: bool,
     pub(super) defined: bool,
@@ -47,8 +47,8 @@ impl Emitter<'_> {
                 "noundef" => promises.defined = true,
                 "nonnull" => promises.not_null = true,
                 "range" => {
-                    let numbers: Vec<u64> = words.filter_map(|word| Some(word.parse::<i128>().ok()? as u64)).collect();
-                    promises.ranges.extend(<[u64; 2]>::try_from(numbers));
+                    let bounds: Vec<u128> = words.filter_map(bound).collect();
+                    promises.ranges.extend(<[u128; 2]>::try_from(bounds));
                 }
                 "nofpclass" => {
                     let classes = words.filter_map(|word| CLASSES.iter().find(|(name, _)| *name == word));
@@ -67,7 +67,7 @@ impl Emitter<'_> {
             .flat_map(|&node| module.metadata[node].items())
             .filter_map(|&item| {
                 let MetaData::Const(bound) = module.metadata[item?] else { return None };
-                Some(self.cx.as_uint(bound)? as u64)
+                self.cx.as_uint(bound)
             })
             .collect::<Vec<_>>();
         Promises {
@@ -97,12 +97,23 @@ impl Emitter<'_> {
                 let function = FloatFn::new(FloatOp::Class(!promises.excluded_classes), item.kind.format()?);
                 Some(self.exact_float(function, &[item]))
             }
-            Kind::Int if !item.is_wide() => promises.ranges.iter().fold(None, |others, &[low, end]| {
-                let past_low = self.int_with(IntOp::Sub, item, low);
-                let within = self.compare(IntPredicate::Ult, past_low, end.wrapping_sub(low));
+            Kind::Int if item.width <= u128::BITS => promises.ranges.iter().fold(None, |others, &range| {
+                let within = self.is_within(item, range);
                 Some(others.map_or(within, |others| self.int(IntOp::Or, &[others, within])))
             }),
             _ => None,
         }
     }
+
+    fn is_within(&mut self, item: Item, [low, end]: [u128; 2]) -> Item {
+        let [low, length] = [low, end.wrapping_sub(low)]
+            .map(|bits| self.constant_of(Kind::Int, item.width, [bits as u64, (bits >> 64) as u64]));
+        let past_low = self.int(IntOp::Sub, &[item, low]);
+        self.int(IntOp::Compare(IntPredicate::Ult), &[past_low, length])
+    }
+}
+
+/// The bits of an end of a `range`, which may be written signed or unsigned.
+fn bound(word: &str) -> Option<u128> {
+    word.parse().ok().or_else(|| word.parse().ok().map(i128::cast_unsigned))
 }

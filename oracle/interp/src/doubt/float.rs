@@ -10,7 +10,7 @@ use warpsmith_ir::Flags;
 
 use super::int::{each_combination, extremes};
 use super::regroup::Expression;
-use super::{Cause, Doubt, FEW, Span, Unknown, Val};
+use super::{Cause, Doubt, FEW, Part, Span, Unknown, Val, concatenate};
 use crate::scalar::float::{FloatFn, FloatOp, Flush, Math, NanRule, Overflow};
 use crate::scalar::format::Format;
 use crate::scalar::{ones, signed};
@@ -247,6 +247,33 @@ impl Hints {
     }
 }
 
+impl Val {
+    /// This value of `width` bits, where each of its floats is the rounded product of factors that are not known.
+    pub(crate) fn into_product(self, width: u32, format: Format) -> Self {
+        let field = |offset: u32| {
+            let val = self.slice(width, offset, format.width());
+            let span = val.span(format).ok()?;
+            let factors = [span.widened_by_ulps(1), Span::of(format, format.one())];
+            let doubt = Doubt::Float(span, Some(Rc::new(Hints { product: Some(factors), expression: None })));
+            Some(Part { offset, width: format.width(), val: Self { doubt, ..val } })
+        };
+        let fields: Option<Vec<Part>> = (0..width).step_by(format.width() as usize).map(field).collect();
+        fields.filter(|_| width.is_multiple_of(format.width())).map_or(self, concatenate)
+    }
+
+    /// With the floats on either side of each product, between which it lay before it was rounded.
+    pub(crate) fn or_unrounded(self) -> Self {
+        let doubt = match &self.doubt {
+            Doubt::Float(span, Some(hints)) if hints.product.is_some() => span.widened_by_ulps(1).into(),
+            Doubt::Parts(parts) => {
+                Doubt::Parts(parts.iter().map(|part| Part { val: part.val.clone().or_unrounded(), ..*part }).collect())
+            }
+            _ => return self,
+        };
+        Self { doubt, ..self }
+    }
+}
+
 /// The hints of an operand that the operation only copies or negates, which a compiler sees through.
 fn passed_on(function: FloatFn, operands: &[Val; 3], spans: &[Span; 3]) -> Hints {
     let format = function.format;
@@ -282,6 +309,8 @@ fn other_results(function: FloatFn, operands: &[Val; 3], spans: &[Span; 3], mut 
         FloatOp::Div if flags.intersects(Flags::ARCP | Flags::AFN) => {
             span = span.union(other(FloatOp::Mul, [a, other(FloatOp::Reciprocal, [b; 3]).or_flushed(), c]));
         }
+        // The reciprocal of a power that has overflowed is zero, where the true result is subnormal.
+        FloatOp::PowInt(width) if signed(operands[1].bits, width.into()) < 0 => span = span.or_flushed(),
         FloatOp::Extreme { nan: NanRule::Lax, .. } => {
             span.nan |= operands[..2].iter().any(|operand| format.is_signalling(operand.bits));
             if a.has(0) && b.has(-1) || a.has(-1) && b.has(0) {

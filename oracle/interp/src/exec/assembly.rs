@@ -5,6 +5,7 @@ use warpsmith_machine::{Access, InlineRun, Lanes, Mask, Space, Stop, Touch};
 use super::turn::Turn;
 use crate::code::Item;
 use crate::doubt::{Cause, Doubt, Part, Span, Unknown, Val, concatenate};
+use crate::evaluate::as_pointer;
 use crate::scalar::format::Format;
 use crate::scalar::ones;
 use crate::shadow::ASTRAY;
@@ -32,7 +33,11 @@ impl Turn<'_, '_, '_> {
         let InlineRun { done, approximate } = self.emulate(snippet, &mut operands)?;
         let (touches, all) = (self.machine.take_touches(), self.mask);
         self.run.state.order_shows |= snippet.synchronises;
-        let doubtful = snippet.inputs().fold(Mask::NONE, |all, (_, input)| all | self.doubtful(input.reg));
+        let doubtful = if self.may_fuse_within(snippet) {
+            all
+        } else {
+            snippet.inputs().fold(Mask::NONE, |all, (_, input)| all | self.doubtful(input.reg))
+        };
         if matches!(snippet.flow, Flow::Any) && self.run.state.blocks_astray.contains(&self.machine.block_index()) {
             self.lose(all);
         }
@@ -53,7 +58,29 @@ impl Turn<'_, '_, '_> {
                 .lanes()
                 .for_each(|lane| self.spoil(snippet, Mask::only(lane), &self.input_doubt(snippet, lane))),
         }
+        if let Some(format) = snippet.fusible_product.filter(|_| self.run.scope.options.bounds) {
+            self.note_products(snippet, format);
+        }
         Ok(!done.is_empty())
+    }
+
+    fn may_fuse_within(&self, snippet: &Snippet) -> bool {
+        snippet.fuses_within() && self.run.scope.options.bounds
+    }
+
+    /// Marks each output as a product that a later sum may take unrounded.
+    fn note_products(&mut self, snippet: &Snippet, format: Format) {
+        for (_, output) in snippet.outputs() {
+            for lane in self.mask.lanes() {
+                self.set(output.reg, lane, self.get(output.reg, lane).into_product(output.width, format));
+            }
+        }
+    }
+
+    /// An input of `lane`, as the snippet may take it.
+    fn input(&self, snippet: &Snippet, input: Item, lane: usize) -> Val {
+        let val = self.get(input.reg, lane);
+        if snippet.fusible_sum { val.or_unrounded() } else { val }
     }
 
     fn emulate(&mut self, snippet: &Snippet, operands: &mut Operands) -> Result<InlineRun, Stop> {
@@ -75,7 +102,9 @@ impl Turn<'_, '_, '_> {
     fn emulate_with(&mut self, snippet: &Snippet, input: impl Fn(usize, Item, &Val) -> u64) -> Result<Operands, Stop> {
         let mut operands = vec![Lanes::splat(0); snippet.bindings.len()];
         for (number, item) in snippet.inputs() {
-            self.mask.lanes().for_each(|lane| operands[number][lane] = input(number, item, &self.get(item.reg, lane)));
+            for lane in self.mask.lanes() {
+                operands[number][lane] = input(number, item, &self.input(snippet, item, lane));
+            }
         }
         self.emulate(snippet, &mut operands)?;
         Ok(operands)
@@ -84,8 +113,12 @@ impl Turn<'_, '_, '_> {
     /// What follows for a result of 64 bits, any of which may depend on any input of `lane`.
     fn input_doubt(&self, snippet: &Snippet, lane: usize) -> Doubt {
         let (mut unknown, mut poison) = (Unknown::default(), false);
-        for (_, input) in snippet.inputs() {
-            let val = self.get(input.reg, lane);
+        if self.may_fuse_within(snippet) {
+            unknown = Unknown::open(u64::MAX, Cause::Rounding);
+        }
+        for (number, input) in snippet.inputs() {
+            let val = self.input(snippet, input, lane);
+            let val = if snippet.is_data[number] { val } else { as_pointer(val, input.width) };
             (unknown, poison) = (unknown.merge(val.unknown(input.width)), poison || val.doubt.is_poison());
         }
         // An operand that is undef is often one that the snippet has no use for.
@@ -219,7 +252,7 @@ impl Turn<'_, '_, '_> {
         }
         for lane in lanes.lanes() {
             let bounded = |(_, item): (usize, Item)| {
-                end(&self.get(item.reg, lane), item.width, format, false)
+                end(&self.input(snippet, item, lane), item.width, format, false)
                     .is_some_and(|(_, has_zero)| !(has_zero && breaks_at_zero))
             };
             if varying.len() > 3 || !snippet.inputs().all(bounded) {

@@ -87,6 +87,7 @@ pub(super) fn enter(
     }
     let sources = std::iter::once(call.variadic).chain(call.args.iter().map(|arg| arg.reg));
     (Reg::VARIADIC.index()..).zip(sources).for_each(|(dst, src)| transfer(to, dst, (from, caller), src, mask));
+    machine.note_call(mask, at.pc);
     warp.resume(Position { frame: depth, pc: callee.start }, mask);
     Ok(())
 }
@@ -116,6 +117,7 @@ pub(super) fn leave(
                 }
             }
         }
+        machine.note_return(mask, pc as u32);
         warp.resume(Position { frame: at.frame - 1, pc: pc as u32 + 1 }, mask);
     }
 }

@@ -263,11 +263,28 @@ impl Turn<'_, '_, '_> {
         Ok(())
     }
 
-    pub(super) fn forget(&mut self, Place { address, access }: &Place, size: Option<u64>) {
+    pub(super) fn forget(&mut self, Place { address, access }: &Place, size: u64) {
+        let tags = vec![UNDEF; size as usize];
         for lane in (self.mask - self.doubtful(*address)).lanes() {
-            let address = self.row(*address)[lane];
-            let room = self.machine.object_at(access.space, lane, address).map_or(0, |object| object.end - address);
-            self.machine.set_tags(access, lane, address, &vec![UNDEF; size.unwrap_or(room).min(room) as usize]);
+            self.machine.set_tags(access, lane, self.row(*address)[lane], &tags);
+        }
+    }
+
+    /// A mark on part of a slot starts the lifetime of the whole, and does not end it.
+    pub(super) fn mark_lifetime(&mut self, Place { address, access }: &Place, size: Option<u64>, starts: bool) {
+        for lane in self.mask.lanes() {
+            let (is_fixed, address) = (!self.doubtful(*address).has(lane), self.row(*address)[lane]);
+            if starts {
+                self.machine.set_alive(access.space, lane, address, true);
+            }
+            let Some(object) = self.machine.object_at(access.space, lane, address).filter(|_| is_fixed) else {
+                continue;
+            };
+            let size = size.unwrap_or(u64::MAX).min(object.end - address);
+            self.machine.set_tags(access, lane, address, &vec![UNDEF; size as usize]);
+            if !starts && size == object.end - object.start {
+                self.machine.set_alive(access.space, lane, address, false);
+            }
         }
     }
 }

@@ -163,3 +163,10 @@ declare void @elsewhere()
 declare void @__assertfail(ptr, ptr, i32, ptr, i64)
 
 !0 = !{i8 1, i8 5}
+
+@empty = internal addrspace(3) global [0 x i32] undef
+
+define ptx_kernel void @only_a_declaration_is_dynamic_shared_memory() {
+  store i32 1, ptr addrspace(3) @empty  ; ends: of `empty`, which has 0 bytes
+  ret void
+}

@@ -121,3 +121,11 @@ define ptx_kernel void @reflection() {
 }
 
 declare i32 @__nvvm_reflect(ptr)
+
+define ptx_kernel void @a_negative_power_may_overflow_on_the_way(ptr %a, ptr %b) {
+  %tiny = call float @llvm.powi.f32.i32(float 0x4400000000000000, i32 -2)
+  store float %tiny, ptr %a  ; allows 0x0 0x80000 forbids 0x81000
+  %quarter = call float @llvm.powi.f32.i32(float 2.0, i32 -2)
+  store float %quarter, ptr %b  ; allows 0x3e800000 forbids 0x0
+  ret void
+}

@@ -34,3 +34,39 @@ define ptx_kernel void @copies_end_at_the_intrinsic(ptr addrspace(1) %p) {
   %copied = load i32, ptr addrspace(3) @tile  ; = 5
   ret void
 }
+
+; The square of 4097 is one more than the float that it rounds to.
+define ptx_kernel void @products_and_sums_that_name_no_rounding_may_fuse(ptr %a, ptr %b, ptr %c, ptr %d, ptr %e) {
+  %product = call float asm "mul.f32 $0, $1, $1;", "=f,f"(float 4097.0)
+  store float %product, ptr %a  ; allows 0x4b801000 forbids 0x4b801001
+  %both = call float asm "sub.f32 $0, $1, $2;", "=f,f,f"(float %product, float 16785408.0)
+  store float %both, ptr %b  ; allows 0x0 0x3f800000 forbids 0x40800000
+  %sum_in_ir = fsub contract float %product, 16785408.0
+  store float %sum_in_ir, ptr %c  ; allows 0x0 0x3f800000 forbids 0x40800000
+  %square = fmul contract float 4097.0, 4097.0
+  %product_in_ir = call float asm "sub.f32 $0, $1, $2;", "=f,f,f"(float %square, float 16785408.0)
+  store float %product_in_ir, ptr %d  ; allows 0x0 0x3f800000 forbids 0x40800000
+  %within = call float asm "mul.f32 $0, $1, $1; sub.f32 $0, $0, $2;", "=&f,f,f"(float 4097.0, float 16785408.0)
+  store float %within, ptr %e  ; allows ?
+  ret void
+}
+
+define ptx_kernel void @a_rounding_mode_keeps_them_apart() {
+  %loose = call float asm "mul.f32 $0, $1, $1;", "=f,f"(float 4097.0)
+  %rounded_sum = call float asm "sub.rn.f32 $0, $1, $2;", "=f,f,f"(float %loose, float 16785408.0)  ; = 0.0
+  %rounded = call float asm "mul.rn.f32 $0, $1, $1;", "=f,f"(float 4097.0)
+  %loose_sum = call float asm "sub.f32 $0, $1, $2;", "=f,f,f"(float %rounded, float 16785408.0)  ; = 0.0
+  ret void
+}
+
+define ptx_kernel void @addresses_of_variables(ptr %a) {
+  %generic = addrspacecast ptr addrspace(3) @tile to ptr
+  %number = call i32 asm "{ .reg .u64 t; cvta.to.shared.u64 t, $1; cvt.u32.u64 $0, t; }", "=r,l"(ptr %generic)
+  store i32 %number, ptr %a  ; allows ?
+  call void asm sideeffect "st.shared.u32 [$0], 5;", "r"(i32 %number)
+  %old = call i32 asm sideeffect "atom.shared.add.u32 $0, [$1], 1;", "=r,r"(i32 %number)  ; = 5
+  %copy = call ptr asm "mov.b64 $0, $1;", "=l,l"(ptr %generic)
+  %same = icmp eq ptr %copy, %generic  ; = true
+  %new = load i32, ptr %copy  ; = 6
+  ret void
+}

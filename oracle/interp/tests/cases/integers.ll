@@ -69,3 +69,9 @@ define ptx_kernel void @nvvm() {
   %old = call i32 @llvm.nvvm.clz.ll(i64 1)  ; = 63
   ret void
 }
+
+define ptx_kernel void @wide_ranges() {
+  %inside = call range(i128 -1, 18446744073709551617) i128 @llvm.umax.i128(i128 18446744073709551616, i128 0)  ; = 0x10000000000000000
+  %outside = call range(i128 0, 4) i128 @llvm.umax.i128(i128 18446744073709551616, i128 0)  ; = poison
+  ret void
+}

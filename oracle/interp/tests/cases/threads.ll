@@ -136,3 +136,47 @@ define ptx_kernel void @asynchronous_copies(ptr addrspace(1) %p) {
   %both = load <2 x i32>, ptr addrspace(3) @row  ; = {4, 16909060}
   ret void
 }
+
+define ptx_kernel void @a_weak_exchange_of_part_of_a_word_may_fail(ptr %a, ptr %b, ptr %c) {
+  %byte = cmpxchg weak ptr %a, i8 0, i8 7 monotonic monotonic  ; allows 0x0 0x7
+  %success = extractvalue {i8, i1} %byte, 1  ; = true (arbitrary)
+  %unequal = cmpxchg weak ptr %b, i8 1, i8 7 monotonic monotonic  ; = {0, false}
+  %strong = cmpxchg ptr %b, i8 0, i8 7 monotonic monotonic  ; allows 0x7 forbids 0x0
+  %word = cmpxchg weak ptr %c, i32 0, i32 7 monotonic monotonic  ; allows 0x7 forbids 0x0
+  ret void
+}
+
+define void @put(ptr %to) {
+  store i8 1, ptr %to
+  ret void
+}
+
+define ptx_kernel void @threads_that_leave_early_may_call_the_same_function(ptr %out) {  ; block = 64
+entry:
+  %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %to = getelementptr i8, ptr %out, i32 %thread
+  %stays = icmp ult i32 %thread, 40
+  br i1 %stays, label %wait, label %leave
+leave:
+  call void @put(ptr %to)
+  ret void
+wait:
+  call void @llvm.nvvm.barrier0()
+  call void @put(ptr %to)
+  ret void
+}
+
+define ptx_kernel void @a_call_after_a_skipped_barrier(ptr %out) {  ; block = 64
+entry:
+  %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %to = getelementptr i8, ptr %out, i32 %thread
+  %waits = icmp ult i32 %thread, 40
+  br i1 %waits, label %wait, label %join
+wait:
+  call void @put(ptr %to)
+  call void @llvm.nvvm.barrier0()  ; ends: another went round
+  br label %join
+join:
+  call void @put(ptr %to)
+  ret void
+}

@@ -85,6 +85,7 @@ define ptx_kernel void @padding_and_lifetimes(ptr %a, ptr %b) {
   %whole = load i32, ptr %a  ; = undef
   store <8 x i1> <i1 1, i1 poison, i1 1, i1 0, i1 0, i1 0, i1 0, i1 1>, ptr %b  ; allows 0x85 0x87 forbids 0x84
   %slot = alloca i32
+  call void @llvm.lifetime.start.p0(ptr %slot)
   store i32 1, ptr %slot
   call void @llvm.lifetime.start.p0(ptr %slot)
   %fresh = load i32, ptr %slot  ; = undef

@@ -21,6 +21,17 @@ pub(super) struct Slot {
     pub(super) address: u32,
     pub(super) size: u32,
     offset: u32,
+    /// Outside its lifetime, so that a store to it is a fault.
+    dead: bool,
+}
+
+impl Slot {
+    #[inline]
+    fn find(&self, address: u64) -> Option<(usize, usize)> {
+        let within = address - u64::from(self.address);
+        let room = u64::from(self.size).checked_sub(within)?;
+        Some((self.offset as usize + within as usize, room as usize))
+    }
 }
 
 /// Slots lie apart in the address space, and side by side in `cells`.
@@ -41,7 +52,7 @@ impl Stack {
         let address = barely_aligned(top + GAP, align)?;
         address.checked_add(size).filter(|&end| end < WINDOW_SIZE)?;
         let offset = self.cells.bytes.len();
-        self.slots.push(Slot { address: address as u32, size: size as u32, offset: offset as u32 });
+        self.slots.push(Slot { address: address as u32, size: size as u32, offset: offset as u32, dead: false });
         self.cells.grow(offset + size as usize, JUNK, fresh);
         Some(address)
     }
@@ -54,13 +65,23 @@ impl Stack {
         }
     }
 
+    /// The position of the last slot that starts at or below a local address.
+    #[inline]
+    fn position(&self, address: u64) -> Option<usize> {
+        self.slots.partition_point(|slot| u64::from(slot.address) <= address).checked_sub(1)
+    }
+
     /// The offset in `cells` of a local address in or just past a slot, and the bytes from there to the slot's end.
     #[inline]
     pub(super) fn find(&self, address: u64) -> Option<(usize, usize)> {
-        let slot = self.slots[..self.slots.partition_point(|slot| u64::from(slot.address) <= address)].last()?;
-        let within = address - u64::from(slot.address);
-        let room = u64::from(slot.size).checked_sub(within)?;
-        Some((slot.offset as usize + within as usize, room as usize))
+        self.slots[self.position(address)?].find(address)
+    }
+
+    /// As [`find`](Self::find), for a slot within its lifetime.
+    #[inline]
+    pub(super) fn find_alive(&self, address: u64) -> Option<(usize, usize)> {
+        let slot = &self.slots[self.position(address)?];
+        if slot.dead { None } else { slot.find(address) }
     }
 }
 
@@ -94,6 +115,16 @@ impl Machine<'_> {
             addresses[lane] = self.push_slot(lane, size, align, line)?;
         }
         Ok(addresses)
+    }
+
+    /// Starts or ends the lifetime of the stack slot that `address` is in, if it is in one. A new slot is alive.
+    pub fn set_alive(&mut self, space: Space, lane: usize, address: u64, alive: bool) {
+        let Some(spot) = self.spot(space, lane, address).filter(|spot| spot.space == Space::Local) else { return };
+        let local = spot.generic - self.addressing().window(Space::Local);
+        let stack = self.stack_mut(lane);
+        if let Some(position) = stack.position(local) {
+            stack.slots[position].dead = !alive;
+        }
     }
 
     /// The height of the stack of `lane`.

@@ -104,7 +104,7 @@ impl Machine<'_> {
             return Err(Stop::not_modelled("the other blocks", access.line));
         }
         match spot {
-            Some(spot) if aligned && (verb == Verb::Load || !self.is_read_only(&spot)) => {
+            Some(spot) if aligned && (verb == Verb::Load || self.is_writable(&spot)) => {
                 Ok(Spot { size: spot.size.min(size), ..spot })
             }
             _ => Err(self.bad_access(access, verb, lane, address, size, spot)),
@@ -117,8 +117,13 @@ impl Machine<'_> {
         spot.space == Space::Global && (access.ordering != Ordering::Plain || is_unlisted_store)
     }
 
-    fn is_read_only(&self, spot: &Spot) -> bool {
-        self.memory.objects(spot.space).get(spot.index).is_some_and(|object| object.read_only)
+    fn is_writable(&self, spot: &Spot) -> bool {
+        match spot.space {
+            Space::Local => {
+                self.stack(spot.index).find_alive(spot.generic - self.addressing().window(Space::Local)).is_some()
+            }
+            space => !self.memory.objects(space)[spot.index].read_only,
+        }
     }
 
     #[inline]
@@ -214,6 +219,9 @@ impl Machine<'_> {
                 FaultKind::Misaligned,
                 format!("{action} at byte {offset} of {name}, which is not aligned to {}", access.align),
             ),
+            (Some(Neighbour { name, .. }), Some(Spot { space: Space::Local, .. })) => {
+                (FaultKind::Undefined, format!("{action} to {name} outside its lifetime"))
+            }
             (Some(Neighbour { name, .. }), Some(_)) => {
                 (FaultKind::BadAccess, format!("{action} to {name}, which is read-only"))
             }

@@ -172,7 +172,7 @@ impl Machine<'_> {
         let (Space::Local, generic) = self.memory.resolve(access.space, address)? else { return None };
         let local = generic - self.addressing().window(Space::Local);
         let stack = self.memory.block.stacks.get_mut(self.first_thread as usize + lane)?;
-        let (offset, room) = stack.find(local)?;
+        let (offset, room) = stack.find_alive(local)?;
         let is_plain =
             access.size.is_power_of_two() && self.touches.is_none() && address & (access.align.max(1) - 1) == 0;
         (is_plain && room >= access.size as usize).then_some((&mut stack.cells, offset))

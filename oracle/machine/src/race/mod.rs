@@ -7,6 +7,7 @@
 //!
 //! Each byte remembers one store and two loads, so a race can be missed, but none is made up.
 
+mod bypass;
 mod order;
 mod sync;
 

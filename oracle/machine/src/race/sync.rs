@@ -2,11 +2,11 @@
 //! that an atomic load then sees. Any atomic or volatile load counts as acquiring, as CUDA code assumes.
 
 use rustc_hash::FxHashMap;
-use warpsmith_launch::{Fault, FaultKind, Place};
 
+use super::bypass::Bypasses;
 use super::order::{Event, Party};
 use super::{Races, Record, Visit};
-use crate::{LANES, Machine, Mask, Ordering, Space, Stop};
+use crate::{Machine, Mask, Ordering, Space};
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Clock {
@@ -27,10 +27,7 @@ pub(crate) struct BlockOrder {
     published: FxHashMap<u64, Event>,
     shared_window: std::ops::Range<u64>,
     pub(super) has_acquired: bool,
-    /// For a line and a warp, the lanes that have stored there.
-    storers: FxHashMap<(u32, u32), Mask>,
-    /// For a line where only threads that then left have stored: one of them, and the barrier that it never reached.
-    skipped: FxHashMap<u32, (u32, Place)>,
+    pub(crate) bypasses: Bypasses,
 }
 
 impl BlockOrder {
@@ -99,18 +96,6 @@ impl Races {
         self.block.barrier = self.order.add(Party::Threads(threads), [arrivals, 0]);
         self.block.barrier
     }
-
-    /// Notes that the block passed the barrier at `barrier` with only the `live` lanes of each warp.
-    pub(crate) fn note_absentees(&mut self, live: &[Mask], barrier: Place) {
-        let block = &mut self.block;
-        let mut lines: FxHashMap<u32, Option<u32>> = FxHashMap::default();
-        for (&(line, warp), &lanes) in &block.storers {
-            let absent = lanes.first().filter(|_| (lanes & live[warp as usize]).is_empty());
-            let absent = absent.map(|lane| block.first_thread + warp * LANES as u32 + lane as u32);
-            lines.entry(line).and_modify(|all| *all = absent.min(*all)).or_insert(absent);
-        }
-        block.skipped.extend(lines.into_iter().filter_map(|(line, absent)| Some((line, (absent?, barrier)))));
-    }
 }
 
 impl Machine<'_> {
@@ -140,17 +125,5 @@ impl Machine<'_> {
             let event = races.gather(first, mask, 0);
             races.pass(first, mask, event);
         }
-    }
-
-    /// A thread may return before a barrier, but not go round it. One that made a store which the others make only
-    /// after the barrier went round it.
-    pub(crate) fn check_skipped_barrier(&mut self, lane: usize, line: u32) -> Result<(), Stop> {
-        let warp = self.warp_index();
-        let Some(races) = self.races.as_mut().filter(|_| line != 0) else { return Ok(()) };
-        *races.block.storers.entry((line, warp)).or_default() |= Mask::only(lane);
-        let Some(&(absent, barrier)) = races.block.skipped.get(&line) else { return Ok(()) };
-        let fault =
-            Fault::new(FaultKind::DivergentBarrier, barrier, "one thread waited at a barrier that another went round");
-        Err(fault.with_other(self.place_of(absent, line)).into())
     }
 }

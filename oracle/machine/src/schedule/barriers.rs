@@ -103,7 +103,7 @@ fn open(machine: &mut Machine<'_>, warps: &mut [Warp], pending: &Pending, whole_
         }
         let (barrier, place) = pending.first;
         if barrier.aligned && barrier.threads.is_none() && pending.tally.threads < machine.block_threads {
-            races.note_absentees(&warps.iter().map(Warp::live).collect::<Vec<_>>(), place);
+            races.block.bypasses.note_barrier(&warps.iter().map(Warp::live).collect::<Vec<_>>(), place);
         }
     }
     for &index in &pending.waiting {

@@ -56,10 +56,11 @@ fn bulk(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     Ok(Items::new())
 }
 
+/// Before LLVM 22 the size stood before the pointer.
 fn lifetime(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     let place = emit.plain_place(call.pointer(call.args.len().saturating_sub(1))?, 1)?;
-    let size = emit.known(call.scalar(0)?).filter(|&size| call.args.len() == 2 && size != u64::MAX);
-    effect(emit, Op::Memory(Memory::Forget { place, size }))
+    let size = emit.known(call.scalar(0)?).filter(|_| call.args.len() == 2);
+    effect(emit, Op::Memory(Memory::Lifetime { place, size, starts: call.word() == "start" }))
 }
 
 fn stack(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {

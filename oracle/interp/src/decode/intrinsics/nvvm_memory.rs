@@ -45,7 +45,7 @@ fn atomic(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     let place = emit.place(call.pointer(0)?, value.width.div_ceil(8).next_power_of_two().into(), Ordering::Relaxed)?;
     if word == "cas" {
         call.sized(2, value.width)?;
-        return one(emit.compare_exchange(place, call.arg(1)?, call.arg(2)?)?[0]);
+        return one(emit.compare_exchange(place, call.arg(1)?, call.arg(2)?, false)?[0]);
     }
     let op = look_up(&ATOMICS, word)?;
     if op != RmwOp::Add || value.kind == Kind::Int {
