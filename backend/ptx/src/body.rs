@@ -121,7 +121,7 @@ impl Body {
 
     /// Appends an instruction, and returns it so that it can be given a guard.
     ///
-    /// The parts of the opcode are joined by dots, and empty parts are left out: `&["ld", "", "v2.u32"]` is `ld.v2.u32`.
+    /// The parts of the opcode are joined by dots, less the empty ones: `&["ld", "", "v2.u32"]` is `ld.v2.u32`.
     pub fn emit(&mut self, opcode: &[&str], operands: &[Operand]) -> &mut Instruction {
         let start = self.text.len();
         for part in opcode.iter().filter(|part| !part.is_empty()) {

@@ -162,7 +162,7 @@ impl Needs {
         Self { sm, version: Version::from_number(version), one_of: &[] }
     }
 
-    /// One of some `a` and `f` targets, with PTX `version` or later. An `f` target stands for the rest of its family too.
+    /// One of some `a` and `f` targets, with PTX `version` or later. An `f` target stands for its family.
     pub const fn only(one_of: &'static [Target], version: u8) -> Self {
         Self { one_of, ..Self::new(10, version) }
     }
@@ -200,7 +200,7 @@ impl fmt::Display for Needs {
                 rest.iter().try_for_each(|target| write!(f, " or {target}"))?;
             }
         }
-        write!(f, " and PTX {}.{}", self.version.major, self.version.minor)
+        write!(f, " and PTX {}", self.version)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use warpsmith_machine::LANES;
 
-use crate::alu::{Alu, Clamp, Float, FloatOp, Format, Int, Rounding, Ty};
+use crate::alu::{Alu, Float, FloatOp, Format, Int, Rounding, Ty};
 
 /// Every shape that is modelled has so many columns.
 const COLUMNS: usize = 8;
@@ -160,13 +160,7 @@ impl Mma {
         let term = |(a, b): (&f64, &f64)| if self.term == Term::Xor { (a - b).abs() } else { a * b };
         match self.elements[0] {
             Element::Float(format @ Format::F64) => {
-                let fma = Alu::Float(Float {
-                    op: FloatOp::Fma,
-                    format,
-                    pair: false,
-                    rounding: self.rounding,
-                    clamp: Clamp::default(),
-                });
+                let fma = Alu::Float(Float { rounding: self.rounding, ..Float::plain(FloatOp::Fma, format) });
                 pairs.fold(start.to_bits(), |sum, (a, b)| fma.eval([a.to_bits(), b.to_bits(), sum, 0]).0)
             }
             Element::Float(format) => {

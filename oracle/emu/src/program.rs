@@ -76,9 +76,7 @@ impl Program {
                 matches!(word.split_once('_'), Some(("sm" | "compute", "10" | "11" | "12" | "13")))
             }),
             doubles_are_floats: has(|word| word == "map_f64_to_f32"),
-            has_clusters: module.functions().flat_map(|function| &function.directives).any(|directive| {
-                matches!(directive, Directive::Numbers(name, _) if name == "explicitcluster" || name == "reqnctapercluster")
-            }),
+            has_clusters: module.functions().flat_map(|function| &function.directives).any(asks_for_clusters),
         };
         let (by_name, in_functions) = Default::default();
         let mut program = Self { module, dialect, homes: Vec::new(), by_name, in_functions, code: Vec::new() };
@@ -215,4 +213,8 @@ impl Program {
 
 fn is_kernel(function: &Function) -> bool {
     function.kind == FunctionKind::Entry && function.body.is_some()
+}
+
+fn asks_for_clusters(directive: &Directive) -> bool {
+    matches!(directive, Directive::Numbers(name, _) if name == "explicitcluster" || name == "reqnctapercluster")
 }

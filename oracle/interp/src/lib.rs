@@ -23,6 +23,7 @@
 //! ```
 
 mod bank;
+mod block_limits;
 mod code;
 mod decode;
 mod doubt;
@@ -39,10 +40,10 @@ use warpsmith_ir::{Global, Module};
 use warpsmith_launch::{Launch, LaunchError, Outcome};
 use warpsmith_machine::InlinePtx;
 
+pub use block_limits::BlockLimits;
 pub use decode::{modelled_intrinsics, models_intrinsic};
 pub use observe::{History, Observer, Recording, Sample, Scalar, State};
 pub use options::Options;
-pub use setup::BlockLimits;
 
 /// Runs the kernels of one verified module. A run decodes only the functions that it calls.
 pub struct Interpreter<'a> {

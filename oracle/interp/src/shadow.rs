@@ -16,7 +16,9 @@ pub(crate) const ADDRESS: Tag = 3;
 pub(crate) const ASTRAY: Tag = 4;
 pub(crate) const INEXACT: Tag = 5;
 const FORGOTTEN: Tag = 6;
-const FIRST_STORED: Tag = 8;
+/// Each stored value has so many tags, one for each byte that it may have.
+const PER_VALUE: Tag = 8;
+const FIRST_STORED: Tag = PER_VALUE;
 
 /// Past this many stored values, which take some 100 MB at worst, a further one is no longer compared.
 const MOST_STORED: usize = 1 << 19;
@@ -29,7 +31,7 @@ pub(crate) struct Shadow {
 
 /// Whether `next` is for the byte after `tag`'s, in one value.
 fn continues(tag: Tag, next: Tag) -> bool {
-    if tag < FIRST_STORED { next == tag } else { next == tag + 1 && !next.is_multiple_of(8) }
+    if tag < FIRST_STORED { next == tag } else { next == tag + 1 && !next.is_multiple_of(PER_VALUE) }
 }
 
 impl Shadow {
@@ -49,7 +51,7 @@ impl Shadow {
                 let padding = Val { bits: 0, doubt: Doubt::open(filler, Cause::Padding) };
                 let parts =
                     [Part { offset: 0, width, val: val.clone() }, Part { offset: width, width: filler, val: padding }];
-                let first = FIRST_STORED + 8 * self.stored.len() as Tag;
+                let first = FIRST_STORED + PER_VALUE * self.stored.len() as Tag;
                 self.stored.push((if filler == 0 { val.clone() } else { concatenate(parts) }, size));
                 (first..first + size).collect()
             }
@@ -88,8 +90,8 @@ impl Shadow {
             INEXACT => Doubt::open(width, Cause::Rounding),
             FORGOTTEN => Doubt::open(width, Cause::Forgotten),
             _ => {
-                let (val, size) = &self.stored[(tag - FIRST_STORED) as usize / 8];
-                let slice = val.slice(8 * size, 8 * (tag % 8), width);
+                let (val, size) = &self.stored[((tag - FIRST_STORED) / PER_VALUE) as usize];
+                let slice = val.slice(8 * size, 8 * (tag % PER_VALUE), width);
                 // A doubt that was put on other bytes, as that of a race is, is one about single bits.
                 if slice.bits == bits { slice.doubt } else { slice.unknown(width).into() }
             }

@@ -5,6 +5,8 @@ use std::fmt::{self, Display, Formatter};
 use crate::{Arg, Buffer, Contents, Element, ElementType, Expect, Launch, VERSION};
 
 const LINE_WIDTH: usize = 120;
+/// Of a list's lines, less the space that stands before each item.
+const INDENT: &str = "   ";
 
 impl Display for Launch {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -90,8 +92,8 @@ fn list(f: &mut Formatter<'_>, key: &str, items: impl Iterator<Item = String>) -
     let mut column = LINE_WIDTH;
     for item in &items {
         if column + item.len() + 2 > LINE_WIDTH {
-            f.write_str("\n   ")?;
-            column = 3;
+            write!(f, "\n{INDENT}")?;
+            column = INDENT.len();
         }
         write!(f, " {item},")?;
         column += item.len() + 2;

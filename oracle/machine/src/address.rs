@@ -26,6 +26,10 @@ pub enum Addressing {
 
 pub(crate) const WINDOW_SIZE: u64 = 1 << 26;
 const WINDOWED: [Space; 4] = [Space::Shared, Space::Local, Space::Const, Space::Param];
+/// Cut to the width of an address, this is where the first window starts.
+const WINDOWS_START: u64 = 0x7fff_e000_0000;
+/// What `cudaMalloc` promises.
+const BUFFER_ALIGN: u64 = 256;
 const CODE_START: u64 = 0x0800_0000;
 const CODE_STRIDE: u64 = 16;
 
@@ -48,7 +52,7 @@ impl Addressing {
     /// The generic address of address 0 in `space`. Converting is adding or subtracting this, within [`Self::mask`].
     #[inline(always)]
     pub fn window(self, space: Space) -> u64 {
-        let first = 0x7fff_e000_0000 & self.mask();
+        let first = WINDOWS_START & self.mask();
         match space {
             Space::Generic | Space::Global => 0,
             Space::Shared => first,
@@ -92,7 +96,7 @@ impl Addressing {
             Self::Narrow => 1 << 22,
             Self::Wide => 1 << 32,
         };
-        (end + gap).next_multiple_of(gap) - 256
+        (end + gap).next_multiple_of(gap) - BUFFER_ALIGN
     }
 }
 

@@ -122,7 +122,7 @@ impl<'a> Machine<'a> {
         if self.patience.is_spent() && !out_of_steps { warp.defer(group) } else { warp.resume(group.at, group.mask) }
     }
 
-    /// Pays for work that one instruction hides, such as a long copy. The next [`enter`](Self::enter) notices the limit.
+    /// Pays for work that one instruction hides, such as a long copy. The next [`Self::enter`] notices the limit.
     pub fn spend(&mut self, steps: u64) {
         self.steps_left = self.steps_left.saturating_sub(steps);
     }

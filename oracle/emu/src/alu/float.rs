@@ -7,6 +7,7 @@
 use rustc_apfloat::ieee::Double;
 use rustc_apfloat::{Float as _, Round};
 
+use super::format::power_of_two;
 use super::{Clamp, Format, Rounding, in_halves, low_bits};
 
 /// What `f64` arithmetic gives for an invalid operation.
@@ -76,7 +77,19 @@ pub(crate) struct Float {
     pub(crate) clamp: Clamp,
 }
 
+impl FloatOp {
+    /// `min` or `max` with no modifiers.
+    pub(crate) const fn extreme(max: bool) -> Self {
+        Self::Extreme { max, keep_nan: false, abs: false, xor_sign: false, three: false }
+    }
+}
+
 impl Float {
+    /// On single numbers, rounded to nearest, with no other modifier.
+    pub(crate) fn plain(op: FloatOp, format: Format) -> Self {
+        Self { op, format, pair: false, rounding: Rounding::Nearest, clamp: Clamp::default() }
+    }
+
     pub(super) fn eval(self, sources: [u64; 4]) -> u64 {
         if self.pair { in_halves(self.format.bits(), sources, |half| self.scalar(half)) } else { self.scalar(sources) }
     }
@@ -92,7 +105,14 @@ impl Float {
             FloatOp::TruncatedMad if c == 0.0 => {
                 (self.fma(format.read(format.round(a * b, rounding), true), 1.0, c), &[])
             }
-            FloatOp::TruncatedMad => (self.fma(f64::from_bits((a * b).to_bits() & !low_bits(29)), 1.0, c), &[]),
+            FloatOp::TruncatedMad => (
+                self.fma(
+                    f64::from_bits((a * b).to_bits() & !low_bits(f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS)),
+                    1.0,
+                    c,
+                ),
+                &[],
+            ),
             FloatOp::FastDiv if b.abs() > 1.0 / f64::from(f32::MIN_POSITIVE) => (a * 0f64.copysign(b), &[]),
             FloatOp::Div | FloatOp::FastDiv => (self.divide(a, b), &[a, b]),
             FloatOp::Rcp => (self.divide(1.0, a), &[a]),
@@ -165,7 +185,7 @@ fn sum_to_odd(a: f64, b: f64) -> f64 {
 
 fn root(value: f64, rounding: Rounding) -> f64 {
     // Scaled so that the residual below cannot underflow.
-    let scale = if value < 1.0 { f64::from_bits((1023 + 200) << 52) } else { 1.0 };
+    let scale = if value < 1.0 { power_of_two(200) } else { 1.0 };
     let scaled = value * scale * scale;
     let nearest = scaled.sqrt();
     let excess = nearest.mul_add(nearest, -scaled);

@@ -1,21 +1,11 @@
-//! Decodes the integer and float instructions that work within one lane.
+//! Decodes integer arithmetic, logic, comparisons and conversions.
 
 use warpsmith_ptx::Operand;
 
 use super::opcode::Inst;
 use super::{Decoded, Decoder, Refusal};
-use crate::alu::{
-    Alu, BitOp, Clamp, Combine, Compare, Convert, Float, FloatOp, Format, Function, Int, IntOp, Pack, Part, Permute,
-    Relations, Rounding, Test, Ty,
-};
+use crate::alu::{Alu, BitOp, Combine, Compare, Convert, Int, IntOp, Pack, Part, Permute, Relations, Rounding, Ty};
 use crate::code::Reg;
-
-/// A product that ptxas may fold into a sum that reads it.
-#[derive(Clone, Copy)]
-pub(super) struct Product {
-    float: Float,
-    factors: [Reg; 2],
-}
 
 impl Decoder<'_> {
     /// `d, a, b, …` with these types.
@@ -27,7 +17,7 @@ impl Decoder<'_> {
     }
 
     /// The operands after the first; the rest of the four are zero.
-    fn sources(&mut self, inst: &Inst<'_>, types: &[Ty]) -> Decoded<[Reg; 4]> {
+    pub(super) fn sources(&mut self, inst: &Inst<'_>, types: &[Ty]) -> Decoded<[Reg; 4]> {
         if inst.operands.len() != types.len() + 1 {
             return Err(Refusal::Form);
         }
@@ -124,93 +114,6 @@ impl Decoder<'_> {
             &sources,
         );
         Ok(())
-    }
-
-    /// `.ftz`, which sm_1x applies to `f32` unasked.
-    fn flushes(&self, inst: &mut Inst<'_>, types: &[Ty]) -> Decoded<bool> {
-        if self.dialect.doubles_are_floats && types.contains(&Ty::Float(Format::F64)) {
-            return Err(Refusal::Because("under map_f64_to_f32".into()));
-        }
-        Ok(inst.has("ftz") || (self.dialect.first_generation && types.contains(&Ty::Float(Format::F32))))
-    }
-
-    fn clamp(&self, inst: &mut Inst<'_>, types: &[Ty]) -> Decoded<Clamp> {
-        let flush = self.flushes(inst, types)?;
-        Ok(Clamp { flush, unit: inst.has("sat"), relu: inst.has("relu"), finite: inst.has("satfinite") })
-    }
-
-    fn float(&mut self, inst: &mut Inst<'_>, format: Format, pair: bool) -> Decoded<()> {
-        if !matches!(format, Format::F16 | Format::Bf16 | Format::F32 | Format::F64) {
-            return Err(Refusal::Form);
-        }
-        let ty = if pair { Ty::FloatPair(format) } else { Ty::Float(format) };
-        let (rounding, clamp) = (inst.rounding(), self.clamp(inst, &[ty])?);
-        let approximate = inst.has("approx");
-        self.code.approximate |= approximate | inst.has("full");
-        let (op, count) = match inst.name {
-            "mad" if self.dialect.first_generation && format == Format::F32 => (FloatOp::TruncatedMad, 3),
-            _ => float_op(inst, approximate, clamp.flush && format == Format::F64)?,
-        };
-        let float = Float { op, format, pair, rounding: rounding.unwrap_or(Rounding::Nearest), clamp };
-        let sources = self.float_sources(inst, ty, count)?;
-        let result = if let FloatOp::Test(_) = op { Ty::PRED } else { ty };
-        let may_fuse =
-            rounding.is_none() && format.bits() >= 32 && matches!(op, FloatOp::Add | FloatOp::Sub | FloatOp::Mul);
-        self.code.approximate |= may_fuse;
-        if self.fuse && may_fuse {
-            return self.fusible(float, inst.operands[0], result, sources);
-        }
-        let result = self.dest(inst.operands[0], result)?;
-        self.alu(Alu::Float(float), result, &sources);
-        Ok(())
-    }
-
-    /// In the forms of mixed precision, such as `add.f32.f16`, all sources but the last are of the second type.
-    fn float_sources(&mut self, inst: &mut Inst<'_>, ty: Ty, count: usize) -> Decoded<[Reg; 4]> {
-        let mixes = ty == Ty::Float(Format::F32) && matches!(inst.name, "add" | "sub" | "fma");
-        let narrow = inst.pick(|word| Format::from_name(word).filter(|format| mixes && format.bits() == 16));
-        let (from, mut types) = (narrow.map_or(ty, Ty::Float), [ty; 3]);
-        types[..count - 1].fill(from);
-        let mut sources = self.sources(inst, &types[..count])?;
-        for source in sources[..count - 1].iter_mut().filter(|_| from != ty) {
-            let wide = self.temporary(32);
-            self.alu(Alu::Convert(Convert::exact(ty, from)), wide, &[std::mem::replace(source, wide)]);
-        }
-        Ok(sources)
-    }
-
-    /// Notes a product, or folds one that was noted earlier in the basic block into a sum.
-    fn fusible(&mut self, mut float: Float, result: Operand, ty: Ty, mut sources: [Reg; 4]) -> Decoded<()> {
-        let [a, b, ..] = sources;
-        let mut noted = None;
-        let product = |reg: Reg| {
-            let same = Float { op: FloatOp::Mul, clamp: Clamp { unit: false, ..float.clamp }, ..float };
-            self.products.get(&reg).filter(|product| product.float == same).map(|product| product.factors)
-        };
-        match (float.op, product(a), product(b)) {
-            (FloatOp::Mul, ..) if self.guard.is_none() => {
-                noted = Some(Product { float, factors: [a, b].map(|factor| self.copy_of(factor)) });
-            }
-            (FloatOp::Add, Some([x, y]), _) => (float.op, sources) = (FloatOp::Fma, [x, y, b, Reg::ZERO]),
-            (FloatOp::Add, _, Some([x, y])) => (float.op, sources) = (FloatOp::Fma, [x, y, a, Reg::ZERO]),
-            (FloatOp::Sub, Some([x, y]), _) => {
-                (sources, float.op) = ([x, y, self.negated(float, b), Reg::ZERO], FloatOp::Fma)
-            }
-            (FloatOp::Sub, _, Some([x, y])) => {
-                (sources, float.op) = ([self.negated(float, x), y, a, Reg::ZERO], FloatOp::Fma)
-            }
-            _ => {}
-        }
-        let result = self.dest(result, ty)?;
-        self.alu(Alu::Float(float), result, &sources);
-        self.products.extend(noted.map(|product| (result, product)));
-        Ok(())
-    }
-
-    fn negated(&mut self, float: Float, source: Reg) -> Reg {
-        let result = self.temporary(source.bits());
-        self.alu(Alu::Float(Float { op: FloatOp::Neg, clamp: Clamp::default(), ..float }), result, &[source]);
-        result
     }
 
     pub(super) fn compare(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
@@ -310,46 +213,4 @@ fn permute_mode(inst: &mut Inst<'_>) -> Permute {
         ("rc16", Permute::Replicate16),
     ];
     inst.choose(&modes).unwrap_or(Permute::Nibbles)
-}
-
-/// The operation, and how many sources it takes.
-fn float_op(inst: &mut Inst<'_>, approximate: bool, flushes_doubles: bool) -> Decoded<(FloatOp, usize)> {
-    let function = |function| (FloatOp::Function(function), 1);
-    Ok(match inst.name {
-        "add" => (FloatOp::Add, 2),
-        "sub" => (FloatOp::Sub, 2),
-        "mul" => (FloatOp::Mul, 2),
-        "fma" | "mad" => (FloatOp::Fma, 3),
-        "div" if approximate => (FloatOp::FastDiv, 2),
-        "div" => (FloatOp::Div, 2),
-        "rcp" | "rsqrt" if approximate && flushes_doubles => (FloatOp::Coarse { root: inst.name == "rsqrt" }, 1),
-        "rcp" => (FloatOp::Rcp, 1),
-        "sqrt" => (FloatOp::Sqrt, 1),
-        "rsqrt" => function(Function::Rsqrt),
-        "sin" => function(Function::Sin),
-        "cos" => function(Function::Cos),
-        "lg2" => function(Function::Lg2),
-        "ex2" => function(Function::Ex2),
-        "tanh" => function(Function::Tanh),
-        "abs" => (FloatOp::Abs, 1),
-        "neg" => (FloatOp::Neg, 1),
-        "copysign" => (FloatOp::CopySign, 2),
-        "min" | "max" => {
-            let (max, three) = (inst.name == "max", inst.operands.len() == 4);
-            let (keep_nan, abs, xor_sign) = (inst.has("NaN"), inst.has("abs"), inst.has("xorsign"));
-            (FloatOp::Extreme { max, keep_nan, abs, xor_sign, three }, if three { 3 } else { 2 })
-        }
-        "testp" => {
-            let tests = [
-                ("finite", Test::Finite),
-                ("infinite", Test::Infinite),
-                ("number", Test::Number),
-                ("notanumber", Test::NotANumber),
-                ("normal", Test::Normal),
-                ("subnormal", Test::Subnormal),
-            ];
-            (FloatOp::Test(inst.require(&tests)?), 1)
-        }
-        _ => return Err(Refusal::Form),
-    })
 }

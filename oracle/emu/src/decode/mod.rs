@@ -5,12 +5,16 @@
 
 mod arithmetic;
 mod control;
-mod data;
 mod declare;
+mod float;
 mod layout;
+mod matrix;
+mod memory;
+mod moves;
 mod opcode;
 mod operand;
 mod scope;
+mod special;
 mod video;
 mod warp;
 
@@ -18,7 +22,7 @@ use rustc_hash::FxHashMap;
 use warpsmith_machine::{Addressing, Space};
 use warpsmith_ptx::{self as ptx, Body, Function, Instruction, Statement};
 
-use self::arithmetic::Product;
+use self::float::Product;
 use self::opcode::Inst;
 use self::scope::{Binding, Key, Scopes};
 use crate::alu::{Alu, BitOp, Int, Ty};
@@ -71,9 +75,8 @@ instructions! {
     lop3: "lop3";
     dot: "dp4a" | "dp2a";
     video: "vadd" | "vsub" | "vabsdiff" | "vmin" | "vmax" | "vshl" | "vshr" | "vset" | "vmad"
-        | "vadd2" | "vsub2" | "vavrg2"
-        | "vabsdiff2" | "vmin2" | "vmax2" | "vset2" | "vadd4" | "vsub4" | "vavrg4" | "vabsdiff4" | "vmin4" | "vmax4"
-        | "vset4";
+        | "vadd2" | "vsub2" | "vavrg2" | "vabsdiff2" | "vmin2" | "vmax2" | "vset2"
+        | "vadd4" | "vsub4" | "vavrg4" | "vabsdiff4" | "vmin4" | "vmax4" | "vset4";
     atomic: "atom" | "red";
     copy_async: "cp";
     stack: "alloca" | "stacksave" | "stackrestore";
@@ -84,8 +87,8 @@ instructions! {
     active_mask: "activemask";
     move_matrix: "ldmatrix" | "stmatrix" | "movmatrix";
     mma: "mma";
-    hint: "prefetch" | "prefetchu" | "applypriority" | "createpolicy" | "nanosleep" | "pmevent" | "griddepcontrol"
-;
+    hint: "prefetch" | "prefetchu" | "applypriority" | "createpolicy" | "nanosleep" | "pmevent"
+        | "griddepcontrol";
 }
 
 /// What the names that a body does not declare stand for.

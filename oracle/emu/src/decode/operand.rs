@@ -7,7 +7,7 @@ use warpsmith_ptx::{self as ptx, Ident, Linkage, Operand, Type};
 use super::scope::{Binding, Key};
 use super::{Decoded, Decoder, Refusal, Surroundings};
 use crate::alu::{Alu, BitOp, Int, IntOp, Ty};
-use crate::code::{Action, Address, Packet, Preload, Reg, Special};
+use crate::code::{Address, Packet, Preload, Reg};
 use crate::program::{Symbol, SymbolId};
 use crate::variable::{double_literal, element_size, memory_space};
 
@@ -109,50 +109,6 @@ impl<'a> Decoder<'a> {
             },
         };
         Ok(Some(Named::Memory { address: self.preload(Preload::Symbol(symbol)), space, element }))
-    }
-
-    /// What the hardware alone decides gets one value that a GPU could give.
-    fn special(&mut self, name: &str) -> Option<Reg> {
-        let (name, selector) = name.strip_prefix('%').map(|name| name.split_once('.').unwrap_or((name, "")))?;
-        let axis = ["x", "y", "z"].iter().position(|&axis| axis == selector).map(|axis| axis as u8);
-        let special = match (name, axis) {
-            ("tid" | "ntid" | "ctaid" | "nctaid" | "clusterid" | "nclusterid", _) if selector == "w" => {
-                return Some(Reg::ZERO);
-            }
-            _ if self.dialect.has_clusters && name.contains("cluster") => return None,
-            ("cluster_ctaid" | "cluster_ctarank" | "is_explicit_cluster", _) => return Some(Reg::ZERO),
-            ("cluster_nctaid", Some(_)) | ("cluster_nctarank", _) => return Some(self.constant(1, 32)),
-            ("tid", Some(axis)) => Special::Thread(axis),
-            ("ntid", Some(axis)) => Special::Threads(axis),
-            ("ctaid" | "clusterid", Some(axis)) => Special::Block(axis),
-            ("nctaid" | "nclusterid", Some(axis)) => Special::Blocks(axis),
-            ("laneid", _) => Special::Lane,
-            ("warpid", _) => Special::Warp,
-            ("dynamic_smem_size", _) => Special::DynamicShared,
-            ("reserved_smem_offset_1", _) => Special::ReservedShared,
-            ("lanemask_eq", _) => Special::LaneMask([false, true, false]),
-            ("lanemask_le", _) => Special::LaneMask([true, true, false]),
-            ("lanemask_lt", _) => Special::LaneMask([true, false, false]),
-            ("lanemask_ge", _) => Special::LaneMask([false, true, true]),
-            ("lanemask_gt", _) => Special::LaneMask([false, false, true]),
-            _ => return self.hardware_register(name).inspect(|_| self.code.approximate = true),
-        };
-        Some(self.preload(Preload::Special(special)))
-    }
-
-    fn hardware_register(&mut self, name: &str) -> Option<Reg> {
-        let word = match name {
-            "smid" => return Some(Reg::ZERO),
-            _ if name.starts_with("envreg") => return Some(Reg::ZERO),
-            "nsmid" | "gridid" => return Some(self.constant(1, 64)),
-            "nwarpid" => return Some(self.constant(64, 64)),
-            "clock" | "clock64" | "globaltimer" | "globaltimer_lo" => 0,
-            "clock_hi" | "globaltimer_hi" => 1,
-            _ => return None,
-        };
-        let time = self.temporary(64);
-        self.push(Action::Clock(time));
-        Some(if word == 0 { time } else { time.word(word) })
     }
 
     pub(super) fn source(&mut self, operand: Operand, ty: Ty) -> Decoded<Reg> {

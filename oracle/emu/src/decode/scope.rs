@@ -102,11 +102,16 @@ impl<'a> Scopes<'a> {
     /// The innermost declaration that covers `key`, and the number of `key` in its family, if it has one.
     pub(super) fn find(&self, key: Key<'a>) -> Option<(Binding, u32)> {
         let alone = self.visible.get(&key).map(|&position| (position, 0));
-        let member = key.as_member().and_then(|(family, index)| {
-            let covers = |&at: &usize| matches!(self.declarations[at].binding, Binding::Registers { count, .. } if index < count);
-            let mut outwards = std::iter::successors(self.visible.get(&family).copied(), |&at| self.declarations[at].hides);
-            Some((outwards.find(covers)?, index))
-        });
+        let member = key.as_member().and_then(|(family, index)| Some((self.find_family(family, index)?, index)));
         alone.max(member).map(|(position, index)| (self.declarations[position].binding, index))
+    }
+
+    /// The position of the innermost declaration of `family` that has a register numbered `index`.
+    fn find_family(&self, family: Key<'a>, index: u32) -> Option<usize> {
+        let mut position = *self.visible.get(&family)?;
+        while !matches!(self.declarations[position].binding, Binding::Registers { count, .. } if index < count) {
+            position = self.declarations[position].hides?;
+        }
+        Some(position)
     }
 }

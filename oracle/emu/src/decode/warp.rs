@@ -1,12 +1,11 @@
-//! Decodes the instructions in which threads work together.
+//! Decodes barriers, shuffles, votes and reductions.
 
 use warpsmith_ptx::Operand;
 
 use super::opcode::Inst;
 use super::{Decoded, Decoder, Refusal};
-use crate::alu::{Alu, BitOp, Clamp, Float, FloatOp, Format, Int, IntOp, Rounding, Ty};
-use crate::code::{Action, BlockBarrier, Collective, Exchange, Matrix, Reg, Shuffle, Vote};
-use crate::matrix::{Element, Mma, Term};
+use crate::alu::{Alu, BitOp, Float, FloatOp, Format, Int, IntOp, Ty};
+use crate::code::{Action, BlockBarrier, Collective, Exchange, Reg, Shuffle, Vote};
 
 impl Decoder<'_> {
     pub(super) fn barrier(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
@@ -96,60 +95,6 @@ impl Decoder<'_> {
         self.push(Action::ActiveMask(result));
         Ok(())
     }
-
-    /// `ldmatrix`, `stmatrix` and `movmatrix`, on 8 by 8 elements of 16 bits.
-    pub(super) fn move_matrix(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
-        if !["sync", "aligned", "m8n8", "b16"].iter().all(|modifier| inst.has(modifier)) {
-            return Err(Refusal::Form);
-        }
-        let (transpose, space, [first, second]) = (inst.has("trans"), inst.space(), inst.exactly()?);
-        let count = inst.choose(&[("x1", 1), ("x2", 2), ("x4", 4)]).unwrap_or(1);
-        let matrix = match inst.name {
-            "ldmatrix" => {
-                let (address, values) = (self.address(second, space)?, self.dest_list(first, Ty::U32, count)?);
-                Matrix::Load { address, values: self.list(&values), transpose }
-            }
-            "stmatrix" => {
-                let (address, values) = (self.address(first, space)?, self.source_list(second, Ty::U32, count)?);
-                Matrix::Store { address, values: self.list(&values), transpose }
-            }
-            _ => Matrix::Transpose { source: self.source(second, Ty::U32)?, result: self.dest(first, Ty::U32)? },
-        };
-        self.push(Action::Matrix(Box::new(matrix)));
-        Ok(())
-    }
-
-    /// The dense forms of `mma.sync`.
-    pub(super) fn mma(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
-        let (rows, depth) = inst.pick(shape).ok_or(Refusal::Form)?;
-        let mut by_rows = || inst.require(&[("row", true), ("col", false)]);
-        let along_depth = [by_rows()?, !by_rows()?];
-        if !inst.has("sync") || !inst.has("aligned") {
-            return Err(Refusal::Form);
-        }
-        let mut element = || inst.pick(Element::from_name).ok_or(Refusal::Form);
-        let elements = [element()?, element()?, element()?, element()?];
-        let term =
-            if inst.has("popc") { inst.require(&[("xor", Term::Xor), ("and", Term::Product)])? } else { Term::Product };
-        let rounding = inst.rounding().unwrap_or(Rounding::Nearest);
-        let mma = Mma { rows, depth, along_depth, elements, term, saturate: inst.has("satfinite"), rounding };
-        let (operands, counts) = (inst.exactly::<4>()?, mma.registers().ok_or(Refusal::Form)?);
-        let mut fragment = |which: usize| {
-            let ty = if elements[which].bits() == 64 { Ty::U64 } else { Ty::U32 };
-            let resolve = if which == 0 { Self::dest_list } else { Self::source_list };
-            resolve(self, operands[which], ty, counts[which]).map(|registers| self.list(&registers))
-        };
-        let fragments = [fragment(0)?, fragment(1)?, fragment(2)?, fragment(3)?];
-        self.code.approximate |= matches!(elements[0], Element::Float(_));
-        self.push(Action::Matrix(Box::new(Matrix::Multiply(mma, fragments))));
-        Ok(())
-    }
-}
-
-/// M and K of `mMn8kK`.
-fn shape(modifier: &str) -> Option<(u8, u16)> {
-    let (rows, depth) = modifier.strip_prefix('m')?.split_once("n8k")?;
-    Some((rows.parse().ok()?, depth.parse().ok()?))
 }
 
 fn reduction(inst: &mut Inst<'_>, ty: Ty) -> Decoded<Alu> {
@@ -165,7 +110,7 @@ fn reduction(inst: &mut Inst<'_>, ty: Ty) -> Decoded<Alu> {
                 xor_sign: false,
                 three: false,
             };
-            Ok(Alu::Float(Float { op, format, pair: false, rounding: Rounding::Nearest, clamp: Clamp::default() }))
+            Ok(Alu::Float(Float::plain(op, format)))
         }
         _ => Err(Refusal::Form),
     }

@@ -27,23 +27,7 @@ impl<'p> Emulator<'p> {
             let targets = caller.rows(Mask::ALL).values(call.callee);
             let mask = waiting & Mask::from_fn(|other| targets[other] == targets[lane]);
             waiting -= mask;
-            let target = targets[lane] & machine.addressing().mask();
-            let Some((id, function)) = self.function_at(machine, target) else {
-                return Err(machine.fault(
-                    FaultKind::Undefined,
-                    mask,
-                    line,
-                    format!("call of {target:#x}, which is no function"),
-                ));
-            };
-            if !call.fits(function) {
-                let message =
-                    format!("call of `{}` with another number of arguments or results than it has", function.name);
-                return Err(machine.fault(FaultKind::Undefined, mask, line, message));
-            }
-            if function.kind == FunctionKind::Entry {
-                return Err(Stop::not_modelled(format!("a call of the kernel `{}`", function.name), line));
-            }
+            let (id, function) = self.callee(machine, call, targets[lane], mask, line)?;
             if function.body.is_none() {
                 library::call(machine, &function.name, call, &mut caller.rows(mask), line)?;
                 warp.resume(after, mask);
@@ -59,6 +43,30 @@ impl<'p> Emulator<'p> {
             warp.resume(frames.insert(depth, callee), mask);
         }
         Ok(())
+    }
+
+    /// The function at `address`, if the lanes of `mask` can make this call of it.
+    fn callee(
+        &self,
+        machine: &Machine<'_>,
+        call: &Call,
+        address: u64,
+        mask: Mask,
+        line: u32,
+    ) -> Result<(SymbolId, &'p Function), Stop> {
+        let address = address & machine.addressing().mask();
+        let undefined = |message: String| Err(machine.fault(FaultKind::Undefined, mask, line, message));
+        match self.function_at(machine, address) {
+            None => undefined(format!("call of {address:#x}, which is no function")),
+            Some((_, function)) if !call.fits(function) => undefined(format!(
+                "call of `{}` with another number of arguments or results than it has",
+                function.name
+            )),
+            Some((_, function)) if function.kind == FunctionKind::Entry => {
+                Err(Stop::not_modelled(format!("a call of the kernel `{}`", function.name), line))
+            }
+            Some(found) => Ok(found),
+        }
     }
 
     /// Only a function whose address the kernel can come by is found.

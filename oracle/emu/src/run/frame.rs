@@ -9,6 +9,8 @@ use crate::rows::{self, Row, Rows};
 
 /// The lanes at one depth of calls are in at most so many frames.
 const SLOTS: usize = LANES;
+/// Filling a row costs less than an instruction does, but a call must not be free however large its frame.
+const ROWS_PER_STEP: u64 = 8;
 
 pub(super) struct Frame<'p> {
     pub(super) code: &'p Code,
@@ -86,8 +88,7 @@ impl<'p> Emulator<'p> {
     ) -> Result<Frame<'p>, Stop> {
         let (code, base) = self.linked[&function];
         machine.reserve(size(code), mask, line)?;
-        // Filling a row costs less than an instruction does, but a call must not be free however large its frame.
-        machine.spend(u64::from(code.rows) / 8);
+        machine.spend(u64::from(code.rows) / ROWS_PER_STEP);
         let marks = code.uses_stack.then(|| Box::new(Lanes::from_fn(|lane| machine.stack_mark(lane))));
         let mut all = self.spare_rows.pop().unwrap_or_default();
         rows::reset(&mut all, code);

@@ -4,6 +4,7 @@ mod call;
 mod frame;
 mod library;
 mod load;
+mod provenance;
 mod trace;
 mod visit;
 
@@ -13,7 +14,7 @@ use warpsmith_machine::{Executor, Group, Machine, Position, Stop, Warp};
 
 use self::frame::Frames;
 pub(crate) use self::frame::special_register;
-use self::trace::Provenance;
+use self::provenance::Provenance;
 use self::visit::Visit;
 use crate::code::{Action, Code};
 use crate::program::{Contraction, Program, SymbolId};
@@ -30,7 +31,7 @@ pub(crate) struct Emulator<'p> {
     arguments: Vec<u64>,
     /// The rows of frames that have ended, for new frames to use.
     spare_rows: Vec<Vec<Row>>,
-    /// The functions among them that have a body, each with the scheduler's number for its first operation.
+    /// The reachable functions that have a body, each with the scheduler's number for its first operation.
     linked: FxHashMap<SymbolId, (&'p Code, u32)>,
     provenance: Provenance<'p>,
 }

@@ -6,7 +6,8 @@
 use warpsmith_machine::{Group, Machine, Mask, Position, Stop, Warp, vectorised};
 
 use super::frame::Frame;
-use super::trace::{self, Provenance};
+use super::provenance::Provenance;
+use super::trace;
 use crate::code::{Action, Code, Op, Target};
 use crate::rows::{Row, Rows};
 use crate::step::{Progress, Step, WarpState, load_scalar};

@@ -2,17 +2,22 @@
 //!
 //! A kernel and a piece of inline assembly differ in how their lanes move on, and share all of this.
 
+mod atomic;
 mod collective;
+mod copies;
 mod matrix;
 mod memory;
 
 use warpsmith_launch::FaultKind;
 use warpsmith_machine::{Group, Lanes, Machine, Mask, Position, Space, Stop, Warp};
 
-use self::memory::Copies;
+use self::copies::Copies;
 pub(crate) use self::memory::load_scalar;
 use crate::code::{Action, Code, Reg, Target};
 use crate::rows::Rows;
+
+/// How far the clock goes on between two reads.
+const TICKS_PER_READ: u64 = 1000;
 
 /// What a warp keeps beside its registers.
 #[derive(Default)]
@@ -75,7 +80,7 @@ impl Step<'_, '_> {
                 mask.lanes().for_each(|lane| self.machine.pop_slots(lane, self.rows.row(mark)[lane]))
             }
             Action::Clock(result) => {
-                self.state.clock += 1000;
+                self.state.clock += TICKS_PER_READ;
                 self.rows.splat(result, self.state.clock);
             }
             Action::ActiveMask(result) => self.rows.splat(result, mask.0.into()),

@@ -1,14 +1,14 @@
 //! Calls: of the module's functions, of intrinsics, of the few functions that the driver provides, and of inline PTX.
 
-use warpsmith_ir::{ConstKind, Global, GlobalKind, Inst, InstData, MetaData, SignatureData, Type, Value};
+use warpsmith_ir::{ConstKind, Global, GlobalKind, Inst, InstData, SignatureData, Type, Value};
 
 use super::intrinsics::{self, Invocation};
-use super::values::Operand;
+use super::values::{Operand, Operands};
 use super::{Decoder, Lowered, unsupported};
 use crate::code::{Call, Callee, Items, Kind, Memory, Op, Reg};
 
-/// How many aliases, casts and offsets are looked through.
-const MOST_STEPS: usize = 32;
+/// How long a chain of aliases is followed.
+const MOST_ALIASES: usize = 32;
 
 impl Decoder<'_> {
     pub(super) fn call(&mut self, inst: Inst, data: &InstData, signature: &SignatureData) -> Lowered<Items> {
@@ -23,15 +23,7 @@ impl Decoder<'_> {
             }
             _ => {}
         }
-        let mut args = self.operands(values)?;
-        for (position, arg) in args.iter_mut().enumerate() {
-            let mut promises = self.emit.promised_by(signature.param(position));
-            if promises.defined && cx.const_kind(values[position]) == Some(&ConstKind::Undef) {
-                self.emit.push(Op::Undefined("a `noundef` argument is undef"));
-            }
-            promises.defined &= declared.is_none();
-            self.emit.hold_to(&promises, &mut arg.items, "a `noundef` argument is poison");
-        }
+        let args = self.arguments(values, signature, declared.is_some())?;
         let mut items = match (cx.const_kind(callee), declared) {
             (Some(ConstKind::InlineAsm(assembly)), _) => self.emit.assembly(assembly, &args, data.ty)?,
             (_, Some(name)) => {
@@ -42,10 +34,10 @@ impl Decoder<'_> {
                 intrinsics::lower(&mut self.emit, call)?
             }
             _ => {
-                let callee = direct.map_or_else(
-                    || Ok(Callee::Indirect(self.operand(callee)?.items[0])),
-                    |it| Ok(Callee::Direct(it)),
-                )?;
+                let callee = match direct {
+                    Some(global) => Callee::Direct(global),
+                    None => Callee::Indirect(self.operand(callee)?.items[0]),
+                };
                 let results = self.function_call(callee, signature, &args, data.ty)?;
                 results.into_iter().map(|item| self.emit.under_flags(item, data.flags)).collect::<Lowered<_>>()?
             }
@@ -60,6 +52,20 @@ impl Decoder<'_> {
         Ok(items)
     }
 
+    /// The arguments, held to what the call promises of them. An intrinsic may be given poison all the same.
+    fn arguments(&mut self, values: &[Value], signature: &SignatureData, is_intrinsic: bool) -> Lowered<Operands> {
+        let mut args = self.operands(values)?;
+        for (position, arg) in args.iter_mut().enumerate() {
+            let mut promises = self.emit.promised_by(signature.param(position));
+            if promises.defined && self.emit.cx.const_kind(values[position]) == Some(&ConstKind::Undef) {
+                self.emit.push(Op::Undefined("a `noundef` argument is undef"));
+            }
+            promises.defined &= !is_intrinsic;
+            self.emit.hold_to(&promises, &mut arg.items, "a `noundef` argument is poison");
+        }
+        Ok(args)
+    }
+
     fn direct_callee(&self, callee: Value) -> Option<Global> {
         let module = self.emit.scope.module;
         let target = |&global: &Global| match module.globals[global].kind {
@@ -67,7 +73,7 @@ impl Decoder<'_> {
             _ => None,
         };
         let last =
-            std::iter::successors(module.global_behind_casts(callee.as_const()?), target).take(MOST_STEPS).last();
+            std::iter::successors(module.global_behind_casts(callee.as_const()?), target).take(MOST_ALIASES).last();
         last.filter(|&global| module.globals[global].signature().is_some())
     }
 
@@ -99,41 +105,5 @@ impl Decoder<'_> {
             self.emit.push(Op::Memory(Memory::RestoreStack(mark.reg)));
         }
         Ok(items)
-    }
-
-    /// The constant string that `pointer` starts at.
-    fn string_at(&self, pointer: Value) -> Option<&[u8]> {
-        let (module, cx) = (self.emit.scope.module, self.emit.cx);
-        let origin = |&value: &Value| match self.body.definition(value) {
-            Some(data) => data.arguments(cx).first().or(data.operands.first()).copied(),
-            None => cx.const_kind(value)?.operands().first().map(|&operand| operand.into()),
-        };
-        let global = cx.as_global(std::iter::successors(Some(pointer), origin).take(MOST_STEPS).last()?)?;
-        let ConstKind::Bytes(bytes) = cx.const_kind(module.globals[global].as_variable()?.initializer?)? else {
-            return None;
-        };
-        bytes.split(|&byte| byte == 0).next()
-    }
-
-    fn reflect(&mut self, args: &[Value], ty: Type) -> Lowered<Items> {
-        let (module, options) = (self.emit.scope.module, self.emit.scope.options);
-        let flag = |wanted: &str| {
-            module.named_nodes("llvm.module.flags").find_map(|node| {
-                let &[_, Some(key), Some(value)] = module.metadata[node].items() else { return None };
-                let (&MetaData::Text(key), &MetaData::Const(value)) = (&module.metadata[key], &module.metadata[value])
-                else {
-                    return None;
-                };
-                module.cx.as_uint(value).filter(|_| module.cx.text(key) == wanted)
-            })
-        };
-        let answer = match args.first().and_then(|&name| self.string_at(name)) {
-            Some(b"__CUDA_ARCH") => u128::from(options.sm) * 10,
-            Some(b"__CUDA_FTZ") => flag("nvvm-reflect-ftz").unwrap_or(0).max(options.flush_to_zero.into()),
-            Some(b"__CUDA_PREC_SQRT") => flag("nvvm-reflect-prec-sqrt").unwrap_or(0),
-            Some(_) => 0,
-            None => return unsupported("`__nvvm_reflect` of no constant string"),
-        };
-        Ok(self.emit.leaves(ty)?.iter().map(|leaf| self.emit.literal(leaf.width, answer as u64)).collect())
     }
 }

@@ -1,11 +1,11 @@
 //! Constants, as registers of the pool. An expression is lowered like the instruction, and run on the spot.
 
 use cranelift_entity::EntityRef;
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 use warpsmith_ir::{Const, ConstKind, Global, GlobalKind};
 
 use super::emit::Emitter;
-use super::values::Operand;
+use super::values::{Operand, Operands};
 use super::{Lowered, unsupported};
 use crate::code::{Items, Kind};
 use crate::doubt::Val;
@@ -53,7 +53,7 @@ impl Emitter<'_> {
             ConstKind::Global(global) => self.address(*global, leaves[0].kind, leaves[0].width)?,
             ConstKind::Expr { op, flags, operands } => {
                 let operand = |&it: &Const| Ok(Operand { ty: self.cx.constant(it).ty, items: self.constant(it)? });
-                let operands: SmallVec<[Operand; 3]> = operands.iter().map(operand).collect::<Lowered<_>>()?;
+                let operands: Operands = operands.iter().map(operand).collect::<Lowered<_>>()?;
                 self.operation(*op, *flags, data.ty, &operands)?
             }
             // `inrange` only limits what may be accessed, and the others with one operand only how it is linked.

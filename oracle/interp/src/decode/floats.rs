@@ -1,11 +1,15 @@
-//! What a function's attributes and the compiler's options add to the flags of its float operations.
+//! Float operations, with what a function's attributes and the compiler's options add to their flags.
 
-use warpsmith_ir::{Attributes, Context, Flags};
+use warpsmith_ir::{Attributes, Context, Flags, FloatKind};
 
+use super::emit::Emitter;
+use super::{Lowered, unsupported};
 use crate::Options;
+use crate::code::{Item, Kind};
 use crate::doubt::float::{ASSUMED, LICENCES};
 use crate::scalar::float::{FloatFn, FloatOp, Flush};
-use crate::scalar::format::Format;
+use crate::scalar::format::{Format, Rounding};
+use crate::scalar::wide::{WideFn, quad_has};
 
 const FLAG_ATTRIBUTES: [(&str, Flags); 5] = [
     ("unsafe-fp-math", LICENCES),
@@ -77,5 +81,37 @@ impl Environment {
         // A compiler that may approximate may also pick the form of an instruction that flushes.
         let approximates = flags.contains(Flags::AFN) && (divides || matches!(function.op, FloatOp::Math(_)));
         FloatFn { flags, flush: if flush == Flush::Never && approximates { Flush::Allowed } else { flush }, ..function }
+    }
+}
+
+impl Emitter<'_> {
+    /// An operation on floats of one kind, under `flags` and the function's attributes.
+    pub(super) fn float(&mut self, op: FloatOp, flags: Flags, args: &[Item]) -> Lowered<Item> {
+        self.rounded_float(op, Rounding::NearestEven, flags, args)
+    }
+
+    pub(super) fn rounded_float(
+        &mut self,
+        op: FloatOp,
+        rounding: Rounding,
+        flags: Flags,
+        args: &[Item],
+    ) -> Lowered<Item> {
+        let kind = args.first().map_or(Kind::Int, |arg| arg.kind);
+        let fits =
+            |(index, arg): (usize, &Item)| op.int_operand(index).map_or(arg.kind == kind, |width| arg.width == width);
+        if args.len() != op.arity() || !args.iter().enumerate().all(fits) {
+            return unsupported("a float operation with such operands");
+        }
+        if let Some(format) = kind.format() {
+            let function = self.environment.apply(FloatFn { rounding, flags, ..FloatFn::new(op, format) });
+            return Ok(self.exact_float(function, args));
+        }
+        let licensed = self.environment.flags(flags).intersects(LICENCES);
+        if kind != Kind::Float(FloatKind::Fp128) || !quad_has(op) || licensed {
+            return unsupported("this operation on a float of more than 64 bits");
+        }
+        let (kind, width) = op.int_result().map_or((kind, 128), |width| (Kind::Int, width));
+        Ok(self.wide(WideFn::Quad(op, rounding), kind, width, args))
     }
 }

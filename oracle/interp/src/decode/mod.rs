@@ -2,9 +2,13 @@
 //! instruction with no model becomes an operation that says so if it is reached.
 
 mod assembly;
+mod atomics;
+mod bits;
 mod calls;
+mod casts;
 mod constants;
 mod control;
+mod effects;
 mod emit;
 mod floats;
 mod intrinsics;
@@ -12,15 +16,17 @@ mod lifetimes;
 mod memory;
 mod order;
 mod promises;
+mod reflect;
 pub(crate) mod shape;
 mod values;
+mod variadic;
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 use warpsmith_ir::{
     self as ir, Block, Body, BodyText, Flags, Global, Inst, InstData, Layouts, Module, SignatureData, Type, Value,
 };
@@ -31,7 +37,7 @@ pub(crate) use self::floats::Environment;
 pub use self::intrinsics::{modelled_intrinsics, models_intrinsic};
 use self::memory::ordering;
 use self::shape::Leaf;
-use self::values::Operand;
+use self::values::{Operand, Operands};
 use crate::Options;
 use crate::bank::Bank;
 use crate::code::{BlockCode, Edge, Function, Item, Items, Memory, Observation, Op, Reg};
@@ -246,7 +252,7 @@ impl Decoder<'_> {
         Ok(Operand { ty: self.body.type_of(self.emit.cx, value), items })
     }
 
-    fn operands(&mut self, values: &[Value]) -> Lowered<SmallVec<[Operand; 3]>> {
+    fn operands(&mut self, values: &[Value]) -> Lowered<Operands> {
         values.iter().map(|&value| self.operand(value)).collect()
     }
 

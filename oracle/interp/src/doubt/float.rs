@@ -8,20 +8,13 @@ use std::rc::Rc;
 use smallvec::{SmallVec, smallvec};
 use warpsmith_ir::Flags;
 
+use super::approximate::error;
+use super::hints::{merge_with_neighbours, passed_on};
 use super::int::{each_combination, extremes};
-use super::regroup::Expression;
-use super::{Cause, Doubt, FEW, Part, Span, Unknown, Val, concatenate};
+use super::{Cause, Doubt, FEW, Span, Unknown, Val};
 use crate::scalar::float::{FloatFn, FloatOp, Flush, Math, NanRule, Overflow};
 use crate::scalar::format::Format;
 use crate::scalar::{ones, signed};
-
-/// How a value came about, for a later operation that may be merged with that.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Hints {
-    /// The factors of a product that an addition may take unrounded.
-    product: Option<[Span; 2]>,
-    expression: Option<Expression>,
-}
 
 type Samples = SmallVec<[u64; 8]>;
 
@@ -30,7 +23,8 @@ pub(crate) const LICENCES: Flags =
     Flags::NSZ.union(Flags::ARCP).union(Flags::CONTRACT).union(Flags::AFN).union(Flags::REASSOC);
 
 /// Marks `nnan` and `ninf` that come from a function's attributes. clang also puts those on the library code that it
-/// links in, which handles infinities, so a value that breaks them is arbitrary and not poison.
+/// links in, which handles infinities, so a value that breaks them is arbitrary and not poison. No float
+/// operation has another use for this bit.
 pub(crate) const ASSUMED: Flags = Flags::WEAK;
 
 /// Whether exact operands can give a doubtful result that is not a NaN.
@@ -47,7 +41,7 @@ pub(crate) fn apply(function: FloatFn, operands: &[Val; 3], bounds: bool) -> Val
     Val { bits, doubt: doubt.unwrap_or_else(|unknown| unknown.spread(function.result_width()).into()) }
 }
 
-fn open(cause: Cause) -> Unknown {
+pub(super) fn open(cause: Cause) -> Unknown {
     Unknown::open(1, cause)
 }
 
@@ -97,8 +91,7 @@ fn doubt(function: FloatFn, operands: &[Val; 3], result: u64, bounds: bool) -> R
         span = with_licences(function, span.format, span, true);
     }
     refuse_possible_poison(function.flags, span)?;
-    let hinted = hints.product.is_some() || hints.expression.is_some();
-    Ok(if hinted { Doubt::Float(span, Some(Rc::new(hints))) } else { span.into() })
+    Ok(if hints.is_empty() { span.into() } else { Doubt::Float(span, Some(Rc::new(hints))) })
 }
 
 /// Whether the operands as shown give poison.
@@ -229,72 +222,8 @@ fn integer_result(
     if specified { Ok(Doubt::range(below as u64, above as u64 & ones(width), width)) } else { Err(open(cause)) }
 }
 
-fn unflushed(function: FloatFn) -> FloatFn {
+pub(super) fn unflushed(function: FloatFn) -> FloatFn {
     if function.flush == Flush::Expected { FloatFn { flush: Flush::Allowed, ..function } } else { function }
-}
-
-fn hints_of(operand: &Val, format: Format) -> Hints {
-    match &operand.doubt {
-        Doubt::Float(span, Some(hints)) if span.format == format => **hints,
-        _ => Hints::default(),
-    }
-}
-
-impl Hints {
-    fn negated(self) -> Self {
-        let product = self.product.map(|[a, b]| [a.negated(), b]);
-        Self { product, expression: self.expression.map(Expression::negated) }
-    }
-}
-
-impl Val {
-    /// This value of `width` bits, where each of its floats is the rounded product of factors that are not known.
-    pub(crate) fn into_product(self, width: u32, format: Format) -> Self {
-        let field = |offset: u32| {
-            let val = self.slice(width, offset, format.width());
-            let span = val.span(format).ok()?;
-            let factors = [span.widened_by_ulps(1), Span::of(format, format.one())];
-            let doubt = Doubt::Float(span, Some(Rc::new(Hints { product: Some(factors), expression: None })));
-            Some(Part { offset, width: format.width(), val: Self { doubt, ..val } })
-        };
-        let fields: Option<Vec<Part>> = (0..width).step_by(format.width() as usize).map(field).collect();
-        fields.filter(|_| width.is_multiple_of(format.width())).map_or(self, concatenate)
-    }
-
-    /// With the floats on either side of each product, between which it lay before it was rounded.
-    pub(crate) fn or_unrounded(self) -> Self {
-        let doubt = match &self.doubt {
-            Doubt::Float(span, Some(hints)) if hints.product.is_some() => span.widened_by_ulps(1).into(),
-            Doubt::Parts(parts) => {
-                Doubt::Parts(parts.iter().map(|part| Part { val: part.val.clone().or_unrounded(), ..*part }).collect())
-            }
-            _ => return self,
-        };
-        Self { doubt, ..self }
-    }
-}
-
-/// The hints of an operand that the operation only copies or negates, which a compiler sees through.
-fn passed_on(function: FloatFn, operands: &[Val; 3], spans: &[Span; 3]) -> Hints {
-    let format = function.format;
-    let [a, b] = [0, 1].map(|index| hints_of(&operands[index], format));
-    let is =
-        |index: usize, magnitude| operands[index].is_certain() && format.magnitude(operands[index].bits) == magnitude;
-    let signed_by = |hints: Hints, index: usize| if spans[index].low < 0 { hints.negated() } else { hints };
-    match function.op {
-        FloatOp::Identity => a,
-        FloatOp::Neg => a.negated(),
-        FloatOp::Mul | FloatOp::Div if is(1, format.one()) => signed_by(a, 1),
-        FloatOp::Mul if is(0, format.one()) => signed_by(b, 0),
-        FloatOp::Add | FloatOp::Sub if is(1, 0) => a,
-        FloatOp::Add if is(0, 0) => b,
-        FloatOp::Sub if is(0, 0) => b.negated(),
-        FloatOp::Convert(to) if to.width() > format.width() => {
-            let extend = |span: Span| hull(FloatFn::new(FloatOp::Convert(to), format), &[span; 3]);
-            Hints { product: a.product.map(|factors| factors.map(extend)), expression: None }
-        }
-        _ => Hints::default(),
-    }
 }
 
 /// Adds the results that the operation may give by itself.
@@ -331,88 +260,4 @@ fn other_results(function: FloatFn, operands: &[Val; 3], spans: &[Span; 3], mut 
         Some((ulps, absolute)) if !special_case => Ok(span.widened_by_ulps(ulps).widened_by(absolute)),
         _ => Ok(span),
     }
-}
-
-/// How far an approximate result may be from the correctly rounded one: in units of the last place, and beyond that as
-/// a distance. For `afn` these are the bounds that PTX gives its instructions, with a unit for the rounding here.
-fn error(function: FloatFn, [a, b, _]: &[Span; 3], power: u64) -> Result<Option<(i64, f64)>, Unknown> {
-    let FloatFn { op, format, flags, .. } = function;
-    let approximate = flags.contains(Flags::AFN);
-    let size = if a.is_empty() { 0.0 } else { Span { nan: false, ..*a }.magnitude() };
-    let two_to = |exponent| libm::scalbn(1.0, exponent);
-    // The error of a relative 2^exponent.
-    let relative = |exponent: i32| 1 + (2i64 << (format.fields().fraction.cast_signed() + exponent).max(0));
-    let in_double = |ulps| if format == Format::Double { relative(-20) } else { ulps };
-    Ok(Some(match op {
-        FloatOp::PowInt(width) => (4 + 2 * signed(power, width.into()).unsigned_abs().min(1 << 40).cast_signed(), 0.0),
-        FloatOp::Div if flags.contains(Flags::ARCP) && !approximate => (2, 0.0),
-        FloatOp::Math(_) if !approximate => (8, 0.0),
-        _ if !approximate => return Ok(None),
-        // PTX has no such instruction to take a bound from.
-        FloatOp::Math(math) if format == Format::Double && math != Math::Rsqrt => return Err(open(Cause::Unspecified)),
-        FloatOp::Div => (3, 0.0),
-        FloatOp::Reciprocal | FloatOp::Sqrt | FloatOp::Math(Math::Rsqrt) => (in_double(4), 0.0),
-        FloatOp::Math(Math::Exp2) => (3, 0.0),
-        FloatOp::Math(Math::Exp | Math::Exp10) => (4 + 8 * size.min(2000.0) as i64, 0.0),
-        FloatOp::Math(Math::Log | Math::Log2 | Math::Log10) => (6, two_to(-21)),
-        FloatOp::Math(Math::Tanh) => (relative(-11), if format.width() == 16 { two_to(-8) } else { 0.0 }),
-        FloatOp::Math(Math::Sin | Math::Cos) if size <= std::f64::consts::TAU => (1, two_to(-20)),
-        FloatOp::Math(Math::Sin | Math::Cos) if size <= 100.0 * std::f64::consts::PI => (1, two_to(-14)),
-        FloatOp::Math(Math::Pow) if a.low > 0 && b.magnitude() < 1024.0 => {
-            let logarithm = size.log2().abs().max(a.least_magnitude().log2().abs()).min(1100.0);
-            (8 + (8.0 * b.magnitude() * (1.0 + logarithm)) as i64, 0.0)
-        }
-        FloatOp::Math(_) | FloatOp::Rem => return Err(open(Cause::Unspecified)),
-        _ => return Ok(None),
-    }))
-}
-
-/// Adds the results of fusing or regrouping with the operations that made the operands, and leaves hints for the next.
-fn merge_with_neighbours(
-    function: FloatFn,
-    operands: &[Val; 3],
-    spans: &[Span; 3],
-    mut span: Span,
-    mut hints: Hints,
-) -> Result<(Span, Hints), Unknown> {
-    let FloatFn { op, format, flags, .. } = function;
-    let ([a, b, c], made) = (*spans, operands.each_ref().map(|operand| hints_of(operand, format)));
-    let other = |op, spans: [Span; 3]| hull(FloatFn { op, ..unflushed(function) }, &spans);
-    let fused = |hints: Hints, addend| hints.product.map(|[x, y]| other(FloatOp::Fma, [x, y, addend]));
-    if flags.contains(Flags::CONTRACT) {
-        let others = match op {
-            FloatOp::Add => [fused(made[0], b), fused(made[1], a)],
-            FloatOp::Sub => [fused(made[0], b.negated()), fused(made[1].negated(), a)],
-            FloatOp::MulAdd => [made[2].product.and_then(|_| fused(made[2], other(FloatOp::Mul, *spans))), None],
-            _ => [None; 2],
-        };
-        span = others.into_iter().flatten().fold(span, Span::union);
-        hints.product = hints.product.or_else(|| match op {
-            FloatOp::Mul if !is_exact_product(a, b, span) => Some([a, b]),
-            FloatOp::Div if flags.intersects(Flags::ARCP | Flags::AFN) => {
-                Some([a, other(FloatOp::Reciprocal, [b, b, c]).widened_by_ulps(3)])
-            }
-            _ => None,
-        });
-    }
-    if flags.contains(Flags::REASSOC) || op == FloatOp::Div && flags.contains(Flags::ARCP) {
-        let terms = [0, 1, 2].map(|index| made[index].expression.unwrap_or_else(|| Expression::leaf(spans[index])));
-        let Some(expression) = Expression::of(function, terms, b) else { return Ok((span, hints)) };
-        if op.arity() == 3 || !terms.iter().all(|term| term.is_leaf()) {
-            // The operands' own slack is left out: it is counted again in the bound of the whole.
-            let shown = Span::of(format, function.apply(operands.each_ref().map(|operand| operand.bits)));
-            span = expression.span(function.flush).ok_or(open(Cause::Rounding))?.union(shown);
-        }
-        hints.expression = Some(expression);
-    }
-    Ok((span, hints))
-}
-
-/// Whether nothing was lost in rounding `product`, so that fusing changes nothing.
-fn is_exact_product(a: Span, b: Span, product: Span) -> bool {
-    if !(a.is_single() && b.is_single() && product.is_single()) {
-        return false;
-    }
-    let (x, y, rounded) = (a.ends().0, b.ends().0, product.ends().0);
-    x == 0.0 || y == 0.0 || rounded.abs() > 1e-250 && x.mul_add(y, -rounded) == 0.0
 }

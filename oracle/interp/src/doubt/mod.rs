@@ -4,7 +4,9 @@
 //! too much and must never say too little: a result that the IR allows and a doubt leaves out is a false alarm.
 
 mod allowed;
+mod approximate;
 pub(crate) mod float;
+mod hints;
 pub(crate) mod int;
 mod parts;
 mod regroup;
@@ -18,7 +20,7 @@ use smallvec::SmallVec;
 use warpsmith_launch::Allowed;
 
 pub(crate) use self::allowed::leeway;
-pub(crate) use self::float::Hints;
+pub(crate) use self::hints::Hints;
 pub(crate) use self::parts::{Part, concatenate};
 pub(crate) use self::span::Span;
 use crate::State;

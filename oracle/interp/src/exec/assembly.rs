@@ -17,6 +17,9 @@ const APPROXIMATE_ULPS: i64 = 4;
 /// Likewise for `double`, of which they give 20 bits.
 const APPROXIMATE_DOUBLE_ULPS: i64 = 1 << 34;
 
+/// The most inputs with intervals whose ends are tried in every combination.
+const MOST_VARYING: usize = 3;
+
 type Operands = Vec<Lanes<u64>>;
 
 impl Turn<'_, '_, '_> {
@@ -51,7 +54,7 @@ impl Turn<'_, '_, '_> {
             Flow::Moves if !doubtful.is_empty() => self.follow_moves(snippet, doubtful)?,
             Flow::Monotonic { format, breaks_at_zero } => {
                 let loose = approximate && self.run.scope.options.bounds && snippet.template.contains(".approx");
-                self.follow_order(snippet, if loose { done } else { doubtful }, (format, breaks_at_zero, loose))?;
+                self.follow_order(snippet, if loose { done } else { doubtful }, format, breaks_at_zero, loose)?;
             }
             Flow::Any => self.follow_any(snippet, all, doubtful, &touches),
             _ => doubtful
@@ -238,14 +241,17 @@ impl Turn<'_, '_, '_> {
         &mut self,
         snippet: &Snippet,
         lanes: Mask,
-        (format, breaks_at_zero, loose): (Format, bool, bool),
+        format: Format,
+        breaks_at_zero: bool,
+        loose: bool,
     ) -> Result<(), Stop> {
         let varying: Vec<usize> =
             snippet.inputs().filter(|(_, input)| !self.doubtful(input.reg).is_empty()).map(|(it, _)| it).collect();
         let mut corners = Vec::new();
-        for corner in (0..1usize << varying.len().min(3)).filter(|_| !varying.is_empty()) {
-            let high =
-                |number| varying.iter().take(3).position(|&it| it == number).is_some_and(|bit| corner >> bit & 1 == 1);
+        for corner in (0..1usize << varying.len().min(MOST_VARYING)).filter(|_| !varying.is_empty()) {
+            let high = |number| {
+                varying.iter().take(MOST_VARYING).position(|&it| it == number).is_some_and(|bit| corner >> bit & 1 == 1)
+            };
             corners.push(self.emulate_with(snippet, |number, item, val| {
                 end(val, item.width, format, high(number)).map_or(val.bits, |it| it.0)
             })?);
@@ -255,7 +261,7 @@ impl Turn<'_, '_, '_> {
                 end(&self.input(snippet, item, lane), item.width, format, false)
                     .is_some_and(|(_, has_zero)| !(has_zero && breaks_at_zero))
             };
-            if varying.len() > 3 || !snippet.inputs().all(bounded) {
+            if varying.len() > MOST_VARYING || !snippet.inputs().all(bounded) {
                 self.spoil(snippet, Mask::only(lane), &self.input_doubt(snippet, lane));
                 continue;
             }

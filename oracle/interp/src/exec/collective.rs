@@ -10,6 +10,10 @@ use crate::shadow;
 
 /// What a lane brings to a meeting is its 32 bits, and above them the tag of their doubt.
 const TAG_SHIFT: u32 = 32;
+/// How many barriers a block has.
+const BARRIERS: u32 = 16;
+/// The bits of a lane's number. [`source_lane`] gives one more.
+const LANE_BITS: u32 = LANES.ilog2();
 
 impl Turn<'_, '_, '_> {
     pub(super) fn special(&mut self, dst: Reg, which: Special) {
@@ -48,7 +52,7 @@ impl Turn<'_, '_, '_> {
         }
         let (lane, group, line) = (self.mask.first().unwrap_or(0), self.group(), self.line());
         let (id, threads) = (self.row(id)[lane] as u32, threads.map(|threads| self.row(threads)[lane] as u32));
-        if id > 15 || threads.is_some_and(|threads| threads == 0 || !threads.is_multiple_of(32)) {
+        if id >= BARRIERS || threads.is_some_and(|threads| threads == 0 || !threads.is_multiple_of(LANES as u32)) {
             return Err(self.fault(FaultKind::Undefined, self.mask, "a barrier above 15, or for part of a warp"));
         }
         let votes = vote.map_or(Mask::NONE, |vote| self.truth(vote[0]));
@@ -136,14 +140,17 @@ impl Turn<'_, '_, '_> {
             Exchange::Sync | Exchange::Converge => Val::default(),
             Exchange::Shuffle { mode, lane: offset, limits, in_range } => {
                 let operands = [mode, offset, limits].map(|reg| self.get(reg, lane));
-                let source = doubt::int::opaque(|operands| source_lane(lane, operands), &operands, 32, 6);
-                self.set(in_range, lane, source.slice(6, 5, 1));
+                let source = doubt::int::opaque(|operands| source_lane(lane, operands), &operands, 32, LANE_BITS + 1);
+                self.set(in_range, lane, source.slice(LANE_BITS + 1, LANE_BITS, 1));
                 let mut val = self.brought(brought[source.bits as usize % LANES], width);
                 if !present.has(source.bits as usize % LANES) {
                     val = Val { bits: 0, doubt: Doubt::open(width, Cause::Unspecified) };
                 } else if !source.is_certain() {
-                    val.doubt =
-                        if source.doubt.is_poison() { Doubt::Poison } else { source.unknown(6).spread(width).into() };
+                    val.doubt = if source.doubt.is_poison() {
+                        Doubt::Poison
+                    } else {
+                        source.unknown(LANE_BITS + 1).spread(width).into()
+                    };
                 }
                 val
             }

@@ -4,8 +4,12 @@
 //! each writes only its own lane.
 
 mod assembly;
+mod async_copies;
+mod atomics;
+mod bulk;
 mod calls;
 mod collective;
+mod joins;
 mod memory;
 mod services;
 mod stray;
@@ -22,7 +26,7 @@ use warpsmith_machine::{
     Addressing, Executor, Group, InlinePtx, Lanes, Machine, Mask, Position, Profile, Snippet, Stop, Tag, Warp,
 };
 
-use self::services::PendingCopy;
+use self::async_copies::PendingCopy;
 use self::stray::{Regions, Strays};
 use self::turn::{Leave, Turn};
 use crate::bank::{Bank, Register};

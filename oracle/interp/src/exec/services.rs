@@ -1,26 +1,13 @@
-//! The stack, asynchronous copies, and what the driver does for a kernel: the heap, printing and assertions.
+//! The rarer operations on memory: the stack, and the heap, printing and assertions of the driver.
 
 use warpsmith_launch::FaultKind;
-use warpsmith_machine::{Access, Mask, Space, Stop, Tag};
+use warpsmith_machine::{Mask, Space, Stop};
 
 use super::turn::Turn;
-use crate::code::{Item, Memory, Place, Reg};
+use crate::code::{Item, Memory, Reg};
 use crate::doubt::{Cause, Doubt, Val};
 use crate::evaluate::space_of;
-use crate::shadow::{ADDRESS, UNDEF};
-
-/// A warp that has more pending copies than this never gets the bytes of the later ones.
-const MOST_PENDING_COPIES: usize = 1 << 12;
-
-/// An asynchronous copy. Its bytes are in place, and get their tags once the thread has waited for them.
-pub(super) struct PendingCopy {
-    lane: usize,
-    access: Access,
-    address: u64,
-    tags: [Tag; 16],
-    /// How many groups the thread has closed since.
-    commits: u64,
-}
+use crate::shadow::ADDRESS;
 
 impl Turn<'_, '_, '_> {
     pub(super) fn memory(&mut self, op: &Memory) -> Result<(), Stop> {
@@ -41,20 +28,8 @@ impl Turn<'_, '_, '_> {
                 self.mask.lanes().for_each(|lane| self.machine.pop_slots(lane, marks[lane] as u32));
             }
             Memory::Withhold(place) => self.withhold(place),
-            Memory::Commit => {
-                self.copies.iter_mut().filter(|copy| self.mask.has(copy.lane)).for_each(|copy| copy.commits += 1)
-            }
-            Memory::Await(groups) => {
-                let is_due = |copy: &mut PendingCopy| self.mask.has(copy.lane) && Some(copy.commits) > groups;
-                for copy in self.copies.extract_if(.., is_due) {
-                    self.machine.set_tags(
-                        &copy.access,
-                        copy.lane,
-                        copy.address,
-                        &copy.tags[..copy.access.size as usize],
-                    );
-                }
-            }
+            Memory::Commit => self.commit_copies(),
+            Memory::Await(groups) => self.await_copies(groups),
             Memory::Fence => self.machine.fence(self.mask),
             Memory::Malloc { dst, size } => {
                 self.rely_on(size.reg, size.width, "`malloc` of")?;
@@ -76,16 +51,6 @@ impl Turn<'_, '_, '_> {
     /// Gives each running lane of `dst` an exact value.
     fn each(&mut self, dst: Reg, value: impl Fn(&mut Self, usize) -> Result<u64, Stop>) -> Result<(), Stop> {
         self.mask.lanes().try_for_each(|lane| value(self, lane).map(|bits| self.set(dst, lane, Val::exact(bits))))
-    }
-
-    fn withhold(&mut self, Place { address, access }: Place) {
-        let size = access.size as usize;
-        for lane in self.mask.lanes() {
-            let mut copy = PendingCopy { lane, access, address: self.row(address)[lane], tags: [0; 16], commits: 0 };
-            self.machine.tags(&access, lane, copy.address, &mut copy.tags[..size]);
-            self.machine.set_tags(&access, lane, copy.address, &[UNDEF; 16][..size]);
-            self.copies.extend((self.copies.len() < MOST_PENDING_COPIES).then_some(copy));
-        }
     }
 
     fn alloca(&mut self, dst: Item, count: Item, size: u64, align: u64) -> Result<(), Stop> {

@@ -10,10 +10,11 @@ use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
-use warpsmith_ir::{Block, Body, Cfg, Global, Op as IrOp};
+use warpsmith_ir::{Block, Global};
 use warpsmith_machine::{Access, Machine, Mask, Stop};
 
 use super::Run;
+use super::joins::post_dominators;
 use super::turn::Turn;
 use crate::bank::Bank;
 use crate::code::{BlockCode, Callee, Function, Item, Op, Reg};
@@ -182,41 +183,4 @@ impl Run<'_> {
         }
         unseen
     }
-}
-
-/// For each block, the first other that lies on every way from it to a `ret`.
-fn post_dominators(body: &Body) -> SecondaryMap<Block, Option<Block>> {
-    let cfg = Cfg::new(body);
-    let returns = |block: Block| body.terminator(block).is_some_and(|inst| body[inst].op == IrOp::Ret);
-    let exits: Vec<Block> = body.order.iter().copied().filter(|&block| returns(block)).collect();
-    // Numbered in the postorder of a search backwards from the exit, which gets the last number.
-    let (mut order, mut seen) = (Vec::new(), SecondaryMap::<Block, bool>::new());
-    let mut stack = vec![(None, exits.iter())];
-    while let Some((_, earlier)) = stack.last_mut() {
-        match earlier.find(|&&next| !std::mem::replace(&mut seen[next], true)) {
-            Some(&next) => stack.push((Some(next), cfg.predecessors(next).iter())),
-            None => order.extend(stack.pop().and_then(|(block, _)| block)),
-        }
-    }
-    let (exit, mut numbers) = (order.len(), SecondaryMap::<Block, Option<usize>>::new());
-    order.iter().enumerate().for_each(|(number, &block)| numbers[block] = Some(number));
-    let (mut parents, mut changed) = (vec![None; exit + 1], true);
-    parents[exit] = Some(exit);
-    while std::mem::take(&mut changed) {
-        for (number, &block) in order.iter().enumerate().rev() {
-            let later =
-                body.successors(block).iter().filter_map(|&next| numbers[next]).chain(returns(block).then_some(exit));
-            let parent = later.filter(|&next| parents[next].is_some()).reduce(|mut a, mut b| {
-                while a != b {
-                    let lower = if a < b { &mut a } else { &mut b };
-                    *lower = parents[*lower].unwrap_or(exit);
-                }
-                a
-            });
-            changed |= std::mem::replace(&mut parents[number], parent) != parent;
-        }
-    }
-    let mut joins = SecondaryMap::new();
-    order.iter().zip(parents).for_each(|(&block, parent)| joins[block] = parent.and_then(|it| order.get(it).copied()));
-    joins
 }

@@ -5,8 +5,8 @@ use std::ops::Range;
 use warpsmith_launch::FaultKind;
 use warpsmith_machine::{Group, Lanes, Machine, Mask, Position, Space, Stop, Warp, vectorised};
 
+use super::async_copies::PendingCopy;
 use super::calls::Callees;
-use super::services::PendingCopy;
 use super::stray::Strays;
 use super::{Registers, Run};
 use crate::bank::{Bank, Register};
@@ -171,6 +171,18 @@ impl<'t, 'r, 'm> Turn<'t, 'r, 'm> {
     pub(super) fn set_mask(&mut self, mask: Mask) {
         self.mask = mask;
         self.active = Lanes::from_fn(|lane| (u64::from(mask.0) >> lane & 1).wrapping_neg());
+    }
+
+    /// Runs `action`, which writes no whole register, with only `lanes` running.
+    pub(super) fn within(
+        &mut self,
+        lanes: Mask,
+        action: impl FnOnce(&mut Self) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        let all = std::mem::replace(&mut self.mask, lanes);
+        action(self)?;
+        self.mask = all;
+        Ok(())
     }
 
     pub(super) fn line(&self) -> u32 {

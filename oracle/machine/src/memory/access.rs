@@ -9,6 +9,9 @@ use crate::race::Visit;
 use crate::stop::Reason;
 use crate::{LANES, Lanes, Machine, Mask, Space, Stop};
 
+/// The size of the widest atomic operation, in bytes.
+const WIDEST_ATOMIC: usize = 16;
+
 /// How an access takes part in synchronisation. Scopes are not told apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Ordering {
@@ -38,6 +41,12 @@ impl Access {
     /// A plain access with no offset, aligned to its size.
     pub fn new(space: Space, size: u32, line: u32) -> Self {
         Self { space, size, align: size.into(), offset: 0, ordering: Ordering::Plain, line }
+    }
+
+    /// The low bits of `address` that its alignment forbids.
+    #[inline(always)]
+    pub(super) fn misalignment(&self, address: u64) -> u64 {
+        address & (self.align.max(1) - 1)
     }
 }
 
@@ -105,7 +114,7 @@ impl Machine<'_> {
         bytes: &[u8],
         tags: &[Tag],
     ) -> Result<(), Stop> {
-        self.memory.stores = self.memory.stores.saturating_add(1);
+        self.memory.count_store();
         self.write_lane(access, lane, address, bytes, tags)
     }
 
@@ -141,12 +150,12 @@ impl Machine<'_> {
         update: &mut dyn FnMut(usize, &mut AtomicCell<'_>) -> bool,
     ) -> Result<Loaded, Stop> {
         let access = &Access { ordering: access.ordering.max(Ordering::Relaxed), ..*access };
-        let size = (access.size as usize).min(16);
+        let size = (access.size as usize).min(WIDEST_ATOMIC);
         let mut loaded = Loaded::default();
-        self.memory.stores = self.memory.stores.saturating_add(1);
+        self.memory.count_store();
         for lane in self.lane_order(mask) {
             let spot = self.locate(access, Verb::Atomic, lane, addresses[lane], size)?;
-            let (cells, mut bytes, mut tags) = (self.cells(&spot), [0; 16], [0; 16]);
+            let (cells, mut bytes, mut tags) = (self.cells(&spot), [0; WIDEST_ATOMIC], [0; WIDEST_ATOMIC]);
             bytes[..size].copy_from_slice(&cells.bytes[spot.bytes()]);
             let old_tags = cells.tags(spot.offset, size);
             tags[..old_tags.len()].copy_from_slice(old_tags);

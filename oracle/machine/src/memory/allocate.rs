@@ -9,6 +9,8 @@ use crate::{Lanes, Machine, Mask, Space, Stop};
 /// Unmapped bytes before each stack slot.
 const GAP: u64 = 128;
 const HEAP_ALIGN: u64 = 16;
+/// `free` closes the gap in a list, and pays for that so that the limit on steps still bounds the time.
+const OBJECTS_MOVED_PER_STEP: usize = 256;
 /// What each allocation costs beyond its bytes, so that many empty ones reach the limit too.
 const SLOT_OVERHEAD: u64 = size_of::<Slot>() as u64;
 const HEAP_OVERHEAD: u64 = size_of::<Object>() as u64;
@@ -159,7 +161,8 @@ impl Machine<'_> {
         let global = &mut self.memory.global;
         match global.binary_search_by_key(&address, |object| object.base) {
             Ok(index) if global[index].name.is_empty() && global[index].key.is_none() => {
-                let size = global.remove(index).size();
+                let (size, moved) = (global.remove(index).size(), global.len() - index);
+                self.spend((moved / OBJECTS_MOVED_PER_STEP) as u64);
                 self.memory.refund(size + HEAP_OVERHEAD);
                 Ok(())
             }

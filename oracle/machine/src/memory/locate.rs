@@ -1,9 +1,8 @@
-//! From an address to the bytes behind it, or to a fault that says where the access went instead.
+//! From an address to the bytes behind it, with every check of an access.
 
 use std::ops::Range;
 
-use warpsmith_launch::{BadAccess, BufferKey, Fault, FaultKind};
-
+use super::allocate::Slot;
 use super::{Access, Cells, Memory, Ordering};
 use crate::address::WINDOW_SIZE;
 use crate::{Machine, Space, Stop};
@@ -32,14 +31,6 @@ impl Spot {
     pub(super) fn bytes(&self) -> Range<usize> {
         self.offset..self.offset + self.size
     }
-}
-
-/// The object nearest to a stray address.
-struct Neighbour {
-    name: String,
-    key: Option<BufferKey>,
-    offset: i64,
-    size: u64,
 }
 
 impl Memory {
@@ -93,9 +84,9 @@ impl Machine<'_> {
         size: usize,
     ) -> Result<Spot, Stop> {
         let address = address.wrapping_add_signed(access.offset);
-        let aligned = address & (access.align.max(1) - 1) == 0;
+        let aligned = access.misalignment(address) == 0;
         let spot = self.spot(access.space, lane, address).filter(|spot| {
-            // A load that is aligned to its size cannot leave the page where it starts, so compilers widen loads freely.
+            // A load that is aligned to its size cannot leave its page, so compilers widen loads freely.
             let overhangs =
                 || !self.profile.strict && verb == Verb::Load && spot.size > 0 && access.align >= size as u64;
             spot.size >= size || overhangs()
@@ -145,90 +136,25 @@ impl Machine<'_> {
     /// The object that `address` is in or just past, as a range of addresses in the same `space`.
     pub fn object_at(&self, space: Space, lane: usize, address: u64) -> Option<Range<u64>> {
         let spot = self.spot(space, lane, address)?;
-        let neighbour = self.neighbour(spot.space, lane, spot.generic, |_, _| Default::default())?;
-        Some(address.wrapping_sub(neighbour.offset as u64)..address.wrapping_add(spot.size as u64))
+        let (_, extent) = self.nearest(spot.space, lane, spot.generic)?;
+        Some(address.wrapping_sub(spot.generic - extent.start)..address.wrapping_add(spot.size as u64))
     }
 
-    /// `name` is given the index of the object.
-    fn neighbour(
-        &self,
-        space: Space,
-        lane: usize,
-        generic: u64,
-        name: impl Fn(Space, usize) -> (String, Option<BufferKey>),
-    ) -> Option<Neighbour> {
-        let (objects, slots, window) =
-            (self.memory.objects(space), &self.stack(lane).slots, self.addressing().window(space));
+    /// The index and the generic addresses of the object or stack slot nearest to `generic`, unless all are far off.
+    pub(super) fn nearest(&self, space: Space, lane: usize, generic: u64) -> Option<(usize, Range<u64>)> {
+        let (objects, slots) = (self.memory.objects(space), &self.stack(lane).slots);
+        let slot_start = |slot: &Slot| self.addressing().window(space) + u64::from(slot.address);
         let extent = |index: usize| match space {
-            Space::Local => slots.get(index).map(|slot| (window + u64::from(slot.address), u64::from(slot.size))),
-            _ => objects.get(index).map(|object| (object.base, object.size())),
+            Space::Local => slots.get(index).map(|slot| slot_start(slot)..slot_start(slot) + u64::from(slot.size)),
+            _ => objects.get(index).map(|object| object.base..object.base + object.size()),
         };
         let next = match space {
-            Space::Local => slots.partition_point(|slot| window + u64::from(slot.address) <= generic),
+            Space::Local => slots.partition_point(|slot| slot_start(slot) <= generic),
             _ => objects.partition_point(|object| object.base <= generic),
         };
-        let distance = |(base, size): (u64, u64)| base.saturating_sub(generic).max(generic.saturating_sub(base + size));
+        let distance = |it: &Range<u64>| it.start.saturating_sub(generic).max(generic.saturating_sub(it.end));
         let candidates = [next.wrapping_sub(1), next].into_iter().filter_map(|index| Some((index, extent(index)?)));
         let reach = self.addressing().buffer_after(0) / 2;
-        let (index, (base, size)) =
-            candidates.filter(|&(_, it)| distance(it) < reach).min_by_key(|&(_, it)| distance(it))?;
-        let (name, key) = name(space, index);
-        Some(Neighbour { name, key, offset: generic.wrapping_sub(base) as i64, size })
-    }
-
-    fn named_neighbour(&self, space: Space, lane: usize, generic: u64) -> Option<Neighbour> {
-        self.neighbour(space, lane, generic, |space, index| match self.memory.objects(space).get(index) {
-            Some(object) => (object.describe(), object.key.clone().map(|(key, _)| key)),
-            None => ("a stack slot".into(), None),
-        })
-    }
-
-    /// "byte 8 of argument 1".
-    pub(crate) fn describe_address(&self, lane: usize, generic: u64) -> String {
-        match self.named_neighbour(self.addressing().space_of(generic), lane, generic) {
-            Some(Neighbour { name, offset, .. }) => format!("byte {offset} of {name}"),
-            None => format!("address {generic:#x}"),
-        }
-    }
-
-    /// `spot` is set if the access is within bounds.
-    #[cold]
-    fn bad_access(
-        &self,
-        access: &Access,
-        verb: Verb,
-        lane: usize,
-        address: u64,
-        size: usize,
-        spot: Option<Spot>,
-    ) -> Stop {
-        let action = format!("{size}-byte {}", ["load", "store", "atomic"][verb as usize]);
-        let resolved = self.memory.resolve(access.space, address);
-        let neighbour = resolved.and_then(|(space, generic)| self.named_neighbour(space, lane, generic));
-        let address = address & self.addressing().mask();
-        let (kind, message) = match (&neighbour, spot) {
-            (None, _) => (
-                FaultKind::OutOfBounds,
-                format!("{action} at {} address {address:#x}, where there is no memory", access.space),
-            ),
-            (Some(Neighbour { name, offset, size, .. }), None) => (
-                FaultKind::OutOfBounds,
-                format!("{action} out of bounds, at byte {offset} of {name}, which has {size} bytes"),
-            ),
-            (Some(Neighbour { name, offset, .. }), Some(_)) if !address.is_multiple_of(access.align.max(1)) => (
-                FaultKind::Misaligned,
-                format!("{action} at byte {offset} of {name}, which is not aligned to {}", access.align),
-            ),
-            (Some(Neighbour { name, .. }), Some(Spot { space: Space::Local, .. })) => {
-                (FaultKind::Undefined, format!("{action} to {name} outside its lifetime"))
-            }
-            (Some(Neighbour { name, .. }), Some(_)) => {
-                (FaultKind::BadAccess, format!("{action} to {name}, which is read-only"))
-            }
-        };
-        let mut fault = Fault::new(kind, self.place(lane, access.line), message);
-        fault.access =
-            neighbour.and_then(|it| Some(BadAccess { buffer: it.key?, offset: it.offset, size: size as u64 }));
-        fault.into()
+        candidates.filter(|(_, extent)| distance(extent) < reach).min_by_key(|(_, extent)| distance(extent))
     }
 }

@@ -4,11 +4,13 @@
 
 mod access;
 mod allocate;
+mod describe;
 mod image;
+mod launch;
 mod locate;
 mod paged;
 mod results;
-mod setup;
+mod variables;
 mod warp_wide;
 
 use std::ops::Range;
@@ -21,7 +23,7 @@ use self::allocate::Stack;
 pub use self::allocate::StackMark;
 pub use self::image::LaunchImage;
 pub(crate) use self::paged::Paged;
-pub use self::setup::Variable;
+pub use self::variables::Variable;
 use crate::race::Shadow;
 use crate::{Profile, Space};
 
@@ -143,6 +145,9 @@ pub(crate) struct Memory {
     /// The launch's buffers are the first so many global objects.
     buffers: usize,
     symbols: FxHashMap<Box<str>, (Space, u64)>,
+    /// Of the launch's buffers, and of its `[[global]]` tables in global memory.
+    buffer_addresses: FxHashMap<BufferKey, u64>,
+    /// How many store instructions have run.
     stores: u32,
     /// Grows when shared or global memory changes.
     pub(crate) version: u64,
@@ -162,6 +167,7 @@ impl Memory {
             global_end: profile.addressing.global_range().start,
             buffers: 0,
             symbols: FxHashMap::default(),
+            buffer_addresses: FxHashMap::default(),
             stores: 0,
             version: 0,
         }
@@ -177,6 +183,11 @@ impl Memory {
 
     pub(crate) fn refund(&mut self, bytes: u64) {
         self.used = self.used.saturating_sub(bytes);
+    }
+
+    #[inline(always)]
+    fn count_store(&mut self) {
+        self.stores = self.stores.saturating_add(1);
     }
 
     /// A new block's memory, unless that is beyond the limit.

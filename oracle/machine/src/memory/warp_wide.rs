@@ -68,7 +68,7 @@ impl Machine<'_> {
         addresses: &Lanes<u64>,
         values: &Lanes<T>,
     ) -> Result<(), Stop> {
-        self.memory.stores = self.memory.stores.saturating_add(1);
+        self.memory.count_store();
         if vectorised(
             self.simd(),
             #[inline(always)]
@@ -157,7 +157,7 @@ impl Machine<'_> {
         let address = first.wrapping_add_signed(access.offset);
         let (space, generic) = self.memory.resolve(access.space, address)?;
         let (object, offset, _) = self.memory.find(space, generic)?;
-        let is_aligned = address & (access.align.max(1) - 1) == 0;
+        let is_aligned = access.misalignment(address) == 0;
         (is_aligned && self.needs_no_record(access, space, object, stores)).then(|| Target {
             space,
             object,
@@ -173,8 +173,7 @@ impl Machine<'_> {
         let local = generic - self.addressing().window(Space::Local);
         let stack = self.memory.block.stacks.get_mut(self.first_thread as usize + lane)?;
         let (offset, room) = stack.find_alive(local)?;
-        let is_plain =
-            access.size.is_power_of_two() && self.touches.is_none() && address & (access.align.max(1) - 1) == 0;
+        let is_plain = access.size.is_power_of_two() && self.touches.is_none() && access.misalignment(address) == 0;
         (is_plain && room >= access.size as usize).then_some((&mut stack.cells, offset))
     }
 
@@ -215,7 +214,7 @@ fn offsets(addresses: &Lanes<u64>, access: &Access, target: &Target, size: usize
     let offset = |address: u64| address.wrapping_sub(target.start);
     // Out of bounds, an offset or its distance to the last one is negative.
     let strays = |address: u64| (offset(address) | last.wrapping_sub(offset(address))) & 1 << 63;
-    let misaligned = |address: u64| (address ^ addresses[0]) & (access.align.max(1) - 1);
+    let misaligned = |address: u64| access.misalignment(address ^ addresses[0]);
     let offsets = Lanes::from_fn(|lane| offset(addresses[lane]) as u32);
     // Seen through, the use of one lane at a time makes the compiler work all this out one lane at a time.
     (fold(addresses, |_, address| strays(address) | misaligned(address)) == 0).then(|| black_box(offsets))

@@ -3,7 +3,7 @@
 //!
 //! A race is no fault by itself. A racing load is reported to the executor, which decides whether the value is used.
 //! Racing stores of different values spoil the byte for later loads and for the outcome. A store that leaves a byte as
-//! it was races with no load. A load that races with a *later* store is known only in hindsight, so the run is repeated.
+//! it was races with no load. A load that races with a *later* store is known only in hindsight, so the run repeats.
 //!
 //! Each byte remembers one store and two loads, so a race can be missed, but none is made up.
 
@@ -27,6 +27,11 @@ use crate::{LANES, Machine, Ordering};
 const LOADS_OF_AN_INPUT: u32 = 1 << 16;
 const MAX_HINDSIGHT: usize = 1 << 18;
 
+/// The address of the 32-bit word that holds a byte.
+fn word_of(generic: u64) -> u64 {
+    generic & !3
+}
+
 /// One lane's access to an object.
 pub(crate) struct Visit {
     pub(crate) thread: u32,
@@ -37,6 +42,10 @@ pub(crate) struct Visit {
 }
 
 impl Visit {
+    fn object_address(&self) -> u64 {
+        self.generic - self.bytes.start as u64
+    }
+
     fn address_of(&self, offset: usize) -> u64 {
         self.generic + (offset - self.bytes.start) as u64
     }
@@ -177,7 +186,7 @@ impl Races {
         }
         shadow.loads = shadow.loads.saturating_add(1);
         if shadow.loads == LOADS_OF_AN_INPUT && !shadow.stored {
-            shadow.taken_for_input = !self.hindsight.stored_late.contains(&(visit.generic - visit.bytes.start as u64));
+            shadow.taken_for_input = !self.hindsight.stored_late.contains(&visit.object_address());
         }
         let (load, mut race) = (self.record(visit), None);
         shadow.histories.update(visit.bytes.clone(), |bytes, history| {
@@ -202,7 +211,7 @@ impl Races {
         }
         let earlier = (self.conflict(history.store, load) && !history.silent).then_some(history.store);
         let later =
-            || (self.known_overtaken > 0).then(|| self.hindsight.overtaken.get(&(load, generic & !3)).copied())?;
+            || (self.known_overtaken > 0).then(|| self.hindsight.overtaken.get(&(load, word_of(generic))).copied())?;
         earlier.or_else(later).map(|store| Race { first: load, second: store, both_store: false, generic })
     }
 
@@ -215,7 +224,7 @@ impl Races {
         read_modify_write: bool,
     ) -> bool {
         if shadow.taken_for_input {
-            self.hindsight.stored_late.insert(visit.generic - visit.bytes.start as u64);
+            self.hindsight.stored_late.insert(visit.object_address());
             return false;
         }
         shadow.stored = true;
@@ -249,7 +258,7 @@ impl Races {
     fn overtake_loads(&mut self, history: &History, store: Record, generic: u64) {
         for &load in &history.loads[..if history.clashed { 1 } else { 2 }] {
             if self.conflict(load, store) && self.hindsight.overtaken.len() < MAX_HINDSIGHT {
-                self.hindsight.overtaken.entry((load, generic & !3)).or_insert(store);
+                self.hindsight.overtaken.entry((load, word_of(generic))).or_insert(store);
             }
         }
     }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::bypass::Bypasses;
 use super::order::{Event, Party};
-use super::{Races, Record, Visit};
+use super::{Races, Record, Visit, word_of};
 use crate::{Machine, Mask, Ordering, Space};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -49,7 +49,7 @@ impl Races {
     fn published(&mut self, generic: u64) -> &mut Event {
         let words =
             if self.block.shared_window.contains(&generic) { &mut self.block.published } else { &mut self.published };
-        words.entry(generic & !3).or_default()
+        words.entry(word_of(generic)).or_default()
     }
 
     pub(super) fn acquire(&mut self, visit: &Visit) {

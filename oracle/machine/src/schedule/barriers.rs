@@ -6,10 +6,17 @@ use super::{Barrier, Tally, Warp};
 use crate::race::Event;
 use crate::{LANES, Machine, Mask, Stop};
 
+/// A barrier as some lanes gave it, and the first of those.
+#[derive(Clone, Copy)]
+struct Arrival {
+    barrier: Barrier,
+    place: Place,
+}
+
 /// A barrier at which some warps have arrived.
 struct Pending {
-    /// As the first warp gave it, and where.
-    first: (Barrier, Place),
+    first: Arrival,
+    /// In warps.
     arrived: u32,
     waiting: Vec<usize>,
     tally: Tally,
@@ -28,9 +35,10 @@ impl Barriers {
         let live = warps.iter().filter(|warp| !warp.live().is_empty()).count();
         let exited = (warps.len() - live) as u32;
         let is_complete = |pending: &mut Pending| {
-            let reached = |warps: u32| pending.first.0.threads.is_none_or(|threads| warps * LANES as u32 >= threads);
+            let reached =
+                |warps: u32| pending.first.barrier.threads.is_none_or(|threads| warps * LANES as u32 >= threads);
             let only_exited_missing = pending.waiting.len() == live && reached(pending.arrived + exited);
-            only_exited_missing || (pending.first.0.threads.is_some() && reached(pending.arrived))
+            only_exited_missing || (pending.first.barrier.threads.is_some() && reached(pending.arrived))
         };
         for pending in self.pending.extract_if(.., is_complete) {
             open(machine, warps, &pending, pending.waiting.len() == live);
@@ -39,12 +47,15 @@ impl Barriers {
     }
 
     fn arrive(&mut self, machine: &mut Machine<'_>, warp: &mut Warp, index: usize) -> Result<(), Stop> {
-        let place = |mask: Mask, barrier: &Barrier| machine.place(mask.first().unwrap_or(0), barrier.line);
+        let arrival = |mask: Mask, barrier: Barrier| Arrival {
+            barrier,
+            place: machine.place(mask.first().unwrap_or(0), barrier.line),
+        };
         let Some(&(group, barrier)) = warp.at_barrier.first() else { return Ok(()) };
-        let here = (barrier, place(group.mask, &barrier));
+        let here = arrival(group.mask, barrier);
         let (mut present, mut votes) = (Mask::NONE, Mask::NONE);
         for (group, other) in &warp.at_barrier {
-            same_instruction(machine, here, (*other, place(group.mask, other)))?;
+            same_instruction(machine, here, arrival(group.mask, *other))?;
             if other.id == barrier.id {
                 (present, votes) = (present | group.mask, votes | other.votes);
             }
@@ -52,7 +63,7 @@ impl Barriers {
         if present != warp.live() {
             return Ok(());
         }
-        let known = self.pending.iter().position(|pending| pending.first.0.id == barrier.id);
+        let known = self.pending.iter().position(|pending| pending.first.barrier.id == barrier.id);
         let pending = match known {
             Some(known) => &mut self.pending[known],
             None => self.pending.push_mut(Pending {
@@ -82,14 +93,12 @@ impl Barriers {
     }
 }
 
-fn same_instruction(
-    machine: &Machine<'_>,
-    (a, at): (Barrier, Place),
-    (b, other): (Barrier, Place),
-) -> Result<(), Stop> {
-    if machine.profile.strict && a.aligned && b.aligned && a.line != b.line {
+/// Refuses two arrivals that must be by one instruction and are not.
+fn same_instruction(machine: &Machine<'_>, one: Arrival, other: Arrival) -> Result<(), Stop> {
+    if machine.profile.strict && one.barrier.aligned && other.barrier.aligned && one.barrier.line != other.barrier.line
+    {
         let message = "threads that must reach one barrier together wait at two";
-        return Err(Fault::new(FaultKind::DivergentBarrier, at, message).with_other(other).into());
+        return Err(Fault::new(FaultKind::DivergentBarrier, one.place, message).with_other(other.place).into());
     }
     Ok(())
 }
@@ -101,7 +110,7 @@ fn open(machine: &mut Machine<'_>, warps: &mut [Warp], pending: &Pending, whole_
         for &index in &pending.waiting {
             races.pass(first_thread + (index * LANES) as u32, warps[index].live(), event);
         }
-        let (barrier, place) = pending.first;
+        let Arrival { barrier, place } = pending.first;
         if barrier.aligned && barrier.threads.is_none() && pending.tally.threads < machine.block_threads {
             races.block.bypasses.note_barrier(&warps.iter().map(Warp::live).collect::<Vec<_>>(), place);
         }

@@ -8,12 +8,13 @@ use std::thread;
 
 use warpsmith_launch::{BufferOutcome, End, Launch, LaunchError, Outcome, RunOptions, Written};
 
+use super::grid::IN_ORDER;
 use crate::printf::MAX_PRINTED;
 
 /// A run of fewer steps is over before threads would pay.
 const SHORT_RUN: u64 = 1 << 20;
 
-/// Gives what `run(options)` gives, using up to `cores` cores. `run` executes `launch` with the options that it is given.
+/// Gives what `run(options)` gives, using up to `cores` cores. `run` executes `launch` with the options that it gets.
 pub fn on_cores(
     cores: usize,
     launch: &Launch,
@@ -22,8 +23,7 @@ pub fn on_cores(
 ) -> Result<Outcome, LaunchError> {
     let bytes = launch.buffers().map(|(_, buffer)| buffer.size()).fold(1, u64::saturating_add);
     let parts = (cores as u64).min(launch.blocks()).min(options.limits.memory / bytes);
-    // Only seed 0 runs the blocks in order.
-    if parts < 2 || options.seed != 0 || options.trace.is_some() || !launch.globals.is_empty() {
+    if parts < 2 || options.seed != IN_ORDER || options.trace.is_some() || !launch.globals.is_empty() {
         return run(options);
     }
     let mut short = *options;

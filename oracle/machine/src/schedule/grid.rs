@@ -11,49 +11,18 @@ use rand::seq::SliceRandom;
 use warpsmith_launch::{End, Fault, FaultKind};
 
 use super::barriers::Barriers;
-use super::{Executor, Warp};
+use super::{Executor, Patience, Warp};
 use crate::memory::BlockMemory;
 use crate::race::BlockOrder;
 use crate::{LANES, Machine, Mask, Stop};
 
+/// The seeds whose schedules are not random.
+pub(super) const IN_ORDER: u64 = 0;
+const IN_REVERSE: u64 = 1;
 /// About as many threads as a large GPU holds at once.
 const MAX_RESIDENT_THREADS: usize = 1 << 18;
 /// While threads poll, another block starts after so many rounds even if memory keeps changing.
 const ROUNDS_BEFORE_COMPANY: u32 = 256;
-
-/// How much longer the running warp may poll memory before it must let others run.
-#[derive(Debug, Default)]
-pub(crate) struct Patience {
-    left: u32,
-    line: u32,
-    lanes: Mask,
-    version: u64,
-}
-
-impl Patience {
-    const TURN: u32 = 512;
-    /// The cost of going round a loop in which memory did not change.
-    const SPIN: u32 = 128;
-
-    #[inline(always)]
-    pub(crate) fn is_spent(&self) -> bool {
-        self.left == 0
-    }
-
-    /// Notes one lane's volatile or atomic load. The lanes of one instruction count once.
-    pub(crate) fn poll(&mut self, line: u32, lane: usize, version: u64) {
-        if line != self.line || self.lanes.has(lane) {
-            let spins = line <= self.line && version == self.version;
-            *self = Self {
-                left: self.left.saturating_sub(if spins { Self::SPIN } else { 1 }),
-                line,
-                lanes: Mask::NONE,
-                version,
-            };
-        }
-        self.lanes |= Mask::only(lane);
-    }
-}
 
 struct Block<R> {
     number: u32,
@@ -67,18 +36,14 @@ struct Block<R> {
 
 pub(super) fn run_grid<E: Executor>(executor: &mut E, machine: &mut Machine<'_>) -> Result<(), Stop> {
     let pattern = mem::take(&mut machine.memory.block);
-    let [lowest, end] = machine.options.blocks.map_or([0, u64::MAX], |range| range.map(u64::from));
-    let (blocks, seed) = (machine.launch.blocks().min(end).saturating_sub(lowest), machine.options.seed);
-    let first = if seed < 2 { 0 } else { machine.random.random_range(0..blocks.max(1)) };
-    let mut unstarted =
-        (0..blocks).map(|count| (if seed % 2 == 1 { blocks - 1 - count } else { count } + first) % blocks);
+    let mut unstarted = block_numbers(machine);
     let mut resident: Vec<Block<E::Registers>> = Vec::new();
     let (mut wants_company, mut rounds) = (false, 0);
     loop {
         let has_room = resident.len() * (machine.block_threads as usize) < MAX_RESIDENT_THREADS;
         if resident.is_empty() || (wants_company && has_room) {
             match unstarted.next() {
-                Some(number) => resident.push(Block::new(machine, &pattern, (lowest + number) as u32)?),
+                Some(number) => resident.push(Block::new(machine, &pattern, number)?),
                 None if resident.is_empty() => return Ok(()),
                 None => {}
             }
@@ -96,6 +61,21 @@ pub(super) fn run_grid<E: Executor>(executor: &mut E, machine: &mut Machine<'_>)
         rounds += u32::from(polled);
         wants_company = polled && (machine.memory.version == version || rounds >= ROUNDS_BEFORE_COMPANY);
     }
+}
+
+/// The blocks to run: backwards for an odd seed, and from a random one on where the seed shuffles.
+fn block_numbers(machine: &mut Machine<'_>) -> impl Iterator<Item = u32> + use<> {
+    let [lowest, end] = machine.options.blocks.map_or([0, u64::MAX], |range| range.map(u64::from));
+    let (blocks, seed) = (machine.launch.blocks().min(end).saturating_sub(lowest), machine.options.seed);
+    let first = if shuffles(seed) { machine.random.random_range(0..blocks.max(1)) } else { 0 };
+    (0..blocks).map(move |count| {
+        let steps = if seed % 2 == 1 { blocks - 1 - count } else { count };
+        (lowest + (first + steps) % blocks) as u32
+    })
+}
+
+fn shuffles(seed: u64) -> bool {
+    !matches!(seed, IN_ORDER | IN_REVERSE)
 }
 
 impl<R> Block<R> {
@@ -134,8 +114,8 @@ impl<R> Block<R> {
             (0..self.warps.len()).filter(|&index| self.can_run(index)).collect();
         match machine.options.seed {
             _ if order.is_empty() => return Err(self.deadlock(executor, machine)),
-            0 => {}
-            1 => order.reverse(),
+            IN_ORDER => {}
+            IN_REVERSE => order.reverse(),
             _ => order.shuffle(&mut machine.random),
         }
         let mut polled = false;
@@ -154,12 +134,12 @@ impl<R> Block<R> {
         machine: &mut Machine<'_>,
         index: usize,
     ) -> Result<(), Stop> {
-        let left = if machine.options.seed < 2 {
-            Patience::TURN
-        } else {
+        let left = if shuffles(machine.options.seed) {
             1 << machine.random.random_range(0..=Patience::TURN.ilog2())
+        } else {
+            Patience::TURN
         };
-        machine.patience = Patience { left, ..Patience::default() };
+        machine.patience = Patience::new(left);
         let warp = &mut self.warps[index];
         let registers = match &mut self.registers[index] {
             Some(registers) => registers,
@@ -180,7 +160,7 @@ impl<R> Block<R> {
             }
         }
         if machine.patience.is_spent() {
-            warp.defer_lanes(machine.patience.lanes);
+            warp.defer_lanes(machine.patience.pollers());
         }
         if let Some(registers) = self.registers[index].take_if(|_| warp.live().is_empty()) {
             executor.retire(machine, registers);

@@ -3,12 +3,13 @@
 mod barriers;
 mod cores;
 mod grid;
+mod patience;
 mod warp;
 
 use warpsmith_launch::{End, FaultKind, Launch, LaunchError, Leeway, Outcome, RunOptions};
 
 pub use self::cores::on_cores;
-pub(crate) use self::grid::Patience;
+pub(crate) use self::patience::Patience;
 pub use self::warp::{Barrier, Group, Position, Tally, Warp};
 use crate::race::Hindsight;
 use crate::stop::Reason;

@@ -143,8 +143,8 @@ impl Warp {
         None
     }
 
-    /// Each lane of `group`, which stands at a shuffle, vote or the like, waits until its `members` that have not exited
-    /// stand at one of the same `kind`, here or elsewhere.
+    /// Each lane of `group`, which stands at a shuffle, vote or the like, waits until its `members` that have not
+    /// exited stand at one of the same `kind`, here or elsewhere.
     ///
     /// Gives the lanes that have met, with what each of them brought now in `values`. On `None` the lanes are kept:
     /// return. They come back at the same position, perhaps in smaller groups, and then the same call succeeds.

@@ -2,7 +2,7 @@
 
 use warpsmith_ir::{BinaryOp, Flags};
 
-use super::{Emitter, Invocation, Lowered, Row, look_up, malformed, need, one};
+use super::{Emitter, Invocation, Lowered, Row, look_up, malformed, need, one, require};
 use crate::code::{Item, Items, Kind};
 use crate::scalar::float::{FloatFn, FloatOp, Math, NanRule, Overflow};
 use crate::scalar::format::{Format, Rounding};
@@ -83,7 +83,7 @@ const FLOAT: [(&str, FloatOp); 29] = [
 fn each_integer(emit: &mut Emitter<'_>, call: Invocation<'_>, op: IntOp, flags: Flags) -> Lowered<Items> {
     emit.elementwise(call.leaves, call.alike(op.arity())?, |emit, leaf, args| {
         let width = args[0].width;
-        need((op != IntOp::SwapBytes || width % 16 == 0).then_some(()))?;
+        require(op != IntOp::SwapBytes || width % 16 == 0)?;
         Ok(emit.int_function(IntFn { op, width, to: leaf.width, flags }, args))
     })
 }
@@ -98,7 +98,8 @@ fn integer(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
 fn arithmetic(call: Invocation<'_>) -> Lowered<(Arithmetic, bool)> {
     let table =
         [("add", Arithmetic::Add), ("sub", Arithmetic::Sub), ("mul", Arithmetic::Mul), ("shl", Arithmetic::Shl)];
-    Ok((look_up(&table, &call.name[6..9])?, call.name.starts_with("llvm.s")))
+    let (sign, operation) = need(call.name.split('.').nth(1).and_then(|word| word.split_at_checked(1)))?;
+    Ok((look_up(&table, operation)?, sign == "s"))
 }
 
 fn saturating(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {

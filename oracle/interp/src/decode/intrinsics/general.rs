@@ -75,7 +75,7 @@ fn stack(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
 fn variadic(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     let cursor = match call.word() {
         "va_start" => Item { reg: Reg::VARIADIC, width: emit.generic_width(), kind: Kind::Pointer(Space::Generic) },
-        _ => emit.list_cursor(call.pointer(1)?)?[0],
+        _ => emit.list_cursor(call.pointer(1)?)?,
     };
     emit.store_item(cursor, emit.plain_place(call.pointer(0)?, 1)?, 0);
     Ok(Items::new())

@@ -6,17 +6,20 @@
 
 use warpsmith_ir::{Flags, FloatKind};
 
-use super::{Emitter, Invocation, Lowered, Row, look_up, malformed, need};
+use super::{Emitter, Invocation, Lowered, NVVM, Row, look_up, malformed, need, require};
 use crate::code::{Exchange, Item, Items, Kind, Op, Special};
 use crate::scalar::float::{FloatFn, FloatOp, Flush};
 use crate::scalar::format::Format;
 use crate::scalar::int::IntOp;
 
 pub(super) const ROWS: &[Row] = &[
-    ("llvm.nvvm.", "ldmatrix.sync.aligned.m8n8 stmatrix.sync.aligned.m8n8", transfer),
+    (NVVM, "ldmatrix.sync.aligned.m8n8 stmatrix.sync.aligned.m8n8", transfer),
     ("llvm.nvvm.mma.", "m16n8k4.row.col m16n8k8.row.col m16n8k16.row.col m16n8k32.row.col m16n8k64.row.col", multiply),
     ("llvm.nvvm.mma.", "m8n8k4.row.col.f64 m8n8k16.row.col m8n8k32.row.col", multiply),
 ];
+
+/// The bits of a `float` that TensorFloat lacks.
+const TENSOR_FLOAT_IGNORES: u64 = 0x1fff;
 
 /// Waits for the whole warp, and gives each lane's quad and its number in it.
 fn converge(emit: &mut Emitter<'_>) -> (Item, Item) {
@@ -99,8 +102,7 @@ fn line(
     for (&register, lane) in registers.iter().flat_map(|register| (0..4).map(move |lane| (register, lane))) {
         let mut fetched = fetch(emit, register, number, factor, offset + lane);
         if element.kind == Kind::Float(FloatKind::Float) {
-            // TensorFloat ignores the low 13 bits.
-            fetched = emit.int_with(IntOp::And, fetched, !0x1fff);
+            fetched = emit.int_with(IntOp::And, fetched, !TENSOR_FLOAT_IGNORES);
         }
         let count = (register.width / element.width) as usize;
         items.extend(emit.repack(&[fetched], std::iter::repeat_n((element.kind, element.width), count)));
@@ -124,7 +126,7 @@ fn multiply(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     let factors: Vec<Item> = factors.iter().map(|arg| emit.pack(&arg.items)).collect();
     let sums: Vec<Item> = sums.iter().flat_map(|arg| arg.items.iter().copied()).collect();
     let well_formed = per_line > 0 && sums.len() == 2 * halves && a_type.width == b_type.width;
-    need((well_formed && factors.iter().all(|factor| factor.width == register_width)).then_some(()))?;
+    require(well_formed && factors.iter().all(|factor| factor.width == register_width))?;
     let ((a, b), (quad, number)) = (factors.split_at(halves * per_line), converge(emit));
     let columns = [0, 4].map(|offset| line(emit, b, b_type, (number, 8, offset)));
     let mut results = Items::new();

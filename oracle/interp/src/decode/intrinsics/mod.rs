@@ -41,6 +41,8 @@ type Handler = fn(&mut Emitter<'_>, Invocation<'_>) -> Lowered<Items>;
 /// A prefix, and the names under it, separated by spaces, that share a handler.
 type Row = (&'static str, &'static str, Handler);
 
+const NVVM: &str = "llvm.nvvm.";
+
 const TABLES: [&[Row]; 6] =
     [arithmetic::ROWS, general::ROWS, nvvm_arithmetic::ROWS, nvvm_memory::ROWS, warp::ROWS, matrix::ROWS];
 
@@ -94,6 +96,10 @@ fn malformed<T>() -> Lowered<T> {
 
 fn need<T>(found: Option<T>) -> Lowered<T> {
     found.map_or_else(malformed, Ok)
+}
+
+fn require(holds: bool) -> Lowered<()> {
+    if holds { Ok(()) } else { malformed() }
 }
 
 fn one(item: Item) -> Lowered<Items> {

@@ -4,14 +4,12 @@
 use warpsmith_ir::{Flags, FloatKind, IntPredicate};
 
 use super::arithmetic::{half_as_integer, rounding_named};
-use super::{Emitter, Invocation, Lowered, Row, first_argument, look_up, malformed, need, one};
+use super::{Emitter, Invocation, Lowered, NVVM, Row, first_argument, look_up, malformed, need, one, require};
 use crate::code::{Item, Items, Kind};
 use crate::scalar::float::{Clamp, FloatFn, FloatOp, Flush, Math, NanRule, Overflow};
 use crate::scalar::format::{Format, Rounding};
 use crate::scalar::int::{IntFn, IntOp};
 use crate::scalar::nvvm;
-
-const NVVM: &str = "llvm.nvvm.";
 
 pub(super) const ROWS: &[Row] = &[
     (NVVM, "add sub mul fma div rcp sqrt rsqrt ex2 lg2 sin cos tanh fabs neg saturate", float),
@@ -146,7 +144,7 @@ fn integer(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
         _ => IntOp::ReverseBits,
     };
     emit.elementwise(call.leaves, call.alike(op.arity())?, |emit, leaf, args| {
-        need(args.iter().all(|arg| arg.kind == Kind::Int).then_some(()))?;
+        require(args.iter().all(|arg| arg.kind == Kind::Int))?;
         Ok(emit.int_function(IntFn { to: leaf.width, ..IntFn::new(op, args[0].width) }, args))
     })
 }
@@ -167,7 +165,7 @@ fn word_function(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items>
         let shifted = emit.int_with(IntOp::LShr, b, 16);
         args = [a, emit.select(upper, shifted, b), sum][..].into();
     }
-    need((1..=3).contains(&args.len()).then_some(()))?;
+    require((1..=3).contains(&args.len()))?;
     let result = emit.opaque(function, 32, &args);
     if call.word() != "fns" {
         return one(result);

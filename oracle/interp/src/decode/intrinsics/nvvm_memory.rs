@@ -3,12 +3,10 @@
 use warpsmith_ir::{Flags, IntPredicate, RmwOp};
 use warpsmith_machine::{Ordering, Space};
 
-use super::{Emitter, Invocation, Lowered, Row, effect, look_up, malformed, need, nothing, one};
+use super::{Emitter, Invocation, Lowered, NVVM, Row, effect, look_up, malformed, need, nothing, one};
 use crate::code::{Items, Kind, Memory, Op};
 use crate::scalar::int::IntOp;
 use crate::snippet::Snippet;
-
-const NVVM: &str = "llvm.nvvm.";
 
 pub(super) const ROWS: &[Row] = &[
     (NVVM, "ldg.global ldu.global", load),

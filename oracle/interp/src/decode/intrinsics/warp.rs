@@ -4,13 +4,11 @@ use smallvec::smallvec;
 use warpsmith_ir::{Flags, IntPredicate};
 
 use super::general::unspecified;
-use super::{Emitter, Invocation, Lowered, Row, look_up, malformed, need, one};
+use super::{Emitter, Invocation, Lowered, NVVM, Row, look_up, malformed, need, one, require};
 use crate::code::{BlockBarrier, Collective, Exchange, Item, Items, Kind, Op, Reg, Special};
 use crate::scalar::float::{FloatFn, FloatOp, NanRule};
 use crate::scalar::format::Format;
 use crate::scalar::int::{IntFn, IntOp};
-
-const NVVM: &str = "llvm.nvvm.";
 
 pub(super) const ROWS: &[Row] = &[
     ("llvm.", "nvvm.read.ptx.sreg ptx.read", special_register),
@@ -80,7 +78,7 @@ fn lane_mask(emit: &mut Emitter<'_>, relation: &str) -> Lowered<Items> {
 }
 
 fn barrier(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
-    need((call.word() != "barrier" || call.suffix.is_empty()).then_some(()))?;
+    require(call.word() != "barrier" || call.suffix.is_empty())?;
     let mut args = call.scalars()?;
     let predicate = if call.leaves.is_empty() { None } else { Some(need(args.pop())?) };
     let voted = predicate.map(|predicate| emit.compare(IntPredicate::Ne, predicate, 0));

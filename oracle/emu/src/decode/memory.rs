@@ -1,6 +1,4 @@
-//! Decodes moves, and the instructions that touch memory.
-//!
-//! Packing, unpacking and access to a parameter that lives in rows all become arithmetic on those rows.
+//! Decodes the instructions that touch memory. An access to a parameter that lives in rows becomes arithmetic on those.
 
 use warpsmith_launch::FaultKind;
 use warpsmith_machine::Ordering;
@@ -8,10 +6,17 @@ use warpsmith_ptx::{Operand, Space};
 
 use super::declare::padded;
 use super::opcode::Inst;
-use super::operand::Regs;
 use super::{Decoded, Decoder, Refusal};
-use crate::alu::{Alu, BitOp, Clamp, Convert, Float, FloatOp, Format, Int, IntOp, Rounding, Ty};
+use crate::alu::{Alu, BitOp, Float, FloatOp, Format, Int, IntOp, Ty};
 use crate::code::{Access, Action, AsyncCopy, Atomic, Packet, Reg, Update};
+
+/// Of a load or a store.
+const WIDEST_BITS: u32 = 256;
+
+/// What `alloca` takes, in bytes.
+const DEFAULT_ALIGN: u32 = 8;
+
+const GREATEST_ALIGN: i64 = 1 << 23;
 
 /// Scopes and hints about caches, which mean nothing to one memory that is always coherent.
 fn is_hint(modifier: &str) -> bool {
@@ -40,77 +45,11 @@ fn ordering(inst: &mut Inst<'_>) -> Ordering {
 }
 
 impl Decoder<'_> {
-    pub(super) fn mov(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
-        let (lanes, ty) = (inst.lanes(), inst.data_ty()?);
-        let [to, from] = inst.exactly()?;
-        if lanes > 1 {
-            let sources = self.source_list(from, ty, lanes)?;
-            let copies: Regs = sources.into_iter().map(|source| self.copy_of(source)).collect();
-            let results = self.dest_list(to, ty, lanes)?;
-            results.into_iter().zip(copies).for_each(|(result, copy)| self.copy(result, copy, ty.bits()));
-            return Ok(());
-        }
-        let part = |count: usize| match ty.bits() / count.max(1) as u32 {
-            bits @ (8 | 16 | 32 | 64) if count.is_power_of_two() => Ok(Int::unsigned(bits as u8)),
-            _ => Err(Refusal::Form),
-        };
-        match (self.vector_length(to), self.vector_length(from)) {
-            (1, 1) => {
-                let source = self.source(from, ty)?;
-                let result = self.dest(to, ty)?;
-                self.copy(result, source, ty.bits());
-            }
-            (1, count) => {
-                let part = part(count)?;
-                let sources = self.source_list(from, Ty::Int(part), count)?;
-                let result = self.dest(to, ty)?;
-                self.insert(result, 0, part, &sources);
-            }
-            (count, _) => {
-                let (part, source) = (part(count)?, self.source(from, ty)?);
-                let results = self.dest_list(to, Ty::Int(part), count)?;
-                self.extract(&results, source, 0, part);
-            }
-        }
-        Ok(())
-    }
-
-    /// Reads consecutive elements from the rows that begin at `first`, `offset` bytes in.
-    fn extract(&mut self, results: &[Reg], first: Reg, offset: u32, element: Int) {
-        let extend = Convert::exact(Ty::Int(element), Ty::Int(element));
-        for (&result, bit) in results.iter().zip((8 * offset..).step_by(element.bits.into())) {
-            let mut source = first.word(bit / 32).with_bits(element.bits.max(32));
-            if element.bits >= 64 {
-                self.copy(result, source, element.bits.into());
-                continue;
-            }
-            if bit % 32 != 0 {
-                let (shifted, count) = (self.temporary(32), self.constant((bit % 32).into(), 32));
-                self.alu(Alu::Bits(BitOp::Shr, Int::U32), shifted, &[source, count]);
-                source = shifted;
-            }
-            self.alu(Alu::Convert(extend), result, &[source]);
-        }
-    }
-
-    /// The reverse of [`Self::extract`].
-    fn insert(&mut self, first: Reg, offset: u32, element: Int, sources: &[Reg]) {
-        for (&source, bit) in sources.iter().zip((8 * offset..).step_by(element.bits.into())) {
-            let result = first.word(bit / 32).with_bits(element.bits.max(32));
-            if element.bits >= 32 {
-                self.copy(result, source, element.bits.into());
-            } else {
-                let field = [bit % 32, element.bits.into()].map(|number| self.constant(number.into(), 32));
-                self.alu(Alu::Bits(BitOp::Insert, Int::U32), result, &[source, result, field[0], field[1]]);
-            }
-        }
-    }
-
     pub(super) fn load_or_store(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
         let (space, lanes, ty) = (inst.space(), inst.lanes(), inst.data_ty()?);
         let (ordering, is_store) = (ordering(inst), inst.name == "st");
         let (place, values) = match inst.exactly()? {
-            _ if ty == Ty::PRED || ty.bits() * lanes as u32 > 256 => return Err(Refusal::Form),
+            _ if ty == Ty::PRED || ty.bits() * lanes as u32 > WIDEST_BITS => return Err(Refusal::Form),
             [place, values] if is_store => (place, self.source_list(values, ty, lanes)?),
             [values, place] => (place, self.dest_list(values, ty, lanes)?),
         };
@@ -159,7 +98,7 @@ impl Decoder<'_> {
             _ => Update::Compute(atomic_operation(inst, ty)?),
         };
         let (results, place, value, replacement) = match (inst.name, inst.operands) {
-            _ if ty.bits() * lanes as u32 > 128 => return Err(Refusal::Form),
+            _ if ty.bits() * lanes as u32 > u128::BITS => return Err(Refusal::Form),
             ("red", &[place, value]) => (Operand::Sink, place, value, value),
             ("atom", &[results, place, value]) => (results, place, value, value),
             ("atom", &[results, place, value, replacement]) => (results, place, value, replacement),
@@ -252,8 +191,8 @@ impl Decoder<'_> {
             ("stackrestore", &[source]) => Action::RestoreStack(self.source(source, ty)?),
             ("alloca", &[result, size, ref align @ ..]) => {
                 let align = match *align {
-                    [] | [Operand::Int(0)] => 8,
-                    [Operand::Int(align @ 1..=0x80_0000)] if align.count_ones() == 1 => align as u32,
+                    [] | [Operand::Int(0)] => DEFAULT_ALIGN,
+                    [Operand::Int(align @ 1..=GREATEST_ALIGN)] if align.count_ones() == 1 => align as u32,
                     _ => return Err(Refusal::Form),
                 };
                 Action::Alloca { size: self.source(size, ty)?, result: self.dest(result, ty)?, align }
@@ -275,7 +214,7 @@ fn atomic_operation(inst: &mut Inst<'_>, ty: Ty) -> Decoded<Alu> {
         Ty::FloatPair(format) if format.bits() == 16 => (format, true),
         _ => return Err(Refusal::Form),
     };
-    let extreme = |max| FloatOp::Extreme { max, keep_nan: false, abs: false, xor_sign: false, three: false };
-    let op = inst.require(&[("add", FloatOp::Add), ("min", extreme(false)), ("max", extreme(true))])?;
-    Ok(Alu::Float(Float { op, format, pair, rounding: Rounding::Nearest, clamp: Clamp::default() }))
+    let op =
+        inst.require(&[("add", FloatOp::Add), ("min", FloatOp::extreme(false)), ("max", FloatOp::extreme(true))])?;
+    Ok(Alu::Float(Float { pair, ..Float::plain(op, format) }))
 }

@@ -1,10 +1,14 @@
 //! Reads a launch file. Every key is known and every number fits its type, or the error says where it is not so.
 
+mod value;
+
+use std::collections::HashSet;
 use std::ops::Range;
 
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use self::value::{array, count, dimensions, float, integer, number, string};
 use crate::{Arg, Buffer, Contents, Element, ElementType, Expect, Global, Launch, Memory, Value};
 
 /// The version of the format that this crate reads and writes.
@@ -13,6 +17,9 @@ pub const VERSION: u32 = 1;
 const TOP_KEYS: &[&str] = &["version", "kernel", "grid", "block", "shared_bytes", "flags", "arg", "memory", "global"];
 const ARG_KEYS: &[&str] = &["type", "value", "buffer", "zeros", "expect", "tolerance"];
 const NAMED_KEYS: &[&str] = &["name", "type", "buffer", "zeros", "expect", "tolerance"];
+
+/// A longer word is not measured against the known ones.
+const LONGEST_MISSPELLING: usize = 64;
 
 /// Shown as `line:column: message`.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -58,7 +65,8 @@ fn launch(document: &DeTable<'_>) -> Read<Launch> {
     let top = Table::new(document, 0..0, TOP_KEYS)?;
     let (memories, globals) = (top.tables("memory", NAMED_KEYS)?, top.tables("global", NAMED_KEYS)?);
     let names = distinct_names(memories.iter().chain(&globals))?;
-    let reader = Reader { memories: &names[..memories.len()] };
+    let memory_names = &names[..memories.len()];
+    let reader = Reader { memories: memory_names, known: memory_names.iter().copied().collect() };
     let flags = top.get("flags").map_or(Ok(&[][..]), array)?;
     Ok(Launch {
         kernel: top.get("kernel").map(string).transpose()?.map(str::to_owned),
@@ -73,7 +81,7 @@ fn launch(document: &DeTable<'_>) -> Read<Launch> {
 }
 
 fn distinct_names<'a>(tables: impl Iterator<Item = &'a Table<'a>>) -> Read<Vec<&'a str>> {
-    let (mut names, mut seen) = (Vec::new(), std::collections::HashSet::new());
+    let (mut names, mut seen) = (Vec::new(), HashSet::new());
     for table in tables {
         let item = table.require("name")?;
         let name = string(item)?;
@@ -125,18 +133,11 @@ impl<'a> Table<'a> {
     fn element_type(&self) -> Read<ElementType> {
         let item = self.require("type")?;
         let name = string(item)?;
-        ElementType::ALL.into_iter().find(|ty| ty.name() == name).map_or_else(
-            || {
-                refuse(
-                    item.span(),
-                    format!(
-                        "unknown type `{name}`; the types are {}",
-                        ElementType::ALL.map(ElementType::name).join(", ")
-                    ),
-                )
-            },
-            Ok,
-        )
+        if let Some(ty) = ElementType::ALL.into_iter().find(|ty| ty.name() == name) {
+            return Ok(ty);
+        }
+        let types = ElementType::ALL.map(ElementType::name).join(", ");
+        refuse(item.span(), format!("unknown type `{name}`; the types are {types}"))
     }
 
     /// The one key of `choices` that is present, if any is.
@@ -173,7 +174,7 @@ impl<'a> Table<'a> {
 
 fn suggestion(name: &str, known: &[&str]) -> String {
     let distance = |candidate: &str| strsim::damerau_levenshtein(&name.to_lowercase(), candidate);
-    let short = name.len() <= 64;
+    let short = name.len() <= LONGEST_MISSPELLING;
     let near = known
         .iter()
         .filter(|it| short && (distance(it) <= it.len() / 3 + 1 || name.starts_with(**it) || it.starts_with(name)));
@@ -187,6 +188,8 @@ fn suggestion(name: &str, known: &[&str]) -> String {
 /// Reads the tables that may hold the addresses of `memories`.
 struct Reader<'a> {
     memories: &'a [&'a str],
+    /// The same, to look a name up in.
+    known: HashSet<&'a str>,
 }
 
 impl Reader<'_> {
@@ -253,74 +256,9 @@ impl Reader<'_> {
         let Ok(offset) = offset.trim().parse() else {
             return refuse(span, "an address is \"&name\" or \"&name+BYTES\", with BYTES in decimal");
         };
-        match [name, name.trim()].into_iter().find(|name| self.memories.contains(name)) {
+        match [name, name.trim()].into_iter().find(|name| self.known.contains(name)) {
             Some(name) => Ok(Element::Address { memory: name.into(), offset }),
             None => refuse(span, format!("no `[[memory]]` is named `{name}`; {}", suggestion(name, self.memories))),
         }
     }
-}
-
-fn wrong_type<T>(item: &Item<'_>, wanted: &str) -> Read<T> {
-    refuse(item.span(), format!("expected {wanted}, found this {}", item.get_ref().type_str()))
-}
-
-fn string<'a>(item: &'a Item<'_>) -> Read<&'a str> {
-    item.get_ref().as_str().map_or_else(|| wrong_type(item, "a string"), Ok)
-}
-
-fn array<'a, 'text>(item: &'a Item<'text>) -> Read<&'a [Item<'text>]> {
-    item.get_ref().as_array().map_or_else(|| wrong_type(item, "a list"), |items| Ok(&items[..]))
-}
-
-fn integer(item: &Item<'_>) -> Read<i128> {
-    let Some(digits) = item.get_ref().as_integer() else { return wrong_type(item, "an integer") };
-    i128::from_str_radix(digits.as_str(), digits.radix()).or_else(|_| refuse(item.span(), "this number is too large"))
-}
-
-fn float(item: &Item<'_>) -> Read<f64> {
-    match item.get_ref() {
-        DeValue::Float(digits) => digits.as_str().parse().or_else(|_| wrong_type(item, "a number")),
-        DeValue::Integer(_) => Ok(integer(item)? as f64),
-        _ => wrong_type(item, "a number"),
-    }
-}
-
-fn count<T: TryFrom<i128>>(item: &Item<'_>) -> Read<T> {
-    match integer(item)? {
-        ..0 => refuse(item.span(), "this number must not be negative"),
-        count => T::try_from(count).or_else(|_| refuse(item.span(), "this number is too large")),
-    }
-}
-
-fn dimensions(item: &Item<'_>) -> Read<[u32; 3]> {
-    let items = array(item).unwrap_or(std::slice::from_ref(item));
-    if !(1..=3).contains(&items.len()) {
-        return refuse(item.span(), "expected one to three dimensions");
-    }
-    let mut sizes = [1; 3];
-    for (size, item) in sizes.iter_mut().zip(items) {
-        *size = count(item)?;
-        if *size == 0 {
-            return refuse(item.span(), "a dimension must be 1 or more");
-        }
-    }
-    Ok(sizes)
-}
-
-/// The bits of an element. An integer may be written signed or unsigned, whichever its type is.
-fn number(ty: ElementType, item: &Item<'_>) -> Read<u64> {
-    let too_wide = || refuse(item.span(), format!("this number does not fit in {ty}"));
-    if let Some(text) = item.get_ref().as_str() {
-        let digits = text.strip_prefix("0x").or(text.strip_prefix("0X"));
-        return match digits.and_then(|digits| u128::from_str_radix(digits, 16).ok()) {
-            Some(bits) if bits <= ty.mask().into() => Ok(bits as u64),
-            Some(_) => too_wide(),
-            None => refuse(item.span(), "expected a number, or its bits in a string such as \"0x7fc00000\""),
-        };
-    }
-    if ty.is_float() {
-        return ty.float_bits(float(item)?).map_or_else(too_wide, Ok);
-    }
-    let (value, highest) = (integer(item)?, i128::from(ty.mask()));
-    if (-highest / 2 - 1..=highest).contains(&value) { Ok(value as u64 & ty.mask()) } else { too_wide() }
 }
