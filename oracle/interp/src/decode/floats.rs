@@ -19,6 +19,9 @@ const FLAG_ATTRIBUTES: [(&str, Flags); 5] = [
     ("approx-func-fp-math", Flags::AFN),
 ];
 
+/// The flags that let a compiler merge an operation with its neighbours.
+const MERGING: Flags = Flags::CONTRACT.union(Flags::REASSOC).union(Flags::ARCP);
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Environment {
     flags: Flags,
@@ -70,17 +73,22 @@ impl Environment {
         }
         let divides = matches!(function.op, FloatOp::Div | FloatOp::Sqrt);
         flags.set(Flags::AFN, flags.contains(Flags::AFN) || self.approximate_division && single && divides);
-        let merges = matches!(
-            function.op,
-            FloatOp::Add | FloatOp::Sub | FloatOp::Mul | FloatOp::Div | FloatOp::Fma | FloatOp::MulAdd
-        );
-        if !merges {
-            flags -= Flags::CONTRACT | Flags::REASSOC | Flags::ARCP;
-        }
+        flags -= MERGING - merging_licences(function.op, flags);
         let flush = if single && self.single != Flush::Never { self.single } else { self.others };
         // A compiler that may approximate may also pick the form of an instruction that flushes.
         let approximates = flags.contains(Flags::AFN) && (divides || matches!(function.op, FloatOp::Math(_)));
         FloatFn { flags, flush: if flush == Flush::Never && approximates { Flush::Allowed } else { flush }, ..function }
+    }
+}
+
+/// Those of [`MERGING`] that compilers make use of on `op`, where it has `flags`.
+fn merging_licences(op: FloatOp, flags: Flags) -> Flags {
+    match op {
+        FloatOp::Add | FloatOp::Sub | FloatOp::Mul | FloatOp::Div | FloatOp::Fma | FloatOp::MulAdd => MERGING,
+        FloatOp::Convert(_) if flags.contains(Flags::NNAN | Flags::NINF) => Flags::CONTRACT,
+        // The error of an approximate root covers its rounding already.
+        FloatOp::Sqrt if !flags.contains(Flags::AFN) => Flags::REASSOC,
+        _ => Flags::empty(),
     }
 }
 

@@ -8,7 +8,7 @@ use super::float::{hull, open, unflushed};
 use super::regroup::Expression;
 use super::{Cause, Doubt, Part, Span, Unknown, Val, concatenate};
 use crate::scalar::float::{FloatFn, FloatOp};
-use crate::scalar::format::Format;
+use crate::scalar::format::{Format, Rounding};
 
 /// Below this, the rounding error of a product could underflow and pass for none.
 const LEAST_CHECKED_PRODUCT: f64 = 1e-250;
@@ -18,17 +18,23 @@ const LEAST_CHECKED_PRODUCT: f64 = 1e-250;
 pub(crate) struct Hints {
     /// The factors of a product that an addition may take unrounded.
     product: Option<[Span; 2]>,
+    /// What a narrowing or a sum had before it rounded, which a widening or a product may take instead.
+    unrounded: Option<Span>,
     expression: Option<Expression>,
 }
 
 impl Hints {
     pub(super) fn is_empty(&self) -> bool {
-        self.product.is_none() && self.expression.is_none()
+        self.product.is_none() && self.unrounded.is_none() && self.expression.is_none()
     }
 
     fn negated(self) -> Self {
         let product = self.product.map(|[a, b]| [a.negated(), b]);
-        Self { product, expression: self.expression.map(Expression::negated) }
+        Self {
+            product,
+            unrounded: self.unrounded.map(Span::negated),
+            expression: self.expression.map(Expression::negated),
+        }
     }
 }
 
@@ -39,7 +45,7 @@ impl Val {
             let val = self.slice(width, offset, format.width());
             let span = val.span(format).ok()?;
             let factors = [span.widened_by_ulps(1), Span::of(format, format.one())];
-            let doubt = Doubt::Float(span, Some(Rc::new(Hints { product: Some(factors), expression: None })));
+            let doubt = Doubt::Float(span, Some(Rc::new(Hints { product: Some(factors), ..Hints::default() })));
             Some(Part { offset, width: format.width(), val: Self { doubt, ..val } })
         };
         let fields: Option<Vec<Part>> = (0..width).step_by(format.width() as usize).map(field).collect();
@@ -66,12 +72,15 @@ fn hints_of(operand: &Val, format: Format) -> Hints {
     }
 }
 
+fn has_magnitude(operand: &Val, format: Format, magnitude: u64) -> bool {
+    operand.is_certain() && format.magnitude(operand.bits) == magnitude
+}
+
 /// The hints of an operand that the operation only copies or negates, which a compiler sees through.
 pub(super) fn passed_on(function: FloatFn, operands: &[Val; 3], spans: &[Span; 3]) -> Hints {
     let format = function.format;
     let [a, b] = [0, 1].map(|index| hints_of(&operands[index], format));
-    let is =
-        |index: usize, magnitude| operands[index].is_certain() && format.magnitude(operands[index].bits) == magnitude;
+    let is = |index: usize, magnitude| has_magnitude(&operands[index], format, magnitude);
     let signed_by = |hints: Hints, index: usize| if spans[index].low < 0 { hints.negated() } else { hints };
     match function.op {
         FloatOp::Identity => a,
@@ -83,7 +92,7 @@ pub(super) fn passed_on(function: FloatFn, operands: &[Val; 3], spans: &[Span; 3
         FloatOp::Sub if is(0, 0) => b.negated(),
         FloatOp::Convert(to) if to.width() > format.width() => {
             let extend = |span: Span| hull(FloatFn::new(FloatOp::Convert(to), format), &[span; 3]);
-            Hints { product: a.product.map(|factors| factors.map(extend)), expression: None }
+            Hints { product: a.product.map(|factors| factors.map(extend)), ..Hints::default() }
         }
         _ => Hints::default(),
     }
@@ -98,28 +107,20 @@ pub(super) fn merge_with_neighbours(
     mut hints: Hints,
 ) -> Result<(Span, Hints), Unknown> {
     let FloatFn { op, format, flags, .. } = function;
-    let ([a, b, c], made) = (*spans, operands.each_ref().map(|operand| hints_of(operand, format)));
-    let other = |op, spans: [Span; 3]| hull(FloatFn { op, ..unflushed(function) }, &spans);
-    let fused = |hints: Hints, addend| hints.product.map(|[x, y]| other(FloatOp::Fma, [x, y, addend]));
     if flags.contains(Flags::CONTRACT) {
-        let others = match op {
-            FloatOp::Add => [fused(made[0], b), fused(made[1], a)],
-            FloatOp::Sub => [fused(made[0], b.negated()), fused(made[1].negated(), a)],
-            FloatOp::MulAdd => [made[2].product.and_then(|_| fused(made[2], other(FloatOp::Mul, *spans))), None],
-            _ => [None; 2],
-        };
-        span = others.into_iter().flatten().fold(span, Span::union);
-        hints.product = hints.product.or_else(|| match op {
-            FloatOp::Mul if !is_exact_product(a, b, span) => Some([a, b]),
-            FloatOp::Div if flags.intersects(Flags::ARCP | Flags::AFN) => {
-                Some([a, other(FloatOp::Reciprocal, [b, b, c]).widened_by_ulps(3)])
-            }
-            _ => None,
-        });
+        span = contracted(function, operands, spans).into_iter().flatten().fold(span, Span::union);
+        hints.product = hints.product.or_else(|| factors(function, operands, spans, span));
+        hints.unrounded = hints.unrounded.or_else(|| unrounded(function, operands, spans));
     }
-    if flags.contains(Flags::REASSOC) || op == FloatOp::Div && flags.contains(Flags::ARCP) {
-        let terms = [0, 1, 2].map(|index| made[index].expression.unwrap_or_else(|| Expression::leaf(spans[index])));
-        let Some(expression) = Expression::of(function, terms, b) else { return Ok((span, hints)) };
+    if op == FloatOp::Sqrt && flags.contains(Flags::REASSOC) {
+        // The square of a root may become the number itself.
+        hints.expression = (!is_exact_product(span, span, spans[0])).then(|| Expression::rounded(span));
+    } else if flags.contains(Flags::REASSOC) || op == FloatOp::Div && flags.contains(Flags::ARCP) {
+        let term = |index: usize| {
+            hints_of(&operands[index], format).expression.unwrap_or_else(|| Expression::leaf(spans[index]))
+        };
+        let terms = [0, 1, 2].map(term);
+        let Some(expression) = Expression::of(function, terms, spans[1]) else { return Ok((span, hints)) };
         if op.arity() == 3 || !terms.iter().all(|term| term.is_leaf()) {
             // The operands' own slack is left out: it is counted again in the bound of the whole.
             let shown = Span::of(format, function.apply(operands.each_ref().map(|operand| operand.bits)));
@@ -128,6 +129,59 @@ pub(super) fn merge_with_neighbours(
         hints.expression = Some(expression);
     }
     Ok((span, hints))
+}
+
+/// The results where an operand is not rounded first.
+fn contracted(function: FloatFn, operands: &[Val; 3], spans: &[Span; 3]) -> [Option<Span>; 2] {
+    let (format, [a, b, c]) = (function.format, *spans);
+    let made = |index: usize| hints_of(&operands[index], format);
+    let other = |op, spans: [Span; 3]| hull(FloatFn { op, ..unflushed(function) }, &spans);
+    let fused = |hints: Hints, addend| hints.product.map(|[x, y]| other(FloatOp::Fma, [x, y, addend]));
+    let has_unit_factor = || operands[..2].iter().any(|factor| has_magnitude(factor, format, format.one()));
+    match function.op {
+        FloatOp::Add => [fused(made(0), b), fused(made(1), a)],
+        FloatOp::Sub => [fused(made(0), b.negated()), fused(made(1).negated(), a)],
+        FloatOp::Fma if !has_unit_factor() => [None; 2],
+        // With a factor of 1, either is a plain sum.
+        FloatOp::Fma | FloatOp::MulAdd => [
+            made(2).product.and_then(|_| fused(made(2), other(FloatOp::Mul, *spans))),
+            fused(passed_on(FloatFn { op: FloatOp::Mul, ..function }, operands, spans), c),
+        ],
+        FloatOp::Mul => [(made(0), b), (made(1), a)].map(|(hints, factor)| {
+            let sum = hints.unrounded.filter(|sum| sum.format == format)?;
+            Some(other(FloatOp::Mul, [sum, factor, c]))
+        }),
+        FloatOp::Convert(to) => [made(0).unrounded.filter(|wide| wide.format == to), None],
+        _ => [None; 2],
+    }
+}
+
+/// The factors of `result`, if it is a product that lost something in rounding.
+fn factors(function: FloatFn, operands: &[Val; 3], &[a, b, _]: &[Span; 3], result: Span) -> Option<[Span; 2]> {
+    match function.op {
+        FloatOp::Fma | FloatOp::MulAdd if !has_magnitude(&operands[2], function.format, 0) => None,
+        FloatOp::Mul | FloatOp::Fma | FloatOp::MulAdd if !is_exact_product(a, b, result) => Some([a, b]),
+        FloatOp::Div if function.flags.intersects(Flags::ARCP | Flags::AFN) => {
+            let reciprocal = hull(FloatFn { op: FloatOp::Reciprocal, ..unflushed(function) }, &[b; 3]);
+            Some([a, reciprocal.widened_by_ulps(3)])
+        }
+        _ => None,
+    }
+}
+
+/// LLVM drops a narrowing that is widened again, and where there are no infinities makes `(x + 1) × y` an `fma`.
+fn unrounded(function: FloatFn, operands: &[Val; 3], spans: &[Span; 3]) -> Option<Span> {
+    let FloatFn { op, format, flags, .. } = function;
+    let has_unit_term = || operands[..2].iter().any(|term| has_magnitude(term, format, format.one()));
+    match op {
+        FloatOp::Convert(to) if to.width() < format.width() => operands[0].clone().or_unrounded().span(format).ok(),
+        FloatOp::Add | FloatOp::Sub if flags.contains(Flags::NINF) && has_unit_term() => {
+            let [below, above] =
+                [Rounding::Down, Rounding::Up].map(|rounding| hull(FloatFn { rounding, ..function }, spans));
+            Some(below.union(above)).filter(|sum| !sum.is_single() && !sum.has_zero())
+        }
+        _ => None,
+    }
 }
 
 /// Whether nothing was lost in rounding `product`, so that fusing changes nothing.

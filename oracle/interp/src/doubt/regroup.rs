@@ -32,6 +32,11 @@ impl Expression {
         Self { written: span, magnitude: span.magnitude(), gain: span.magnitude().max(1.0), roundings: 0.0, grain }
     }
 
+    /// A term that has been rounded once.
+    pub(super) fn rounded(span: Span) -> Self {
+        Self { roundings: 1.0, grain: 0.0, ..Self::leaf(span) }
+    }
+
     pub(super) fn negated(self) -> Self {
         Self { written: self.written.negated(), ..self }
     }

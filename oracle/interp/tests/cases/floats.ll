@@ -129,3 +129,47 @@ define ptx_kernel void @a_negative_power_may_overflow_on_the_way(ptr %a, ptr %b)
   store float %quarter, ptr %b  ; allows 0x3e800000 forbids 0x0
   ret void
 }
+
+define ptx_kernel void @a_narrowing_that_is_widened_again_may_be_dropped(ptr %a, ptr %b, ptr %c) {
+  %narrow = fptrunc nnan ninf contract float 0x3FF19999A0000000 to half
+  store half %narrow, ptr %a  ; allows 0x3c66 forbids 0x3c67
+  %wide = fpext nnan ninf contract half %narrow to float
+  store float %wide, ptr %b  ; allows 0x3f8cc000 0x3f8ccccd forbids 0x3f8cccce
+  %strict = fpext contract half %narrow to float
+  store float %strict, ptr %c  ; allows 0x3f8cc000 forbids 0x3f8ccccd
+  ret void
+}
+
+define ptx_kernel void @a_sum_with_one_may_be_fused_into_a_product(ptr %a, ptr %b) {
+  %sum = fadd contract ninf float 0x3E70000000000000, 1.0
+  %fused = fmul contract float %sum, 0x3FFFD70A40000000
+  store float %fused, ptr %a  ; allows 0x3ffeb852 0x3ffeb853 forbids 0x3ffeb851 0x3ffeb855
+  %rounded = fadd contract float 0x3E70000000000000, 1.0
+  %apart = fmul contract float %rounded, 0x3FFFD70A40000000
+  store float %apart, ptr %b  ; allows 0x3ffeb852 forbids 0x3ffeb853
+  ret void
+}
+
+define ptx_kernel void @an_fma_may_be_a_plain_sum_or_product(ptr %a, ptr %b, ptr %c, ptr %d) {
+  %square = fmul contract float 4097.0, 4097.0
+  %addend = call contract float @llvm.fma.f32(float 1.0, float -16785408.0, float %square)
+  store float %addend, ptr %a  ; allows 0x0 0x3f800000 forbids 0x40000000
+  %factor = call contract float @llvm.fma.f32(float %square, float -1.0, float 16785408.0)
+  store float %factor, ptr %b  ; allows 0x0 0xbf800000 forbids 0x3f800000
+  %product = call contract float @llvm.fma.f32(float 4097.0, float 4097.0, float -0.0)
+  %rest = fsub contract float %product, 16785408.0
+  store float %rest, ptr %c  ; allows 0x0 0x3f800000 forbids 0x40000000
+  %whole = call contract float @llvm.fma.f32(float 2.0, float -8392704.0, float %square)
+  store float %whole, ptr %d  ; allows 0x0 forbids 0x3f800000
+  ret void
+}
+
+define ptx_kernel void @the_square_of_a_root_may_be_the_number(ptr %a, ptr %b) {
+  %root = call reassoc float @llvm.sqrt.f32(float 2.0)
+  store float %root, ptr %a  ; allows 0x3fb504f3 forbids 0x3fb504f4
+  %square = fmul reassoc nnan nsz float %root, %root
+  store float %square, ptr %b  ; allows 0x3fffffff 0x40000000 forbids 0x40000020
+  %two = call reassoc float @llvm.sqrt.f32(float 4.0)
+  %four = fmul reassoc float %two, %two  ; = 4.0
+  ret void
+}
