@@ -71,7 +71,10 @@ fn steer(config: &Config, bytes: Vec<u8>, name: String) -> Result<Case, Error> {
             recipe.salts.fill(0);
             (recipe.salts[0], tries) = (header, 0);
         } else {
-            steps.iter().for_each(|&step| recipe.salts[step as usize] = (recipe.salts[step as usize] + 1).min(SKIPPED));
+            for step in steps {
+                let salt = &mut recipe.salts[step as usize];
+                *salt = (*salt + 1).min(SKIPPED);
+            }
         }
     }
 }

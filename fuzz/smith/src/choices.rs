@@ -8,10 +8,16 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 const HEADER: usize = 96;
+/// The start of the header draws the target, and the rest all else.
+pub(crate) const TARGET_BYTES: usize = 8;
 const RECORD: usize = 16;
 const MOST_STEPS: usize = 64;
 /// How many steps a seed gives. Small cases run fast, and leave little for the reducer to do.
 const SEEDED_STEPS: std::ops::Range<usize> = 8..21;
+
+/// One byte chooses among so many options evenly enough.
+const OPTIONS_PER_BYTE: usize = 32;
+const FNV_PRIME: u64 = 0x100_0000_01b3;
 
 /// The bytes that a seed stands for, as [`from_bytes`](crate::from_bytes) takes them.
 pub fn bytes_of_seed(seed: u64) -> Vec<u8> {
@@ -37,7 +43,7 @@ pub(crate) struct Draw<'a> {
 impl<'a> Draw<'a> {
     /// Each `salt` above 0 gives other choices for the same record.
     pub(crate) fn new(record: &'a [u8], salt: u8) -> Self {
-        let mix = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        let mix = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(FNV_PRIME);
         let stream = Pcg64Mcg::seed_from_u64(record.iter().fold(u64::from(salt) << 32 | 1, mix));
         Draw { bytes: Unstructured::new(if salt == 0 { record } else { &[] }), stream }
     }
@@ -49,9 +55,14 @@ impl<'a> Draw<'a> {
 
     /// A number from 0 up to but not including `limit`; 0 if there is none.
     pub(crate) fn below(&mut self, limit: usize) -> usize {
+        self.scaled(limit, limit <= OPTIONS_PER_BYTE)
+    }
+
+    /// `limit` times a fraction, which is read from one byte or two while the record lasts.
+    fn scaled(&mut self, limit: usize, from_one_byte: bool) -> usize {
         let fraction = match self.bytes.len() {
             0 => self.stream.next_u32(),
-            _ if limit <= 32 => u32::from(self.bytes.arbitrary::<u8>().unwrap_or(0)) << 24,
+            _ if from_one_byte => u32::from(self.bytes.arbitrary::<u8>().unwrap_or(0)) << 24,
             _ => u32::from(self.bytes.arbitrary::<u16>().unwrap_or(0)) << 16,
         };
         ((u64::from(fraction) * limit as u64) >> 32) as usize
@@ -63,7 +74,7 @@ impl<'a> Draw<'a> {
     }
 
     pub(crate) fn percent(&mut self, chance: usize) -> bool {
-        self.below(32) * 100 >= (100 - chance) * 32
+        self.scaled(100, true) >= 100 - chance
     }
 
     pub(crate) fn coin(&mut self) -> bool {
@@ -83,11 +94,31 @@ impl<'a> Draw<'a> {
     /// An option, by the weight before it. The first stands in if all weights are 0.
     pub(crate) fn weighted<T: Copy>(&mut self, options: &[(usize, T)]) -> T {
         let mut left = self.below(options.iter().map(|option| option.0).sum());
-        let found = options.iter().find(|option| left.checked_sub(option.0).map(|rest| left = rest).is_none());
-        found.unwrap_or(&options[0]).1
+        for &(weight, option) in options {
+            if left < weight {
+                return option;
+            }
+            left -= weight;
+        }
+        options[0].1
     }
 
     pub(crate) fn bits(&mut self) -> u128 {
         u128::from(self.stream.next_u64()) << 64 | u128::from(self.stream.next_u64())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_small_chance_is_as_large_as_it_says() {
+        let bytes: Vec<u8> = (0..=u8::MAX).collect();
+        for chance in [1, 3, 5, 8, 50] {
+            let mut draw = Draw::new(&bytes, 0);
+            let hits = bytes.iter().filter(|_| draw.percent(chance)).count();
+            assert_eq!(hits, chance * bytes.len() / 100);
+        }
     }
 }

@@ -67,7 +67,7 @@ macro_rules! features {
 features! {
     Booleans "i1" 25 "`i1` as a number";
     OddIntegers "odd-integers" 20 "integers of any width up to 64 bits";
-    WideIntegers "wide-integers" 18 "integers of 65 to 256 bits";
+    WideIntegers "wide-integers" 16 "integers of 65 to 256 bits";
     Half "half" 30 "the `half` type";
     BFloat "bfloat" 20 "the `bfloat` type";
     Vectors "vectors" 35 "vectors of 1 to 16 elements, shuffles and reductions";
@@ -85,15 +85,17 @@ features! {
     Initialisers "initialisers" 18 "global variables of every shape, with addresses";
     Parameters "parameters" 22 "kernel parameters of every type, and `byval`";
     Calls "calls" 22 "direct, indirect and recursive calls";
-    Variadics "variadics" 5 "variadic calls";
+    Variadics "variadics" 8 "variadic calls";
     Branches "branches" 28 "branches, switches and early returns";
     Loops "loops" 16 "loops, also irreducible ones";
     Atomics "atomics" 19 "atomic operations and fences";
     Barriers "barriers" 10 "barriers, and exchange through shared memory";
     Warps "warps" 12 "shuffles, votes and matches, also under divergence";
-    Nvvm "nvvm" 12 "NVVM's arithmetic intrinsics and inline PTX";
+    Nvvm "nvvm" 12 "NVVM's arithmetic intrinsics, also the approximate ones, and inline PTX";
     Grids "grids" 20 "launches of three dimensions";
     Attributes "attributes" 20 "flush to zero, launch bounds and other attributes";
+    Fp128 "fp128" 3 "arithmetic on `fp128`";
+    DebugInfo "debug-info" 3 "source locations and debug records";
 }
 
 /// A set of features. It reads and prints as names with commas between them.

@@ -8,25 +8,70 @@ use crate::choices::Draw;
 /// The newest release of LLVM whose constructs the generator knows.
 const NEWEST_LLVM: u32 = 22;
 
-/// Each processor that is drawn, the least PTX version to go with it, and the first LLVM that knows it.
-const PROCESSORS: &[(u32, u32, u32)] = &[
-    (80, 70, 11),
-    (35, 42, 7),
-    (50, 50, 7),
-    (53, 60, 7),
-    (60, 50, 7),
-    (61, 60, 7),
-    (70, 60, 7),
-    (75, 63, 7),
-    (86, 71, 13),
-    (89, 78, 16),
-    (90, 78, 16),
-    (100, 86, 20),
-    (120, 87, 20),
+struct Processor {
+    sm: u32,
+    /// The oldest version of PTX that is drawn for it.
+    least_ptx: u32,
+    /// The first release of LLVM that knows it.
+    since: u32,
+}
+
+const fn processor(sm: u32, least_ptx: u32, since: u32) -> Processor {
+    Processor { sm, least_ptx, since }
+}
+
+const PROCESSORS: &[Processor] = &[
+    processor(80, 70, 11),
+    processor(35, 42, 7),
+    processor(50, 50, 7),
+    processor(53, 60, 7),
+    processor(60, 50, 7),
+    processor(61, 60, 7),
+    processor(70, 60, 7),
+    processor(75, 63, 7),
+    processor(86, 71, 13),
+    processor(89, 78, 16),
+    processor(90, 78, 16),
+    processor(100, 86, 20),
+    processor(120, 87, 20),
 ];
 
+/// For a release or a version of PTX that is too old for all of those.
+const FALLBACK_SM: u32 = 20;
+
 /// The last assembler with 32-bit addresses stops at these.
-const LAST_32_BIT: (u32, u32) = (86, 78);
+const LAST_32_BIT_SM: u32 = 86;
+const LAST_32_BIT_PTX: u32 = 78;
+
+/// The levels of optimisation, each as often as it is to be drawn.
+const LEVELS: [u32; 8] = [2, 2, 2, 2, 2, 3, 0, 0];
+
+/// What the fixed flags of a config settle.
+struct Given<'a> {
+    cpu: Option<&'a str>,
+    ptx: Option<u32>,
+    is_64_bit: Option<bool>,
+    short_pointers: Option<bool>,
+    has_level: bool,
+}
+
+impl<'a> Given<'a> {
+    fn new(flags: &'a [String]) -> Self {
+        let value = |key: &str| flags.iter().rev().find_map(|flag| flag.trim_start_matches('-').strip_prefix(key));
+        Given {
+            cpu: value("mcpu="),
+            ptx: value("mattr=").and_then(|list| number_after(list, "+ptx")),
+            is_64_bit: value("march=").or(value("mtriple=")).map(|name| name.starts_with("nvptx64")),
+            short_pointers: value("nvptx-short-ptr").map(|value| !matches!(value, "=0" | "=false")),
+            has_level: value("O").is_some(),
+        }
+    }
+
+    fn allows(&self, processor: &Processor) -> bool {
+        self.ptx.is_none_or(|ptx| processor.least_ptx <= ptx)
+            && (self.is_64_bit != Some(false) || processor.sm <= LAST_32_BIT_SM)
+    }
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Target {
@@ -34,6 +79,8 @@ pub(crate) struct Target {
     /// Ten times the version.
     pub(crate) ptx: u32,
     pub(crate) llvm: u32,
+    /// Whether that release was asked for, as it is for an llc.
+    pub(crate) is_for_llc: bool,
     pub(crate) is_64_bit: bool,
     pub(crate) short_pointers: bool,
     /// All of the above, and the level of optimisation, as llc's flags.
@@ -42,37 +89,29 @@ pub(crate) struct Target {
 
 impl Target {
     pub(crate) fn draw(config: &Config, draw: &mut Draw) -> Self {
-        let llvm = config.llvm.unwrap_or(NEWEST_LLVM);
-        let given =
-            |key: &str| config.flags.iter().rev().find_map(|flag| flag.trim_start_matches('-').strip_prefix(key));
-        let (cpu, architecture) = (given("mcpu="), given("march=").or(given("mtriple=")));
-        let version = given("mattr=").and_then(|list| number_after(list, "+ptx"));
-        let fits = |&&(sm, least, since): &&(u32, u32, u32)| {
-            let narrow = architecture.is_some_and(|name| !name.starts_with("nvptx64"));
-            since <= llvm && least <= version.unwrap_or(least) && (!narrow || sm <= LAST_32_BIT.0)
-        };
-        let processors: Vec<u32> = PROCESSORS.iter().filter(fits).map(|entry| entry.0).collect();
-        let drawn_sm = processors.get(draw.below(processors.len())).copied().unwrap_or(20);
-        let (narrow, short, old, level) = (draw.percent(15), draw.percent(12), draw.percent(25), draw.below(8));
+        let (llvm, given) = (config.llvm.unwrap_or(NEWEST_LLVM), Given::new(&config.flags));
+        let possible: Vec<&Processor> = PROCESSORS.iter().filter(|it| it.since <= llvm && given.allows(it)).collect();
+        let drawn = possible.get(draw.below(possible.len()));
+        let (narrow, short, old, level) = (draw.percent(15), draw.percent(12), draw.percent(25), draw.pick(&LEVELS));
 
-        let sm = cpu.and_then(|name| number_after(name, "sm_")).unwrap_or(drawn_sm);
+        let named = given.cpu.and_then(|name| number_after(name, "sm_"));
+        let sm = named.or(drawn.map(|it| it.sm)).unwrap_or(FALLBACK_SM);
         // Whoever names a processor expects the usual pointers on it.
-        let open = cpu.is_none() && architecture.is_none();
-        let narrow = open && narrow && sm <= LAST_32_BIT.0 && version.is_none_or(|ptx| ptx <= LAST_32_BIT.1);
-        let is_64_bit = architecture.map_or(!narrow, |name| name.starts_with("nvptx64"));
-        let newest = newest_ptx(llvm).min(if is_64_bit { u32::MAX } else { LAST_32_BIT.1 });
-        let least = PROCESSORS.iter().find(|entry| entry.0 == sm && cpu.is_none()).map(|entry| entry.1);
-        let ptx = version.or(least.filter(|_| old)).unwrap_or(newest);
-        let short_given = given("nvptx-short-ptr").map(|value| !matches!(value, "=0" | "=false"));
-        let short_pointers = short_given.unwrap_or(open && short && is_64_bit);
+        let draws_pointers = given.cpu.is_none() && given.is_64_bit.is_none();
+        let may_be_narrow = sm <= LAST_32_BIT_SM && given.ptx.is_none_or(|ptx| ptx <= LAST_32_BIT_PTX);
+        let is_64_bit = given.is_64_bit.unwrap_or(!(draws_pointers && narrow && may_be_narrow));
+        let short_pointers = given.short_pointers.unwrap_or(draws_pointers && short && is_64_bit);
+        let newest = if is_64_bit { newest_ptx(llvm) } else { newest_ptx(llvm).min(LAST_32_BIT_PTX) };
+        let least = drawn.filter(|_| old && given.cpu.is_none()).map(|it| it.least_ptx);
+        let ptx = given.ptx.or(least).unwrap_or(newest);
 
         let mut flags = config.flags.clone();
-        flags.extend(architecture.is_none().then(|| format!("-mtriple={}", triple(is_64_bit))));
-        flags.extend(cpu.is_none().then(|| format!("-mcpu=sm_{sm}")));
-        flags.extend(version.is_none().then(|| format!("-mattr=+ptx{ptx}")));
-        flags.extend((short_pointers && short_given.is_none()).then(|| "-nvptx-short-ptr".to_owned()));
-        flags.extend(given("O").is_none().then(|| format!("-O{}", [2, 2, 2, 2, 2, 3, 0, 0][level])));
-        Target { sm, ptx, llvm, is_64_bit, short_pointers, flags }
+        flags.extend(given.is_64_bit.is_none().then(|| format!("-mtriple={}", triple(is_64_bit))));
+        flags.extend(given.cpu.is_none().then(|| format!("-mcpu=sm_{sm}")));
+        flags.extend(given.ptx.is_none().then(|| format!("-mattr=+ptx{ptx}")));
+        flags.extend((short_pointers && given.short_pointers.is_none()).then(|| "-nvptx-short-ptr".to_owned()));
+        flags.extend((!given.has_level).then(|| format!("-O{level}")));
+        Target { sm, ptx, llvm, is_for_llc: config.llvm.is_some(), is_64_bit, short_pointers, flags }
     }
 
     /// Whether the target is at least this processor with at least this version of PTX.

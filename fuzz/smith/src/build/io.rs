@@ -8,14 +8,52 @@ use warpsmith_launch::{Arg, Buffer, ElementType, Expect};
 
 use super::{Certainty, Lanes, Reach, Smith, Val};
 use crate::Feature;
+use crate::choices::Draw;
 use crate::number::{Ty, int, to_bytes};
 
 /// No access claims more alignment than this.
 const MOST_ALIGN: usize = 32;
+/// What the driver promises of each buffer.
+const BUFFER_ALIGN: u64 = 256;
+/// How many columns in a hundred are aligned only as their table's elements are.
+const UNDER_ALIGNED_PERCENT: usize = 9;
+
+/// How a value is written out. It is drawn with the value, so that no later step changes it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Style {
+    /// Most used values stay unwritten, as a second use stops a compiler from matching a pattern.
+    pub(super) even_if_used: bool,
+    /// Whether a width such as 24 is stored as it is.
+    keeps_width: bool,
+    /// How any other odd width is widened.
+    is_signed: bool,
+    widens_to_word: bool,
+    is_under_aligned: bool,
+}
+
+impl Style {
+    pub(super) fn draw(draw: &mut Draw) -> Self {
+        Style {
+            even_if_used: draw.percent(19),
+            keeps_width: draw.percent(25),
+            is_signed: draw.coin(),
+            widens_to_word: draw.coin(),
+            is_under_aligned: draw.percent(UNDER_ALIGNED_PERCENT),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Input,
+    /// An input whose parameter always says that nothing writes to it.
+    ReadOnly,
+    Output,
+}
 
 pub(super) struct Table {
     element: ElementType,
-    is_output: bool,
+    role: Role,
     param: usize,
     /// The address of the thread's row. Its stride is filled in at the end.
     row: Inst,
@@ -24,6 +62,7 @@ pub(super) struct Table {
     columns: Vec<Column>,
 }
 
+#[derive(Clone)]
 struct Column {
     offset: usize,
     ty: Ty,
@@ -51,11 +90,12 @@ impl Smith<'_> {
             return self.pass(&argument);
         }
         if ty.is_whole_bytes() || (ty == Ty::I1 && self.draw.percent(25)) {
-            let style = self.draw.fork().below(256) as u8;
-            let (pointer, align) = self.column(ty, element_type(ty), false, Some(lanes.clone()), style);
+            let mut draw = self.draw.fork();
+            let column = self.new_column(ty, Some(lanes.clone()));
+            let (pointer, align) = self.place_column(column, Role::Input, ty, draw.percent(UNDER_ALIGNED_PERCENT));
             let loaded = self.ty(ty);
             let value = self.load(loaded, pointer, align);
-            if self.has(Feature::Attributes) && style.is_multiple_of(7) {
+            if self.has(Feature::Attributes) && draw.percent(14) {
                 self.promise(value, ty, &lanes);
             }
             return Val::exact(value, ty, Some(lanes));
@@ -71,14 +111,19 @@ impl Smith<'_> {
         self.cast(CastOp::Trunc, &wide, ty)
     }
 
+    /// The address and alignment of these bits, in a buffer that a compiler can tell is never written.
+    pub(crate) fn read_only_input(&mut self, ty: Ty, lanes: Lanes) -> (Value, u64) {
+        let column = self.new_column(ty, Some(lanes));
+        self.place_column(column, Role::ReadOnly, ty, false)
+    }
+
     /// Tells the compiler something true of a load: the range of its values, or that its memory never changes.
     fn promise(&mut self, load: Value, ty: Ty, lanes: &[u128]) {
         let (least, most) = (lanes.iter().min().copied().unwrap_or(0), lanes.iter().max().copied().unwrap_or(0));
         let ends = [least, most.wrapping_add(1) & int::mask(ty.bits())];
         let has_range = !ty.is_float() && ty.len.is_none() && ends[0] != ends[1];
         let ends = ends.map(|end| MetaData::Const(self.constant_of(ty.element(), &[end])));
-        let items = ends.into_iter().filter(|_| has_range).map(|end| Some(self.module.metadata.push(end))).collect();
-        let node = self.module.metadata.push(MetaData::Tuple { distinct: false, items });
+        let node = super::tuple(self.module, ends.into_iter().filter(|_| has_range));
         let kind = self.module.cx.symbol(if has_range { "range" } else { "invariant.load" });
         if let Value::Inst(load) = load {
             self.frame.body[load].attachments = self.module.cx.intern_attachments(&[(kind, node)]);
@@ -99,67 +144,65 @@ impl Smith<'_> {
         self.attribute(Attributes::EMPTY, key)
     }
 
-    /// Stores `val` in a slot of its own. `style` picks the way.
-    pub(crate) fn output(&mut self, val: &Val, style: u8) {
+    /// Stores `val` in a slot of its own.
+    pub(crate) fn output(&mut self, val: &Val, style: Style) {
         let ty = val.ty;
-        if !ty.is_whole_bytes() || (!ty.bits().is_power_of_two() && style & 6 != 0) {
-            let least = if ty.len.is_none() && style & 8 == 0 { 32 } else { 8 };
-            let op = if style & 1 == 0 { CastOp::ZExt } else { CastOp::SExt };
+        if !ty.is_whole_bytes() || (!ty.bits().is_power_of_two() && !style.keeps_width) {
+            let least = if ty.len.is_none() && style.widens_to_word { 32 } else { 8 };
+            let op = if style.is_signed { CastOp::SExt } else { CastOp::ZExt };
             let wide = self.cast(op, val, ty.with_bits(ty.bits().next_power_of_two().max(least)));
             return self.output(&wide, style);
         }
         // A launch file takes all NaNs of a float buffer to be alike, which is right only where they may vary.
         let shown = if val.certainty == Certainty::Exact { ty.with_bits(ty.bits()) } else { ty };
-        let (pointer, align) = self.column(ty, element_type(shown), true, val.known.clone(), style);
+        let column = self.new_column(ty, val.known.clone());
+        let (pointer, align) = self.place_column(column, Role::Output, shown, style.is_under_aligned);
         self.store(val.value, pointer, align);
     }
 
-    /// The address and alignment of a new column.
-    fn column(
-        &mut self,
-        ty: Ty,
-        element: ElementType,
-        is_output: bool,
-        lanes: Option<Lanes>,
-        style: u8,
-    ) -> (Value, u64) {
-        let natural = ty.bytes().next_power_of_two().min(MOST_ALIGN);
-        let align = if style.is_multiple_of(11) { element.size() } else { natural };
-        let (reach, mut offset) = (self.reach, 0);
+    fn new_column(&self, ty: Ty, lanes: Option<Lanes>) -> Column {
+        Column { offset: 0, ty, lanes, reach: self.reach }
+    }
+
+    /// Adds `column` to the table whose elements suit `shown`, and gives its address and alignment.
+    fn place_column(&mut self, column: Column, role: Role, shown: Ty, is_under_aligned: bool) -> (Value, u64) {
+        let (element, bytes) = (element_type(shown), column.ty.bytes());
+        let align = if is_under_aligned { element.size() } else { bytes.next_power_of_two().min(MOST_ALIGN) };
+        let mut offset = 0;
         let row = self.hand_down(&mut |kernel| {
-            let table = kernel.table(element, is_output);
+            let table = kernel.table(element, role);
             offset = table.width.next_multiple_of(align);
-            (table.width, table.align) = (offset + ty.bytes(), table.align.max(align));
-            table.columns.push(Column { offset, ty, lanes: lanes.clone(), reach });
+            (table.width, table.align) = (offset + bytes, table.align.max(align));
+            table.columns.push(Column { offset, ..column.clone() });
             table.row.into()
         });
         (self.offset(row, offset), align as u64)
     }
 
-    fn table(&mut self, element: ElementType, is_output: bool) -> &mut Table {
-        let found = self.tables.iter().position(|table| (table.element, table.is_output) == (element, is_output));
+    fn table(&mut self, element: ElementType, role: Role) -> &mut Table {
+        let found = self.tables.iter().position(|table| (table.element, table.role) == (element, role));
         let index = found.unwrap_or_else(|| {
             let param = self.launch.args.len();
-            let row = self.buffer_rows(Buffer::zeros(element, 0), 0, !is_output);
-            self.tables.push(Table { element, is_output, param, row, width: 0, align: 1, columns: Vec::new() });
+            let row = self.buffer_rows(Buffer::zeros(element, 0), 0, role);
+            self.tables.push(Table { element, role, param, row, width: 0, align: 1, columns: Vec::new() });
             self.tables.len() - 1
         });
         &mut self.tables[index]
     }
 
     /// Adds a kernel parameter for `buffer`, and gives the address of the thread's row of `stride` bytes in it.
-    pub(crate) fn buffer_rows(&mut self, buffer: Buffer, stride: usize, is_read_only: bool) -> Inst {
+    pub(super) fn buffer_rows(&mut self, buffer: Buffer, stride: usize, role: Role) -> Inst {
         let mut draw = self.draw.fork();
         let space = if draw.percent(35) { address_space::GLOBAL } else { address_space::GENERIC };
         let mut attributes = Attributes::EMPTY;
-        if draw.percent(35) {
+        if role == Role::ReadOnly || draw.percent(35) {
             attributes = self.attribute(attributes, "noalias");
-            if is_read_only {
+            if role != Role::Output {
                 attributes = self.attribute(attributes, "readonly");
             }
         }
         if self.has(Feature::Attributes) && draw.coin() {
-            attributes = self.module.cx.with_attribute(attributes, "align", AttributeValue::Int(256));
+            attributes = self.module.cx.with_attribute(attributes, "align", AttributeValue::Int(BUFFER_ALIGN));
         }
         let ty = self.module.cx.pointer_type(space);
         let base = self.add_param(ty, attributes);
@@ -184,12 +227,12 @@ impl Smith<'_> {
 
 impl Table {
     fn buffer(&self, stride: usize, threads: usize) -> Buffer {
-        let size = self.element.size();
+        let (size, is_output) = (self.element.size(), self.role == Role::Output);
         let (mut bytes, mut unknown) = (vec![0; stride * threads], vec![false; stride * threads / size]);
         for Column { offset, ty, lanes, reach } in &self.columns {
-            for thread in (0..threads).filter(|&thread| !self.is_output || reach.has(thread)) {
+            for thread in (0..threads).filter(|&thread| !is_output || reach.has(thread)) {
                 let start = thread * stride + offset;
-                match lanes.as_ref().filter(|_| !self.is_output || reach.certain) {
+                match lanes.as_ref().filter(|_| !is_output || reach.certain) {
                     Some(lanes) => {
                         let row = to_bytes(*ty, &lanes[thread * ty.lanes()..][..ty.lanes()]);
                         bytes[start..].iter_mut().zip(row).for_each(|(byte, value)| *byte = value);
@@ -198,7 +241,7 @@ impl Table {
                 }
             }
         }
-        if !self.is_output {
+        if !is_output {
             return Buffer::from_bytes(self.element, &bytes);
         }
         let known = bytes.chunks(size).zip(&unknown).map(|(bits, unknown)| (!unknown).then(|| self.element.read(bits)));

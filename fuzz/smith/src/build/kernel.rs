@@ -2,12 +2,12 @@
 
 use warpsmith_ir::{
     Attributes, BinaryOp, CallingConvention, CastOp, Function, Global, GlobalData, GlobalKind, InstData, Layouts,
-    MetaData, Module, NamedMetadata, Op, SignatureData, Type, Value,
+    MetaData, Module, Op, SignatureData, Type, Value,
 };
 use warpsmith_launch::Launch;
 
-use super::{Frame, Reach, Smith, Val};
-use crate::choices::{Draw, records};
+use super::{Frame, Reach, Smith};
+use crate::choices::{Draw, TARGET_BYTES, records};
 use crate::number::{Ty, int};
 use crate::target::Target;
 use crate::{Config, Feature, Features};
@@ -37,6 +37,14 @@ pub(crate) struct Built {
     pub(crate) value_traits: Vec<(&'static str, u32)>,
 }
 
+/// One dimension of a launch, and the registers that give a thread's place on it and its size.
+#[derive(Clone, Copy)]
+pub(crate) struct Axis {
+    pub(crate) place: &'static str,
+    pub(crate) count: &'static str,
+    pub(crate) size: u32,
+}
+
 impl Recipe {
     pub(crate) fn new(config: &Config, target: Target, name: String, bytes: Vec<u8>, salts: Vec<u8>) -> Self {
         let of_values = config.avoid.iter().filter(|set| set.iter().all(|name| name.contains('~')));
@@ -49,8 +57,7 @@ impl Recipe {
         module.triple = Some(module.cx.symbol(self.target.triple()));
         module.spelling.spelt_out_splats = self.target.llvm < 19;
         let records = records(&self.bytes);
-        // The start of the header has drawn the target.
-        let mut draw = Draw::new(records[0].get(8..).unwrap_or(&[]), self.salts[0]);
+        let mut draw = Draw::new(records[0].get(TARGET_BYTES..).unwrap_or(&[]), self.salts[0]);
         let features = self.config.features.draw(&mut draw);
         let mut launch = Launch::default();
         (launch.kernel, launch.flags) = (Some(self.name.clone()), self.target.flags.clone());
@@ -65,7 +72,7 @@ impl Recipe {
             records,
             next_record: 1,
             step: 0,
-            flushes: features.contains(Feature::Attributes) && draw.percent(45),
+            flushes: features.contains(Feature::Attributes) && draw.percent(55),
             draw,
             features,
             launch,
@@ -134,8 +141,10 @@ impl Smith<'_> {
         if by_annotation {
             self.annotate(kernel, "kernel", 1);
         }
-        for (kind, (axis, size)) in bounds.iter().cycle().zip(["x", "y", "z"].into_iter().zip(self.launch.block)) {
-            self.annotate(kernel, &format!("{kind}ntid{axis}"), size);
+        if let Some(kind) = bounds {
+            for (axis, size) in ["x", "y", "z"].into_iter().zip(self.launch.block) {
+                self.annotate(kernel, &format!("{kind}ntid{axis}"), size);
+            }
         }
     }
 
@@ -153,25 +162,20 @@ impl Smith<'_> {
             MetaData::Text(module.cx.symbol(key)),
             MetaData::Const(module.cx.int(Type::I32, value.into())),
         ];
-        let items = items.map(|item| Some(module.metadata.push(item))).into();
-        let node = module.metadata.push(MetaData::Tuple { distinct: false, items });
-        let name = module.cx.symbol("nvvm.annotations");
-        match module.named_metadata.iter_mut().find(|list| list.name == name) {
-            Some(list) => list.nodes.push(node),
-            None => module.named_metadata.push(NamedMetadata { name, nodes: vec![node] }),
-        }
+        let node = super::tuple(module, items);
+        module.add_named_nodes("nvvm.annotations", &[node]);
     }
 
-    /// The place and size registers, from the axis that changes most slowly.
-    fn axes(&self) -> [(&'static str, &'static str, u32); 6] {
+    /// The axes of the grid and then of a block, from the one that changes most slowly.
+    pub(crate) fn axes(&self) -> [Axis; 6] {
         let ([grid_x, grid_y, grid_z], [x, y, z]) = (self.launch.grid, self.launch.block);
         [
-            ("ctaid.z", "nctaid.z", grid_z),
-            ("ctaid.y", "nctaid.y", grid_y),
-            ("ctaid.x", "nctaid.x", grid_x),
-            ("tid.z", "ntid.z", z),
-            ("tid.y", "ntid.y", y),
-            ("tid.x", "ntid.x", x),
+            Axis { place: "ctaid.z", count: "nctaid.z", size: grid_z },
+            Axis { place: "ctaid.y", count: "nctaid.y", size: grid_y },
+            Axis { place: "ctaid.x", count: "nctaid.x", size: grid_x },
+            Axis { place: "tid.z", count: "ntid.z", size: z },
+            Axis { place: "tid.y", count: "ntid.y", size: y },
+            Axis { place: "tid.x", count: "ntid.x", size: x },
         ]
     }
 
@@ -190,12 +194,12 @@ impl Smith<'_> {
         }
     }
 
-    fn number_along(&mut self, axes: &[(&str, &str, u32)]) -> Option<Value> {
+    fn number_along(&mut self, axes: &[Axis]) -> Option<Value> {
         let mut number: Option<Value> = None;
-        for &(place, size, _) in axes.iter().filter(|axis| axis.2 > 1) {
-            let place = self.early_register(place);
+        for axis in axes.iter().filter(|axis| axis.size > 1) {
+            let place = self.early_register(axis.place);
             number = Some(number.map_or(place, |outer| {
-                let size = self.early_register(size);
+                let size = self.early_register(axis.count);
                 let scaled = self.early(Op::Binary(BinaryOp::Mul), Type::I32, &[outer, size]);
                 self.early(Op::Binary(BinaryOp::Add), Type::I32, &[scaled, place])
             }));
@@ -210,22 +214,5 @@ impl Smith<'_> {
     fn early_register(&mut self, name: &str) -> Value {
         let call = self.intrinsic_call(&format!("nvvm.read.ptx.sreg.{name}"), Type::I32, &[]);
         self.emit_early(call).into()
-    }
-
-    /// Reads a register that describes the launch.
-    pub(crate) fn special_register(&mut self) {
-        let (axes, block, axis) = (self.axes(), self.block_threads(), self.draw.below(6));
-        let (place, count, size) = axes[axis];
-        let faster = axes[axis + 1..].iter().map(|axis| axis.2).product::<u32>() as usize;
-        let (name, read): (_, &dyn Fn(usize) -> usize) = match self.draw.below(8) {
-            0 => ("laneid", &|thread| thread % block % 32),
-            1 => ("lanemask.lt", &|thread| (1 << (thread % block % 32)) - 1),
-            2 => ("warpsize", &|_| 32),
-            3 | 4 => (count, &|_| size as usize),
-            _ => (place, &|thread| thread / faster % size as usize),
-        };
-        let known = self.tabulate(Ty::I32, &mut |thread, _| Some(read(thread) as u128));
-        let value = self.intrinsic(&format!("nvvm.read.ptx.sreg.{name}"), Type::I32, &[]);
-        self.keep(Val::exact(value, Ty::I32, known));
     }
 }

@@ -3,23 +3,26 @@
 //! The builder follows each thread through the kernel. For most values it knows every thread's bits. Where it does not,
 //! in a loop say, the value is still defined, and goes only into operations that are defined for all operands.
 
+mod debug_info;
 mod io;
 mod kernel;
 mod operands;
 pub(crate) mod region;
 pub(crate) mod shape;
+pub(crate) mod spot;
 mod types;
 mod value;
 
 use warpsmith_ir::{
     Align, AttributeValue, Attributes, Block, Body, Flags, Function, Global, GlobalData, GlobalKind, Inst, InstData,
-    Layouts, Module, Op, Parameter, Place, SignatureData, Symbol, TailCall, Type, Value,
+    Layouts, Meta, MetaData, Module, Op, Parameter, Place, SignatureData, Symbol, TailCall, Type, Value,
 };
 use warpsmith_launch::Launch;
 
-pub(crate) use self::io::element_type;
+pub(crate) use self::io::{Style, element_type};
 pub(crate) use self::kernel::{Built, Recipe, SKIPPED};
 use self::region::{Handle, Region};
+pub(crate) use self::types::ACCESS_BITS;
 pub(crate) use self::value::{Certainty, Lanes, Val};
 use crate::choices::Draw;
 use crate::number::Ty;
@@ -59,7 +62,7 @@ struct Pooled {
     used: bool,
     /// The step that made it, and that step's choice of how to write it out, if at all.
     step: u32,
-    style: Option<u8>,
+    style: Option<Style>,
 }
 
 /// A function under construction.
@@ -83,6 +86,12 @@ impl Frame {
         let (prologue, pool, handles, param_attributes, arguments) = Default::default();
         Frame { body, block, prologue, pool, handles, param_attributes, arguments, convergent: false }
     }
+}
+
+/// A new metadata node with these items.
+fn tuple(module: &mut Module, items: impl IntoIterator<Item = MetaData>) -> Meta {
+    let items = items.into_iter().map(|item| Some(module.metadata.push(item))).collect();
+    module.metadata.push(MetaData::Tuple { distinct: false, items })
 }
 
 pub(crate) struct Smith<'a> {
@@ -294,6 +303,9 @@ impl Smith<'_> {
         self.module.globals[function].kind = GlobalKind::Function(Function { signature: interned, data: Vec::new() });
         let entry = frame.body.entry();
         frame.body[entry].insts.splice(..0, frame.prologue);
+        if self.has(Feature::DebugInfo) {
+            debug_info::describe(self.module, function, &mut frame.body, self.target.llvm);
+        }
         self.module.bodies[function] = Some(frame.body);
         signature
     }

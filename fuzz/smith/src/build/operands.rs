@@ -2,18 +2,19 @@
 
 use warpsmith_ir::{FloatPredicate, IntPredicate};
 
-use super::{Certainty, Pooled, Smith, Val};
+use super::{Certainty, Lanes, Pooled, Smith, Style, Val};
 use crate::choices::Draw;
 use crate::number::{Ty, float, int, sample};
 
-/// Says whether the element at an index of [`Lanes`](super::Lanes) may have these bits. 0, 1 or -1 must be allowed.
+/// Says whether the element at an index of [`Lanes`] may have these bits. 0, 1 or -1 must be allowed.
 pub(crate) type Allowed<'a> = &'a dyn Fn(usize, u128) -> bool;
 
 impl Smith<'_> {
     /// Offers a result to later steps. If none takes it, it gets an output slot.
     pub(crate) fn keep(&mut self, val: Val) {
-        let style = self.draw.fork().below(256) as u8;
-        if val.certainty == Certainty::Loose || val.ty.bits() > if val.ty.is_float() { 64 } else { 128 } {
+        let style = Style::draw(&mut self.draw.fork());
+        let widest_followed = if val.ty.is_float() { 64 } else { 128 };
+        if val.certainty == Certainty::Loose || val.ty.bits() > widest_followed {
             return self.output(&val, style);
         }
         self.frame.pool.push(Pooled { val, used: false, step: self.step, style: Some(style) });
@@ -24,12 +25,11 @@ impl Smith<'_> {
         self.frame.pool.push(Pooled { val, used: false, step: self.step, style: None });
     }
 
-    /// Writes out and forgets the values after the first `kept`. Most used ones stay unwritten, as a second use stops
-    /// a compiler from matching a pattern.
+    /// Writes out and forgets the values after the first `kept`.
     pub(crate) fn flush(&mut self, kept: usize) {
         let step = self.step;
         for entry in self.frame.pool.split_off(kept) {
-            if let Some(style) = entry.style.filter(|&style| !entry.used || style >= 208) {
+            if let Some(style) = entry.style.filter(|style| !entry.used || style.even_if_used) {
                 self.step = entry.step;
                 self.output(&entry.val, style);
             }
@@ -110,9 +110,14 @@ impl Smith<'_> {
     }
 
     pub(crate) fn input_with(&mut self, ty: Ty, make: &mut dyn FnMut(&mut Draw, usize) -> u128) -> Val {
-        let mut draw = self.draw.fork();
-        let lanes = (0..self.threads * ty.lanes()).map(|at| make(&mut draw, at) & int::mask(ty.bits())).collect();
+        let lanes = self.lanes_with(ty, make);
         self.input(ty, lanes)
+    }
+
+    /// The bits that `make` gives for each index.
+    pub(crate) fn lanes_with(&mut self, ty: Ty, make: &mut dyn FnMut(&mut Draw, usize) -> u128) -> Lanes {
+        let mut draw = self.draw.fork();
+        (0..self.threads * ty.lanes()).map(|at| make(&mut draw, at) & int::mask(ty.bits())).collect()
     }
 
     /// A constant whose every element is `allowed`; a vector is mostly the same in each.
@@ -129,6 +134,13 @@ impl Smith<'_> {
             return self.splat(ty, bits);
         }
         let lanes: Vec<u128> = (0..ty.lanes()).map(|_| make(&mut self.draw)).collect();
+        self.constant(ty, &lanes)
+    }
+
+    /// A constant whose elements are drawn one by one.
+    pub(crate) fn scattered(&mut self, ty: Ty) -> Val {
+        let mut draw = self.draw.fork();
+        let lanes: Vec<u128> = (0..ty.lanes()).map(|_| sample::number(&mut draw, ty)).collect();
         self.constant(ty, &lanes)
     }
 

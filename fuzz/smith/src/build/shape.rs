@@ -1,8 +1,9 @@
 //! Structs and arrays, as trees with a number or a vector at each leaf.
 
-use warpsmith_ir::{FloatKind, Op, Type, Value};
+use warpsmith_ir::{Op, Type, Value};
 
-use super::region::{Cell, align_at};
+use super::region::Cell;
+use super::spot::align_at;
 use super::{Smith, Val};
 use crate::Feature;
 use crate::number::{Ty, to_bytes};
@@ -11,6 +12,13 @@ use crate::number::{Ty, to_bytes};
 pub(crate) struct Shape {
     pub(crate) ty: Type,
     pub(crate) leaves: Vec<Leaf>,
+}
+
+impl Shape {
+    /// Whether it is a number or a vector, and no aggregate.
+    pub(crate) fn is_leaf(&self) -> bool {
+        self.leaves[0].path.is_empty()
+    }
 }
 
 #[derive(Clone)]
@@ -55,7 +63,7 @@ impl Smith<'_> {
     fn shape_of_depth(&mut self, depth: usize) -> Shape {
         if depth == 0 {
             let is_quad = self.has(Feature::WideIntegers) && self.draw.percent(7);
-            let ty = if is_quad { Ty::float(FloatKind::Fp128) } else { self.fresh_type() };
+            let ty = if is_quad { Ty::F128 } else { self.fresh_type() };
             return self.leaf_shape(ty);
         }
         let count = self.draw.weighted(&[(8, 2), (7, 3), (3, 4), (2, 1), (1, 0)]);
@@ -129,6 +137,21 @@ impl Smith<'_> {
             let (operands, ty) = (self.path_operands(&[bundle.value], &leaf.path), self.ty(leaf.ty));
             let value = if leaf.path.is_empty() { bundle.value } else { self.emit(Op::ExtractValue, ty, &operands) };
             self.keep_widened(part.moved(value));
+        }
+    }
+
+    pub(crate) fn pair_type(&mut self, first: Ty, second: Ty) -> Type {
+        let fields = [self.ty(first), self.ty(second)];
+        self.module.cx.struct_type(&fields, false)
+    }
+
+    /// Offers one or both members of a pair to later steps.
+    pub(crate) fn keep_pair(&mut self, pair: Value, parts: [Val; 2]) {
+        let dropped = self.draw.below(8) as u32;
+        for (part, index) in parts.iter().zip(0..).filter(|&(_, index)| index != dropped) {
+            let (operands, ty) = (self.path_operands(&[pair], &[index]), self.ty(part.ty));
+            let value = self.emit(Op::ExtractValue, ty, &operands);
+            self.keep(part.moved(value));
         }
     }
 

@@ -1,13 +1,13 @@
 //! Draws types, from those that the case's features allow.
 
-use warpsmith_ir::FloatKind;
-
 use super::Smith;
 use crate::Feature;
 use crate::number::Ty;
 
 /// No vector is longer than this many bits, which keeps cases small.
 const MOST_VECTOR_BITS: u32 = 512;
+/// The most that one load or store moves.
+pub(crate) const ACCESS_BITS: u32 = 128;
 
 impl Smith<'_> {
     /// An integer of at most 128 bits.
@@ -33,13 +33,8 @@ impl Smith<'_> {
     }
 
     pub(crate) fn float_scalar(&mut self) -> Ty {
-        let kinds = [
-            (5, FloatKind::Float),
-            (3, FloatKind::Double),
-            (self.weight(Feature::Half, 7), FloatKind::Half),
-            (self.weight(Feature::BFloat, 7), FloatKind::BFloat),
-        ];
-        Ty::float(self.draw.weighted(&kinds))
+        let (half, bfloat) = (self.weight(Feature::Half, 7), self.weight(Feature::BFloat, 7));
+        self.draw.weighted(&[(5, Ty::F32), (3, Ty::F64), (half, Ty::F16), (bfloat, Ty::BF16)])
     }
 
     pub(crate) fn any_scalar(&mut self) -> Ty {
@@ -47,16 +42,22 @@ impl Smith<'_> {
         if self.draw.percent(if likes_floats { 40 } else { 15 }) { self.float_scalar() } else { self.int_scalar() }
     }
 
-    /// A vector of `element`, often one that just fills a register.
+    /// A vector of `element`, often one that just fills a register or an access.
     pub(crate) fn vector_of(&mut self, element: Ty) -> Ty {
-        let packed = (32 / element.bits()).clamp(2, 4);
-        let lengths = [(6, packed), (3, 2), (5, 4), (3, 3), (2, 8), (1, 1), (1, 16), (1, self.draw.between(5, 7))];
+        let (packed, full) = ((32 / element.bits()).clamp(2, 4), (ACCESS_BITS / element.bits()).clamp(2, 16));
+        let odd = self.draw.between(5, 7);
+        let lengths = [(6, packed), (2, full), (3, 2), (4, 4), (3, 3), (1, 8), (1, 1), (1, 16), (1, odd)];
         element.vector(self.draw.weighted(&lengths).min(MOST_VECTOR_BITS / element.bits()))
     }
 
     /// `element`, or at times a vector of it.
     pub(crate) fn shaped(&mut self, element: Ty) -> Ty {
         if self.has(Feature::Vectors) && self.draw.percent(50) { self.vector_of(element) } else { element }
+    }
+
+    /// A 16-bit float, or more often than not a pair of them, which has instructions of its own.
+    pub(crate) fn single_or_pair(&mut self, element: Ty) -> Ty {
+        if self.has(Feature::Vectors) && self.draw.percent(70) { element.vector(2) } else { element }
     }
 
     /// A type that owes nothing to earlier steps.

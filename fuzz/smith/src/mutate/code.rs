@@ -1,8 +1,8 @@
 //! Edits of one instruction that keep every type as it is.
 
 use warpsmith_ir::{
-    BinaryOp, Block, Body, Builder, CastOp, Context, Flags, FloatKind, FloatPredicate, Global, Inst, InstData,
-    IntPredicate, Module, Op, Type, Value,
+    BinaryOp, Block, Body, Builder, CastOp, Context, Flags, FloatPredicate, Global, Inst, InstData, IntPredicate,
+    Module, Op, Type, Value,
 };
 
 use crate::choices::Draw;
@@ -109,7 +109,7 @@ impl Site<'_> {
     fn detour(&mut self, draw: &mut Draw, old: Value, element: Ty) -> Option<Value> {
         let ty = self.body.type_of(self.cx, old);
         let other = if element.is_float() {
-            Ty::float(draw.pick(&[FloatKind::Half, FloatKind::Float, FloatKind::Double]))
+            draw.pick(&[Ty::F16, Ty::F32, Ty::F64])
         } else {
             Ty::int(draw.pick(&[1, 8, 16, 24, 31, 33, 48, 64, 96, 128]))
         };

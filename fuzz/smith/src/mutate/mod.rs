@@ -13,6 +13,9 @@ use crate::{Config, Error, traits};
 /// How many variants one seed may try.
 const TRIES: usize = 40;
 const MOST_EDITS: usize = 4;
+/// An edit can make a loop endless, so a variant gets so many times the original's steps, and a few more.
+const STEP_FACTOR: u64 = 4;
+const SPARE_STEPS: u64 = 1000;
 
 /// Interprets a launch for at most so many steps, or for as long as it takes. `None` if it cannot start.
 pub type Interpret<'a> = &'a (dyn Fn(&Module, &Launch, Option<u64>) -> Option<Outcome> + Sync);
@@ -80,8 +83,8 @@ impl<'a> Mutator<'a> {
     }
 
     fn is_defined(&self, variant: &Variant) -> bool {
-        // An edit can make a loop endless, and there is no call to wait for that.
-        let outcome = (self.interpret)(&variant.module, &variant.launch, Some(self.steps.saturating_mul(4) + 1000));
+        let steps = self.steps.saturating_mul(STEP_FACTOR).saturating_add(SPARE_STEPS);
+        let outcome = (self.interpret)(&variant.module, &variant.launch, Some(steps));
         outcome.is_some_and(|outcome| outcome.finished() && unsettled(&outcome) <= self.unsettled)
     }
 }
@@ -95,8 +98,8 @@ fn change_inputs(launch: &mut Launch, draw: &mut Draw) -> Option<()> {
         return None;
     };
     let ty = match ty {
-        ElementType::F16 => Ty::float(warpsmith_ir::FloatKind::Half),
-        ElementType::Bf16 => Ty::float(warpsmith_ir::FloatKind::BFloat),
+        ElementType::F16 => Ty::F16,
+        ElementType::Bf16 => Ty::BF16,
         ElementType::F32 => Ty::F32,
         ElementType::F64 => Ty::F64,
         _ => Ty::int(8 * ty.size() as u32),

@@ -27,10 +27,14 @@ pub(crate) struct Ty {
 impl Ty {
     pub(crate) const I1: Ty = Ty::int(1);
     pub(crate) const I8: Ty = Ty::int(8);
+    pub(crate) const I16: Ty = Ty::int(16);
     pub(crate) const I32: Ty = Ty::int(32);
     pub(crate) const I64: Ty = Ty::int(64);
+    pub(crate) const F16: Ty = Ty::float(FloatKind::Half);
+    pub(crate) const BF16: Ty = Ty::float(FloatKind::BFloat);
     pub(crate) const F32: Ty = Ty::float(FloatKind::Float);
     pub(crate) const F64: Ty = Ty::float(FloatKind::Double);
+    pub(crate) const F128: Ty = Ty::float(FloatKind::Fp128);
 
     pub(crate) const fn int(bits: u32) -> Ty {
         Ty { scalar: Scalar::Int(bits), len: None }

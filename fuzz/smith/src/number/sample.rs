@@ -102,6 +102,11 @@ pub(crate) fn near(draw: &mut Draw, ty: Ty, other: u128) -> u128 {
         2 | 3 => nudge(draw, other),
         4 => other ^ sign_bit(bits),
         5 => other ^ 1 << position(draw, bits),
+        6 if let Some(kind) = ty.float_kind()
+            && draw.coin() =>
+        {
+            infinity(kind) | quiet_bit(kind)
+        }
         _ => number(draw, ty),
     };
     value & mask(bits)

@@ -7,7 +7,8 @@ use warpsmith_launch::{Arg, Buffer};
 
 use super::float::kind_of;
 use crate::Feature;
-use crate::build::region::{Handle, Spot};
+use crate::build::region::Handle;
+use crate::build::spot::Spot;
 use crate::build::{Smith, Val, element_type};
 use crate::number::float::{decode, encode, is_nan, is_subnormal, magnitude};
 use crate::number::int::{mask, signed};
@@ -15,6 +16,9 @@ use crate::number::{Ty, sample};
 
 /// The trait of an atomic sum that meets a subnormal.
 const SUBNORMAL_SUM: &str = "atomicrmw.fadd~subnormal";
+
+/// The operations that PTX has, which are drawn more often than the others.
+const NATIVE: &[RmwOp] = &[Xchg, Add, Max, Min, UMax, UMin, UIncWrap, UDecWrap, FAdd, FAdd];
 
 fn first_release(op: RmwOp) -> u32 {
     match op {
@@ -46,20 +50,10 @@ fn updated(op: RmwOp, ty: Ty, old: u128, operand: u128) -> u128 {
         Min => keep_old_if(signed(bits, old) < signed(bits, operand)),
         UMax => old.max(operand),
         UMin => old.min(operand),
-        UIncWrap => {
-            if old >= operand {
-                0
-            } else {
-                old + 1
-            }
-        }
-        UDecWrap => {
-            if old == 0 || old > operand {
-                operand
-            } else {
-                old - 1
-            }
-        }
+        UIncWrap if old >= operand => 0,
+        UIncWrap => old + 1,
+        UDecWrap if old == 0 || old > operand => operand,
+        UDecWrap => old - 1,
         USubCond => old.checked_sub(operand).unwrap_or(old),
         USubSat => old.saturating_sub(operand),
         FAdd => encode(kind_of(ty), number(old) + number(operand)),
@@ -108,10 +102,7 @@ impl Smith<'_> {
     }
 
     pub(super) fn read_modify_write(&mut self) {
-        let (llvm, all) = (
-            self.target.llvm,
-            [RmwOp::ALL, &[Xchg, Add, Max, Min, UMax, UMin, UIncWrap, UDecWrap, FAdd, FAdd]].concat(),
-        );
+        let (llvm, all) = (self.target.llvm, [RmwOp::ALL, NATIVE].concat());
         let op = self.draw.pick_where(&all, |&op| first_release(op) <= llvm).unwrap_or(Add);
         let mut ty =
             if is_float(op) || (op == Xchg && self.draw.percent(25)) { self.float_scalar() } else { self.atomic_int() };
@@ -205,10 +196,8 @@ impl Smith<'_> {
     /// All threads update a few cells side by side, with an operation whose order does not matter.
     pub(super) fn contention(&mut self) {
         const CELLS: usize = 4;
-        let (ty, op) = (
-            Ty::int(self.atomic_int().bits().min(64)),
-            self.draw.pick(&[Add, Sub, And, Or, Xor, Max, Min, UMax, UMin]),
-        );
+        let ty = Ty::int(self.atomic_int().bits().min(64));
+        let op = self.draw.pick(&[Add, Sub, And, Or, Xor, Max, Min, UMax, UMin]);
         let mut draw = self.draw.fork();
         let cells = Buffer::from_bits(element_type(ty), [(); CELLS].map(|()| sample::int(&mut draw, ty.bits()) as u64));
         let start = self.hand_down(&mut |kernel| {

@@ -102,23 +102,23 @@ impl Smith<'_> {
         Self::gathered(self.push(phi).into(), ty, known, &sources)
     }
 
-    pub(super) fn switch(&mut self) {
-        let (ty, types) = (self.int_scalar(), self.phi_types());
-        // Dense cases become a jump table, and sparse ones a tree of compares.
-        let (first, is_dense) =
-            (if self.draw.coin() { 0 } else { sample::int(&mut self.draw, ty.bits()) }, self.draw.percent(60));
-        let mut cases: Vec<u128> = (0..u128::from(self.draw.between(2, 9)))
-            .map(|at| {
-                if is_dense {
-                    first.wrapping_add(at) & int::mask(ty.bits())
-                } else {
-                    sample::int(&mut self.draw, ty.bits())
-                }
-            })
-            .collect();
+    /// Dense cases become a jump table, and sparse ones a tree of compares.
+    fn switch_cases(&mut self, bits: u32) -> Vec<u128> {
+        let count = u128::from(self.draw.between(2, 9));
+        let mut cases: Vec<u128> = if self.draw.percent(60) {
+            let first = if self.draw.coin() { 0 } else { sample::int(&mut self.draw, bits) };
+            (0..count).map(|at| first.wrapping_add(at) & int::mask(bits)).collect()
+        } else {
+            (0..count).map(|_| sample::int(&mut self.draw, bits)).collect()
+        };
         cases.sort_unstable();
         cases.dedup();
-        let is_covered = self.draw.percent(20);
+        cases
+    }
+
+    pub(super) fn switch(&mut self) {
+        let (ty, types) = (self.int_scalar(), self.phi_types());
+        let (cases, is_covered) = (self.switch_cases(ty.bits()), self.draw.percent(20));
         let selector = self.input_with(ty, &mut |draw, _| {
             let case = draw.pick(&cases);
             if is_covered || draw.percent(60) { case } else { sample::near(draw, ty, case) }

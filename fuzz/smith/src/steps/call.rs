@@ -12,14 +12,14 @@ use crate::build::{Frame, Reach, Smith, Val};
 use crate::number::Ty;
 
 /// A finished function, and how to call it.
-struct Callee {
+pub(super) struct Callee {
     function: Global,
     /// The instruction, with the function as its first operand.
-    call: InstData,
+    pub(super) call: InstData,
 }
 
 impl Smith<'_> {
-    fn open_function(&mut self) {
+    pub(super) fn open_function(&mut self) {
         self.callers.push(std::mem::replace(&mut self.frame, Frame::new()));
     }
 
@@ -32,7 +32,7 @@ impl Smith<'_> {
     }
 
     /// Ends the function under construction, whose code is complete, and goes back to its caller.
-    fn close_function(&mut self, result: Type, result_attributes: Attributes, variadic: bool) -> Callee {
+    pub(super) fn close_function(&mut self, result: Type, result_attributes: Attributes, variadic: bool) -> Callee {
         let caller = self.callers.pop().expect("a function is open");
         let frame = std::mem::replace(&mut self.frame, caller);
         self.frame.convergent |= frame.convergent;
@@ -73,7 +73,7 @@ impl Smith<'_> {
         let result = self.scope(reach, Self::function_body);
         self.emit(Op::Ret, Type::VOID, result.as_ref().map(|bundle| bundle.value).as_slice());
         let attributes = match &result {
-            Some(Bundle { shape, parts, .. }) if shape.leaves[0].path.is_empty() => self.extension(parts[0].ty),
+            Some(Bundle { shape, parts, .. }) if shape.is_leaf() => self.extension(parts[0].ty),
             _ => Attributes::EMPTY,
         };
         let mut callee = self.close_function(result.as_ref().map_or(Type::VOID, |it| it.shape.ty), attributes, false);
@@ -103,7 +103,7 @@ impl Smith<'_> {
         for _ in 0..self.draw.below(3) {
             let shape = self.some_shape(25);
             let mut bundle = self.in_caller(|caller| caller.bundle(&shape));
-            bundle.value = if shape.leaves[0].path.is_empty() {
+            bundle.value = if shape.is_leaf() {
                 self.pass(&bundle.parts[0]).value
             } else {
                 self.import(bundle.value, Attributes::EMPTY)
@@ -121,10 +121,8 @@ impl Smith<'_> {
     fn byval_argument(&mut self) {
         let Some(original) = self.in_caller(|caller| caller.generic_region_at_hand(false)) else { return };
         let Region { size, align, ref cells, .. } = self.regions[original.region];
-        let (cells, word) = (
-            cells.clone(),
-            self.draw.pick_where(&[1, 2, 4, 8], |&word| size.is_multiple_of(word) && word <= align).unwrap_or(1),
-        );
+        let cells = cells.clone();
+        let word = self.draw.pick_where(&[1, 2, 4, 8], |&word| size.is_multiple_of(word) && word <= align).unwrap_or(1);
         let element = self.ty(Ty::int(8 * word as u32));
         // A struct with padding, where that has the same size.
         let ty = if size == 2 * word && word > 1 {
@@ -206,46 +204,5 @@ impl Smith<'_> {
         }
         let value = self.push(call).into();
         self.keep(Val::unknown(value, ty));
-    }
-
-    pub(super) fn variadic_call(&mut self) {
-        if !self.target.has(30, 60) || self.target.llvm < 16 {
-            return self.call();
-        }
-        // What C passes after its promotions, and at times what only IR can.
-        let types = [Ty::I32, Ty::I32, Ty::I64, Ty::I64, Ty::F64, Ty::F64, Ty::I32.vector(2), Ty::F32.vector(4)];
-        let extras: Vec<Val> = (0..self.draw.between(1, 5))
-            .map(|_| {
-                let ty = self.draw.pick(&types);
-                self.operand_or_constant(ty)
-            })
-            .collect();
-        let count = self.int(Type::I32, extras.len() as i128);
-        self.open_function();
-        self.import(count, Attributes::EMPTY);
-        self.scope(self.reach, |smith| smith.read_extras(&extras));
-        self.emit(Op::Ret, Type::VOID, &[]);
-        let mut call = self.close_function(Type::VOID, Attributes::EMPTY, true).call;
-        call.operands.extend(extras.iter().map(|extra| extra.value));
-        self.push(call);
-    }
-
-    fn read_extras(&mut self, extras: &[Val]) {
-        let suffix = if self.target.llvm >= 19 { ".p0" } else { "" };
-        let mut lists = vec![self.slot(Type::PTR, 8)];
-        self.intrinsic(&format!("va_start{suffix}"), Type::VOID, &lists);
-        let copied_at = self.draw.below(4 * extras.len());
-        for (index, extra) in extras.iter().enumerate() {
-            if index == copied_at {
-                lists.insert(0, self.slot(Type::PTR, 8));
-                self.intrinsic(&format!("va_copy{suffix}"), Type::VOID, &lists);
-            }
-            let ty = self.ty(extra.ty);
-            let value = self.emit(Op::VaArg, ty, &lists[..1]);
-            self.keep(extra.moved(value));
-        }
-        for list in lists {
-            self.intrinsic(&format!("va_end{suffix}"), Type::VOID, &[list]);
-        }
     }
 }

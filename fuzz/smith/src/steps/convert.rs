@@ -70,41 +70,38 @@ impl Smith<'_> {
         Some(recut(known, operand.ty.bits(), to.bits()).into())
     }
 
+    /// Offers a value that came from memory or through a call, often widened at once, since compilers merge the two.
+    pub(crate) fn keep_widened(&mut self, val: Val) {
+        let wider = self.draw.pick_where(&[16, 32, 32, 32, 64], |&bits| bits > val.ty.bits());
+        let widened = match wider.filter(|_| self.draw.percent(if val.ty.is_float() { 15 } else { 40 })) {
+            Some(_) if !self.survives_flushing(&val) => val,
+            Some(bits) if val.ty.is_float() => {
+                self.cast(FpExt, &val, val.ty.of(if bits == 64 { Ty::F64 } else { Ty::F32 }))
+            }
+            Some(bits) => {
+                let op = self.draw.pick(&[SExt, SExt, ZExt]);
+                self.cast(op, &val, val.ty.with_bits(bits))
+            }
+            None => val,
+        };
+        self.keep(widened);
+    }
+
     pub(super) fn conversion(&mut self) {
         let from = self.any_type();
         let element = if self.draw.percent(45) { self.float_scalar() } else { self.int_scalar() };
         let (to, is_signed) = (from.of(element), self.draw.coin());
         let op = match (from.is_float(), to.is_float()) {
-            (false, true) => {
-                if is_signed {
-                    SiToFp
-                } else {
-                    UiToFp
-                }
-            }
-            (true, false) => {
-                if is_signed {
-                    FpToSi
-                } else {
-                    FpToUi
-                }
-            }
+            (false, true) if is_signed => SiToFp,
+            (false, true) => UiToFp,
+            (true, false) if is_signed => FpToSi,
+            (true, false) => FpToUi,
             _ if from.bits() == to.bits() => return self.reinterpretation(from),
-            (true, true) => {
-                if from.bits() < to.bits() {
-                    FpExt
-                } else {
-                    FpTrunc
-                }
-            }
+            (true, true) if from.bits() < to.bits() => FpExt,
+            (true, true) => FpTrunc,
             _ if from.bits() > to.bits() => Trunc,
-            _ => {
-                if is_signed {
-                    SExt
-                } else {
-                    ZExt
-                }
-            }
+            _ if is_signed => SExt,
+            _ => ZExt,
         };
         let wanted = self.cast_flags(op) & self.draw.pick(&[Flags::empty(), Flags::empty(), !Flags::NUW, !Flags::NSW]);
         let operand = if matches!(op, FpToUi | FpToSi) || !wanted.is_empty() {
@@ -119,12 +116,12 @@ impl Smith<'_> {
     fn reinterpretation(&mut self, from: Ty) {
         let (total, has_vectors) = (from.total_bits(), self.has(Feature::Vectors));
         let elements = [self.any_scalar(), self.float_scalar(), self.int_scalar(), Ty::I8, Ty::int(total.min(128))];
-        let shaped = elements
+        let mut shaped = elements
             .into_iter()
             .filter(|element| total.is_multiple_of(element.bits()))
             .map(|element| if total == element.bits() { element } else { element.vector(total / element.bits()) });
         let fits = |to: &Ty| *to != from && (to.len.is_none() || has_vectors) && to.lanes() <= 16;
-        let to = shaped.into_iter().find(fits).unwrap_or(from);
+        let to = shaped.find(fits).unwrap_or(from);
         let operand = self.exact_operand(from);
         let result = self.cast(BitCast, &operand, to);
         self.keep(result);
@@ -132,16 +129,9 @@ impl Smith<'_> {
 
     /// A conversion to an integer that rounds to nearest or that saturates.
     pub(super) fn conversion_intrinsic(&mut self) {
-        let name = self.draw.pick(&[
-            "fptosi.sat",
-            "fptoui.sat",
-            "fptosi.sat",
-            "fptoui.sat",
-            "lround",
-            "llround",
-            "lrint",
-            "llrint",
-        ]);
+        let names: &[&str] =
+            if self.draw.coin() { &["fptosi.sat", "fptoui.sat"] } else { &["lround", "llround", "lrint", "llrint"] };
+        let name = self.draw.pick(names);
         let (from, is_signed, saturates) = (self.float_type(), name != "fptoui.sat", name.ends_with("sat"));
         let (from, to) = match name {
             _ if saturates => (from, from.of(self.int_scalar())),

@@ -1,13 +1,15 @@
 //! Float arithmetic, compares, and LLVM's float intrinsics.
 
 use warpsmith_ir::BinaryOp::{self, *};
-use warpsmith_ir::{Flags, FloatKind, FloatPredicate, Op, Type, Value};
+use warpsmith_ir::{Flags, FloatKind, FloatPredicate, Op, Value};
 
 use crate::Feature;
 use crate::build::{Certainty, Smith, Val};
+use crate::number::Ty;
 use crate::number::float::{self, decode, encode, infinity, is_nan, magnitude, quiet_bit};
-use crate::number::int::{self, sign_bit};
-use crate::number::{Ty, sample};
+use crate::number::int::sign_bit;
+
+type FloatStep = fn(&mut Smith<'_>, Ty);
 
 pub(super) struct Intrinsic {
     pub(super) name: &'static str,
@@ -51,7 +53,7 @@ pub(super) fn kind_of(ty: Ty) -> FloatKind {
     ty.float_kind().expect("the step drew a float type")
 }
 
-fn is_signalling(kind: FloatKind, bits: u128) -> bool {
+pub(super) fn is_signalling(kind: FloatKind, bits: u128) -> bool {
     is_nan(kind, bits) && bits & quiet_bit(kind) == 0
 }
 
@@ -85,9 +87,20 @@ impl Smith<'_> {
         self.float_result(value, &[left, right], &|[a, b, _]| float::binary(op, a, b))
     }
 
-    pub(super) fn float_arithmetic(&mut self) {
-        let (ty, op) =
-            (self.float_type(), self.draw.pick(&[FAdd, FAdd, FAdd, FSub, FSub, FMul, FMul, FDiv, FDiv, FRem]));
+    /// Any of this module's operations, or a load, on a type that is given.
+    pub(super) fn float_operation(&mut self, ty: Ty) {
+        let operations: [(usize, FloatStep); 5] = [
+            (3, |smith, ty| smith.float_arithmetic(ty)),
+            (3, |smith, ty| smith.float_intrinsic(ty)),
+            (4, |smith, ty| smith.float_compare(ty)),
+            (1, |smith, ty| smith.float_sign(ty)),
+            (1, |smith, ty| smith.read_only_load_of(ty.element())),
+        ];
+        self.draw.weighted(&operations)(self, ty);
+    }
+
+    pub(super) fn float_arithmetic(&mut self, ty: Ty) {
+        let op = self.draw.pick(&[FAdd, FAdd, FAdd, FSub, FSub, FMul, FMul, FDiv, FDiv, FRem]);
         let mut right = self.operand_or_constant(ty);
         let mut left = if self.draw.coin() { self.operand(ty) } else { self.operand_near(&right) };
         if self.draw.percent(25) {
@@ -106,8 +119,7 @@ impl Smith<'_> {
         self.computed(value, result, known, &[left, right])
     }
 
-    pub(super) fn float_compare(&mut self) {
-        let ty = self.float_type();
+    pub(super) fn float_compare(&mut self, ty: Ty) {
         let condition = self.some_compare(ty);
         self.use_condition(condition);
     }
@@ -118,7 +130,7 @@ impl Smith<'_> {
         let value = self.intrinsic(&format!("{}.{ty}", intrinsic.name), result, &arguments);
         if intrinsic.name.ends_with("num") {
             // Releases differ on a signalling NaN, and the older pair may order the zeros either way.
-            let ordered = |a, b| intrinsic.since > 7 || a == b || magnitude(kind, a | b) != 0;
+            let ordered = |a, b| intrinsic.name.ends_with("imumnum") || a == b || magnitude(kind, a | b) != 0;
             let is_settled = |[a, b, _]: [u128; 3]| !is_signalling(kind, a) && !is_signalling(kind, b) && ordered(a, b);
             if operands.iter().any(|it| it.certainty != Certainty::Exact) || !self.always(operands, &is_settled) {
                 return Val::loose(value, ty);
@@ -134,8 +146,9 @@ impl Smith<'_> {
         }
     }
 
-    pub(super) fn float_intrinsic(&mut self) {
-        let (ty, llvm) = (self.float_type(), self.target.llvm);
+    pub(super) fn float_intrinsic(&mut self, ty: Ty) {
+        let llvm = self.target.llvm;
+        // `fma` comes first in the table, and is drawn three times as often as the others.
         let all: Vec<&Intrinsic> = INTRINSICS.iter().chain([&INTRINSICS[0]; 2]).collect();
         let intrinsic = self.draw.pick_where(&all, |it| it.since <= llvm).unwrap_or(all[0]);
         let kind = kind_of(ty);
@@ -187,8 +200,8 @@ impl Smith<'_> {
         Self::gathered(value, ty, known, operands)
     }
 
-    pub(super) fn float_sign(&mut self) {
-        let (ty, name) = (self.float_type(), self.draw.pick(&["fneg", "fabs", "copysign"]));
+    pub(super) fn float_sign(&mut self, ty: Ty) {
+        let name = self.draw.pick(&["fneg", "fabs", "copysign"]);
         let first = self.sign_operand(ty);
         let result = if name == "copysign" {
             let source =
@@ -198,86 +211,5 @@ impl Smith<'_> {
             self.change_sign(name, &[&first])
         };
         self.keep(result);
-    }
-
-    /// The intrinsics that take a float apart or scale it.
-    pub(super) fn float_parts(&mut self) {
-        let ty = self.float_type();
-        match self.draw.below(4) {
-            0 if self.target.llvm >= 17 => self.scale(ty),
-            1 if self.target.llvm >= 17 => self.split(ty),
-            _ if self.target.llvm >= 15 => self.classify(ty),
-            _ => self.float_sign(),
-        }
-    }
-
-    fn scale(&mut self, ty: Ty) {
-        let (operand, powers, result) = (self.operand(ty), ty.with_bits(32), self.ty(ty));
-        let reach = 3 * float::bias(kind_of(ty)).cast_unsigned();
-        let power = self.input_with(powers, &mut |draw, _| {
-            let limit = draw.pick(&[4, 30, reach]);
-            if draw.percent(10) {
-                sample::int(draw, 32)
-            } else {
-                u128::from(draw.between(0, 2 * limit)).wrapping_sub(limit.into())
-            }
-        });
-        let value = self.intrinsic(&format!("ldexp.{ty}.{powers}"), result, &[operand.value, power.value]);
-        let scaled = self.computed(value, ty, None, &[&operand]);
-        self.keep(scaled);
-    }
-
-    fn split(&mut self, ty: Ty) {
-        let (kind, powers) = (kind_of(ty), ty.with_bits(32));
-        let operand = self.operand_where(ty, &|_, bits| magnitude(kind, bits) < infinity(kind));
-        let pair = self.pair_type(ty, powers);
-        let pair = self.intrinsic(&format!("frexp.{ty}.{powers}"), pair, &[operand.value]);
-        self.keep_pair(pair, [Val::exact(pair, ty, None), Val::exact(pair, powers, None)]);
-    }
-
-    fn classify(&mut self, ty: Ty) {
-        let (kind, result) = (kind_of(ty), ty.with_bits(1));
-        let common = self.draw.pick(&[3, 0x204, 0x207, 0x1f8, 0x60, 0x90, 0x108, 0xf0, 0x3c]);
-        let classes = if self.draw.coin() { common } else { self.draw.below(1024) as u128 };
-        let operand = self.exact_operand(ty);
-        let class = |bits: u128| {
-            let rank = match magnitude(kind, bits) {
-                _ if is_nan(kind, bits) => return u32::from(!is_signalling(kind, bits)),
-                0 => 0,
-                _ if float::is_subnormal(kind, bits) => 1,
-                size => 2 + u32::from(size == infinity(kind)),
-            };
-            if int::signed(ty.bits(), bits) < 0 { 5 - rank } else { 6 + rank }
-        };
-        let known = self.lanewise(&[&operand], &|[bits, ..]| Some(classes >> class(bits) & 1));
-        let (interned, classes) = (self.ty(result), self.int(Type::I32, classes.cast_signed()));
-        let value = self.intrinsic(&format!("is.fpclass.{ty}"), interned, &[operand.value, classes]);
-        self.keep(Val::exact(value, result, known));
-    }
-
-    /// An operation with several allowed results, on ordinary numbers.
-    pub(super) fn fast_math(&mut self) {
-        let ty = self.float_type();
-        let (kind, result) = (kind_of(ty), self.ty(ty));
-        let ordinary = |_: usize, bits: u128| bits == 0 || (0.01..100.0).contains(&decode(kind, bits).abs());
-        let [a, b, c] = [(); 3].map(|()| self.operand_where(ty, &ordinary).value);
-        let value = match self.draw.below(5) {
-            0 => self.intrinsic(&format!("fmuladd.{ty}"), result, &[a, b, c]),
-            1 => {
-                let op = Op::Binary(self.draw.pick(&[FAdd, FSub, FMul]));
-                self.emit_with(op, Flags::NSZ | Flags::NNAN, result, &[a, b])
-            }
-            2 => {
-                let flag = self.draw.pick(&[Flags::ARCP, Flags::AFN]);
-                self.emit_with(Op::Binary(FDiv), flag, result, &[a, b])
-            }
-            _ => {
-                let product = self.emit_with(Op::Binary(FMul), Flags::CONTRACT, result, &[a, b]);
-                let operands = self.draw.pick(&[[product, c], [c, product]]);
-                let op = Op::Binary(self.draw.pick(&[FAdd, FSub]));
-                self.emit_with(op, Flags::CONTRACT, result, &operands)
-            }
-        };
-        self.keep(Val::loose(value, ty));
     }
 }

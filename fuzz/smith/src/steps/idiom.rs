@@ -11,13 +11,14 @@
 //! | `low high field pow` | the lowest `j` bits; the bits from `k` up; `j` bits from `k`; bit `k` |
 //! | `c min max` | any constant, and the signed limits |
 //! | `zext sext trunc` | to the next of three types: narrow, the idiom's own, and twice as wide |
-//! | `p\|q` | one of these words, the same one each time |
+//! | `%` | the number before it, modulo the width |
+//! | `p\|q` | one of these words: the same one each time, except for extensions |
 //!
 //! Some patterns are near misses on purpose. Each has a defined result, though a part that it drops may be poison.
 
 use warpsmith_ir::{BinaryOp, CastOp, FloatPredicate, IntPredicate};
 
-use super::{float, integer};
+use super::{bits, float, integer};
 use crate::build::{Smith, Val};
 use crate::number::float::encode;
 use crate::number::int::{mask, sign_bit};
@@ -216,14 +217,10 @@ impl Smith<'_> {
             "pow" => 1 << k,
             "min" => -sign_bit(bits).cast_signed(),
             "max" => mask(bits - 1).cast_signed(),
-            // Makes a shift amount fit a narrow type.
-            "%" => {
-                if let Some(Item::Number(amount)) = idiom.stack.pop() {
-                    amount % i128::from(bits)
-                } else {
-                    0
-                }
-            }
+            "%" => match idiom.stack.pop() {
+                Some(Item::Number(amount)) => amount % i128::from(bits),
+                _ => 0,
+            },
             _ => word.parse().ok()?,
         })
     }
@@ -305,8 +302,8 @@ impl Smith<'_> {
     }
 
     fn int_idiom_operation(&mut self, idiom: &mut Idiom, word: &str) -> Val {
-        let intrinsic = integer::INTRINSICS.iter().find(|intrinsic| intrinsic.name == word);
-        if let Some(unary) = intrinsic.filter(|intrinsic| intrinsic.form != integer::Form::Binary) {
+        let intrinsic = bits::INTRINSICS.iter().find(|intrinsic| intrinsic.name == word);
+        if let Some(unary) = intrinsic.filter(|intrinsic| intrinsic.form != bits::Form::Binary) {
             let [operand] = self.pop_operands(idiom, None);
             return self.apply(unary, &[&operand]);
         }

@@ -2,10 +2,11 @@
 
 use warpsmith_ir::{BinaryOp, CastOp, Const, ConstKind, Flags, Global, Op, Type, Value, address_space};
 
-use crate::build::region::{Region, align_at};
+use crate::build::region::Region;
 use crate::build::shape::{Leaf, Shape};
+use crate::build::spot::align_at;
 use crate::build::{Smith, Val};
-use crate::number::{Ty, sample};
+use crate::number::Ty;
 
 /// The bytes of a variable that others point into.
 const ANCHOR_BYTES: usize = 16;
@@ -60,13 +61,6 @@ impl Smith<'_> {
         let parts: Vec<Val> = shape.leaves.iter().map(part).collect();
         let contents = self.nest(shape.ty, &mut parts.iter().filter_map(|part| part.value.as_const()));
         (shape, parts, contents)
-    }
-
-    /// A constant whose elements are drawn one by one.
-    pub(super) fn scattered(&mut self, ty: Ty) -> Val {
-        let mut draw = self.draw.fork();
-        let lanes: Vec<u128> = (0..ty.lanes()).map(|_| sample::number(&mut draw, ty)).collect();
-        self.constant(ty, &lanes)
     }
 
     /// A look-up table or a string.
@@ -126,21 +120,7 @@ impl Smith<'_> {
         let record = self.variable(space, contents, 8);
 
         let first = self.scattered(Ty::I32);
-        let mut fields = Vec::new();
-        for _ in 0..self.draw.between(1, 3) {
-            fields.push(self.address_field(anchor, record, &bytes));
-            if self.draw.percent(60) {
-                let ty = Ty::int(self.draw.pick(&[32, 32, 8, 16, 64]));
-                let number = self.scattered(ty);
-                fields.push((self.constant_of(ty, number.of_thread(0).unwrap_or(&[0])), Field::Number(number)));
-            }
-        }
-        if fields.len() > 1 || matches!(fields[0].1, Field::Link | Field::Unread) {
-            fields.insert(
-                0,
-                (self.constant_of(Ty::I32, first.of_thread(0).unwrap_or(&[0])), Field::Number(first.clone())),
-            );
-        }
+        let fields = self.record_fields(&first, anchor, record, &bytes);
         let members: Vec<Const> = fields.iter().map(|field| field.0).collect();
         let types: Vec<Type> = members.iter().map(|&member| self.type_of(member.into())).collect();
         let packed = self.has_byte_addresses() && self.draw.percent(12);
@@ -156,6 +136,23 @@ impl Smith<'_> {
             let checked = self.check_field(field, loaded, &first);
             self.keep(checked);
         }
+    }
+
+    /// A few addresses with numbers between them, after `first` unless one address stands alone.
+    fn record_fields(&mut self, first: &Val, anchor: Global, record: Global, bytes: &[u8]) -> Vec<(Const, Field)> {
+        let number_field = |number: Val| Some((number.value.as_const()?, Field::Number(number)));
+        let mut fields = Vec::new();
+        for _ in 0..self.draw.between(1, 3) {
+            fields.push(self.address_field(anchor, record, bytes));
+            if self.draw.percent(60) {
+                let ty = Ty::int(self.draw.pick(&[32, 32, 8, 16, 64]));
+                fields.extend(number_field(self.scattered(ty)));
+            }
+        }
+        if fields.len() > 1 || matches!(fields[0].1, Field::Link | Field::Unread) {
+            fields.splice(..0, number_field(first.clone()));
+        }
+        fields
     }
 
     fn address_field(&mut self, anchor: Global, record: Global, bytes: &[u8]) -> (Const, Field) {

@@ -1,61 +1,13 @@
-//! Integer arithmetic, compares, selects, and LLVM's integer intrinsics.
+//! Integer arithmetic, compares and selects.
 
 use warpsmith_ir::BinaryOp::{self, *};
-use warpsmith_ir::{CastOp, Flags, IntPredicate, Op, Type, Value};
+use warpsmith_ir::{CastOp, Flags, IntPredicate, Op, Value};
 
 use crate::Feature;
 use crate::build::{Certainty, Smith, Val};
 use crate::choices::Draw;
-use crate::number::int::{self, funnel, mask, saturating, sign_bit, signed};
+use crate::number::int::{self, mask, sign_bit};
 use crate::number::{Ty, sample};
-
-/// The operands of an intrinsic.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Form {
-    Unary,
-    /// With a flag that makes the result poison for one input, which the function gives.
-    Flagged(Poisonous),
-    Binary,
-    Shift,
-    Funnel,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Poisonous {
-    Zero,
-    SignBit,
-}
-
-pub(super) struct Intrinsic {
-    pub(super) name: &'static str,
-    pub(super) form: Form,
-    pub(super) compute: fn(u32, [u128; 3]) -> Option<u128>,
-}
-
-const fn entry(name: &'static str, form: Form, compute: fn(u32, [u128; 3]) -> Option<u128>) -> Intrinsic {
-    Intrinsic { name, form, compute }
-}
-
-pub(super) const INTRINSICS: &[Intrinsic] = &[
-    entry("smin", Form::Binary, |bits, [a, b, _]| Some(if signed(bits, a) < signed(bits, b) { a } else { b })),
-    entry("smax", Form::Binary, |bits, [a, b, _]| Some(if signed(bits, a) > signed(bits, b) { a } else { b })),
-    entry("umin", Form::Binary, |_, [a, b, _]| Some(a.min(b))),
-    entry("umax", Form::Binary, |_, [a, b, _]| Some(a.max(b))),
-    entry("abs", Form::Flagged(Poisonous::SignBit), |bits, [a, ..]| Some(signed(bits, a).unsigned_abs())),
-    entry("ctpop", Form::Unary, |_, [a, ..]| Some(a.count_ones().into())),
-    entry("ctlz", Form::Flagged(Poisonous::Zero), |bits, [a, ..]| Some((a.leading_zeros() + bits - 128).into())),
-    entry("cttz", Form::Flagged(Poisonous::Zero), |bits, [a, ..]| Some(a.trailing_zeros().min(bits).into())),
-    entry("bswap", Form::Unary, |bits, [a, ..]| Some(a.swap_bytes() >> (128 - bits))),
-    entry("bitreverse", Form::Unary, |bits, [a, ..]| Some(a.reverse_bits() >> (128 - bits))),
-    entry("fshl", Form::Funnel, |bits, [a, b, n]| Some(funnel(bits, a, b, (n % u128::from(bits)) as u32))),
-    entry("fshr", Form::Funnel, |bits, [a, b, n]| Some(funnel(bits, a, b, bits - (n % u128::from(bits)) as u32))),
-    entry("sadd.sat", Form::Binary, |bits, [a, b, _]| saturating(Add, Flags::NSW, bits, a, b)),
-    entry("uadd.sat", Form::Binary, |bits, [a, b, _]| saturating(Add, Flags::NUW, bits, a, b)),
-    entry("ssub.sat", Form::Binary, |bits, [a, b, _]| saturating(Sub, Flags::NSW, bits, a, b)),
-    entry("usub.sat", Form::Binary, |bits, [a, b, _]| saturating(Sub, Flags::NUW, bits, a, b)),
-    entry("sshl.sat", Form::Shift, |bits, [a, b, _]| saturating(Shl, Flags::NSW, bits, a, b)),
-    entry("ushl.sat", Form::Shift, |bits, [a, b, _]| saturating(Shl, Flags::NUW, bits, a, b)),
-];
 
 /// Divisors that compilers turn into shifts or into multiplications of each kind.
 const DIVISORS: [i128; 14] = [2, 3, 4, 5, 6, 7, 7, 10, 14, 255, 641, -2, -3, -7];
@@ -97,6 +49,25 @@ impl Smith<'_> {
         let left = self.left_operand(op, &right);
         let result = self.binary(op, &left, &right);
         self.keep(result);
+    }
+
+    /// A product that is twice as wide as its factors, which PTX makes in one instruction.
+    pub(super) fn wide_product(&mut self) {
+        let ty = self.draw.pick(&[Ty::I16, Ty::I32]);
+        let wide = ty.with_bits(2 * ty.bits());
+        let (extension, no_wrap) = self.draw.pick(&[(CastOp::SExt, Flags::NSW), (CastOp::ZExt, Flags::NUW)]);
+        let product = if self.has(Feature::Flags) {
+            let right = self.operand_where(ty, &|_, _| true);
+            let known = right.known.clone().unwrap_or_default();
+            let left = self.operand_where(ty, &|at, left| int::holds(Mul, no_wrap, ty.bits(), left, known[at]));
+            let narrow = self.binary(Mul, &left, &right);
+            self.cast(extension, &narrow, wide)
+        } else {
+            let factors = [self.operand(ty), self.operand_or_constant(ty)];
+            let [left, right] = factors.map(|factor| self.cast(extension, &factor, wide));
+            self.binary(Mul, &left, &right)
+        };
+        self.keep(product);
     }
 
     pub(super) fn shift_amount(&mut self, ty: Ty, is_constant: bool) -> Val {
@@ -180,119 +151,5 @@ impl Smith<'_> {
         let condition = self.condition(shape);
         let result = self.select(&condition, &if_true, &if_false);
         self.keep(result);
-    }
-
-    /// A call of `intrinsic`. Its flag, if it has one, is set at times where the operand allows that.
-    pub(super) fn apply(&mut self, intrinsic: &Intrinsic, operands: &[&Val]) -> Val {
-        let (ty, bits) = (operands[0].ty, operands[0].ty.bits());
-        let mut arguments: Vec<_> = operands.iter().map(|operand| operand.value).collect();
-        if let Form::Flagged(poisonous) = intrinsic.form {
-            let is_safe = self.always(operands, &|[a, ..]| a != poisonous.bits(bits));
-            arguments.push(self.int(Type::I1, is_safe.into()));
-        }
-        let known = self.lanewise(operands, &|numbers| (intrinsic.compute)(bits, numbers));
-        let result = self.ty(ty);
-        let value = self.intrinsic(&format!("{}.{ty}", intrinsic.name), result, &arguments);
-        self.computed(value, ty, known, operands)
-    }
-
-    pub(super) fn int_intrinsic(&mut self) {
-        let (ty, index) = (self.int_type(), self.draw.below(INTRINSICS.len() + 1));
-        let fits = |intrinsic: &&Intrinsic| intrinsic.name != "bswap" || ty.bits().is_multiple_of(16);
-        let Some(intrinsic) = INTRINSICS.get(index).filter(fits) else { return self.three_way_compare(ty) };
-        let is_constant = self.draw.percent(35);
-        let operands = match intrinsic.form {
-            Form::Flagged(poisonous) if self.draw.percent(35) => {
-                vec![self.operand_where(ty, &|_, bits| bits != poisonous.bits(ty.bits()))]
-            }
-            Form::Unary | Form::Flagged(_) => vec![self.operand(ty)],
-            Form::Binary => {
-                let right = self.operand_or_constant(ty);
-                vec![self.operand_near(&right), right]
-            }
-            Form::Shift => vec![self.operand(ty), self.shift_amount(ty, is_constant)],
-            Form::Funnel => {
-                let high = self.operand(ty);
-                let low = if self.draw.coin() { high.clone() } else { self.operand_or_constant(ty) };
-                let amount =
-                    if self.draw.coin() { self.operand_or_constant(ty) } else { self.shift_amount(ty, is_constant) };
-                vec![high, low, amount]
-            }
-        };
-        let result = self.apply(intrinsic, &operands.iter().collect::<Vec<_>>());
-        self.keep(result);
-    }
-
-    fn three_way_compare(&mut self, ty: Ty) {
-        if self.target.llvm < 19 {
-            return self.int_compare();
-        }
-        let (result, bits) = (ty.with_bits(self.int_scalar().bits().max(2)), ty.bits());
-        let (name, flip) = self.draw.pick(&[("scmp", sign_bit(bits)), ("ucmp", 0)]);
-        let right = self.operand_or_constant(ty);
-        let left = self.operand_near(&right);
-        let order = |[a, b, _]: [u128; 3]| Some(int::wrap(result.bits(), (a ^ flip).cmp(&(b ^ flip)) as i128));
-        let (known, interned) = (self.lanewise(&[&left, &right], &order), self.ty(result));
-        let value = self.intrinsic(&format!("{name}.{result}.{ty}"), interned, &[left.value, right.value]);
-        self.keep(Val::exact(value, result, known));
-    }
-
-    /// An operation that also says whether it overflowed, on operands at the brink.
-    pub(super) fn overflow(&mut self) {
-        let (ty, op) = (self.int_type(), self.draw.pick(&[Add, Sub, Mul]));
-        let ((sign, flag), bits) = (self.draw.pick(&[('s', Flags::NSW), ('u', Flags::NUW)]), ty.bits());
-        let right = self.operand_or_constant(ty);
-        let left = match right.known.clone() {
-            Some(known) => self.input_with(ty, &mut |draw, at| {
-                let brink = sample::satisfying(draw, ty, |left| int::holds(op, flag, bits, left, known[at]));
-                sample::near(draw, ty, brink.unwrap_or(0))
-            }),
-            None => self.operand(ty),
-        };
-        let wrapped = self.lanewise(&[&left, &right], &|[a, b, _]| int::binary(op, bits, a, b));
-        let overflowed = self.lanewise(&[&left, &right], &|[a, b, _]| Some((!int::holds(op, flag, bits, a, b)).into()));
-        let parts = [(ty, wrapped), (ty.with_bits(1), overflowed)];
-        let name = format!("{sign}{}.with.overflow.{ty}", op.name());
-        let pair = self.pair_type(parts[0].0, parts[1].0);
-        let pair = self.intrinsic(&name, pair, &[left.value, right.value]);
-        self.keep_pair(pair, parts.map(|(ty, known)| Val::exact(pair, ty, known)));
-    }
-
-    pub(super) fn pair_type(&mut self, first: Ty, second: Ty) -> Type {
-        let fields = [self.ty(first), self.ty(second)];
-        self.module.cx.struct_type(&fields, false)
-    }
-
-    /// Offers one or both members of a pair to later steps.
-    pub(super) fn keep_pair(&mut self, pair: Value, parts: [Val; 2]) {
-        let dropped = self.draw.below(8) as u32;
-        for (part, index) in parts.iter().zip(0..).filter(|&(_, index)| index != dropped) {
-            let (operands, ty) = (self.path_operands(&[pair], &[index]), self.ty(part.ty));
-            let value = self.emit(Op::ExtractValue, ty, &operands);
-            self.keep(part.moved(value));
-        }
-    }
-
-    /// Offers a value that came from memory or through a call, often widened at once, since compilers merge the two.
-    pub(crate) fn keep_widened(&mut self, val: Val) {
-        let wider = self.draw.pick_where(&[16, 32, 32, 32, 64], |&bits| bits > val.ty.bits());
-        let widened = match wider.filter(|_| self.draw.percent(if val.ty.is_float() { 15 } else { 40 })) {
-            Some(_) if !self.survives_flushing(&val) => val,
-            Some(bits) if val.ty.is_float() => {
-                self.cast(CastOp::FpExt, &val, val.ty.of(if bits == 64 { Ty::F64 } else { Ty::F32 }))
-            }
-            Some(bits) => {
-                let op = self.draw.pick(&[CastOp::SExt, CastOp::SExt, CastOp::ZExt]);
-                self.cast(op, &val, val.ty.with_bits(bits))
-            }
-            None => val,
-        };
-        self.keep(widened);
-    }
-}
-
-impl Poisonous {
-    fn bits(self, width: u32) -> u128 {
-        if self == Poisonous::Zero { 0 } else { sign_bit(width) }
     }
 }

@@ -3,11 +3,16 @@
 
 mod aggregate;
 mod atomic;
+mod barrier;
+mod bits;
 mod branch;
 mod call;
-mod collective;
 mod convert;
+mod copy;
+mod fast_math;
 mod float;
+mod float_parts;
+mod group;
 mod idiom;
 mod initialiser;
 mod integer;
@@ -16,12 +21,19 @@ mod memory;
 mod nvvm;
 mod parameter;
 mod poison;
+mod quad;
+mod read_only;
+mod register;
+mod variadic;
 mod vector;
+mod warp;
 mod wide;
 
 use warpsmith_ir::{BinaryOp, CastOp, RmwOp};
 
+use self::group::Group;
 use crate::build::Smith;
+use crate::number::Ty;
 use crate::{Feature, Traits};
 
 type Step = fn(&mut Smith<'_>);
@@ -34,25 +46,29 @@ const STEPS: &[(Feature, usize, Step)] = &[
     (Feature::Integers, 14, |smith| smith.arithmetic()),
     (Feature::Integers, 5, |smith| smith.int_compare()),
     (Feature::Integers, 3, |smith| smith.choice()),
+    (Feature::Integers, 1, |smith| smith.wide_product()),
     (Feature::Booleans, 3, |smith| smith.int_compare()),
     (Feature::Booleans, 3, |smith| smith.conversion()),
     (Feature::OddIntegers, 3, |smith| smith.arithmetic()),
     (Feature::WideIntegers, 4, |smith| smith.arithmetic()),
     (Feature::WideIntegers, 2, |smith| smith.very_wide()),
     (Feature::Half, 3, |smith| smith.conversion()),
+    (Feature::Half, 8, |smith| smith.on_narrow_float(Ty::F16)),
     (Feature::BFloat, 3, |smith| smith.conversion()),
+    (Feature::BFloat, 7, |smith| smith.on_narrow_float(Ty::BF16)),
     (Feature::Bits, 14, |smith| smith.int_intrinsic()),
     (Feature::Bits, 4, |smith| smith.overflow()),
     (Feature::Idioms, 18, |smith| smith.int_idiom()),
-    (Feature::Floats, 8, |smith| smith.float_arithmetic()),
-    (Feature::Floats, 10, |smith| smith.float_intrinsic()),
-    (Feature::Floats, 5, |smith| smith.float_compare()),
-    (Feature::Floats, 2, |smith| smith.float_sign()),
+    (Feature::Floats, 8, |smith| smith.on_float(Smith::float_arithmetic)),
+    (Feature::Floats, 10, |smith| smith.on_float(Smith::float_intrinsic)),
+    (Feature::Floats, 5, |smith| smith.on_float(Smith::float_compare)),
+    (Feature::Floats, 2, |smith| smith.on_float(Smith::float_sign)),
     (Feature::Floats, 2, |smith| smith.float_parts()),
     (Feature::Floats, 3, |smith| smith.float_idiom()),
     (Feature::FastMath, 8, |smith| smith.fast_math()),
     (Feature::Conversions, 18, |smith| smith.conversion()),
     (Feature::Conversions, 2, |smith| smith.conversion_intrinsic()),
+    (Feature::Conversions, 2, |smith| smith.read_only_load()),
     (Feature::Vectors, 3, |smith| smith.extract()),
     (Feature::Vectors, 3, |smith| smith.insert()),
     (Feature::Vectors, 4, |smith| smith.shuffle()),
@@ -64,6 +80,8 @@ const STEPS: &[(Feature, usize, Step)] = &[
     (Feature::Memory, 2, |smith| smith.either_pointer()),
     (Feature::Memory, 2, |smith| smith.neighbours()),
     (Feature::Memory, 2, |smith| smith.spill()),
+    (Feature::Memory, 2, |smith| smith.read_only_load()),
+    (Feature::Memory, 1, |smith| smith.space_test()),
     (Feature::Copies, 7, |smith| smith.copy()),
     (Feature::Copies, 2, |smith| smith.masked()),
     (Feature::Initialisers, 6, |smith| smith.initialised_data()),
@@ -78,17 +96,24 @@ const STEPS: &[(Feature, usize, Step)] = &[
     (Feature::Branches, 1, |smith| smith.early_return()),
     (Feature::Loops, 5, |smith| smith.nested(Smith::counted_loop)),
     (Feature::Loops, 2, |smith| smith.nested(Smith::maze)),
-    (Feature::Atomics, 14, |smith| smith.read_modify_write()),
+    (Feature::Atomics, 16, |smith| smith.read_modify_write()),
     (Feature::Atomics, 3, |smith| smith.compare_exchange()),
     (Feature::Atomics, 2, |smith| smith.atomic_access()),
     (Feature::Atomics, 2, |smith| smith.contention()),
-    (Feature::Barriers, 7, |smith| smith.exchange()),
+    (Feature::Barriers, 7, |smith| smith.exchange(Group::Block)),
     (Feature::Barriers, 2, |smith| smith.barrier_vote()),
     (Feature::Warps, 9, |smith| smith.warp_shuffle()),
-    (Feature::Warps, 8, |smith| smith.warp_vote()),
+    (Feature::Warps, 10, |smith| smith.warp_vote()),
+    (Feature::Warps, 2, |smith| smith.exchange(Group::Warp)),
+    (Feature::Warps, 2, |smith| smith.lane_register()),
     (Feature::Nvvm, 12, |smith| smith.nvvm_intrinsic()),
+    (Feature::Nvvm, 2, |smith| smith.approximation()),
     (Feature::Nvvm, 2, |smith| smith.inline_ptx()),
-    (Feature::Grids, 3, |smith| smith.special_register()),
+    (Feature::Grids, 3, |smith| smith.axis_registers()),
+    (Feature::Grids, 2, |smith| smith.lane_register()),
+    // Attributes change how floats are compiled more than anything else.
+    (Feature::Attributes, 5, |smith| smith.on_float(Smith::float_operation)),
+    (Feature::Fp128, 3, |smith| smith.quad_arithmetic()),
 ];
 
 impl Smith<'_> {
@@ -96,6 +121,16 @@ impl Smith<'_> {
         let steps: Vec<(usize, Step)> =
             STEPS.iter().map(|&(feature, weight, step)| (self.weight(feature, weight), step)).collect();
         self.draw.weighted(&steps)(self);
+    }
+
+    fn on_float(&mut self, step: fn(&mut Self, Ty)) {
+        let ty = self.float_type();
+        step(self, ty);
+    }
+
+    fn on_narrow_float(&mut self, element: Ty) {
+        let ty = self.single_or_pair(element);
+        self.float_operation(ty);
     }
 
     fn nested(&mut self, step: fn(&mut Self)) {
@@ -106,14 +141,15 @@ impl Smith<'_> {
 /// The operations that are written out in a step, and so are in no table.
 const OTHER_OPERATIONS: &str = "fneg icmp fcmp select freeze phi extractelement insertelement shufflevector \
     extractvalue insertvalue alloca load store getelementptr fence cmpxchg atomicrmw call asm va_arg ret br switch \
-    unreachable";
+    unreachable #dbg";
 
 const OTHER_INTRINSICS: &str = "scmp ucmp sadd.with.overflow uadd.with.overflow ssub.with.overflow usub.with.overflow \
     smul.with.overflow umul.with.overflow fabs copysign fmuladd ldexp frexp is.fpclass lround llround lrint llrint \
     fptosi.sat fptoui.sat memcpy memmove memset masked.load masked.store lifetime.start lifetime.end assume expect \
     va_start va_copy va_end nvvm.barrier0 nvvm.barrier0.popc nvvm.barrier0.and nvvm.barrier0.or nvvm.shfl.sync.up \
     nvvm.shfl.sync.down nvvm.shfl.sync.bfly nvvm.shfl.sync.idx nvvm.vote.all.sync nvvm.vote.any.sync \
-    nvvm.vote.uni.sync nvvm.vote.ballot.sync nvvm.match.any.sync";
+    nvvm.vote.uni.sync nvvm.vote.ballot.sync nvvm.match.any.sync nvvm.match.all.sync nvvm.barrier.sync \
+    nvvm.bar.warp.sync nvvm.ldg.global.i nvvm.ldg.global.f ptrmask";
 
 const TYPES: &str = "i1 i8 i16 i32 i64 odd wide half bfloat float double fp128 ptr vector struct array";
 
@@ -122,12 +158,14 @@ const TYPES: &str = "i1 i8 i16 i32 i64 odd wide half bfloat float double fp128 p
 pub fn repertoire() -> Traits {
     let casts = CastOp::ALL.iter().filter(|&&op| op != CastOp::PtrToAddr).map(|op| op.name());
     let operations = BinaryOp::ALL.iter().map(|op| op.name()).chain(casts).chain(OTHER_OPERATIONS.split(' '));
-    let intrinsics = integer::INTRINSICS.iter().map(|it| it.name).chain(float::INTRINSICS.iter().map(|it| it.name));
+    let intrinsics = bits::INTRINSICS.iter().map(|it| it.name).chain(float::INTRINSICS.iter().map(|it| it.name));
     let mut all: Traits = operations.map(str::to_owned).collect();
     all.extend(intrinsics.chain(OTHER_INTRINSICS.split(' ')).map(|name| format!("llvm.{name}")));
     all.extend(vector::REDUCTIONS.iter().map(|name| format!("llvm.vector.reduce.{name}")));
-    all.extend(collective::WARP_REDUCTIONS.map(|name| format!("llvm.nvvm.redux.sync.{name}")));
-    all.extend(nvvm::names().map(|name| format!("llvm.nvvm.{name}")));
+    all.extend(warp::REDUCTIONS.map(|name| format!("llvm.nvvm.redux.sync.{name}")));
+    all.extend(nvvm::names().map(|name| format!("llvm.{name}")));
+    all.extend(memory::SPACES.map(|(name, _)| format!("llvm.nvvm.isspacep.{name}")));
+    all.extend(register::LANE_REGISTERS.map(|(name, _)| format!("llvm.nvvm.read.ptx.sreg.{name}")));
     all.extend(RmwOp::ALL.iter().map(|op| format!("atomicrmw.{}", op.name())));
     all.extend(TYPES.split(' ').map(|name| format!("type:{name}")));
     all

@@ -7,8 +7,8 @@ use crate::number::Ty;
 use crate::number::float::decode;
 
 /// Each name and its types, with the result first: `s`, `i` and `l` are integers of 16, 32 and 64 bits, and `f` and `d`
-/// floats. A `*` stands for each rounding mode.
-const INTRINSICS: &[(&str, &str)] = &[
+/// floats. `{round}` stands for each of the [`ROUNDINGS`], and `{ftz}` for `.ftz` or nothing. All are in LLVM 7.
+const EXACT: &[(&str, &str)] = &[
     ("prmt", "iiii"),
     ("mulhi.i", "iii"),
     ("mulhi.ui", "iii"),
@@ -18,31 +18,57 @@ const INTRINSICS: &[(&str, &str)] = &[
     ("mul24.ui", "iii"),
     ("sad.i", "iiii"),
     ("sad.ui", "iiii"),
-    ("saturate.f", "ff"),
-    ("add.*.f", "fff"),
-    ("add.*.d", "ddd"),
-    ("mul.*.f", "fff"),
-    ("mul.*.d", "ddd"),
-    ("div.*.f", "fff"),
-    ("div.*.d", "ddd"),
-    ("fma.*.f", "ffff"),
-    ("fma.*.d", "dddd"),
-    ("rcp.*.f", "ff"),
-    ("sqrt.*.f", "ff"),
-    ("sqrt.*.d", "dd"),
-    ("d2f.*", "fd"),
-    ("f2i.*", "if"),
-    ("f2ui.*", "if"),
-    ("d2i.*", "id"),
-    ("f2ll.*", "lf"),
-    ("d2ull.*", "ld"),
-    ("i2f.*", "fi"),
-    ("ui2f.*", "fi"),
-    ("ll2d.*", "dl"),
-    ("ull2f.*", "fl"),
+    ("saturate{ftz}.f", "ff"),
+    ("saturate.d", "dd"),
+    ("d2i.lo", "id"),
+    ("d2i.hi", "id"),
+    ("f2h.rn{ftz}", "sf"),
+    ("d2f{round}{ftz}", "fd"),
+    ("add{round}{ftz}.f", "fff"),
+    ("add{round}.d", "ddd"),
+    ("mul{round}{ftz}.f", "fff"),
+    ("mul{round}.d", "ddd"),
+    ("div{round}{ftz}.f", "fff"),
+    ("div{round}.d", "ddd"),
+    ("fma{round}{ftz}.f", "ffff"),
+    ("fma{round}.d", "dddd"),
+    ("rcp{round}{ftz}.f", "ff"),
+    ("rcp{round}.d", "dd"),
+    ("sqrt{round}{ftz}.f", "ff"),
+    ("sqrt{round}.d", "dd"),
+    ("floor{ftz}.f", "ff"),
+    ("ceil{ftz}.f", "ff"),
+    ("f2i{round}{ftz}", "if"),
+    ("d2i{round}", "id"),
+    ("i2f{round}", "fi"),
+    ("f2ui{round}{ftz}", "if"),
+    ("d2ui{round}", "id"),
+    ("ui2f{round}", "fi"),
+    ("f2ll{round}{ftz}", "lf"),
+    ("d2ll{round}", "ld"),
+    ("ll2f{round}", "fl"),
+    ("ll2d{round}", "dl"),
+    ("f2ull{round}{ftz}", "lf"),
+    ("d2ull{round}", "ld"),
+    ("ull2f{round}", "fl"),
+    ("ull2d{round}", "dl"),
 ];
 
-const ROUNDINGS: [&str; 4] = ["rn", "rz", "rm", "rp"];
+/// Those that allow several results.
+const APPROXIMATE: &[(&str, &str)] = &[
+    ("div.approx{ftz}.f", "fff"),
+    ("sqrt.approx{ftz}.f", "ff"),
+    ("rsqrt.approx{ftz}.f", "ff"),
+    ("sin.approx{ftz}.f", "ff"),
+    ("cos.approx{ftz}.f", "ff"),
+    ("lg2.approx{ftz}.f", "ff"),
+    ("ex2.approx{ftz}.f", "ff"),
+    ("rsqrt.approx.d", "dd"),
+    ("rcp.approx.ftz.d", "dd"),
+];
+
+const ROUNDINGS: [&str; 4] = [".rn", ".rz", ".rm", ".rp"];
+const FLUSHES: [&str; 2] = ["", ".ftz"];
 
 /// Text, constraints and types, as above. `n` is a small constant.
 const INLINE_PTX: &[(&str, &str, &str)] = &[
@@ -56,14 +82,25 @@ const INLINE_PTX: &[(&str, &str, &str)] = &[
     ("{ .reg .pred p; setp.lt.s32 p, $1, $2; selp.b64 $0, $3, 7, p; }", "=l,r,r,l", "liil"),
 ];
 
-/// Every intrinsic of the table, without `llvm.nvvm.`.
+/// A shift by a constant goes a little past the width, where PTX clamps it.
+const MOST_CONSTANT: u32 = 39;
+
+/// The names, without `llvm.`, that a row stands for with this flush: one for each rounding that it has.
+fn spellings(pattern: &str, flush: &str) -> Vec<String> {
+    let mut names =
+        ROUNDINGS.map(|it| format!("nvvm.{}", pattern.replace("{round}", it).replace("{ftz}", flush))).to_vec();
+    names.dedup();
+    names
+}
+
+/// Every intrinsic of the tables, without `llvm.`.
 pub(super) fn names() -> impl Iterator<Item = String> {
-    INTRINSICS.iter().flat_map(|(name, _)| ROUNDINGS.map(|rounding| name.replace('*', rounding)))
+    EXACT.iter().chain(APPROXIMATE).flat_map(|(pattern, _)| FLUSHES.iter().flat_map(|flush| spellings(pattern, flush)))
 }
 
 fn type_of(letter: u8) -> Ty {
     match letter {
-        b's' => Ty::int(16),
+        b's' => Ty::I16,
         b'l' => Ty::I64,
         b'f' => Ty::F32,
         b'd' => Ty::F64,
@@ -76,7 +113,7 @@ impl Smith<'_> {
     fn lettered_operands(&mut self, letters: &str) -> (Ty, Vec<Value>) {
         let result = type_of(letters.as_bytes()[0]);
         let operand = |(index, letter): (usize, u8)| match (type_of(letter), type_of(letter).float_kind()) {
-            (ty, _) if letter == b'n' => self.constant_with(ty, &|draw| draw.below(40) as u128),
+            (ty, _) if letter == b'n' => self.constant_with(ty, &|draw| draw.between(0, MOST_CONSTANT).into()),
             // What a NaN converts to differs between descriptions of these.
             (ty, Some(kind)) if !result.is_float() => self.operand_where(ty, &|_, bits| !decode(kind, bits).is_nan()),
             (ty, _) if index > 1 && !letters.contains('n') => self.operand_or_constant(ty),
@@ -85,13 +122,24 @@ impl Smith<'_> {
         (result, letters.bytes().enumerate().skip(1).map(operand).map(|val| val.value).collect())
     }
 
+    /// An intrinsic in each of its roundings, on the same operands.
     pub(super) fn nvvm_intrinsic(&mut self) {
-        let (name, letters) = self.draw.pick(INTRINSICS);
-        let name = format!("nvvm.{}", name.replace('*', self.draw.pick(&ROUNDINGS)));
+        let ((pattern, letters), flush) = (self.draw.pick(EXACT), self.draw.pick(&FLUSHES));
         let (ty, arguments) = self.lettered_operands(letters);
+        for name in spellings(pattern, flush) {
+            let result = self.ty(ty);
+            let value = self.intrinsic(&name, result, &arguments);
+            self.keep(Val::unknown(value, ty));
+        }
+    }
+
+    pub(super) fn approximation(&mut self) {
+        let ((pattern, letters), flush) = (self.draw.pick(APPROXIMATE), self.draw.pick(&FLUSHES));
+        let ty = type_of(letters.as_bytes()[0]);
+        let arguments: Vec<Value> = (1..letters.len()).map(|_| self.ordinary_operand(ty).value).collect();
         let result = self.ty(ty);
-        let value = self.intrinsic(&name, result, &arguments);
-        self.keep(Val::unknown(value, ty));
+        let value = self.intrinsic(&spellings(pattern, flush)[0], result, &arguments);
+        self.keep(Val::loose(value, ty));
     }
 
     pub(super) fn inline_ptx(&mut self) {

@@ -39,7 +39,7 @@ impl Smith<'_> {
         }
         let mut bytes = vec![0; self.size_of(shape.ty)];
         Self::lay_out(&shape, &parts, &mut bytes);
-        let is_leaf = shape.leaves[0].path.is_empty();
+        let is_leaf = shape.is_leaf();
         let element = if is_leaf { element_type(parts[0].ty) } else { ElementType::U8 };
         self.launch.args.push(Arg::Value(Value::from_bytes(element, &bytes)));
         let is_whole = is_leaf && parts[0].ty.bits().is_power_of_two() && parts[0].ty.is_whole_bytes();

@@ -2,7 +2,7 @@
 
 use warpsmith_ir::{BinaryOp, ConstKind, Op, Type};
 
-use super::integer::INTRINSICS;
+use super::bits::INTRINSICS;
 use crate::build::{Smith, Val};
 use crate::number::{Ty, int};
 

@@ -10,7 +10,7 @@ impl Smith<'_> {
     pub(super) fn very_wide(&mut self) {
         let any = self.draw.between(129, 255);
         let ty = Ty::int(self.draw.pick(&[256, 256, 192, 160, 129, any]));
-        let op = self.draw.pick(&[Add, Sub, Mul, And, Xor, Shl, LShr, AShr, UDiv, SDiv, URem, SRem]);
+        let op = self.draw.pick(&[Add, Add, Sub, Sub, Mul, And, Xor, Shl, LShr, AShr, UDiv, SDiv, URem, SRem]);
         let left = self.wide_operand(ty);
         let right = match op {
             Shl | LShr | AShr if self.draw.coin() => {

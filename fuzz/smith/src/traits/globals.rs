@@ -4,8 +4,11 @@ use rustc_hash::FxHashSet;
 use warpsmith_ir::{Attributes, CastOp, Const, ConstKind, Global, GlobalKind, Linkage, Op, Signature, Type, Value};
 
 use super::Walk;
-use super::instructions::space_name;
 use super::names::{MOST_DEPTH, class};
+use super::pointers::space_name;
+
+/// How many variables the search for a cycle passes through.
+const MOST_LINKS: usize = 256;
 
 impl Walk<'_> {
     pub(super) fn global(&mut self, global: Global, is_kernel: bool) {
@@ -74,12 +77,14 @@ impl Walk<'_> {
 
     /// Whether `start` holds the address of `goal`, or of a variable whose initialiser leads there.
     fn leads_to(&self, start: Const, goal: Global) -> bool {
-        let (mut seen, mut pending) = (FxHashSet::default(), vec![start]);
+        let (mut seen, mut pending, mut links) = (FxHashSet::default(), vec![start], 0);
         while let Some(value) = pending.pop() {
             match &self.module.cx.constant(value).kind {
                 ConstKind::Global(global) if *global == goal => return true,
                 _ if !seen.insert(value) => {}
+                ConstKind::Global(_) if links == MOST_LINKS => return false,
                 ConstKind::Global(global) => {
+                    links += 1;
                     pending.extend(self.module.globals[*global].as_variable().and_then(|it| it.initializer));
                 }
                 kind => pending.extend(kind.operands()),
@@ -106,8 +111,8 @@ impl Walk<'_> {
         let mut first_uses = vec![None; ty.params.len()];
         for inst in body.all_insts() {
             for operand in &body[inst].operands {
-                if let Some(first) =
-                    if let Value::Param(at) = *operand { first_uses.get_mut(at as usize) } else { None }
+                if let Value::Param(at) = *operand
+                    && let Some(first) = first_uses.get_mut(at as usize)
                 {
                     first.get_or_insert(body[inst].place.line);
                 }

@@ -1,22 +1,9 @@
 //! The traits of instructions.
 
-use rustc_hash::FxHashSet;
-use warpsmith_ir::{Atomicity, Body, CastOp, Flags, Global, InstData, Op, Ordering, Type, Value, address_space};
+use warpsmith_ir::{Atomicity, Body, CastOp, Flags, Global, InstData, Op, Ordering, Type, Value};
 
 use super::Walk;
 use super::names::{is_plain, operation};
-
-/// How many values the search for a pointer's memory looks at.
-const MOST_POINTERS: usize = 64;
-
-pub(super) fn space_name(space: u32) -> &'static str {
-    match space {
-        address_space::SHARED => "shared",
-        address_space::CONSTANT => "constant",
-        address_space::LOCAL => "stack",
-        _ => "global",
-    }
-}
 
 impl Walk<'_> {
     pub(super) fn body(&mut self, function: Global) {
@@ -46,20 +33,7 @@ impl Walk<'_> {
             Op::CmpXchg { .. } => self.typed(name, "", body.type_of(cx, operands[1]), 0),
             _ => self.typed(name, "", inst.ty, 0),
         }
-        match inst.op {
-            Op::ICmp(predicate) => self.emit(false, format_args!("icmp+{}", predicate.name())),
-            Op::FCmp(predicate) => self.emit(false, format_args!("fcmp+{}", predicate.name())),
-            Op::Alloca { .. } if !operands.is_empty() => self.emit(true, format_args!("alloca+dynamic")),
-            Op::ExtractElement | Op::InsertElement if operands.last().is_some_and(|it| it.as_const().is_none()) => {
-                self.emit(true, format_args!("{name}+dynamic"));
-            }
-            Op::Call { .. }
-                if name.starts_with("llvm.mem") && operands.get(2).is_some_and(|it| it.as_const().is_none()) =>
-            {
-                self.emit(true, format_args!("{name}+dynamic"));
-            }
-            _ => {}
-        }
+        self.details(name, inst.op, operands);
         for (flag, bit) in inst.flags.iter_names() {
             self.emit(is_key || bit == Flags::VOLATILE, format_args!("{name}+{}", flag.to_ascii_lowercase()));
         }
@@ -72,6 +46,21 @@ impl Walk<'_> {
                 Value::Const(constant) => self.constant("constant", constant, 0),
                 Value::Param(_) | Value::Meta(_) => {}
             }
+        }
+    }
+
+    /// The predicate of a compare, and whether a size or an index is no constant.
+    fn details(&mut self, name: &str, op: Op, operands: &[Value]) {
+        let size_or_index = match op {
+            Op::ICmp(predicate) => return self.emit(false, format_args!("icmp+{}", predicate.name())),
+            Op::FCmp(predicate) => return self.emit(false, format_args!("fcmp+{}", predicate.name())),
+            Op::Alloca { .. } if !operands.is_empty() => return self.emit(true, format_args!("alloca+dynamic")),
+            Op::ExtractElement | Op::InsertElement => operands.last(),
+            Op::Call { .. } if name.starts_with("llvm.mem") => operands.get(2),
+            _ => None,
+        };
+        if size_or_index.is_some_and(|it| it.as_const().is_none()) {
+            self.emit(true, format_args!("{name}+dynamic"));
         }
     }
 
@@ -116,7 +105,7 @@ impl Walk<'_> {
         if align.is_some_and(|align| align.bytes() == 1) && ty != Type::I8 && ty != Type::I1 {
             self.emit(!is_plain(cx, ty), format_args!("{name}+unaligned"));
         }
-        for memory in self.memories(function, pointer) {
+        for memory in self.pointers.memories(function, pointer) {
             self.emit(memory != "global", format_args!("{name}@{memory}"));
         }
     }
@@ -130,66 +119,6 @@ impl Walk<'_> {
             self.emit(true, format_args!("scope:{scope}"));
         }
     }
-
-    /// The kinds of memory that `pointer` may lead to, followed through casts, choices, stack slots and calls.
-    fn memories(&self, function: Global, pointer: Value) -> Vec<&'static str> {
-        let (module, cx) = (self.module, &self.module.cx);
-        let (mut found, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![(function, pointer)]);
-        while let Some((function, value)) = pending.pop() {
-            let Some(body) = &module.bodies[function] else { continue };
-            if seen.len() == MOST_POINTERS || !seen.insert((function, value)) {
-                continue;
-            }
-            let space = cx.pointer_space(body.type_of(cx, value)).unwrap_or(0);
-            let mut follow = |values: &[Value]| pending.extend(values.iter().map(|&value| (function, value)));
-            match value {
-                _ if space != 0 => found.push(space_name(space)),
-                Value::Inst(inst) => match body[inst].op {
-                    Op::Alloca { .. } => found.push("stack"),
-                    Op::Select => follow(&body[inst].operands[1..]),
-                    Op::Phi => follow(&body[inst].operands),
-                    Op::Call { .. } => follow(body[inst].arguments(cx).get(..1).unwrap_or(&[])),
-                    Op::Load { .. } => follow(&stored_at(body, body[inst].operands[0])),
-                    _ => follow(body[inst].operands.get(..1).unwrap_or(&[])),
-                },
-                Value::Const(constant) => match cx.constant(constant).kind.operands().first() {
-                    Some(&inner) => follow(&[inner.into()]),
-                    None => found.push("global"),
-                },
-                Value::Param(index) if self.is_byval(function, index) => found.push("byval"),
-                Value::Param(index) => pending.extend(self.arguments_for(function, index)),
-                Value::Meta(_) => {}
-            }
-        }
-        found.sort_unstable();
-        found.dedup();
-        if found.is_empty() { vec!["global"] } else { found }
-    }
-
-    fn is_byval(&self, function: Global, index: u32) -> bool {
-        let (signature, cx) = (self.module.globals[function].signature(), &self.module.cx);
-        signature.is_some_and(|signature| cx.has_attribute(cx.signature(signature).param(index as usize), "byval"))
-    }
-
-    /// What calls that may reach `callee` pass as parameter `index`.
-    fn arguments_for(&self, callee: Global, index: u32) -> Vec<(Global, Value)> {
-        let (module, cx) = (self.module, &self.module.cx);
-        let type_of = |signature: Option<_>| signature.map(|signature| cx.signature(signature).ty);
-        let wanted = type_of(module.globals[callee].signature());
-        let may_reach = |inst: &&InstData| {
-            type_of(inst.op.signature()) == wanted && cx.as_global(inst.operands[0]).is_none_or(|it| it == callee)
-        };
-        let in_caller = module.definitions().flat_map(|(caller, body)| {
-            let calls = body.all_insts().map(|inst| &body[inst]).filter(may_reach);
-            calls.filter_map(move |call| Some((caller, *call.arguments(cx).get(index as usize)?)))
-        });
-        in_caller.collect()
-    }
-}
-
-fn stored_at(body: &Body, slot: Value) -> Vec<Value> {
-    let stores = body.all_insts().map(|inst| &body[inst]).filter(|inst| matches!(inst.op, Op::Store { .. }));
-    stores.filter(|store| store.operands[1] == slot).map(|store| store.operands[0]).collect()
 }
 
 /// Whether nearly every kernel has the operation, only to reach its inputs and outputs.

@@ -6,13 +6,16 @@
 mod globals;
 mod instructions;
 mod names;
+mod pointers;
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 use std::sync::LazyLock;
 
-use warpsmith_ir::Module;
+use rustc_hash::FxHashSet;
+use warpsmith_ir::{Global, Module};
 
+use self::pointers::Pointers;
 use crate::{Config, generate};
 
 /// A set of traits: an operation (`frem`), perhaps with a type (`fptoui:to.i1`), a flag (`shl+nsw`), its memory
@@ -63,10 +66,11 @@ pub fn culprit(original: &Module, reduced: &Module) -> Traits {
 
 /// How many cases in a hundred one bug may cost.
 const FEW_PERCENT: usize = 10;
+const SAMPLE_CASES: u64 = 256;
 
 /// The traits of some cases, to tell rare traits from common ones.
 static SAMPLE: LazyLock<Vec<Traits>> = LazyLock::new(|| {
-    let cases = (0..256).filter_map(|seed| generate(&Config::default(), seed).ok());
+    let cases = (0..SAMPLE_CASES).filter_map(|seed| generate(&Config::default(), seed).ok());
     cases.map(|case| traits(&case.module)).collect()
 });
 
@@ -82,8 +86,8 @@ fn collect(module: &Module, wanted: fn(Grain) -> bool) -> Traits {
 
 /// Calls `visit` with each occurrence of a trait, its grain and its line.
 pub(crate) fn visit_traits(module: &Module, visit: &mut dyn FnMut(&str, Grain, u32)) {
-    let mut walk = Walk { module, visit, text: String::new(), line: 0 };
-    let kernels = module.kernels();
+    let mut walk = Walk { module, pointers: Pointers::new(module), visit, text: String::new(), line: 0 };
+    let kernels: FxHashSet<Global> = module.kernels().into_iter().collect();
     for &global in &module.order {
         walk.global(global, kernels.contains(&global));
     }
@@ -95,6 +99,7 @@ pub(crate) fn visit_traits(module: &Module, visit: &mut dyn FnMut(&str, Grain, u
 
 struct Walk<'a> {
     module: &'a Module,
+    pointers: Pointers<'a>,
     visit: &'a mut dyn FnMut(&str, Grain, u32),
     text: String,
     line: u32,

@@ -21,7 +21,9 @@ fn the_interpreter_finds_what_the_generator_worked_out() {
     // Inline PTX needs the emulator.
     config.avoid.push(["asm".to_owned()].into());
     let (mut predicted, mut elements) = (0, 0);
-    for case in cases(&config, 0..250) {
+    let mut for_llc = config.clone();
+    (for_llc.llvm, for_llc.features) = (Some(22), "variadics".parse().unwrap());
+    for case in cases(&config, 0..250).chain(cases(&for_llc, 0..3)) {
         let outcome = interpret(&case.module, &case.launch, None).unwrap_or_else(|| panic!("no run:\n{case:?}"));
         assert!(outcome.finished(), "{}\n{case:?}", outcome.end);
         assert_eq!(case.launch.check(&outcome).first(), None, "{case:?}");

@@ -84,11 +84,32 @@ fn the_repertoire_is_what_cases_reach() {
     let mut config = Config::default();
     config.flags = vec!["-mcpu=sm_90".into()];
     let mut reached: Traits = cases(&config, 0..600).flat_map(|case| traits(&case.module)).collect();
-    for features in ["nvvm", "atomics", "warps,barriers", "vectors", "floats,conversions", "variadics,copies,poison"] {
+    config.llvm = Some(22);
+    let families =
+        ["atomics", "warps,barriers", "vectors", "floats,conversions", "variadics,copies,poison", "memory,debug-info"];
+    for (features, count) in families.map(|features| (features, 80)).into_iter().chain([("nvvm", 200)]) {
         config.features = features.parse().unwrap();
-        reached.extend(cases(&config, 0..80).flat_map(|case| traits(&case.module)));
+        reached.extend(cases(&config, 0..count).flat_map(|case| traits(&case.module)));
     }
     assert_eq!(&repertoire() - &reached, Traits::new());
+}
+
+/// Each set is one family meeting another, which a few hundred cases must bring about.
+#[test]
+fn families_meet_often() {
+    let meetings: [&[&str]; 6] = [
+        &["variadic:i32", "variadic:i64"],
+        &["attr:denormal-fp-math-f32", "fcmp:half"],
+        &["attr:denormal-fp-math-f32", "fcmp:bfloat"],
+        &["fpext<load", "fpext:from.half", "kernel-param+readonly"],
+        &["load@constant", "sext<load"],
+        &["fcmp:v2half"],
+    ];
+    let all: Vec<Traits> = cases(&Config::default(), 0..600).map(|case| traits(&case.module)).collect();
+    for names in meetings {
+        let count = all.iter().filter(|held| names.iter().all(|&name| held.contains(name))).count();
+        assert!(count >= 3, "{names:?} in {count} cases");
+    }
 }
 
 #[test]
