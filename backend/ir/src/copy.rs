@@ -166,6 +166,7 @@ impl<'a> Copier<'a> {
         let (ty, mut kind) = (self.ty(data.ty), data.kind.clone());
         kind.operands_mut().iter_mut().for_each(|operand| *operand = self.constant(*operand));
         match &mut kind {
+            // Its `bfloat` has become an integer.
             ConstKind::Float(bits) if ty == Type::I16 => kind = ConstKind::Int(*bits),
             ConstKind::Global(global) => kind = self.globals[*global].map_or(ConstKind::Zero, ConstKind::Global),
             ConstKind::BlockAddress { function, block } => {
@@ -239,8 +240,8 @@ impl<'a> Copier<'a> {
             | Op::Store { atomic: Some(Atomicity { scope, .. }), .. }
             | Op::Fence(Atomicity { scope, .. })
             | Op::CmpXchg { success: Atomicity { scope, .. }, .. }
-            | Op::AtomicRmw { atomic: Atomicity { scope, .. }, .. }
-            | Op::DebugRecord { kind: scope, .. } => *scope = self.symbol(*scope),
+            | Op::AtomicRmw { atomic: Atomicity { scope, .. }, .. } => *scope = self.symbol(*scope),
+            Op::DebugRecord { kind, .. } => *kind = self.symbol(*kind),
             other => other.signature_mut().into_iter().for_each(|signature| *signature = self.signature(*signature)),
         }
         op

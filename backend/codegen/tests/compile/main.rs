@@ -9,6 +9,7 @@ mod large;
 mod libdevice;
 mod options;
 mod phis;
+mod signatures;
 mod support;
 mod walk;
 
@@ -23,6 +24,7 @@ fn main() {
         large::tests,
         options::tests,
         phis::tests,
+        signatures::tests,
         walk::tests,
     ];
     warpsmith_testkit::run(suites.into_iter().flat_map(|suite| suite()).collect())

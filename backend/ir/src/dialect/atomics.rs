@@ -33,7 +33,10 @@ impl Rewriter<'_> {
             Op::AtomicRmw { op, atomic, .. } if self.lacks_update(op, data.ty) => {
                 self.update_in_loop(op, atomic, data).into()
             }
-            Op::Fence(atomic) if lacks_orderings => self.fence(atomic, true),
+            Op::Fence(atomic) if lacks_orderings => {
+                self.membar(atomic);
+                Outcome::Removed
+            }
             Op::Load { align, atomic: Some(atomic) } if lacks_orderings => {
                 self.fenced(data, Op::Load { align, atomic: None }, atomic)
             }
@@ -127,23 +130,24 @@ impl Rewriter<'_> {
         self.select(steps, stepped, otherwise)
     }
 
-    fn fence(&mut self, atomic: Atomicity, is_needed: bool) -> Outcome {
+    fn membar(&mut self, atomic: Atomicity) {
         let level = match self.module.cx.text(atomic.scope) {
             "singlethread" | "block" => "cta",
             "cluster" | "device" => "gl",
             _ => "sys",
         };
-        if is_needed {
-            self.intrinsic(&format!("nvvm.membar.{level}"), Type::VOID, &[]);
-        }
-        Outcome::Removed
+        self.intrinsic(&format!("nvvm.membar.{level}"), Type::VOID, &[]);
     }
 
     /// A volatile access, between the fences that its ordering asks for.
     fn fenced(&mut self, data: &InstData, plain: Op, atomic: Atomicity) -> Outcome {
-        self.fence(atomic, atomic.ordering >= Ordering::Release);
+        if atomic.ordering >= Ordering::Release {
+            self.membar(atomic);
+        }
         let access = self.build().push(InstData::new(plain, data.ty, &data.operands).with_flags(Flags::VOLATILE));
-        self.fence(atomic, matches!(atomic.ordering, Ordering::Acquire | Ordering::SeqCst));
+        if matches!(atomic.ordering, Ordering::Acquire | Ordering::SeqCst) {
+            self.membar(atomic);
+        }
         Value::Inst(access).into()
     }
 }

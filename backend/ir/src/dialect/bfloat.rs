@@ -9,6 +9,18 @@ use crate::BinaryOp::*;
 use crate::verify::stem;
 use crate::{CastOp, FloatPredicate, InstData, IntPredicate, Op, Type, Value};
 
+/// A `bfloat` is the upper half of a `float`.
+const DROPPED_BITS: i128 = 16;
+const JUST_UNDER_HALF: i128 = 0x7fff;
+const QUIET_BIT: i128 = 0x40_0000;
+
+const FLOAT_PRECISION: u32 = 24;
+const DOUBLE_PRECISION: u32 = 53;
+/// The bits of a 64-bit integer that a `double` may have no room for.
+const BEYOND_DOUBLE: i128 = (1 << (64 - DOUBLE_PRECISION)) - 1;
+/// Smaller integers fit a `double` as they are. In larger ones, the folded bits lie far below a `bfloat`'s last.
+const SMALL_LIMIT: i128 = 1 << 41;
+
 impl Rewriter<'_> {
     fn is_bfloat(&self, ty: Type) -> bool {
         self.module.cx.scalar_type(ty) == Type::BFLOAT
@@ -20,7 +32,7 @@ impl Rewriter<'_> {
         if !gives_bfloat && !data.operands.iter().any(|&operand| self.is_bfloat(self.type_of(operand))) {
             return Ok(None);
         }
-        let first = data.operands.first().copied().unwrap_or(Value::Param(0));
+        let Some(&first) = data.operands.first() else { return Ok(None) };
         let value = match data.op {
             Op::FNeg => Some(self.negate(first)),
             Op::Cast(CastOp::BitCast) => return Ok(None),
@@ -72,12 +84,12 @@ impl Rewriter<'_> {
     pub(super) fn widen_bfloat(&mut self, value: Value) -> Value {
         let bits = self.bits_of(value);
         let word = self.convert(CastOp::ZExt, bits, Type::I32);
-        let high = self.binary_int(Shl, word, 16);
+        let high = self.binary_int(Shl, word, DROPPED_BITS);
         self.convert(CastOp::BitCast, high, Type::FLOAT)
     }
 
     fn high_half(&mut self, word: Value) -> Value {
-        let high = self.binary_int(LShr, word, 16);
+        let high = self.binary_int(LShr, word, DROPPED_BITS);
         let bits = self.convert(CastOp::Trunc, high, Type::I16);
         self.convert(CastOp::BitCast, bits, Type::BFLOAT)
     }
@@ -85,10 +97,10 @@ impl Rewriter<'_> {
     /// Rounds a `float` to the nearest, and a tie to even.
     pub(super) fn round_to_bfloat(&mut self, value: Value) -> Value {
         let bits = self.bits_of(value);
-        let high = self.binary_int(LShr, bits, 16);
+        let high = self.binary_int(LShr, bits, DROPPED_BITS);
         let odd = self.binary_int(And, high, 1);
-        let bias = self.binary_int(Add, odd, 0x7fff);
-        let (rounded, quiet) = (self.binary(Add, bits, bias), self.binary_int(Or, bits, 0x40_0000));
+        let bias = self.binary_int(Add, odd, JUST_UNDER_HALF);
+        let (rounded, quiet) = (self.binary(Add, bits, bias), self.binary_int(Or, bits, QUIET_BIT));
         let is_nan = self.build().fcmp(FloatPredicate::Uno, value, value);
         let word = self.select(is_nan, quiet, rounded);
         self.high_half(word)
@@ -133,9 +145,10 @@ impl Rewriter<'_> {
         let narrow = match (cast, width) {
             (CastOp::FpTrunc, 32) => value,
             (CastOp::FpTrunc, _) => self.narrow_to_odd(value),
-            (_, ..=24) => self.convert(cast, value, Type::FLOAT),
+            (_, ..=FLOAT_PRECISION) => self.convert(cast, value, Type::FLOAT),
             (_, ..=64) => {
-                let exact = if width > 53 { self.fit_double(value, cast == CastOp::SiToFp) } else { value };
+                let exact =
+                    if width > DOUBLE_PRECISION { self.fit_double(value, cast == CastOp::SiToFp) } else { value };
                 let wide = self.convert(cast, exact, Type::DOUBLE);
                 self.narrow_to_odd(wide)
             }
@@ -146,12 +159,12 @@ impl Rewriter<'_> {
 
     /// Folds the low 11 bits of a large integer into the next one, so that a `double` holds it.
     fn fit_double(&mut self, value: Value, is_signed: bool) -> Value {
-        let low = self.binary_int(And, value, 0x7ff);
-        let carried = self.binary_int(Add, low, 0x7ff);
+        let low = self.binary_int(And, value, BEYOND_DOUBLE);
+        let carried = self.binary_int(Add, low, BEYOND_DOUBLE);
         let sticky = self.binary(Or, value, carried);
-        let folded = self.binary_int(And, sticky, !0x7ff);
-        let shifted = self.binary_int(Add, value, if is_signed { 1 << 40 } else { 0 });
-        let is_small = self.compare_int(IntPredicate::Ult, shifted, 1 << 41);
+        let folded = self.binary_int(And, sticky, !BEYOND_DOUBLE);
+        let shifted = self.binary_int(Add, value, if is_signed { SMALL_LIMIT / 2 } else { 0 });
+        let is_small = self.compare_int(IntPredicate::Ult, shifted, SMALL_LIMIT);
         self.select(is_small, value, folded)
     }
 }

@@ -3,7 +3,8 @@
 use super::Dialect;
 use crate::{Const, Global, Meta, MetaData, Module, Op, Type};
 
-const NVVM_LAYOUT: &str = "i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i128:128:128-f32:32:32-f64:64:64-v16:16:16-v32:32:32-v64:64:64-v128:128:128-n16:32:64";
+const NVVM_LAYOUT: &str = "i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i128:128:128-f32:32:32-f64:64:64-\
+    v16:16:16-v32:32:32-v64:64:64-v128:128:128-n16:32:64";
 
 /// The release that brought in a field of debug information, where that is after 16.
 fn release_of_field(name: &str) -> u32 {
@@ -85,8 +86,12 @@ fn annotate_launch_bounds(module: &mut Module, function: Global) {
 /// From LLVM 19 on, branch weights may say that they were `expected`.
 fn drop_origin_of_weights(module: &mut Module) {
     for node in module.metadata.keys() {
-        let says = |item: Option<Meta>, word| matches!(item.map(|it| &module.metadata[it]), Some(&MetaData::Text(text)) if module.cx.text(text) == word);
-        if matches!(*module.metadata[node].items(), [kind, origin, ..] if says(kind, "branch_weights") && says(origin, "expected"))
+        let text = |item: Option<Meta>| match module.metadata[item?] {
+            MetaData::Text(text) => Some(module.cx.text(text)),
+            _ => None,
+        };
+        if let [kind, origin, ..] = *module.metadata[node].items()
+            && (text(kind), text(origin)) == (Some("branch_weights"), Some("expected"))
             && let MetaData::Tuple { items, .. } = &mut module.metadata[node]
         {
             items.remove(1);
@@ -94,13 +99,14 @@ fn drop_origin_of_weights(module: &mut Module) {
     }
 }
 
-/// A module flag that merges by its minimum, behaviour 8, came with LLVM 15.
+/// A module flag that merges by its minimum came with LLVM 15.
 fn drop_minimum_flags(module: &mut Module) {
+    const MINIMUM: u128 = 8;
     let Module { cx, metadata, named_metadata, .. } = module;
     for list in named_metadata.iter_mut().filter(|list| cx.text(list.name) == "llvm.module.flags") {
         list.nodes.retain(|&flag| match metadata[flag].items().first() {
             Some(&Some(first)) => {
-                !matches!(metadata[first], MetaData::Const(behaviour) if cx.as_uint(behaviour) == Some(8))
+                !matches!(metadata[first], MetaData::Const(behaviour) if cx.as_uint(behaviour) == Some(MINIMUM))
             }
             _ => true,
         });
@@ -120,10 +126,16 @@ fn state_version(module: &mut Module) {
 /// libNVVM prints a name as it is, so each must be one that PTX allows. These are llc's replacements.
 fn make_names_plain(module: &mut Module) {
     let is_plain = |character: char| character.is_ascii_alphanumeric() || matches!(character, '_' | '$');
+    let mut unnamed = 0;
     for global in module.order.clone() {
         let name = module.name(global);
         if !name.starts_with("llvm.") && (name.is_empty() || !name.chars().all(is_plain)) {
-            let plain = if name.is_empty() { "__unnamed".to_owned() } else { name.replace(|it| !is_plain(it), "_$_") };
+            let plain = if name.is_empty() {
+                unnamed += 1;
+                format!("__unnamed_{unnamed}")
+            } else {
+                name.replace(|it| !is_plain(it), "_$_")
+            };
             let plain = module.unused_name(&plain);
             module.rename(global, plain);
         }

@@ -1,12 +1,13 @@
-//! The walk over all instructions, and the lowering of flags, constant expressions, `fneg` and `freeze`.
+//! The walk over all instructions, and the lowering of flags, `fneg` and `freeze`.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
+use super::expressions::{expand_constants, needs_code};
 use super::rewriter::{Outcome, Rewriter};
 use super::{Dialect, DialectError};
 use crate::{
-    BinaryOp, Block, Body, CastOp, Const, ConstKind, Context, Flags, Global, Inst, InstData, Module, Op, Replacements,
-    Type, Usage, Value,
+    BinaryOp, Body, CastOp, ConstKind, Context, Flags, Global, Inst, InstData, Module, Op, Replacements, Type, Usage,
+    Value,
 };
 
 pub(super) fn lower(module: &mut Module, dialect: Dialect) -> Result<(), DialectError> {
@@ -34,7 +35,7 @@ pub(super) fn lower(module: &mut Module, dialect: Dialect) -> Result<(), Dialect
             && !called.contains(*global)
             && (called_before.contains(*global) || dialect.predates(22))
     };
-    let spent: rustc_hash::FxHashSet<Global> = module.order.iter().copied().filter(is_spent).collect();
+    let spent: FxHashSet<Global> = module.order.iter().copied().filter(is_spent).collect();
     module.remove_globals(|global| spent.contains(&global));
     super::nvvm::restore_names(module);
     Ok(())
@@ -84,73 +85,6 @@ fn respell_constants(module: &mut Module, dialect: Dialect) {
             _ => None,
         }
     });
-}
-
-/// The release that took `op` out of the constant expressions.
-fn removed_in(op: Op) -> Option<u32> {
-    use {BinaryOp::*, CastOp::*};
-    match op {
-        Op::Binary(Add | Sub | Xor) | Op::Cast(Trunc | PtrToInt | PtrToAddr | IntToPtr | BitCast | AddrSpaceCast) => {
-            None
-        }
-        Op::Binary(Mul) => Some(21),
-        Op::Binary(Shl) | Op::ICmp(_) | Op::FCmp(_) => Some(19),
-        Op::Binary(And | Or | LShr | AShr) | Op::Cast(_) => Some(18),
-        Op::Select => Some(17),
-        Op::FNeg => Some(16),
-        Op::Binary(_) | Op::ExtractValue | Op::InsertValue => Some(15),
-        _ => None,
-    }
-}
-
-fn needs_code(cx: &Context, constant: Const, dialect: Dialect) -> bool {
-    let kind = &cx.constant(constant).kind;
-    matches!(kind, ConstKind::Expr { op, .. } if removed_in(*op).is_some_and(|release| !dialect.predates(release)))
-        || kind.operands().iter().any(|&operand| needs_code(cx, operand, dialect))
-}
-
-/// Computes `constant` with instructions at the end of `block`, as far as it needs them.
-fn compute(cx: &mut Context, body: &mut Body, block: Block, constant: Const, dialect: Dialect) -> Value {
-    if !needs_code(cx, constant, dialect) {
-        return constant.into();
-    }
-    let data = cx.constant(constant).clone();
-    let operands: Vec<Value> =
-        data.kind.operands().iter().map(|&operand| compute(cx, body, block, operand, dialect)).collect();
-    if let ConstKind::Expr { op, flags, .. } = data.kind {
-        return body.append(block, InstData::new(op, data.ty, &operands).with_flags(flags)).into();
-    }
-    let (start, count) = (cx.undef(data.ty).into(), cx.member_count(data.ty) as u32);
-    let mut builder = crate::Builder::new(cx, body, block);
-    (0..count).zip(operands.iter().cycle()).fold(start, |whole, (index, &member)| builder.insert(whole, member, index))
-}
-
-/// Turns into instructions the constant expressions that `dialect` no longer has.
-fn expand_constants(cx: &mut Context, body: &mut Body, dialect: Dialect) {
-    let mut on_edges: FxHashMap<(Block, Const), Value> = FxHashMap::default();
-    for block in body.order.clone() {
-        for inst in std::mem::take(&mut body[block].insts) {
-            for index in 0..body[inst].operands.len() {
-                if let Value::Const(constant) = body[inst].operands[index]
-                    && body[inst].op != Op::Phi
-                {
-                    body[inst].operands[index] = compute(cx, body, block, constant, dialect);
-                }
-            }
-            body[block].insts.push(inst);
-        }
-    }
-    for phi in body.all_insts().filter(|&inst| body[inst].op == Op::Phi).collect::<Vec<_>>() {
-        for index in 0..body[phi].operands.len() {
-            let (from, Value::Const(constant)) = (body[phi].blocks[index], body[phi].operands[index]) else { continue };
-            body[phi].operands[index] = *on_edges.entry((from, constant)).or_insert_with(|| {
-                let terminator = body[from].insts.pop();
-                let value = compute(cx, body, from, constant, dialect);
-                body[from].insts.extend(terminator);
-                value
-            });
-        }
-    }
 }
 
 fn lower_body(module: &mut Module, body: &mut Body, dialect: Dialect) -> Result<(), DialectError> {

@@ -6,9 +6,12 @@
 mod atomics;
 mod attributes;
 mod bfloat;
+mod expressions;
+mod floats;
 mod generic;
 mod header;
 mod instructions;
+mod integers;
 mod nvvm;
 mod pointees;
 mod rewriter;

@@ -32,8 +32,8 @@ fn older_name(name: &str) -> Option<(u32, &'static str)> {
 }
 
 /// The PTX of an intrinsic, the release that brought it in, and whether it depends on other threads or on time.
-fn as_ptx(name: &str) -> Option<(u32, String, bool)> {
-    let (release, text, is_ordered) = match name {
+fn as_ptx(name: &str) -> Option<(u32, &'static str, bool)> {
+    Some(match name {
         "barrier.cta.sync.aligned.count" => (21, "bar.sync $0, $1;", true),
         "barrier.cta.arrive.aligned.count" => (21, "bar.arrive $0, $1;", true),
         "barrier.cta.arrive.count" => (21, "barrier.arrive $0, $1;", true),
@@ -48,15 +48,15 @@ fn as_ptx(name: &str) -> Option<(u32, String, bool)> {
         "redux.sync.max" => (13, "redux.sync.max.s32 $0, $1, $2;", true),
         "redux.sync.umin" => (13, "redux.sync.min.u32 $0, $1, $2;", true),
         "redux.sync.umax" => (13, "redux.sync.max.u32 $0, $1, $2;", true),
-        "redux.sync.and" | "redux.sync.or" | "redux.sync.xor" => {
-            return Some((13, format!("{name}.b32 $0, $1, $2;"), true));
-        }
-        _ => {
-            let (left, right) = name.strip_prefix("idp4a.")?.split_once('.')?;
-            return Some((20, format!("dp4a.{left}32.{right}32 $0, $1, $2, $3;"), false));
-        }
-    };
-    Some((release, text.to_owned(), is_ordered))
+        "redux.sync.and" => (13, "redux.sync.and.b32 $0, $1, $2;", true),
+        "redux.sync.or" => (13, "redux.sync.or.b32 $0, $1, $2;", true),
+        "redux.sync.xor" => (13, "redux.sync.xor.b32 $0, $1, $2;", true),
+        "idp4a.s.s" => (20, "dp4a.s32.s32 $0, $1, $2, $3;", false),
+        "idp4a.s.u" => (20, "dp4a.s32.u32 $0, $1, $2, $3;", false),
+        "idp4a.u.s" => (20, "dp4a.u32.s32 $0, $1, $2, $3;", false),
+        "idp4a.u.u" => (20, "dp4a.u32.u32 $0, $1, $2, $3;", false),
+        _ => return None,
+    })
 }
 
 impl Rewriter<'_> {
@@ -99,6 +99,6 @@ impl Rewriter<'_> {
             return Some(self.ptx(&format!("cp.async.wait_group {};", first?), ty, &[], true));
         }
         let (_, text, is_ordered) = as_ptx(name).filter(|&(release, ..)| dialect.predates(release))?;
-        Some(self.ptx(&text, ty, arguments, is_ordered))
+        Some(self.ptx(text, ty, arguments, is_ordered))
     }
 }

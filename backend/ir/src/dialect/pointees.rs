@@ -6,7 +6,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::rewriter::mangle;
+use super::rewriter::{before_terminator, mangle};
 use crate::{
     AttributeValue, Attributes, Block, Body, CastOp, Const, ConstKind, Context, Flags, Global, GlobalKind, Inst,
     InstData, MetaData, Module, Op, Signature, Type, TypeKind, Value,
@@ -330,12 +330,8 @@ impl Typer<'_> {
         for phi in insts.into_iter().filter(|&inst| body[inst].op == Op::Phi).collect::<Vec<_>>() {
             self.operands(body, phi, function.result, |body, value, ty, index| {
                 let from = body[phi].blocks[index];
-                *on_edges.entry((from, value, ty)).or_insert_with(|| {
-                    let terminator = body[from].insts.pop();
-                    let value = cast(body, from, value, ty);
-                    body[from].insts.extend(terminator);
-                    value
-                })
+                let on_edge = |body: &mut Body| cast(body, from, value, ty);
+                *on_edges.entry((from, value, ty)).or_insert_with(|| before_terminator(body, from, on_edge))
             });
         }
     }

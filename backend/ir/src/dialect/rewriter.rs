@@ -44,6 +44,14 @@ pub(super) fn mangle(cx: &crate::Context, ty: Type) -> String {
     }
 }
 
+/// Runs `append`, which adds instructions to `block`, so that they come before its terminator.
+pub(super) fn before_terminator(body: &mut Body, block: Block, append: impl FnOnce(&mut Body) -> Value) -> Value {
+    let terminator = body[block].insts.pop();
+    let value = append(body);
+    body[block].insts.extend(terminator);
+    value
+}
+
 impl Rewriter<'_> {
     pub(super) fn build(&mut self) -> Builder<'_> {
         let mut builder = Builder::new(&mut self.module.cx, self.body, self.block);

@@ -1,6 +1,7 @@
 //! Edits of the control flow of one function.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
 
 use crate::{Block, BlockData, Body, Cfg, Context, Inst, InstData, Value};
 
@@ -35,13 +36,14 @@ impl Body {
     /// Ends `block` with `terminator`, whose targets must be among the old ones, and mends the phis of the others.
     pub fn replace_terminator(&mut self, block: Block, terminator: InstData) {
         let Some(old) = self.terminator(block) else { return };
-        let mut dropped = self[old].blocks.clone();
-        for kept in &terminator.blocks {
-            if let Some(index) = dropped.iter().position(|target| target == kept) {
-                dropped.swap_remove(index);
-            }
+        let mut dropped = FxHashMap::<Block, usize>::default();
+        self[old].blocks.iter().for_each(|&target| *dropped.entry(target).or_default() += 1);
+        for &kept in &terminator.blocks {
+            dropped.entry(kept).and_modify(|count| *count = count.saturating_sub(1));
         }
-        dropped.into_iter().for_each(|target| self.remove_edge(block, target));
+        for (target, count) in dropped {
+            (0..count).for_each(|_| self.remove_edge(block, target));
+        }
         self[old] = InstData { place: self[old].place, debug_location: self[old].debug_location, ..terminator };
     }
 

@@ -1,6 +1,7 @@
 //! Taking out debug information.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 
 use crate::{Attachments, Context, InstData, Meta, MetaData, Module, Op};
 
@@ -45,7 +46,7 @@ impl Module {
             self.bodies[global] = Some(body);
         }
         self.named_metadata.retain(|list| !self.cx.text(list.name).starts_with("llvm.dbg."));
-        let intrinsics: Vec<_> =
+        let intrinsics: FxHashSet<_> =
             self.order.iter().copied().filter(|&it| self.name(it).starts_with("llvm.dbg.")).collect();
         self.retain_globals(|global| !intrinsics.contains(&global));
     }

@@ -18,6 +18,7 @@ impl Writer<'_> {
         let mut last = None;
         for &global in module.order.iter().filter(|global| !undeclared.contains(global)) {
             let data = &module.globals[global];
+            // Variables stand together, and so do declarations. Each definition stands alone.
             let paragraph = (data.signature().is_some(), module.bodies[global].as_ref().map(|_| global));
             self.put_if(last.replace(paragraph).is_some_and(|last| last != paragraph), "\n");
             if data.signature().is_none() {
@@ -192,7 +193,9 @@ impl Writer<'_> {
 
     pub(super) fn function_attributes(&mut self, set: Attributes) {
         if set == Attributes::EMPTY || self.is_excerpt {
-        } else if self.module.spelling.attribute_groups {
+            return;
+        }
+        if self.module.spelling.attribute_groups {
             let number = self.groups.insert_full(set).0;
             self.put(" #").number(number);
         } else {

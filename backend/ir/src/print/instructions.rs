@@ -5,8 +5,8 @@ use super::types::write_ellipsis;
 use super::{Scope, Writer};
 use crate::spelling::ARGUMENT_LIST;
 use crate::{
-    Align, Atomicity, Block, Flags, GlobalKind, Inst, InstData, MetaData, Op, Signature, Symbol, TailCall, Type,
-    TypeKind, Value,
+    Align, Atomicity, Block, Flags, FunctionType, GlobalKind, Inst, InstData, Meta, MetaData, Op, Signature,
+    SignatureData, Symbol, TailCall, Type, TypeKind, Value,
 };
 
 impl Writer<'_> {
@@ -172,6 +172,24 @@ impl Writer<'_> {
             self.ty(ty.result);
         }
         self.put(" ").value(scope, callee);
+        self.arguments_and_bundles(scope, data, signature, ty, tail);
+        let (normal, others) = split(&data.blocks, 1);
+        match data.op {
+            Op::Invoke { .. } => _ = self.put(" to ").labels(scope, normal).put(" unwind ").labels(scope, others),
+            Op::CallBr { .. } => _ = self.put(" to ").labels(scope, normal).put(" [").labels(scope, others).put("]"),
+            _ => {}
+        }
+    }
+
+    /// What follows the callee, up to the targets.
+    fn arguments_and_bundles(
+        &mut self,
+        scope: &Scope,
+        data: &InstData,
+        signature: &SignatureData,
+        ty: &FunctionType,
+        tail: TailCall,
+    ) {
         let arguments = data.arguments(self.cx);
         let mut rest = &data.operands[1 + arguments.len()..];
         let bundles = signature.bundles.iter().map(|&(tag, count)| {
@@ -184,10 +202,8 @@ impl Writer<'_> {
             if ty.params.get(index) == Some(&Type::METADATA) {
                 this.put("metadata ").metadata_argument(scope, argument, listed.first().map(|bundle| bundle.1));
             } else {
-                this.ty(scope.body.type_of(this.cx, argument))
-                    .attributes(signature.param(index))
-                    .put(" ")
-                    .value(scope, argument);
+                this.ty(scope.body.type_of(this.cx, argument)).attributes(signature.param(index));
+                this.put(" ").value(scope, argument);
             }
         });
         write_ellipsis(&mut self.out, tail == TailCall::MustTail && ty.variadic);
@@ -196,18 +212,16 @@ impl Writer<'_> {
             let write = |this: &mut Self, (tag, own)| _ = this.string(tag).put("(").typed_values(scope, own).put(")");
             self.put(" [ ").list(bundles, write).put(" ]");
         }
-        let (normal, others) = split(&data.blocks, 1);
-        match data.op {
-            Op::Invoke { .. } => _ = self.put(" to ").labels(scope, normal).put(" unwind ").labels(scope, others),
-            Op::CallBr { .. } => _ = self.put(" to ").labels(scope, normal).put(" [").labels(scope, others).put("]"),
-            _ => {}
-        }
+    }
+
+    fn is_argument_list(&self, meta: Meta) -> bool {
+        let MetaData::Record { kind, .. } = self.module.metadata[meta] else { return false };
+        ARGUMENT_LIST.strip_prefix('!') == Some(self.cx.text(kind))
     }
 
     fn metadata_argument(&mut self, scope: &Scope, argument: Value, listed: Option<&[Value]>) {
         match (argument, listed) {
-            (Value::Meta(meta), Some(values)) if matches!(&self.module.metadata[meta], MetaData::Record { kind, .. } if self.cx.text(*kind) == &ARGUMENT_LIST[1..]) =>
-            {
+            (Value::Meta(meta), Some(values)) if self.is_argument_list(meta) => {
                 self.put(ARGUMENT_LIST).put("(").typed_values(scope, values).put(")");
             }
             (Value::Meta(meta), _) => self.metadata(meta),

@@ -8,6 +8,9 @@ use rustc_hash::FxBuildHasher;
 use crate::parse::is_name_byte;
 use crate::{Context, FloatKind, StructType, Symbol, Type, TypeKind};
 
+/// How many parts of a type a message shows.
+const SUMMARY_PARTS: u32 = 24;
+
 pub(super) fn write_number(out: &mut String, number: impl itoa::Integer) {
     out.push_str(itoa::Buffer::new().format(number));
 }
@@ -186,7 +189,7 @@ impl Context {
     /// As [`Context::type_text`], but cut short, for a message.
     pub(crate) fn type_summary(&self, ty: Type) -> String {
         let mut text = String::new();
-        TypeWriter { budget: Some(24), ..TypeWriter::default() }.write(self, &mut text, ty);
+        TypeWriter { budget: Some(SUMMARY_PARTS), ..TypeWriter::default() }.write(self, &mut text, ty);
         text
     }
 }

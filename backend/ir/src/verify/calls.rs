@@ -6,6 +6,14 @@ use crate::{
     Type, TypeKind, Value,
 };
 
+/// The parts of a list of constraints, in their order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    Outputs,
+    Inputs,
+    Clobbers,
+}
+
 impl Verifier<'_> {
     /// Whether `callee` is one of the constants that can only be called.
     pub(super) fn is_asm_or_intrinsic(&mut self, callee: Const) -> Checked<bool> {
@@ -69,14 +77,14 @@ impl Verifier<'_> {
 
     fn inline_asm(&self, asm: &InlineAsm, data: &InstData, signature: &SignatureData) -> Checked {
         let cx = self.cx;
-        let (mut outputs, mut inputs, mut labels, mut stage) = (0, 0, 0, 0);
+        let (mut outputs, mut inputs, mut labels, mut stage) = (0, 0, 0, Stage::Outputs);
         for constraint in cx.text(asm.constraints).split_terminator(',') {
             let is_indirect = constraint.trim_start_matches(['=', '&']).starts_with('*');
             let own_stage = match constraint.bytes().next() {
                 None => return fault("a constraint must not be empty"),
-                Some(b'=') => 0,
-                Some(b'~') => 2,
-                Some(_) => 1,
+                Some(b'=') => Stage::Outputs,
+                Some(b'~') => Stage::Clobbers,
+                Some(_) => Stage::Inputs,
             };
             require(std::mem::replace(&mut stage, own_stage) <= own_stage, "constraints go outputs, inputs, clobbers")?;
             if is_indirect && !self.module.spelling.typed_pointers {
@@ -85,10 +93,10 @@ impl Verifier<'_> {
                 require(has_type, "an indirect operand needs `elementtype`")?;
             }
             match own_stage {
-                0 if !is_indirect => outputs += 1,
-                1 if constraint.starts_with('!') => labels += 1,
-                0 | 1 => inputs += 1,
-                _ => {}
+                Stage::Outputs if !is_indirect => outputs += 1,
+                Stage::Inputs if constraint.starts_with('!') => labels += 1,
+                Stage::Outputs | Stage::Inputs => inputs += 1,
+                Stage::Clobbers => {}
             }
         }
         let results = match cx.kind(data.ty) {

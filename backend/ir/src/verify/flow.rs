@@ -45,27 +45,27 @@ impl Verifier<'_> {
                 at(inst, self.instruction(body, data, ty.result))?;
                 if is_pad(data.op) || data.op == Op::Resume {
                     at(inst, require(has_personality, "a function that handles exceptions needs a personality"))?;
-                }
-                if matches!(data.op, Op::LandingPad | Op::Resume) {
-                    let ty = if data.op == Op::Resume { body.type_of(cx, data.operands[0]) } else { data.ty };
-                    at(inst, self.expect_type("each exception of a function", ty, *exception.get_or_insert(ty)))?;
+                    at(inst, self.exception_type(body, data, &mut exception))?;
                 }
                 if let Op::Call { signature, tail: TailCall::MustTail } = data.op {
-                    at(
-                        inst,
-                        self.forced_tail_call(
-                            signature,
-                            header.signature,
-                            body,
-                            &body[block].insts[position as usize..],
-                        ),
-                    )?;
+                    let rest = &body[block].insts[position as usize..];
+                    at(inst, self.forced_tail_call(signature, header.signature, body, rest))?;
                 }
             }
             flow.phis(block)?;
             flow.edges(block)?;
         }
-        self.debug_scopes(function, body)
+        self.debug_locations(function, body)
+    }
+
+    /// `first` is the type of the function's first exception, once there is one.
+    fn exception_type(&self, body: &Body, data: &InstData, first: &mut Option<Type>) -> Checked {
+        let ty = match data.op {
+            Op::LandingPad => data.ty,
+            Op::Resume => body.type_of(self.cx, data.operands[0]),
+            _ => return Ok(()),
+        };
+        self.expect_type("each exception of a function", ty, *first.get_or_insert(ty))
     }
 }
 
@@ -93,17 +93,14 @@ fn positions(body: &Body) -> Checked<Positions> {
                 _ => true,
             };
             require(data.operands.iter().all(in_range), "an operand belongs to another function")?;
-            let rules = require(positions[inst].replace((block, position)).is_none(), "an instruction must stand once")
-                .and(require(
-                    data.op.is_terminator() == (position as usize + 1 == insts.len()),
-                    "a block must have one terminator, at its end",
-                ))
-                .and(require(
-                    leading || !(data.op.is_phi() || is_pad(data.op)),
-                    "only phis may come before a phi or a pad",
-                ))
-                .and(require(data.blocks.iter().all(|&target| standing[target]), "a block that it names is gone"));
-            at(inst, rules)?;
+            let is_last = position as usize + 1 == insts.len();
+            let rules = [
+                (positions[inst].replace((block, position)).is_none(), "an instruction must stand once"),
+                (data.op.is_terminator() == is_last, "a block must have one terminator, at its end"),
+                (leading || !(data.op.is_phi() || is_pad(data.op)), "only phis may come before a phi or a pad"),
+                (data.blocks.iter().all(|&target| standing[target]), "a block that it names is gone"),
+            ];
+            at(inst, rules.into_iter().try_for_each(|(holds, rule)| require(holds, rule)))?;
             leading &= data.op.is_phi();
         }
     }

@@ -23,7 +23,7 @@ impl Verifier<'_> {
     }
 
     /// Checks a use of `global` as a value.
-    pub(super) fn expect_standing(&mut self, global: Global) -> Checked {
+    pub(super) fn expect_addressable(&mut self, global: Global) -> Checked {
         self.expect_in_module(global)?;
         require(!self.module.is_intrinsic(global), "an intrinsic can only be called")
     }
@@ -88,22 +88,21 @@ impl Verifier<'_> {
         }
         match self.cx.text(data.name) {
             "llvm.used" | "llvm.compiler.used" => {
-                let is_named = |&member: &Const| {
-                    self.module
-                        .global_behind_casts(member)
-                        .is_some_and(|global| self.module.globals[global].name != Symbol::EMPTY)
-                };
-                let lists_globals = matches!(&value.kind, ConstKind::Aggregate(members) if !members.is_empty() && members.iter().all(is_named));
-                require(
-                    data.linkage == Linkage::Appending && lists_globals,
-                    "this must be an `appending` array of named globals",
-                )
+                let is_list = data.linkage == Linkage::Appending && self.lists_named_globals(&value.kind);
+                require(is_list, "this must be an `appending` array of named globals")
             }
             "llvm.global_ctors" | "llvm.global_dtors" => {
                 require(data.linkage == Linkage::Appending, "this must be an `appending` array")
             }
             _ => Ok(()),
         }
+    }
+
+    fn lists_named_globals(&self, list: &ConstKind) -> bool {
+        let module = self.module;
+        let is_named =
+            |&member: &Const| module.global_behind_casts(member).is_some_and(|it| !module.name(it).is_empty());
+        matches!(list, ConstKind::Aggregate(members) if !members.is_empty() && members.iter().all(is_named))
     }
 
     fn function(&mut self, global: Global, function: &Function, is_defined: bool) -> Checked {

@@ -20,7 +20,7 @@ impl Verifier<'_> {
             types.push(body.type_of(cx, operand));
         }
         self.flags(data.op, data.ty, data.flags)?;
-        self.shape_of(data)?;
+        self.blocks_and_result(data)?;
         self.instruction_metadata(data)?;
         match (data.op, &types[..]) {
             (Op::Call { signature, .. } | Op::Invoke { signature } | Op::CallBr { signature }, [_, ..]) => {
@@ -59,17 +59,7 @@ impl Verifier<'_> {
             (Op::CondBr, &[condition]) => self.expect_type("the condition", condition, Type::I1),
             (Op::Switch, &[ty, ..]) => self.switch(ty, &data.operands[1..]),
             (Op::IndirectBr | Op::VaArg, &[pointer]) => self.expect_pointer(pointer),
-            (Op::LandingPad, _) => {
-                require(
-                    data.flags.contains(Flags::CLEANUP) || !types.is_empty(),
-                    "a landing pad must clean up, catch or filter",
-                )?;
-                let is_clause = |&ty: &Type| matches!(cx.kind(ty), TypeKind::Pointer { .. } | TypeKind::Array { .. });
-                require(
-                    types.iter().all(is_clause) && data.operands.iter().all(|clause| clause.as_const().is_some()),
-                    "a clause must be a constant pointer or array",
-                )
-            }
+            (Op::LandingPad, _) => self.landing_pad(data, &types),
             (
                 Op::CatchSwitch { .. } | Op::CatchPad | Op::CleanupPad | Op::CatchRet | Op::CleanupRet,
                 [Type::TOKEN, ..],
@@ -85,7 +75,7 @@ impl Verifier<'_> {
     }
 
     /// The number of blocks, and whether there is a result.
-    fn shape_of(&mut self, data: &InstData) -> Checked {
+    fn blocks_and_result(&mut self, data: &InstData) -> Checked {
         let blocks = data.blocks.len();
         let blocks_fit = match data.op {
             Op::Br | Op::CatchRet => blocks == 1,
@@ -160,7 +150,8 @@ impl Verifier<'_> {
             matches!(failure, Ordering::Monotonic | Ordering::Acquire | Ordering::SeqCst),
             "a failure cannot have this ordering",
         )?;
-        let is_pair = matches!(self.cx.kind(result), TypeKind::Struct(data) if matches!(*data.fields, [old, Type::I1] if self.cx.same_type(old, value)));
+        let fields = if let TypeKind::Struct(data) = self.cx.kind(result) { &data.fields[..] } else { &[] };
+        let is_pair = matches!(*fields, [old, Type::I1] if self.cx.same_type(old, value));
         require(is_pair, "the result must be the old value and an `i1`")
     }
 
@@ -187,6 +178,14 @@ impl Verifier<'_> {
         let mut sorted = cases.to_vec();
         sorted.sort_unstable();
         require(sorted.windows(2).all(|pair| pair[0] != pair[1]), "the cases must differ")
+    }
+
+    fn landing_pad(&self, data: &InstData, types: &[Type]) -> Checked {
+        let has_work = data.flags.contains(Flags::CLEANUP) || !types.is_empty();
+        require(has_work, "a landing pad must clean up, catch or filter")?;
+        let is_clause = |&ty: &Type| matches!(self.cx.kind(ty), TypeKind::Pointer { .. } | TypeKind::Array { .. });
+        let are_constant = data.operands.iter().all(|clause| clause.as_const().is_some());
+        require(are_constant && types.iter().all(is_clause), "a clause must be a constant pointer or array")
     }
 
     fn pad_parent(&self, body: &Body, data: &InstData) -> Checked {

@@ -1,7 +1,8 @@
-//! The signatures of LLVM's common target-independent intrinsics. Any other is taken as it is declared.
+//! Calls of LLVM's target-independent intrinsics. One that [`shapes_of`] does not know is taken as it is declared.
 
+use super::shapes::{Class, Shape, Slot, gives_nothing, shapes_of};
 use super::{Checked, Verifier, fault, require};
-use crate::{Body, ConstKind, InstData, Module, Op, Type, Value};
+use crate::{BinaryOp, Body, CastOp, ConstKind, FloatPredicate, InstData, Module, Op, Type, TypeKind, Value};
 
 /// The name of an intrinsic, after `llvm.`, without the types at its end.
 pub(crate) fn stem(name: &str) -> &str {
@@ -14,92 +15,116 @@ pub(crate) fn stem(name: &str) -> &str {
     stem
 }
 
-/// The result and then the parameters. `I` and `F` are each one type of integers or floats, and `i` and `f` any; `e` is
-/// an element of the last parameter, `T` the type of the first, and `j` and `b` integers and bits with as many lanes
-/// as the first. `o`, `x` and `m` are pairs of `T` with `b`, `j` and `T`; `1` is a constant `i1`, and `3` a constant `i32`.
-fn shape_of(stem: &str) -> Option<&'static [u8]> {
-    Some(match stem {
-        "ctpop" | "bswap" | "bitreverse" => b"II",
-        "abs" | "ctlz" | "cttz" => b"II1",
-        "smin" | "smax" | "umin" | "umax" | "sadd.sat" | "uadd.sat" | "ssub.sat" | "usub.sat" | "sshl.sat"
-        | "ushl.sat" => b"III",
-        "fshl" | "fshr" => b"IIII",
-        "scmp" | "ucmp" => b"jII",
-        "clmul" | "expect" => b"III",
-        "smul.fix" | "umul.fix" | "sdiv.fix" | "udiv.fix" | "smul.fix.sat" | "umul.fix.sat" | "sdiv.fix.sat"
-        | "udiv.fix.sat" => b"III3",
-        "ptrmask" => b"TTj",
-        "ssa.copy" | "launder.invariant.group" | "strip.invariant.group" | "threadlocal.address" | "vector.reverse" => {
-            b"TT"
-        }
-        "tan" | "asin" | "acos" | "atan" | "sinh" | "cosh" | "tanh" | "exp10" | "arithmetic.fence" => b"FF",
-        "is.fpclass" => b"bF3",
-        "frexp" => b"xF",
-        "modf" | "sincos" => b"mF",
-        "convert.to.fp16" => b"jf",
-        "convert.from.fp16" => b"fi",
-        "fabs" | "sqrt" | "floor" | "ceil" | "trunc" | "rint" | "nearbyint" | "round" | "roundeven"
-        | "canonicalize" | "sin" | "cos" | "exp" | "exp2" | "log" | "log2" | "log10" => b"FF",
-        "copysign" | "minnum" | "maxnum" | "minimum" | "maximum" | "minimumnum" | "maximumnum" | "pow" | "atan2" => {
-            b"FFF"
-        }
-        "fma" | "fmuladd" => b"FFFF",
-        "ldexp" | "powi" => b"FFi",
-        "fptosi.sat" | "fptoui.sat" | "lround" | "llround" | "lrint" | "llrint" => b"jf",
-        "vector.reduce.fadd" | "vector.reduce.fmul" => b"eef",
-        _ if stem.starts_with("vector.reduce.f") => b"ef",
-        _ if stem.starts_with("vector.reduce.") => b"ei",
-        _ if stem.ends_with(".with.overflow") && !stem.starts_with("nvvm.") => b"oII",
-        _ => return None,
-    })
-}
-
 impl Verifier<'_> {
     /// Checks a call of the intrinsic `llvm.name`, whose arguments have these types.
-    pub(super) fn intrinsic(&self, name: &str, body: &Body, call: &InstData, types: &[Type]) -> Checked {
+    pub(super) fn intrinsic(&mut self, name: &str, body: &Body, call: &InstData, types: &[Type]) -> Checked {
         if name.starts_with("nvvm.") {
             return Ok(());
         }
-        let (cx, stem, arguments) = (self.cx, stem(name), call.arguments(self.cx));
-        match (stem, arguments) {
+        let (cx, arguments) = (self.cx, call.arguments(self.cx));
+        let name = name.strip_prefix("experimental.").unwrap_or(name);
+        if let Some(operation) = name.strip_prefix("constrained") {
+            return self.constrained(operation.trim_start_matches('.'), call.ty, arguments, types);
+        }
+        self.signature_of(name, call.ty, arguments, types)?;
+        match (stem(name), arguments) {
             ("lifetime.start" | "lifetime.end", &[pointer]) => {
                 require(is_slot(self.module, body, pointer), "only a stack slot has a lifetime")
             }
             ("bswap", _) if cx.int_bits(cx.scalar_type(call.ty)).is_some_and(|bits| bits % 16 != 0) => {
                 fault("`bswap` needs an even number of bytes")
             }
-            _ => require(
-                shape_of(stem).is_none_or(|shape| self.has_shape(shape, call.ty, arguments, types)),
-                "the call does not fit this intrinsic",
-            ),
+            ("vector.extract", &[_, start]) => self.part_of(types[0], call.ty, start),
+            ("vector.insert", &[_, _, start]) => self.part_of(call.ty, types[1], start),
+            _ => Ok(()),
         }
     }
 
-    fn has_shape(&self, shape: &[u8], result: Type, arguments: &[Value], types: &[Type]) -> bool {
-        let (cx, Some((&first, &last))) = (self.cx, types.first().zip(types.last())) else { return false };
-        let lanes = |ty: Type| cx.as_vector(ty).map(|(_, count)| count);
-        let is_alongside = |ty: Type| self.is_integers(ty) && lanes(ty) == lanes(first);
-        let is_flags = |ty: Type| is_alongside(ty) && cx.scalar_type(ty) == Type::I1;
-        let second = |ty: Type| {
-            cx.member_type(ty, 1).filter(|_| cx.member_count(ty) == 2 && cx.member_type(ty, 0) == Some(first))
+    fn signature_of(&self, name: &str, result: Type, arguments: &[Value], types: &[Type]) -> Checked {
+        let fits = match shapes_of(name) {
+            [] => result == Type::VOID || !gives_nothing(name),
+            shapes => shapes.iter().any(|shape| self.has_shape(shape, result, arguments, types)),
         };
-        let ends_in_constant = arguments.last().is_some_and(|&last| cx.as_uint(last).is_some());
-        let fits = |(&letter, &ty): (&u8, &Type)| match letter {
-            b'I' => ty == first && self.is_integers(ty),
-            b'F' => ty == first && self.is_floats(ty),
-            b'i' => self.is_integers(ty),
-            b'f' => self.is_floats(ty),
-            b'e' => cx.as_vector(last).is_some_and(|(element, _)| element == ty),
-            b'T' => cx.same_type(ty, first),
-            b'j' => is_alongside(ty),
-            b'b' => is_flags(ty),
-            b'o' => second(ty).is_some_and(is_flags),
-            b'x' => second(ty).is_some_and(is_alongside),
-            b'm' => second(ty) == Some(first),
-            b'3' => ty == Type::I32 && ends_in_constant,
-            _ => ty == Type::I1 && ends_in_constant,
+        require(fits, "the call does not fit this intrinsic")
+    }
+
+    /// A constrained operation is the plain one of its name, with metadata after the operands.
+    fn constrained(&mut self, name: &str, result: Type, arguments: &[Value], types: &[Type]) -> Checked {
+        let count = types.iter().position(|&ty| ty == Type::METADATA).unwrap_or(0);
+        require(count > 0, "a constrained operation takes operands, and then metadata")?;
+        let (arguments, types) = (&arguments[..count], &types[..count]);
+        let op = match name.split('.').next().unwrap_or(name) {
+            "fcmp" | "fcmps" => Some(Op::FCmp(FloatPredicate::Oeq)),
+            // The intrinsic of that name, and not the cast.
+            "trunc" => None,
+            word => BinaryOp::from_name(word).map(Op::Binary).or(CastOp::from_name(word).map(Op::Cast)),
         };
-        shape.len() == types.len() + 1 && shape.iter().zip([&result].into_iter().chain(types)).all(fits)
+        match op {
+            Some(op) => self.operation(op, result, arguments, types),
+            None if shapes_of(name).is_empty() || !self.is_floats(types[0]) => {
+                fault("no such operation is constrained")
+            }
+            None => self.signature_of(name, result, arguments, types),
+        }
+    }
+
+    fn part_of(&self, whole: Type, part: Type, start: Value) -> Checked {
+        let len = |ty| match *self.cx.kind(ty) {
+            TypeKind::Vector { len, scalable: false, .. } => Some(u128::from(len)),
+            _ => None,
+        };
+        let (Some(whole), Some(part), Some(start)) = (len(whole), len(part), self.cx.as_uint(start)) else {
+            return Ok(());
+        };
+        require(start + part <= whole, "the part must lie within the vector")
+    }
+
+    fn has_shape(&self, shape: Shape, result: Type, arguments: &[Value], types: &[Type]) -> bool {
+        let Some((result_slot, params)) = shape.split_first().filter(|(_, params)| params.len() == types.len()) else {
+            return false;
+        };
+        let mut slots = params.iter().zip(types).chain([(result_slot, &result)]);
+        let subject = slots.clone().find(|(slot, _)| matches!(slot, Slot::Subject(_))).map_or(result, |(_, &ty)| ty);
+        let is_settled = |(slot, &value)| !matches!(slot, &Slot::Constant(_)) || self.cx.as_uint(value).is_some();
+        slots.all(|(&slot, &ty)| self.fits(slot, ty, subject)) && params.iter().zip(arguments).all(is_settled)
+    }
+
+    fn fits(&self, slot: Slot, ty: Type, subject: Type) -> bool {
+        let cx = self.cx;
+        let len = |ty| cx.as_vector(ty).map(|(_, len)| u64::from(len));
+        let is_part = |ty| len(ty).is_some() && cx.same_type(cx.scalar_type(ty), cx.scalar_type(subject));
+        let fields = if let TypeKind::Struct(data) = cx.kind(ty) { &data.fields[..] } else { &[] };
+        match slot {
+            Slot::Subject(class) => self.is_in(class, ty) && cx.same_type(ty, subject),
+            Slot::Any(class) => self.is_in(class, ty),
+            Slot::VectorOf(class) => self.is_in(class, ty) && len(ty).is_some(),
+            Slot::Exactly(wanted) | Slot::Constant(wanted) => ty == wanted,
+            Slot::Alongside(class) => self.is_in(class, ty) && len(ty) == len(subject),
+            Slot::Element => cx.as_vector(subject).is_some_and(|(element, _)| cx.same_type(ty, element)),
+            Slot::Part => is_part(ty),
+            Slot::Longer(times) => is_part(ty) && len(ty) == len(subject).map(|len| len * u64::from(times)),
+            Slot::Parts(count) => {
+                let is_share = |&field: &Type| is_part(field) && self.fits(Slot::Longer(count), subject, field);
+                fields.len() == count as usize && fields.iter().all(is_share)
+            }
+            Slot::Pair(&slot) => {
+                matches!(*fields, [first, second] if first == subject && self.fits(slot, second, subject))
+            }
+        }
+    }
+
+    fn is_in(&self, class: Class, ty: Type) -> bool {
+        let cx = self.cx;
+        match class {
+            Class::Value => !matches!(ty, Type::VOID | Type::METADATA | Type::TOKEN | Type::LABEL),
+            Class::Vector => cx.as_vector(ty).is_some(),
+            Class::Integer => cx.int_bits(ty).is_some(),
+            Class::Integers => self.is_integers(ty),
+            Class::Flags => cx.scalar_type(ty) == Type::I1,
+            Class::Floats => self.is_floats(ty),
+            Class::Pointer => cx.pointer_space(ty).is_some(),
+            Class::Pointers => self.is_pointers(ty),
+        }
     }
 }
 

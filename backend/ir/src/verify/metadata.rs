@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Checked, Verifier, require};
+use super::{Checked, Verifier, at, fault, require};
 use crate::{Body, ConstKind, Global, InstData, Meta, MetaData, MetaField, Op, Type};
 
 impl Verifier<'_> {
@@ -27,7 +27,7 @@ impl Verifier<'_> {
                 _ => true,
             };
             if !fits {
-                return super::fault(format!("this `!{}` does not fit the instruction", self.cx.text(kind)));
+                return fault(format!("this `!{}` does not fit the instruction", self.cx.text(kind)));
             }
         }
         Ok(())
@@ -38,7 +38,10 @@ impl Verifier<'_> {
             MetaData::Const(bound) if self.cx.constant(bound).ty == ty && self.cx.int_bits(ty).is_some() => Some(bound),
             _ => None,
         };
-        let is_pair = |pair: &[Option<Meta>]| matches!(pair, [low, high] if bound(low).zip(bound(high)).is_some_and(|(low, high)| low != high));
+        let is_pair = |pair: &[Option<Meta>]| match pair {
+            [low, high] => bound(low).zip(bound(high)).is_some_and(|(low, high)| low != high),
+            _ => false,
+        };
         !items.is_empty() && items.chunks(2).all(is_pair)
     }
 
@@ -62,32 +65,26 @@ impl Verifier<'_> {
         if let MetaData::Record { kind, .. } = self.module.metadata[node] { Some(self.cx.text(kind)) } else { None }
     }
 
-    pub(super) fn function_attachments(&mut self, function: Global, is_defined: bool) -> Checked {
+    pub(super) fn function_attachments(&self, function: Global, is_defined: bool) -> Checked {
         let Some(subprogram) = self.cx.attachment(self.module.globals[function].attachments, "dbg") else {
             return Ok(());
         };
         let is_distinct = matches!(self.module.metadata[subprogram], MetaData::Record { distinct: true, .. });
         require(
-            is_distinct || is_defined == is_distinct || self.module.spelling.typed_pointers,
+            is_distinct || !is_defined || self.module.spelling.typed_pointers,
             "a definition's `!dbg` must be distinct",
         )?;
         require(is_defined || !is_distinct, "a declaration's `!dbg` must not be distinct")
     }
 
-    /// A call that may be inlined needs a location where both functions have debug information.
-    pub(super) fn debug_scopes(&self, function: Global, body: &Body) -> Checked {
-        let subprogram = |global: Global| self.cx.attachment(self.module.globals[global].attachments, "dbg");
-        if subprogram(function).is_none() {
+    /// In a function with debug information, each `!dbg` of an instruction must be a location.
+    pub(super) fn debug_locations(&self, function: Global, body: &Body) -> Checked {
+        if self.cx.attachment(self.module.globals[function].attachments, "dbg").is_none() {
             return Ok(());
         }
         for inst in body.all_insts() {
-            let data = &body[inst];
-            if let Some(location) = data.debug_location {
-                super::at(
-                    inst,
-                    require(self.record_kind(location) == Some("DILocation"), "`!dbg` must be a location"),
-                )?;
-            }
+            let fits = body[inst].debug_location.is_none_or(|node| self.record_kind(node) == Some("DILocation"));
+            at(inst, require(fits, "`!dbg` must be a location"))?;
         }
         Ok(())
     }

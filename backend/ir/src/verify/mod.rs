@@ -2,20 +2,22 @@
 //!
 //! It checks types, flags, attributes, control flow, dominance, exception handling, the constraints of inline assembly,
 //! linkage, and the metadata that LLVM's verifier reads on instructions. Types are compared without their pointees.
-//! It does not know the signatures of a target's own intrinsics, nor the schema of debug information, which LLVM drops where it is
-//! broken.
+//! It does not know the signatures of a target's own intrinsics, nor the schema of debug information, which LLVM drops
+//! where it is broken.
 
 mod attributes;
 mod calls;
+mod constants;
 mod flow;
 mod globals;
 mod instructions;
 mod intrinsics;
 mod metadata;
 mod operations;
+mod shapes;
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::intrinsics::stem;
 use crate::{Body, Const, Context, Global, Inst, Module, Place, Signature, Symbol, Type};
@@ -82,13 +84,17 @@ fn at<T>(inst: Inst, result: Checked<T>) -> Checked<T> {
     })
 }
 
+/// How many bytes of an instruction a message shows.
+const MOST_QUOTED: usize = 240;
+
 fn describe(module: &Module, global: Global, body: Option<&Body>, fault: Fault) -> VerifyError {
     let Fault { rule, inst } = fault;
     let name = module.name(global);
     let (place, message) = match inst.zip(body) {
         Some((inst, body)) => {
             let text = module.body_text(body).inst(inst);
-            (body[inst].place, format!("{rule}: `{}` in `@{name}`", text[..text.floor_char_boundary(240)].trim_start()))
+            let quoted = text[..text.floor_char_boundary(MOST_QUOTED)].trim_start();
+            (body[inst].place, format!("{rule}: `{quoted}` in `@{name}`"))
         }
         None => (module.globals[global].place, format!("{rule}: `@{name}`")),
     };
@@ -107,6 +113,8 @@ struct Verifier<'a> {
     standing: FxHashSet<Global>,
     /// The defined comdats; filled when one is first used.
     comdats: FxHashSet<Symbol>,
+    /// The names of each function's blocks after its entry; filled when one's address is first taken.
+    addressable: FxHashMap<Global, FxHashSet<Symbol>>,
 }
 
 impl<'a> Verifier<'a> {
@@ -120,6 +128,7 @@ impl<'a> Verifier<'a> {
             standing: FxHashSet::default(),
             comdats: FxHashSet::default(),
             aliases: FxHashSet::default(),
+            addressable: FxHashMap::default(),
         }
     }
 

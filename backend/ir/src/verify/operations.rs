@@ -1,9 +1,7 @@
-//! The rules of the operations that both instructions and constant expressions have, and of constants.
-
-use smallvec::SmallVec;
+//! The rules of the operations that both instructions and constant expressions have.
 
 use super::{Checked, Verifier, fault, require};
-use crate::{BinaryOp, CastOp, Const, ConstKind, Context, Flags, Op, Symbol, Type, TypeKind, Value};
+use crate::{BinaryOp, CastOp, ConstKind, Context, Flags, Op, Type, TypeKind, Value};
 
 /// The length of a vector, and whether it is scalable.
 fn shape(cx: &Context, ty: Type) -> Option<(u32, bool)> {
@@ -11,7 +9,7 @@ fn shape(cx: &Context, ty: Type) -> Option<(u32, bool)> {
 }
 
 /// Whether fast-math flags and `nofpclass` apply to `ty`.
-pub(crate) fn holds_only_floats(cx: &Context, ty: Type) -> bool {
+pub(super) fn holds_only_floats(cx: &Context, ty: Type) -> bool {
     match cx.kind(ty) {
         TypeKind::Array { element, .. } => holds_only_floats(cx, *element),
         TypeKind::Struct(data) => {
@@ -213,60 +211,5 @@ impl Verifier<'_> {
             "the vectors must be equally long",
         )?;
         self.expect_type("the result", cx.scalar_type(ty), cx.scalar_type(types[0]))
-    }
-
-    pub(super) fn constant(&mut self, constant: Const) -> Checked {
-        if !self.constants[constant] {
-            self.new_constant(constant)?;
-            self.constants[constant] = true;
-        }
-        Ok(())
-    }
-
-    fn new_constant(&mut self, constant: Const) -> Checked {
-        let (cx, data) = (self.cx, self.cx.constant(constant));
-        let ty = data.ty;
-        data.kind.operands().iter().try_for_each(|&operand| self.constant(operand))?;
-        let bits = cx.int_bits(ty).map_or(0, u64::from);
-        let fits = match &data.kind {
-            ConstKind::Int(value) => (1..=128).contains(&bits) && u64::from(128 - value.leading_zeros()) <= bits,
-            ConstKind::WideInt(value) => bits > 128 && value.bits() <= bits,
-            ConstKind::Float(value) => cx.float_kind(ty).is_some_and(|kind| 128 - value.leading_zeros() <= kind.bits()),
-            ConstKind::Zero | ConstKind::Undef | ConstKind::Poison => {
-                !matches!(cx.kind(ty), TypeKind::Void | TypeKind::Label | TypeKind::Metadata | TypeKind::Function(_))
-            }
-            ConstKind::Aggregate(members) => {
-                let fits = |(index, &member): (u64, &Const)| {
-                    cx.member_type(ty, index).is_some_and(|wanted| cx.same_type(cx.constant(member).ty, wanted))
-                };
-                let has_members = cx.is_aggregate(ty) || cx.as_vector(ty).is_some();
-                has_members && members.len() as u64 == cx.member_count(ty) && (0..).zip(members).all(fits)
-            }
-            ConstKind::Bytes(bytes) => *cx.kind(ty) == TypeKind::Array { element: Type::I8, len: bytes.len() as u64 },
-            ConstKind::Splat(element) => {
-                cx.as_vector(ty).is_some_and(|(wanted, _)| cx.same_type(cx.constant(*element).ty, wanted))
-            }
-            ConstKind::Global(global) => {
-                self.expect_standing(*global)?;
-                cx.same_type(ty, self.module.globals[*global].pointer_type)
-            }
-            ConstKind::Expr { op, flags, operands } => {
-                let values: SmallVec<[Value; 4]> = operands.iter().map(|&operand| operand.into()).collect();
-                let types: SmallVec<[Type; 4]> = operands.iter().map(|&operand| cx.constant(operand).ty).collect();
-                return self.flags(*op, ty, *flags).and(self.operation(*op, ty, &values, &types));
-            }
-            ConstKind::BlockAddress { function, block } => {
-                let blocks = self.module.bodies[*function]
-                    .iter()
-                    .flat_map(|body| body.order.iter().skip(1).map(|&it| body[it].name));
-                return require(
-                    *block != Symbol::EMPTY && { blocks }.any(|name| name == *block),
-                    "a block address must name a block after the entry",
-                );
-            }
-            ConstKind::Wrapped { .. } => true,
-            ConstKind::InlineAsm(_) => return fault("inline assembly can only be called"),
-        };
-        if fits { Ok(()) } else { fault(format!("a constant does not fit its type `{}`", cx.type_summary(ty))) }
     }
 }

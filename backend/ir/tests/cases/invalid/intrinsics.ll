@@ -57,3 +57,58 @@ define void @f(i32 %n) {
   %r = call <4 x i8> @llvm.vector.reverse.v2i8(<2 x i8> poison) ; error: does not fit this intrinsic
   ret void
 }
+
+define void @f(i32 %n) {
+  call void @llvm.memcpy.p0.p0.i64(ptr null, i64 0, i64 4, i1 false) ; error: does not fit this intrinsic
+  ret void
+}
+
+define void @f(i32 %n) {
+  call void @llvm.memset.p0.i64(ptr null, i32 %n, i64 4, i1 false) ; error: does not fit this intrinsic
+  ret void
+}
+
+define void @f(i32 %n) {
+  %r = call <2 x i32> @llvm.masked.load.v2i32.p0(ptr null, <4 x i1> poison, <2 x i32> poison) ; error: does not fit this intrinsic
+  ret void
+}
+
+define void @f(i32 %n) {
+  call void @llvm.masked.scatter.v2i32.v2p0(<2 x i32> poison, ptr null, <2 x i1> poison) ; error: does not fit this intrinsic
+  ret void
+}
+
+define void @f(i32 %n) {
+  %r = call <2 x i32> @llvm.vector.interleave2.v2i32(<2 x i32> poison, <2 x i32> poison) ; error: does not fit this intrinsic
+  ret void
+}
+
+define void @f(i32 %n) {
+  %r = call { <2 x i8>, <2 x i8> } @llvm.vector.deinterleave2.v2i8(<2 x i8> poison) ; error: does not fit this intrinsic
+  ret void
+}
+
+define void @f(i32 %n) {
+  %r = call <2 x i8> @llvm.vector.extract.v2i8.v4i8(<4 x i8> poison, i64 4) ; error: must lie within the vector
+  ret void
+}
+
+define void @f(i32 %n) {
+  %r = call i32 @llvm.smin.anything(i32 %n) ; error: does not fit this intrinsic
+  ret void
+}
+
+define void @f(i32 %n) {
+  %r = call i32 @llvm.va_start.p0(ptr null) ; error: does not fit this intrinsic
+  ret void
+}
+
+define void @f(i32 %n) {
+  %r = call i32 @llvm.fake.use(i32 %n) ; error: does not fit this intrinsic
+  ret void
+}
+
+define void @f(i32 %n) {
+  %r = call float @llvm.experimental.constrained.fadd.f32(float 1.0, i32 %n, metadata !"round.dynamic", metadata !"fpexcept.strict") ; error: the second operand must be `float`
+  ret void
+}
