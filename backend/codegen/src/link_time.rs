@@ -1,9 +1,11 @@
 //! Constants that a linker can work out: a number, or the address of a global plus a number.
 
 use warpsmith_ir::{
-    BinaryOp, CastOp, Const, ConstKind, Context, Global, GlobalKind, IntPredicate, Layouts, Module, Op,
+    BinaryOp, CastOp, Const, ConstKind, Context, Global, GlobalKind, IntPredicate, Layouts, Module, Op, Type, TypeKind,
+    address_space,
 };
-use warpsmith_ir::{TypeKind, address_space};
+
+use crate::optimize::compare;
 
 /// Ends a cycle of aliases, and keeps the stack and the time small.
 const MOST_STEPS: u32 = 1024;
@@ -166,21 +168,10 @@ impl Evaluator<'_> {
     }
 
     fn compare(&mut self, predicate: IntPredicate, left: Const, right: Const) -> Option<bool> {
-        use IntPredicate::*;
-        let (a, b) = (self.term(left)?.as_number()?, self.term(right)?.as_number()?);
-        let is_signed = matches!(predicate, Sgt | Sge | Slt | Sle);
-        let order = if is_signed { a.cmp(&b) } else { a.cast_unsigned().cmp(&b.cast_unsigned()) };
-        Some(match predicate {
-            Eq => order.is_eq(),
-            Ne => order.is_ne(),
-            Ugt | Sgt => order.is_gt(),
-            Uge | Sge => order.is_ge(),
-            Ult | Slt => order.is_lt(),
-            Ule | Sle => order.is_le(),
-        })
+        Some(compare(predicate, self.term(left)?.as_number()?, self.term(right)?.as_number()?))
     }
 
-    fn element(&mut self, source: warpsmith_ir::Type, base: Const, indices: &[Const]) -> Option<Term> {
+    fn element(&mut self, source: Type, base: Const, indices: &[Const]) -> Option<Term> {
         let mut term = self.term(base)?;
         let mut ty = source;
         for (position, &index) in indices.iter().enumerate() {

@@ -1,6 +1,8 @@
 //! What NVVM adds to LLVM IR, apart from instructions: annotations, reflection, and intrinsics that are plain IR.
 
 mod annotations;
+mod handle;
+mod launch_bounds;
 mod reflect;
 mod upgrade;
 

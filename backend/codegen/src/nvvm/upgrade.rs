@@ -1,4 +1,5 @@
-//! Rewrites the intrinsics that IR can say by itself, so that every later pass sees through them.
+//! Rewrites the intrinsics that IR can say by itself, so that every later pass sees through them: NVVM's retired ones,
+//! and the calls that debug records have replaced.
 
 use smallvec::SmallVec;
 use warpsmith_ir::{
@@ -11,10 +12,15 @@ use crate::error::Result;
 use crate::intrinsics::Rewrite;
 use crate::pass::{Function, Unit};
 
+/// The rotation that swaps the halves of 64 bits.
+const HALF_TURN: i128 = 32;
+/// Two to this power is infinite as a `double`, and its reciprocal zero.
+const BEYOND_EXPONENTS: f64 = 1100.0;
+
 pub(crate) fn upgrade(unit: &mut Unit<'_>) -> Result {
-    let describes =
+    let is_debug_call =
         |global| matches!(unit.callees.of_global(global), Callee::Builtin(Builtin::DbgDeclare | Builtin::DbgValue));
-    if !unit.callees.rewrites().any(is_plain_ir) && !unit.module.order.iter().copied().any(describes) {
+    if !unit.callees.rewrites().any(is_plain_ir) && !unit.module.order.iter().copied().any(is_debug_call) {
         return Ok(());
     }
     unit.for_each_function(|function| {
@@ -93,7 +99,7 @@ impl Call<'_, '_, '_> {
             Rewrite::Rotate(builtin) => {
                 let amount = match arguments.get(1) {
                     Some(&amount) => self.build().cast(CastOp::ZExt, amount, ty),
-                    None => self.build().int(ty, 32),
+                    None => self.build().int(ty, HALF_TURN),
                 };
                 self.call(builtin.name(), ty, &[first, first, amount])
             }
@@ -141,7 +147,7 @@ impl Call<'_, '_, '_> {
 
     /// Splits off the whole part, so that the result has the range of a `double`.
     fn double_exp2(&mut self, mut x: Value) -> Value {
-        for (predicate, limit) in [(FloatPredicate::Ogt, 1100.0), (FloatPredicate::Olt, -1100.0)] {
+        for (predicate, limit) in [(FloatPredicate::Ogt, BEYOND_EXPONENTS), (FloatPredicate::Olt, -BEYOND_EXPONENTS)] {
             let limit = self.double(limit);
             let beyond = self.build().fcmp(predicate, x, limit);
             x = self.build().select(beyond, limit, x);

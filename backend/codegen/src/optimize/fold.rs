@@ -48,11 +48,11 @@ pub(crate) fn fold(cx: &mut Context, body: &Body, op: Op, ty: Type, operands: &[
         (Op::ICmp(predicate), &[left, right]) => {
             let bits = word_bits(cx, body.type_of(cx, left))?;
             let holds = match (number(cx, left), number(cx, right)) {
-                (Some(left), Some(right)) => compare(predicate, bits, left, right),
-                (_, Some(0)) if matches!(predicate, IntPredicate::Ult | IntPredicate::Uge) => {
-                    compare(predicate, bits, 0, 0)
+                (Some(left), Some(right)) => {
+                    compare(predicate, sign_extend(left, bits).into(), sign_extend(right, bits).into())
                 }
-                _ if left == right => compare(predicate, bits, 0, 0),
+                (_, Some(0)) if matches!(predicate, IntPredicate::Ult | IntPredicate::Uge) => compare(predicate, 0, 0),
+                _ if left == right => compare(predicate, 0, 0),
                 _ => return None,
             };
             Some(cx.int(ty, holds.into()).into())
@@ -119,10 +119,10 @@ fn evaluate(op: BinaryOp, bits: u32, left: u64, right: u64) -> Option<u64> {
     })
 }
 
-fn compare(predicate: IntPredicate, bits: u32, left: u64, right: u64) -> bool {
+/// Compares two sign-extended numbers. That keeps their unsigned order too.
+pub(crate) fn compare(predicate: IntPredicate, left: i128, right: i128) -> bool {
     use IntPredicate::*;
-    let order =
-        if is_signed(predicate) { sign_extend(left, bits).cmp(&sign_extend(right, bits)) } else { left.cmp(&right) };
+    let order = if is_signed(predicate) { left.cmp(&right) } else { left.cast_unsigned().cmp(&right.cast_unsigned()) };
     match predicate {
         Eq => order.is_eq(),
         Ne => order.is_ne(),

@@ -18,7 +18,7 @@ use warpsmith_ir::{Body, Inst};
 
 pub(crate) use branches::remove_unreachable_blocks;
 pub(crate) use dead::{remove_dead_code, remove_hints};
-pub(crate) use fold::{fold, is_signed};
+pub(crate) use fold::{compare, fold, is_signed};
 pub(crate) use inline::inline_calls;
 pub(crate) use latches::branch_to_returns;
 pub(crate) use simplify::{fold_constants, high_product, simplify};

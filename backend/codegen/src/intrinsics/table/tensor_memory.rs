@@ -4,28 +4,28 @@ use warpsmith_ptx::{Needs, Target};
 
 use super::{ANY, Decoded, Effects, Name, Params, Row, TENSOR_MEMORY, decoded, sm, syncs};
 
-const FAMILIES: Needs = Needs::only(TENSOR_MEMORY, 86);
+const ANY_FAMILY: Needs = Needs::only(TENSOR_MEMORY, 86);
 const EXACTLY: Needs = Needs::only(&[Target::arch(100), Target::arch(101), Target::arch(103), Target::arch(110)], 86);
 
 const fn uses(pattern: &'static str, decode: fn(&Name<'_>) -> Decoded) -> Row {
-    decoded(Effects::Any, pattern, decode, FAMILIES).convergent()
+    decoded(Effects::Any, pattern, decode, ANY_FAMILY).convergent()
 }
 
 #[rustfmt::skip]
 pub(super) const ROWS: &[Row] = &[
-    syncs("tcgen05.alloc.cg(1|2)", "< p0 b32", "tcgen05.alloc.cta_group::$1.sync.aligned.b32 [a0],reg1", FAMILIES),
-    syncs("tcgen05.alloc.shared.cg(1|2)", "< p3 b32", "tcgen05.alloc.cta_group::$1.sync.aligned.shared::cta.b32 [a0],reg1", FAMILIES),
-    syncs("tcgen05.dealloc.cg(1|2)", "< p6 b32", "tcgen05.dealloc.cta_group::$1.sync.aligned.b32 reg0,reg1", FAMILIES),
-    syncs("tcgen05.relinq.alloc.permit.cg(1|2)", "", "tcgen05.relinquish_alloc_permit.cta_group::$1.sync.aligned", FAMILIES),
-    syncs("tcgen05.commit(=0|.shared=3).cg(1|2)", "< p$1", "tcgen05.commit.cta_group::$2.mbarrier::arrive::one.shared::cluster.b64 [a0]", FAMILIES),
+    syncs("tcgen05.alloc.cg(1|2)", "< p0 b32", "tcgen05.alloc.cta_group::$1.sync.aligned.b32 [a0],reg1", ANY_FAMILY),
+    syncs("tcgen05.alloc.shared.cg(1|2)", "< p3 b32", "tcgen05.alloc.cta_group::$1.sync.aligned.shared::cta.b32 [a0],reg1", ANY_FAMILY),
+    syncs("tcgen05.dealloc.cg(1|2)", "< p6 b32", "tcgen05.dealloc.cta_group::$1.sync.aligned.b32 reg0,reg1", ANY_FAMILY),
+    syncs("tcgen05.relinq.alloc.permit.cg(1|2)", "", "tcgen05.relinquish_alloc_permit.cta_group::$1.sync.aligned", ANY_FAMILY),
+    syncs("tcgen05.commit(=0|.shared=3).cg(1|2)", "< p$1", "tcgen05.commit.cta_group::$2.mbarrier::arrive::one.shared::cluster.b64 [a0]", ANY_FAMILY),
     syncs("tcgen05.commit.mc(=0|.shared=3).cg(1|2)", "< p$1 b16",
-        "tcgen05.commit.cta_group::$2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [a0],reg1", FAMILIES),
-    syncs("tcgen05.fence.(before|after).thread.sync", "", "tcgen05.fence::$1_thread_sync", FAMILIES),
-    syncs("tcgen05.wait.(ld|st)", "", "tcgen05.wait::$1.sync.aligned", FAMILIES),
+        "tcgen05.commit.cta_group::$2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [a0],reg1", ANY_FAMILY),
+    syncs("tcgen05.fence.(before|after).thread.sync", "", "tcgen05.fence::$1_thread_sync", ANY_FAMILY),
+    syncs("tcgen05.wait.(ld|st)", "", "tcgen05.wait::$1.sync.aligned", ANY_FAMILY),
     syncs("tcgen05.shift.down.cg(1|2)", "< p6", "tcgen05.shift.cta_group::$1.down [a0]", EXACTLY),
     syncs("tcgen05.cp.(128x256b|4x256b|128x128b|32x128b_warpx4=32x128b.warpx4|64x128b_warpx2_02_13=64x128b.warpx2::02_13|\
            64x128b_warpx2_01_23=64x128b.warpx2::01_23)(|.b6x16_p32=.b8x16.b6x16_p32|.b4x16_p64=.b8x16.b4x16_p64).cg(1|2)",
-        "< p6 b64", "tcgen05.cp.cta_group::$3.$1$2 [a0],reg1", FAMILIES),
+        "< p6 b64", "tcgen05.cp.cta_group::$3.$1$2 [a0],reg1", ANY_FAMILY),
     uses("tcgen05.(ld|st).(16x64b|32x32b|16x32bx2).(x1|x2|x4|x8|x16|x32|x64|x128)", transfer),
     uses("tcgen05.(ld|st).(16x128b).(x1|x2|x4|x8|x16|x32|x64)", transfer),
     uses("tcgen05.(ld|st).(16x256b).(x1|x2|x4|x8|x16|x32)", transfer),
@@ -41,7 +41,8 @@ const COLLECTORS: &str = "discard|lastuse|fill|use";
 
 fn transfer(name: &Name<'_>) -> Decoded {
     let repeats: usize = name.words().find_map(|word| word.strip_prefix('x')?.parse().ok()).unwrap_or(1);
-    let count = repeats * [("16x128b", 2), ("16x256b", 4)].iter().find(|(shape, _)| name.has(shape)).map_or(1, |e| e.1);
+    let wide_shapes = [("16x128b", 2), ("16x256b", 4)];
+    let count = repeats * wide_shapes.iter().find(|(shape, _)| name.has(shape)).map_or(1, |&(_, registers)| registers);
     let data = if count == 1 { "b32".to_owned() } else { format!("v{count}b32") };
     let mut params = Params::default();
     params.one("p6");
