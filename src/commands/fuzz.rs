@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use warpsmith_campaign::{Assemble, Budget, Campaign, Plan, Shard};
 use warpsmith_diff::Compiler;
 use warpsmith_smith::Features;
@@ -88,7 +87,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
     (budget.cases, budget.time) = (arguments.cases, arguments.time.map(Duration::from_secs));
     budget.jobs = arguments.jobs.map_or(budget.jobs, NonZero::get);
     budget.compiler_time = Duration::from_secs(arguments.timeout);
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
+    for signal in warpsmith_diff::system::ending_signals() {
         signal_hook::flag::register(signal, budget.cancel.clone()).context("cannot watch for signals")?;
     }
     let plan = plan(arguments);

@@ -7,7 +7,7 @@ mod workers;
 
 pub use files::{draft_of, replace_file};
 pub use scratch::Scratch;
-pub use signals::without_interruption;
+pub use signals::{ending_signals, without_interruption};
 pub use workers::{Workers, cores};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -1,7 +1,7 @@
 //! Ending the process on a signal, with no child, temporary folder or half-replaced file left behind.
 
 use std::sync::Mutex;
-use std::{io, thread};
+use std::{fs, io, thread};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -20,8 +20,21 @@ pub fn without_interruption<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
+/// The signals that ask a program to end. Under `nohup` a hang-up is none, and handling it would undo that.
+pub fn ending_signals() -> Vec<i32> {
+    let ignores_hang_up = ignored_signals().is_some_and(|mask| mask & 1 << (SIGHUP - 1) != 0);
+    if ignores_hang_up { vec![SIGINT, SIGTERM] } else { vec![SIGINT, SIGTERM, SIGHUP] }
+}
+
+/// A bit for each signal that this process ignores, from signal 1 on.
+fn ignored_signals() -> Option<u64> {
+    let status = fs::read_to_string("/proc/self/status").ok()?;
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?;
+    u64::from_str_radix(mask.trim(), 16).ok()
+}
+
 pub(crate) fn clean_up_on_signal() -> io::Result<()> {
-    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
+    let mut signals = signal_hook::iterator::Signals::new(ending_signals())?;
     thread::Builder::new().spawn(move || {
         let signal = signals.forever().next()?;
         without_interruption(|| {
