@@ -2,7 +2,7 @@
 
 use warpsmith_diff::{Case, Compiler, Evidence, Settings, Verdict, check, run_ir};
 use warpsmith_launch::Launch;
-use warpsmith_reducer::{Candidate, Error as ReduceError, reduce_finding};
+use warpsmith_reducer::{Candidate, CompilerFault, Error as ReduceError, reduce};
 
 use super::expose::expose;
 use super::seeded::Seeded;
@@ -50,7 +50,15 @@ impl Search<'_> {
         launch.clear_expects();
         let mut options = warpsmith_reducer::Options::default();
         options.jobs = self.budget.jobs;
-        match reduce_finding(&case, Some(&launch), compiler, &settings, &options) {
+        let reduced = CompilerFault::find(&case, Some(&launch), compiler, &settings).and_then(|mut fault| {
+            match fault.require_reference() {
+                // The own back end is the usual second opinion, and no other compiler need take the case at all.
+                Err(ReduceError::NoReference(_)) if source.is_own() => {}
+                found => _ = found?,
+            }
+            reduce(fault.input().clone(), &fault, &fault.options(&options)?)
+        });
+        match reduced {
             Ok(reduced) => {
                 let best = &reduced.best;
                 let specimen = examine(Case::parse(best.text())?, launch_of(best), compiler, &settings)?;
@@ -61,7 +69,7 @@ impl Search<'_> {
             Err(ReduceError::Check(error)) => return Err(error.into()),
             Err(ReduceError::Io(source)) => return Err(Error::io("write to", &std::env::temp_dir())(source)),
             // With no second opinion, the oracle itself may be at fault.
-            Err(doubt @ ReduceError::NoReference(_)) if !source.is_own() => return Ok(Err(doubt.to_string())),
+            Err(doubt @ ReduceError::NoReference(_)) => return Ok(Err(doubt.to_string())),
             // What cannot be reduced may still be a finding as it is.
             Err(_) => {}
         }

@@ -170,6 +170,7 @@ impl Val {
         match &self.doubt {
             Doubt::None => true,
             Doubt::Float(span, _) => span.is_single(),
+            Doubt::Parts(parts) => parts.iter().all(|part| part.val.is_certain()),
             _ => false,
         }
     }

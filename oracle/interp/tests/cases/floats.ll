@@ -173,3 +173,13 @@ define ptx_kernel void @the_square_of_a_root_may_be_the_number(ptr %a, ptr %b) {
   %four = fmul reassoc float %two, %two  ; = 4.0
   ret void
 }
+
+; The product may still be fused, so it is not plainly exact. What is made of its bits keeps every other freedom.
+define ptx_kernel void @a_fusable_product_may_be_part_of_a_nan(ptr %a) {
+  %product = fmul contract half 0xH4000, 0xH4200
+  %pair = insertelement <2 x half> <half 0xH0000, half 0xH7FC1>, half %product, i32 0
+  %nan = bitcast <2 x half> %pair to float
+  %sum = fadd float %nan, 1.0
+  store float %sum, ptr %a  ; allows 0x7fc00000 0x7fffffff 0x7fc14600 forbids 0x3f800000
+  ret void
+}
