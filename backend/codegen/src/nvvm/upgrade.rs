@@ -3,13 +3,14 @@
 
 use smallvec::SmallVec;
 use warpsmith_ir::{
-    Align, Atomicity, BinaryOp, Block, Builder, CastOp, FloatPredicate, Inst, InstData, MetaData, Op, Ordering,
-    Replacements, Symbol, Type, Value, address_space,
+    Align, Atomicity, BinaryOp, Block, Builder, CastOp, FloatPredicate, Inst, InstData, Op, Ordering, Replacements,
+    Symbol, Type, Value, address_space,
 };
 
 use crate::builtin::{Builtin, Callee};
 use crate::error::Result;
 use crate::intrinsics::Rewrite;
+use crate::legalize::invariant_load;
 use crate::pass::{Function, Unit};
 
 /// The rotation that swaps the halves of 64 bits.
@@ -123,11 +124,9 @@ impl Call<'_, '_, '_> {
 
     fn read_only_load(&mut self, ty: Type, pointer: Value, align: Option<Value>) -> Value {
         let module = &mut self.function.unit.module;
-        let empty = module.metadata.push(MetaData::Tuple { distinct: false, items: Vec::new() });
+        let attachments = invariant_load(module);
         let cx = &mut module.cx;
         let align = align.and_then(|align| Align::new(cx.as_uint(align)?.try_into().ok()?));
-        let kind = cx.symbol("invariant.load");
-        let attachments = cx.intern_attachments(&[(kind, empty)]);
         let global = cx.pointer_type(address_space::GLOBAL);
         let pointer = self.cast(pointer, global);
         let load = InstData::new(Op::Load { align, atomic: None }, ty, &[pointer]);

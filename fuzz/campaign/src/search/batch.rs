@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
 use warpsmith_diff::{Program, Reference, Settings, Verdict};
 
 use super::forms::{Candidate, FormTable, opcode};
@@ -45,12 +46,14 @@ struct Batch<'a> {
     source: &'a Source,
     track: &'a Track,
     forms: FormTable,
+    traits: FxHashSet<String>,
     harvest: Harvest,
 }
 
 impl Search<'_> {
     pub(super) fn harvest(&self, source: &Source, track: &Track, seeds: Range<u64>) -> Result<Harvest, Error> {
-        let mut batch = Batch { search: self, source, track, forms: FormTable::default(), harvest: Harvest::default() };
+        let (forms, traits, harvest) = Default::default();
+        let mut batch = Batch { search: self, source, track, forms, traits, harvest };
         let maker = source.maker(seeds.start, &track.rules);
         let mut waiting = Vec::new();
         for seed in seeds {
@@ -62,8 +65,8 @@ impl Search<'_> {
             }
         }
         batch.run(&waiting)?;
-        let Batch { forms, mut harvest, .. } = batch;
-        harvest.reach.opcodes = forms.opcodes();
+        let Batch { forms, traits, mut harvest, .. } = batch;
+        harvest.reach = Reach { traits: traits.into_iter().collect(), opcodes: forms.opcodes() };
         (self.watch)(Progress::Batch(&harvest.totals));
         Ok(harvest)
     }
@@ -92,7 +95,11 @@ impl Batch<'_> {
             let report = Reference::new(case.module(), case.launch(), &source.compiler, &settings)?.judge(&program);
             self.harvest.record(case.seed, report.verdict, &report.message);
             if matches!(report.verdict, Verdict::Agree | Verdict::Miscompile) {
-                self.harvest.reach.traits.extend(warpsmith_smith::traits(case.module()));
+                warpsmith_smith::for_each_trait(case.module(), |name| {
+                    if !self.traits.contains(name) {
+                        self.traits.insert(name.to_owned());
+                    }
+                });
             }
             if source.ptxas.is_some() && !source.is_own() {
                 self.harvest.totals.assembled += 1;

@@ -1,6 +1,6 @@
 //! NVVM's arithmetic intrinsics and inline PTX. The generator does not follow their results.
 
-use warpsmith_ir::{ConstKind, InlineAsm, Op, SignatureData, TailCall, Type, Value};
+use warpsmith_ir::{AttributeValue, ConstKind, InlineAsm, Op, SignatureData, TailCall, Type, Value};
 
 use crate::build::{Smith, Val};
 use crate::number::Ty;
@@ -144,15 +144,23 @@ impl Smith<'_> {
 
     pub(super) fn inline_ptx(&mut self) {
         let (text, constraints, letters) = self.draw.pick(INLINE_PTX);
-        let (ty, mut operands) = self.lettered_operands(letters);
+        let (ty, operands) = self.lettered_operands(letters);
+        let value = self.assembly(text, constraints, ty, operands);
+        self.keep(Val::unknown(value, ty));
+    }
+
+    /// A call of inline PTX that has no effect, and at times says so.
+    pub(super) fn assembly(&mut self, text: &str, constraints: &str, ty: Ty, mut operands: Vec<Value>) -> Value {
         let (params, result): (Vec<Type>, _) = (operands.iter().map(|&it| self.type_of(it)).collect(), self.ty(ty));
         let cx = &mut self.module.cx;
         let (text, constraints, side_effects) = (cx.symbol(text), cx.symbol(constraints), self.draw.coin());
         let asm = InlineAsm { text, constraints, side_effects, ..InlineAsm::default() };
         operands.insert(0, cx.intern_const(Type::PTR, ConstKind::InlineAsm(asm)).into());
-        let signature = SignatureData::new(cx.function_type(result, &params, false));
+        let mut signature = SignatureData::new(cx.function_type(result, &params, false));
+        if !side_effects {
+            signature.function = cx.with_attribute(signature.function, "readnone", AttributeValue::None);
+        }
         let op = Op::Call { signature: cx.intern_signature(signature), tail: TailCall::None };
-        let value = self.emit(op, result, &operands);
-        self.keep(Val::unknown(value, ty));
+        self.emit(op, result, &operands)
     }
 }

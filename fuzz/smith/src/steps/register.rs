@@ -3,6 +3,7 @@
 use warpsmith_ir::Type;
 
 use super::group::WARP;
+use crate::Feature;
 use crate::build::{Smith, Val};
 use crate::number::Ty;
 
@@ -41,6 +42,16 @@ impl Smith<'_> {
 
     pub(super) fn lane_register(&mut self) {
         let ((name, of_lane), block) = (self.draw.pick(&LANE_REGISTERS), self.block_threads());
-        self.read_register(name, &|thread| of_lane((thread % block % WARP) as u32));
+        let of_thread = |thread: usize| of_lane((thread % block % WARP) as u32);
+        if name == "warpsize" || !self.has(Feature::Nvvm) || self.draw.coin() {
+            return self.read_register(name, &of_thread);
+        }
+        // CUDA's headers read these in assembly, again at each use.
+        let text = format!("mov.u32 $0, %{};", name.replace('.', "_"));
+        for _ in 0..2 {
+            let known = self.tabulate(Ty::I32, &mut |thread, _| Some(of_thread(thread).into()));
+            let value = self.assembly(&text, "=r", Ty::I32, Vec::new());
+            self.keep(Val::exact(value, Ty::I32, known));
+        }
     }
 }

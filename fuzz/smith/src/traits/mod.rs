@@ -37,6 +37,11 @@ pub fn traits(module: &Module) -> Traits {
     collect(module, |_| true)
 }
 
+/// Calls `visit` with each occurrence of a trait. For many modules, this is faster than joining their [`traits`].
+pub fn for_each_trait(module: &Module, mut visit: impl FnMut(&str)) {
+    visit_traits(module, &mut |name, _, _| visit(name));
+}
+
 /// The traits that set a reduced module apart, without the loads, stores and addresses that every kernel has.
 pub fn signature(reduced: &Module) -> Traits {
     collect(reduced, |grain| grain == Grain::Key)
