@@ -24,6 +24,15 @@ pub(super) fn retain_edges(body: &mut Body, block: Block, mut keep: impl FnMut(I
     }
 }
 
+/// In the phis of `blocks`, puts each predecessor's entry of `renamed` in its place, where it has one.
+pub(crate) fn rename_predecessors(body: &mut Body, blocks: &[Block], renamed: &SecondaryMap<Block, Option<Block>>) {
+    for &block in blocks {
+        body.for_each_phi_mut(block, |phi| {
+            phi.blocks.iter_mut().for_each(|from| *from = renamed[*from].unwrap_or(*from));
+        });
+    }
+}
+
 /// Joins each block to its only predecessor, where that has no other successor, and removes those that cannot be
 /// reached. Gives the edges that are left.
 pub(super) fn merge_blocks(body: &mut Body) -> Cfg {
@@ -54,10 +63,6 @@ pub(super) fn merge_blocks(body: &mut Body) -> Cfg {
         }
     }
     replacements.apply(body);
-    for block in body.order.clone() {
-        body.for_each_phi_mut(block, |phi| {
-            phi.blocks.iter_mut().for_each(|from| *from = heads[*from].unwrap_or(*from))
-        });
-    }
+    rename_predecessors(body, &body.order.clone(), &heads);
     Cfg::new(body)
 }

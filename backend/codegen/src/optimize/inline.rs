@@ -10,6 +10,7 @@ use warpsmith_ir::{
     Signature, Type, Usage, Value, address_space,
 };
 
+use super::rename_predecessors;
 use crate::builtin::{Builtin, Callee};
 use crate::error::Result;
 use crate::pass::{Function, Unit};
@@ -160,11 +161,7 @@ impl<'f, 'u, 'a> Inliner<'f, 'u, 'a> {
             ends[block] = Some(inliner.block);
         }
         let body = &mut inliner.caller.body;
-        for &block in &order {
-            body.for_each_phi_mut(block, |phi| {
-                phi.blocks.iter_mut().for_each(|from| *from = ends[*from].unwrap_or(*from))
-            });
-        }
+        rename_predecessors(body, &order, &ends);
         body[entry].insts.splice(0..0, inliner.slots);
         inliner.results.apply(body);
     }

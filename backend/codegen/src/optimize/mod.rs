@@ -16,7 +16,7 @@ mod widen;
 use cranelift_entity::SecondaryMap;
 use warpsmith_ir::{Body, Inst};
 
-pub(crate) use branches::remove_unreachable_blocks;
+pub(crate) use branches::{remove_unreachable_blocks, rename_predecessors};
 pub(crate) use dead::{remove_dead_code, remove_hints};
 pub(crate) use fold::{compare, fold, is_signed};
 pub(crate) use inline::inline_calls;

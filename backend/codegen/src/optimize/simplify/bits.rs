@@ -6,6 +6,9 @@ use super::Simplifier;
 use crate::builtin::{Builtin, Callee};
 use crate::optimize::fold::{mask, sign_extend, word_bits};
 
+/// The first three operands of an instruction. Those of a call start with its callee.
+type Operands = (Value, Option<Value>, Option<Value>);
+
 impl Simplifier<'_, '_, '_> {
     /// The bits of an integer that are always clear.
     pub(super) fn zeros(&self, value: Value) -> u64 {
@@ -21,14 +24,7 @@ impl Simplifier<'_, '_, '_> {
     }
 
     /// The bits of the result that may be set.
-    pub(super) fn possible_result(
-        &self,
-        op: Op,
-        bits: u32,
-        first: Value,
-        second: Option<Value>,
-        third: Option<Value>,
-    ) -> u64 {
+    pub(super) fn possible_result(&self, op: Op, bits: u32, (first, second, third): Operands) -> u64 {
         use BinaryOp::*;
         let of = |value: Option<Value>| value.map_or(u64::MAX, |value| self.possible(value, bits));
         let up_to =
@@ -77,14 +73,7 @@ impl Simplifier<'_, '_, '_> {
     }
 
     /// As [`Simplifier::significant`], for a result.
-    pub(super) fn significant_result(
-        &self,
-        op: Op,
-        bits: u32,
-        first: Value,
-        second: Option<Value>,
-        third: Option<Value>,
-    ) -> u32 {
+    pub(super) fn significant_result(&self, op: Op, bits: u32, (first, second, third): Operands) -> u32 {
         use BinaryOp::*;
         let of = |value: Option<Value>| value.map_or(bits, |value| self.significant(value, bits));
         let picks_one = |builtin| matches!(builtin, Builtin::UMin | Builtin::UMax | Builtin::SMin | Builtin::SMax);

@@ -17,9 +17,9 @@ impl Simplifier<'_, '_, '_> {
         let (first, second, third) = (operand(0)?, operand(1), operand(2));
         let bits = word_bits(self.cx(), ty);
         if let Some(bits) = bits {
-            let possible = self.possible_result(op, bits, first, second, third) & mask(bits);
+            let possible = self.possible_result(op, bits, (first, second, third)) & mask(bits);
             self.facts[inst].zeros = !possible;
-            self.facts[inst].sign_copies = (bits - self.significant_result(op, bits, first, second, third)) as u8;
+            self.facts[inst].sign_copies = (bits - self.significant_result(op, bits, (first, second, third))) as u8;
             if possible == 0 {
                 return Some(self.int(ty, 0));
             }
@@ -81,7 +81,7 @@ impl Simplifier<'_, '_, '_> {
             None => self.number(value).is_some_and(|number| number >> 32 == 0),
         };
         let is_wanted = bits == 64 && matches!(op, Add | Mul | LShr | And | Or | Xor) && fits(left) && fits(right);
-        if !is_wanted || self.possible_result(Op::Binary(op), bits, left, Some(right), None) >> 32 != 0 {
+        if !is_wanted || self.possible_result(Op::Binary(op), bits, (left, Some(right), None)) >> 32 != 0 {
             return None;
         }
         let [left, right] = [left, right].map(|operand| self.resize(CastOp::ZExt, operand, Type::I32));

@@ -5,6 +5,9 @@
 //! A thread's own memory gets plain loads and stores, as PTX has no atomics there. What has no instruction becomes a
 //! compare-and-swap loop, over the word around it where it is too narrow.
 
+mod retry;
+mod update;
+
 use cranelift_entity::SecondaryMap;
 use warpsmith_ir::{
     Align, Atomicity, BinaryOp, Block, BlockData, Builder, CastOp, ConstKind, Flags, Inst, InstData, IntPredicate, Op,
@@ -14,6 +17,7 @@ use warpsmith_ir::{
 use super::{Access, acquires, merged, native, releases};
 use crate::builtin::Builtin;
 use crate::error::{Error, Result};
+use crate::optimize::rename_predecessors;
 use crate::pass::Function;
 
 /// The bits of 2^-101. `atom.add.f32` flushes subnormal numbers in global memory, but with an addend of this size or
@@ -55,13 +59,8 @@ pub(crate) fn expand(function: &mut Function<'_, '_>) -> Result {
         }
         tails[head] = Some(block);
     }
-    let body = &mut function.body;
-    for block in blocks {
-        for phi in body.phis(block).to_vec() {
-            body[phi].blocks.iter_mut().for_each(|from| *from = tails[*from].unwrap_or(*from));
-        }
-    }
-    replacements.apply(body);
+    rename_predecessors(&mut function.body, &blocks, &tails);
+    replacements.apply(&mut function.body);
     Ok(())
 }
 
@@ -304,69 +303,6 @@ impl Expander<'_, '_, '_> {
         }
     }
 
-    /// As a compare-and-swap loop on `integer`, which is as wide as the value, or on the word around it.
-    fn retry(&mut self, operation: Operation, integer: Type) -> Result<Value> {
-        let (pointer, bits) = (operation.pointer, self.bits(integer));
-        let is_part = bits < 32 && !self.has(Access::CompareExchange, integer, pointer);
-        let word = if is_part { Type::I32 } else { integer };
-        if !self.has(Access::CompareExchange, word, pointer) {
-            return Err(self.lacks(Access::CompareExchange, word, pointer));
-        }
-        self.fenced(operation, |this, operation| {
-            let (pointer, shift) = if is_part { this.word_around(pointer, operation.align) } else { (pointer, None) };
-            let (align, value) = (Align::at_least(this.bits(word) / 8), this.build().cx.poison(word).into());
-            let on_word = Operation { pointer, align, value, ..operation };
-            let first = this.single(Operation { access: Access::Load, ..on_word });
-            let (before, again, done) = (this.block, this.new_block(), this.new_block());
-            this.build().br(again);
-
-            this.enter(again);
-            let phi = this.build().phi(word, &[(before, first)]);
-            let seen = Value::from(phi);
-            let old = shift.map_or(seen, |shift| this.build().binary(BinaryOp::LShr, seen, shift));
-            let old_bits = this.build().cast(CastOp::Trunc, old, integer);
-            let old = this.reinterpret(old_bits, this.function.type_of(operation.value));
-            let new = this.updated(operation, old);
-            let new_bits = this.reinterpret(new, integer);
-            let value = shift.map_or(new_bits, |shift| this.merge(seen, old_bits, new_bits, shift));
-            let found =
-                this.single(Operation { access: Access::CompareExchange, value, expected: Some(seen), ..on_word });
-            let swapped = this.build().icmp(IntPredicate::Eq, found, seen);
-            this.build().cond_br(swapped, done, again);
-            this.function.body[phi].operands.push(found);
-            this.function.body[phi].blocks.push(again);
-
-            this.enter(done);
-            Ok(old)
-        })
-    }
-
-    /// The address of the aligned word that holds `pointer`, and how many bits into it `pointer` is.
-    fn word_around(&mut self, pointer: Value, align: Align) -> (Value, Option<Value>) {
-        let bits = self.bits(self.function.type_of(pointer));
-        let mut b = self.build();
-        if align.bytes() >= 4 {
-            return (pointer, Some(b.int(Type::I32, 0)));
-        }
-        let address_type = b.cx.int_type(bits as u32);
-        let address = b.cast(CastOp::PtrToInt, pointer, address_type);
-        let (past, zero) = (b.binary_int(BinaryOp::And, address, 3), b.int(address_type, 0));
-        let back = b.binary(BinaryOp::Sub, zero, past);
-        let past = b.cast(CastOp::Trunc, past, Type::I32);
-        (b.offset(pointer, back), Some(b.binary_int(BinaryOp::Shl, past, 3)))
-    }
-
-    /// `word`, with `new` where it has `old`.
-    fn merge(&mut self, word: Value, old: Value, new: Value, shift: Value) -> Value {
-        let mut b = self.build();
-        // Poison belongs to the part, and must not spread to its neighbours.
-        let new = b.op(Op::Freeze, b.type_of(new), &[new]);
-        let change = b.binary(BinaryOp::Xor, old, new);
-        let change = b.cast(CastOp::ZExt, change, Type::I32);
-        let change = b.binary(BinaryOp::Shl, change, shift);
-        b.binary(BinaryOp::Xor, word, change)
-    }
-
     fn reinterpret(&mut self, value: Value, ty: Type) -> Value {
         let mut b = self.build();
         let op = match (b.cx.pointer_space(b.type_of(value)), b.cx.pointer_space(ty)) {
@@ -380,44 +316,6 @@ impl Expander<'_, '_, '_> {
     fn builtin(&mut self, builtin: Builtin, arguments: &[Value]) -> Value {
         let (signature, callee) = self.function.declare(builtin, self.function.type_of(arguments[0]), arguments);
         self.build().call(signature, callee, arguments)
-    }
-
-    /// What memory holds after the operation, if it held `old`.
-    fn updated(&mut self, operation: Operation, old: Value) -> Value {
-        let value = operation.value;
-        let op = match (operation.access, operation.expected) {
-            (Access::Modify(op), _) => op,
-            (_, Some(expected)) => {
-                let equal = self.build().icmp(IntPredicate::Eq, old, expected);
-                return self.build().select(equal, value, old);
-            }
-            _ => RmwOp::Xchg,
-        };
-        match op {
-            RmwOp::Xchg => value,
-            RmwOp::Add => self.build().binary(BinaryOp::Add, old, value),
-            RmwOp::Sub => self.build().binary(BinaryOp::Sub, old, value),
-            RmwOp::And => self.build().binary(BinaryOp::And, old, value),
-            RmwOp::Or => self.build().binary(BinaryOp::Or, old, value),
-            RmwOp::Xor => self.build().binary(BinaryOp::Xor, old, value),
-            RmwOp::FAdd => self.build().binary(BinaryOp::FAdd, old, value),
-            RmwOp::FSub => self.build().binary(BinaryOp::FSub, old, value),
-            RmwOp::Max => self.builtin(Builtin::SMax, &[old, value]),
-            RmwOp::Min => self.builtin(Builtin::SMin, &[old, value]),
-            RmwOp::UMax => self.builtin(Builtin::UMax, &[old, value]),
-            RmwOp::UMin => self.builtin(Builtin::UMin, &[old, value]),
-            RmwOp::FMax => self.builtin(Builtin::MaxNum, &[old, value]),
-            RmwOp::FMin => self.builtin(Builtin::MinNum, &[old, value]),
-            RmwOp::FMaximum => self.builtin(Builtin::Maximum, &[old, value]),
-            RmwOp::FMinimum => self.builtin(Builtin::Minimum, &[old, value]),
-            RmwOp::Nand => {
-                let both = self.build().binary(BinaryOp::And, old, value);
-                self.build().binary_int(BinaryOp::Xor, both, -1)
-            }
-            RmwOp::UIncWrap | RmwOp::UDecWrap | RmwOp::USubCond | RmwOp::USubSat => {
-                bounded(self.build(), op, old, value)
-            }
-        }
     }
 
     fn new_block(&mut self) -> Block {
@@ -447,27 +345,5 @@ impl Expander<'_, '_, '_> {
         self.enter(after);
         let ty = self.function.type_of(from_yes.0);
         Ok(self.build().phi(ty, &[from_yes, from_no].map(|(value, block)| (block, value))).into())
-    }
-}
-
-/// The operations that step `old` unless that passes a bound.
-fn bounded(mut b: Builder<'_>, op: RmwOp, old: Value, value: Value) -> Value {
-    let zero = b.int(b.type_of(old), 0);
-    let below = b.icmp(IntPredicate::Ult, old, value);
-    match op {
-        RmwOp::UIncWrap => {
-            let next = b.binary_int(BinaryOp::Add, old, 1);
-            b.select(below, next, zero)
-        }
-        RmwOp::UDecWrap => {
-            // Zero wraps round to the largest number, so one comparison finds both ends.
-            let next = b.binary_int(BinaryOp::Sub, old, 1);
-            let within = b.icmp(IntPredicate::Ult, next, value);
-            b.select(within, next, value)
-        }
-        _ => {
-            let difference = b.binary(BinaryOp::Sub, old, value);
-            b.select(below, if op == RmwOp::USubSat { zero } else { old }, difference)
-        }
     }
 }
