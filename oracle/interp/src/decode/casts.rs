@@ -42,8 +42,14 @@ impl Emitter<'_> {
             }
             (CastOp::FpTrunc | CastOp::FpExt, ..) => match (format_or_quad(item.kind)?, format_or_quad(to.kind)?) {
                 (Some(_), Some(format)) => self.float(FloatOp::Convert(format), flags, &[item]),
-                (Some(format), None) => Ok(self.wide(WideFn::Extend(format), to.kind, to.width, &[item])),
-                (None, Some(format)) => Ok(self.wide(WideFn::Truncate(format), to.kind, to.width, &[item])),
+                (Some(format), None) => {
+                    let narrow = self.or_flushed(item, format);
+                    Ok(self.wide(WideFn::Extend(format), to.kind, to.width, &[narrow]))
+                }
+                (None, Some(format)) => {
+                    let narrow = self.wide(WideFn::Truncate(format), to.kind, to.width, &[item]);
+                    Ok(self.or_flushed(narrow, format))
+                }
                 (None, None) => Ok(item),
             },
         }

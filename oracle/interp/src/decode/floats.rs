@@ -98,6 +98,15 @@ impl Emitter<'_> {
         self.rounded_float(op, Rounding::NearestEven, flags, args)
     }
 
+    /// `item`, or zero if it is subnormal and the function flushes. Operations of more than 64 bits do not by themselves.
+    pub(super) fn or_flushed(&mut self, item: Item, format: Format) -> Item {
+        let flush = self.environment.apply(FloatFn::new(FloatOp::Convert(format), format)).flush;
+        if flush == Flush::Never {
+            return item;
+        }
+        self.exact_float(FloatFn { flush, ..FloatFn::new(FloatOp::Convert(format), format) }, &[item])
+    }
+
     pub(super) fn rounded_float(
         &mut self,
         op: FloatOp,

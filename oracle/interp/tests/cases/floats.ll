@@ -107,6 +107,18 @@ define ptx_kernel void @flushing(ptr %a, ptr %b) "denormal-fp-math-f32"="preserv
   ret void
 }
 
+define ptx_kernel void @flushing_beside_fp128(ptr %a, ptr %b, ptr %c) "denormal-fp-math-f32"="preserve-sign" {
+  %narrowed = fptrunc fp128 0xL9000000000000000BF8045549FE7F4EA to float
+  store float %narrowed, ptr %a  ; allows 0x80515528 0x80000000 forbids 0x80515529
+  %tiny = fpext float 0x36A0000000000000 to fp128
+  %tiny.again = fptrunc fp128 %tiny to double
+  store double %tiny.again, ptr %b  ; allows 0x0 0x36a0000000000000
+  %one = fpext float 1.0 to fp128
+  %one.again = fptrunc fp128 %one to float
+  store float %one.again, ptr %c  ; allows 0x3f800000 forbids 0x0
+  ret void
+}
+
 define ptx_kernel void @assumptions() "no-infs-fp-math"="true" {
   %tested = fcmp oeq float 1.0, 0x7FF0000000000000  ; = false
   %broken = fdiv float 1.0, 0.0  ; = inf (arbitrary)
