@@ -101,7 +101,7 @@ fn initialise(scope: &Scope<'_>, machine: &mut Machine<'_>, shadow: &mut Shadow,
     Ok(())
 }
 
-/// The bytes of an initialiser. Its padding is zero, as every compiler makes it.
+/// The bytes of an initialiser. Its padding may hold anything, except within a `zeroinitializer`.
 struct Image {
     bytes: Vec<u8>,
     /// Empty while all are 0.
@@ -118,10 +118,12 @@ impl Image {
     ) -> Result<Self, Unsupported> {
         let (cx, layouts) = (&scope.module.cx, &scope.layouts);
         let mut emitter = Emitter::new(scope, machine, Environment::new(cx, Attributes::EMPTY, scope.options));
-        let (mut image, mut pending) = (Self { bytes: vec![0; size], tags: Vec::new() }, vec![(constant, 0)]);
-        while let Some((constant, offset)) = pending.pop() {
+        let padding = shadow.tags(&Val { bits: 0, doubt: Doubt::open(8, Cause::Padding) }, 8)[0];
+        let (mut image, mut pending) = (Self { bytes: vec![0; size], tags: Vec::new() }, vec![(constant, 0..size)]);
+        while let Some((constant, room)) = pending.pop() {
             let data = cx.constant(constant);
-            let size = layouts.store_size(cx, data.ty) as usize;
+            let (offset, size) = (room.start, layouts.store_size(cx, data.ty) as usize);
+            image.tag(offset + size, room.skip(size).map(|_| padding));
             let by_member =
                 cx.as_vector(data.ty).is_none_or(|(element, _)| layouts.bits(cx, element).is_multiple_of(8));
             match &data.kind {
@@ -133,8 +135,10 @@ impl Image {
                     image.bytes[offset..offset + size].copy_from_slice(&bits.to_le_bytes()[..size]);
                 }
                 ConstKind::Aggregate(members) if by_member => {
-                    let place = |index| offset + layouts.member_offset(cx, data.ty, index) as usize;
-                    pending.extend(members.iter().copied().zip((0..).map(place)));
+                    let start = |index: usize| offset + layouts.member_offset(cx, data.ty, index as u64) as usize;
+                    let end = |index| if index + 1 < members.len() { start(index + 1) } else { offset + size };
+                    let rooms = (0..members.len()).map(|index| start(index)..end(index));
+                    pending.extend(members.iter().copied().zip(rooms));
                 }
                 _ => {
                     for ((val, width), at) in emitter.stored_words(constant)?.into_iter().zip((offset..).step_by(8)) {

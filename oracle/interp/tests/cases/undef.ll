@@ -126,3 +126,17 @@ define ptx_kernel void @part_of_an_unset_byte() {
   %byte = load i8, ptr %slot  ; = undef
   ret void
 }
+
+@gap = constant {i8, i16} {i8 1, i16 2}, align 4
+@tail = constant i24 3, align 4
+@cleared = constant {i8, i16} zeroinitializer, align 4
+
+define ptx_kernel void @padding_of_initialisers(ptr %a, ptr %b, ptr %c) {
+  %gap = load i32, ptr @gap
+  store i32 %gap, ptr %a  ; allows 0x00020001 0x0002cd01 forbids 0x00030001 0x00020002
+  %tail = load i32, ptr @tail
+  store i32 %tail, ptr %b  ; allows 0x00000003 0xcd000003 forbids 0x00010003
+  %cleared = load i32, ptr @cleared
+  store i32 %cleared, ptr %c  ; allows 0x00000000 forbids 0x0000cd00
+  ret void
+}
