@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
-use warpsmith_ir::{Block, Flags, FloatKind, Global, Value};
+use warpsmith_ir::{Block, Flags, FloatKind, Global, Signature, Value};
 use warpsmith_machine::{Access, Space};
 
 use crate::bank::Bank;
@@ -323,6 +323,8 @@ pub(crate) enum Callee {
 #[derive(Clone, Debug)]
 pub(crate) struct Call {
     pub callee: Callee,
+    /// That of a call through a pointer or an alias, where a compiler cannot see the callee's own.
+    pub assumed: Option<Signature>,
     /// Single registers, as are the results.
     pub args: Box<[Item]>,
     pub variadic: Reg,

@@ -1,6 +1,6 @@
 //! Calls: of the module's functions, of intrinsics, of the few functions that the driver provides, and of inline PTX.
 
-use warpsmith_ir::{ConstKind, Global, GlobalKind, Inst, InstData, SignatureData, Type, Value};
+use warpsmith_ir::{ConstKind, Global, GlobalKind, Inst, InstData, Signature, SignatureData, Type, Value};
 
 use super::intrinsics::{self, Invocation};
 use super::values::{Operand, Operands};
@@ -34,11 +34,13 @@ impl Decoder<'_> {
                 intrinsics::lower(&mut self.emit, call)?
             }
             _ => {
+                let is_named = direct.is_some() && cx.as_global(callee) == direct;
+                let assumed = data.op.signature().filter(|_| !is_named);
                 let callee = match direct {
                     Some(global) => Callee::Direct(global),
                     None => Callee::Indirect(self.operand(callee)?.items[0]),
                 };
-                let results = self.function_call(callee, signature, &args, data.ty)?;
+                let results = self.function_call(callee, assumed, signature, &args, data.ty)?;
                 results.into_iter().map(|item| self.emit.under_flags(item, data.flags)).collect::<Lowered<_>>()?
             }
         };
@@ -80,6 +82,7 @@ impl Decoder<'_> {
     fn function_call(
         &mut self,
         callee: Callee,
+        assumed: Option<Signature>,
         signature: &SignatureData,
         args: &[Operand],
         ty: Type,
@@ -99,7 +102,7 @@ impl Decoder<'_> {
         let items = self.emit.fresh_value(ty)?;
         let args = fixed.iter().flat_map(|arg| &arg.items).flat_map(|item| item.words()).collect();
         let results = items.iter().flat_map(|item| item.words()).collect();
-        self.emit.push(Op::Call(Box::new(Call { callee, args, variadic, results })));
+        self.emit.push(Op::Call(Box::new(Call { callee, assumed, args, variadic, results })));
         self.emit.push(Op::Enter { steps: 1 });
         if let Some(mark) = mark {
             self.emit.push(Op::Memory(Memory::RestoreStack(mark.reg)));

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
-use warpsmith_ir::Global;
+use warpsmith_ir::{Global, Module, Signature};
 use warpsmith_launch::FaultKind;
 use warpsmith_machine::{Group, Machine, Mask, Position, Stop, Warp};
 
@@ -46,6 +46,9 @@ impl Turn<'_, '_, '_> {
         let Some(callee) = self.run.function(self.machine, global) else {
             return Err(Stop::not_modelled(format!("the undefined function `{name}`"), line));
         };
+        if call.assumed.is_some_and(|assumed| differs_in_byval(self.run.scope.module, assumed, global)) {
+            return Err(Stop::not_modelled(format!("a call of `{name}` that differs from it in `byval`"), line));
+        }
         let same = |items: &[Item], widths: &[u8]| items.iter().map(|item| item.width as u8).eq(widths.iter().copied());
         let parameters = &callee.widths[Reg::FIRST_PARAMETER.index()..][..callee.parameters];
         if same(&call.args, parameters) && (call.results.is_empty() || same(&call.results, &callee.results)) {
@@ -54,6 +57,13 @@ impl Turn<'_, '_, '_> {
             Err(Stop::not_modelled(format!("a call of `{name}` with other types than it has"), line))
         }
     }
+}
+
+/// Whether one side passes an address where the other passes a copy, which LLVM leaves undefined.
+fn differs_in_byval(module: &Module, assumed: Signature, callee: Global) -> bool {
+    let (Some(actual), Some(body)) = (module.globals[callee].signature(), &module.bodies[callee]) else { return false };
+    let is_copied = |signature, at| module.cx.has_attribute(module.cx.signature(signature).param(at), "byval");
+    (0..body.params.len()).any(|at| is_copied(assumed, at) != is_copied(actual, at))
 }
 
 /// Copies `src` of the frame `from`, or of `function`'s constants, to `dst` of the frame `to`.

@@ -159,6 +159,24 @@ define ptx_kernel void @wrong_operands() {
   ret void
 }
 
+define void @takes_a_copy(ptr byval(i32) %copy) {
+  ret void
+}
+
+@other_name = alias void (ptr), ptr @takes_a_copy
+
+define ptx_kernel void @alias_without_byval(ptr %p) {
+  call void @other_name(ptr byval(i32) %p)
+  call void @other_name(ptr %p)  ; ends: differs from it in `byval`
+  ret void
+}
+
+define ptx_kernel void @pointer_without_byval(ptr %p) {
+  %callee = select i1 true, ptr @takes_a_copy, ptr null
+  call void %callee(ptr %p)  ; ends: differs from it in `byval`
+  ret void
+}
+
 declare void @elsewhere()
 declare void @__assertfail(ptr, ptr, i32, ptr, i64)
 
