@@ -6,8 +6,8 @@ use super::expressions::{expand_constants, needs_code};
 use super::rewriter::{Outcome, Rewriter};
 use super::{Dialect, DialectError};
 use crate::{
-    BinaryOp, Body, CastOp, ConstKind, Context, Flags, Global, Inst, InstData, Module, Op, Replacements, Type, Usage,
-    Value,
+    Align, BinaryOp, Body, CastOp, ConstKind, Context, Flags, Global, Inst, InstData, Module, Op, Replacements, Type,
+    Usage, Value,
 };
 
 pub(super) fn lower(module: &mut Module, dialect: Dialect) -> Result<(), DialectError> {
@@ -127,6 +127,10 @@ impl Rewriter<'_> {
             Op::FNeg if dialect.predates(8) => self.negate(data.operands[0]).into(),
             Op::Freeze if dialect.predates(10) => self.freeze(data.operands[0]).into(),
             Op::Call { .. } => match self.intrinsic_name(&data) {
+                Some(name) if dialect.predates(9) && name.contains(".with.overflow.v") => {
+                    let message = format!("`llvm.{name}` has no equal in LLVM {}", dialect.release);
+                    return Err(DialectError { place: data.place, message });
+                }
                 Some(name) => self.call(&name, &data),
                 None => Outcome::Kept,
             },
@@ -168,9 +172,11 @@ impl Rewriter<'_> {
         }
         let slot = self.body.insts.push(InstData::new(Op::Alloca { allocated: ty, align: None }, Type::PTR, &[]));
         self.slots.push(slot);
-        let store = InstData::new(Op::Store { align: None, atomic: None }, Type::VOID, &[value, slot.into()]);
+        // Left to itself, LLVM 7 takes each member of a packed struct to be aligned.
+        let align = self.module.cx.is_aggregate(ty).then_some(Align::ONE);
+        let store = InstData::new(Op::Store { align, atomic: None }, Type::VOID, &[value, slot.into()]);
         self.build().push(store.with_flags(Flags::VOLATILE));
-        let load = InstData::new(Op::Load { align: None, atomic: None }, ty, &[slot.into()]);
+        let load = InstData::new(Op::Load { align, atomic: None }, ty, &[slot.into()]);
         self.build().push(load.with_flags(Flags::VOLATILE)).into()
     }
 }
