@@ -8,6 +8,7 @@ macro_rules! tests {
 }
 
 mod campaigns;
+mod deviations;
 mod formats;
 mod page;
 mod shell;
@@ -28,7 +29,9 @@ fn main() {
     tests.extend(formats::tests());
     tests.extend(support_table::tests());
     tests.push(Trial::test("page::shows_hostile_text_as_text", page::shows_hostile_text_as_text));
-    for case in warpsmith_campaign::corpus::read(&Path::new(ROOT).join("corpus")).expect("the corpus can be read") {
+    let corpus = warpsmith_campaign::corpus::read(&Path::new(ROOT).join("corpus")).expect("the corpus can be read");
+    tests.extend(deviations::tests(&corpus));
+    for case in corpus {
         tests.push(Trial::test(format!("corpus/{}", case.name), move || replays_as_recorded(&case)));
     }
     warpsmith_testkit::run(tests)

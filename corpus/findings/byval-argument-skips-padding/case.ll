@@ -7,6 +7,6 @@ define void @f(ptr byval({ i8, i32 }) %0, ptr addrspace(1) %1) {
 }
 
 define ptx_kernel void @k(ptr addrspace(1) %0, ptr %1) {
-  call void @f(ptr %1, ptr addrspace(1) %0)
+  call void @f(ptr byval({ i8, i32 }) %1, ptr addrspace(1) %0)
   ret void
 }
