@@ -15,8 +15,8 @@ pub(crate) struct Leaf {
     pub width: u32,
     /// Where it lies in memory, in bits.
     pub offset: u64,
-    /// It is an element of a vector whose elements are not whole bytes.
-    pub packed: bool,
+    /// It follows another element of its vector, and those are not whole bytes.
+    pub is_packed_on: bool,
 }
 
 /// A pointer to a kernel's parameter is a generic pointer to the thread's copy of it.
@@ -34,7 +34,7 @@ pub(crate) fn space(number: u32) -> Lowered<Space> {
 pub(crate) fn leaves(cx: &Context, layouts: &Layouts, ty: Type) -> Lowered<Vec<Leaf>> {
     let (mut leaves, mut budget) = (Vec::new(), MOST_WORDS);
     let mut pending = vec![(ty, 0u64, false)];
-    while let Some((ty, offset, packed)) = pending.pop() {
+    while let Some((ty, offset, is_packed_on)) = pending.pop() {
         let (count, width) = (cx.member_count(ty), layouts.bits(cx, ty));
         let kind = match *cx.kind(ty) {
             TypeKind::Int(_) => Some(Kind::Int),
@@ -50,10 +50,10 @@ pub(crate) fn leaves(cx: &Context, layouts: &Layouts, ty: Type) -> Lowered<Vec<L
             return unsupported(format!("a value of more than {MOST_WORDS} members or words"));
         };
         budget = left;
-        leaves.extend(kind.map(|kind| Leaf { kind, width: width as u32, offset, packed }));
+        leaves.extend(kind.map(|kind| Leaf { kind, width: width as u32, offset, is_packed_on }));
         for index in (0..count).rev() {
             pending.extend(cx.member_type(ty, index).map(|member| match cx.as_vector(ty) {
-                Some(_) => (member, offset + index * (width / count), !(width / count).is_multiple_of(8)),
+                Some(_) => (member, offset + index * (width / count), index > 0 && !(width / count).is_multiple_of(8)),
                 None => (member, offset + 8 * layouts.member_offset(cx, ty, index), false),
             }));
         }
@@ -63,5 +63,5 @@ pub(crate) fn leaves(cx: &Context, layouts: &Layouts, ty: Type) -> Lowered<Vec<L
 
 /// The runs of `leaves` that are loaded and stored as one: a scalar, or a vector of packed elements.
 pub(crate) fn units(leaves: &[Leaf]) -> impl Iterator<Item = &[Leaf]> {
-    leaves.chunk_by(|a, b| a.packed && b.packed && a.offset + u64::from(a.width) == b.offset)
+    leaves.chunk_by(|_, next| next.is_packed_on)
 }

@@ -50,3 +50,12 @@ define ptx_kernel void @addresses_in_initialisers() {
   %value = load i32, ptr %pointer  ; = 1
   ret void
 }
+
+; The first vector ends where the second starts, and yet they are two.
+define ptx_kernel void @packed_vectors_side_by_side() {
+  %slot = alloca i16
+  store i16 u0x1d01, ptr %slot
+  %both = load { <8 x i1>, <2 x i3> }, ptr %slot
+  %second = extractvalue { <8 x i1>, <2 x i3> } %both, 1  ; = {-3, 3}
+  ret void
+}
