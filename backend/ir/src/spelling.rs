@@ -16,6 +16,8 @@ pub struct Spelling {
     pub linkage_after_alias: bool,
     /// Metadata is a value with a type: `metadata !{…}` (up to 3.5).
     pub typed_metadata: bool,
+    /// A variable has its address space before `unnamed_addr` (up to 3.4).
+    pub space_before_unnamed_addr: bool,
     /// `comdat $name`, with no brackets (3.5).
     pub bare_comdats: bool,
     /// `singlethread` in place of `syncscope("singlethread")` (up to 4).

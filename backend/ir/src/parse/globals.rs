@@ -91,8 +91,9 @@ impl Parser<'_> {
         let mut data = placeholder(name.symbol(), Type::VOID, place);
         data.linkage = linkage.unwrap_or(Linkage::External);
         self.push_qualifiers(&[Position::AfterLinkage, Position::Address])?;
-        let space = self.address_space()?;
+        let (space, qualifiers_before) = (self.address_space()?, self.attribute_stack.len());
         self.push_qualifiers(&[Position::Address])?;
+        self.module.spelling.space_before_unnamed_addr |= self.attribute_stack.len() > qualifiers_before;
         if matches!(self.word(), "alias" | "ifunc") {
             self.alias(&mut data)?;
         } else {

@@ -73,8 +73,7 @@ impl Writer<'_> {
         self.linkage(data.linkage)
             .put_if(variable.initializer.is_none() && data.linkage == Linkage::External, " external");
         self.qualifiers(" ", data, Position::AfterLinkage);
-        // The two changed places in LLVM 3.5.
-        if self.module.spelling.typed_metadata {
+        if self.module.spelling.space_before_unnamed_addr {
             self.address_space(data.pointer_type).qualifiers(" ", data, Position::Address);
         } else {
             self.qualifiers(" ", data, Position::Address).address_space(data.pointer_type);
