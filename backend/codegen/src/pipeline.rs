@@ -12,6 +12,7 @@ pub(crate) fn run(mut module: Module, options: &Options, notes: &mut dyn FnMut(N
     let mut unit = Unit::new(module, options, &target, notes);
 
     lower::refuse_inexpressible(&unit.module)?;
+    lower::remove_entry_phis(&mut unit.module);
     unit.run("libdevice", |unit| {
         legalize::call_libdevice(&mut unit.module, options);
         Ok(())

@@ -6,7 +6,7 @@ mod parameters;
 mod varargs;
 
 use cranelift_entity::EntityRef;
-use warpsmith_ir::{Const, ConstKind, InstData, Module, Op, TypeKind, Value};
+use warpsmith_ir::{Const, ConstKind, InstData, Module, Op, Replacements, TypeKind, Value};
 
 pub(crate) use self::byval::{byval, copy};
 pub(crate) use self::constructors::constructors;
@@ -51,4 +51,15 @@ pub(crate) fn refuse_inexpressible(module: &Module) -> Result {
         }
     }
     Ok(())
+}
+
+/// No edge enters an entry block, so a phi there is poison. Passes put code before such a block's first instruction.
+pub(crate) fn remove_entry_phis(module: &mut Module) {
+    for body in module.bodies.values_mut().flatten() {
+        let mut replacements = Replacements::default();
+        for &phi in body.phis(body.entry()) {
+            replacements.insert(phi, module.cx.poison(body[phi].ty).into());
+        }
+        replacements.apply(body);
+    }
 }
