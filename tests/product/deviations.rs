@@ -7,7 +7,7 @@ use warpsmith_testkit::{Failed, Trial, tool, toolkit_file};
 use crate::shell::Shell;
 
 const FOLDERS: [&str; 2] = ["findings/", "known-bugs/"];
-/// Those for which `known.toml` is kept.
+/// Those whose deviations are kept.
 const COMPILERS: [&str; 4] = ["llc-16", "llc-19", "llc-22", "nvvm"];
 
 /// One test for each failure that is on record.

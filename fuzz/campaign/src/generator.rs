@@ -9,7 +9,7 @@ use warpsmith_smith::Config;
 pub fn config_for(compilers: &[Compiler]) -> Config {
     let mut config = Config::default();
     config.llvm = compilers.iter().filter_map(Compiler::release).min();
-    let known = compilers.iter().flat_map(Deviation::of).flat_map(|known| &known.avoid);
+    let known = compilers.iter().flat_map(Deviation::expected_of).flat_map(|known| &known.avoid);
     config.avoid = known.map(|traits| traits.iter().cloned().collect()).collect();
     config
 }

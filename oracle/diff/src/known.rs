@@ -1,4 +1,4 @@
-//! The known deviations of outside compilers. They are data, in `known.toml`, which says what each field means.
+//! The known deviations of outside compilers. They are data, in the folder `known`, whose README explains the fields.
 
 use std::sync::LazyLock;
 
@@ -51,11 +51,19 @@ struct List {
     deviation: Vec<Deviation>,
 }
 
-static LIST: LazyLock<List> =
-    LazyLock::new(|| toml::from_str(include_str!("../known.toml")).expect("known.toml is valid"));
+const FILES: [&str; 3] = [
+    include_str!("../known/miscompile.toml"),
+    include_str!("../known/invalid-ptx.toml"),
+    include_str!("../known/crash.toml"),
+];
+
+static ALL: LazyLock<Vec<Deviation>> = LazyLock::new(|| {
+    let read = |text| toml::from_str::<List>(text).expect("the known deviations are valid").deviation;
+    FILES.into_iter().flat_map(read).collect()
+});
 
 fn matches(pattern: &str, text: &str) -> bool {
-    Regex::new(&format!("(?m){pattern}")).expect("the patterns of known.toml are valid").is_match(text)
+    Regex::new(&format!("(?m){pattern}")).expect("the known patterns are valid").is_match(text)
 }
 
 impl ValueClass {
@@ -77,7 +85,7 @@ impl ValueClass {
 
 impl Deviation {
     pub fn all() -> &'static [Self] {
-        &LIST.deviation
+        &ALL
     }
 
     /// Those that hold for `compiler`. A command, or given PTX, may come from any compiler, so all hold for it.
@@ -94,6 +102,13 @@ impl Deviation {
         })
     }
 
+    /// Those that a search should keep clear of. A command is taken to be built on the newest llc, since the faults of
+    /// all compilers together would hide most of its own.
+    pub fn expected_of(compiler: &Compiler) -> impl Iterator<Item = &'static Self> + use<> {
+        let is_command = compiler.family() == Family::Command;
+        Self::of(compiler).filter(move |known| !is_command || known.llc.as_ref().is_some_and(|llc| llc.to.is_none()))
+    }
+
     /// The deviation of `compiler` that `report` on `case` looks like. Set [`Report::ptx`] first. For a wrong value, only
     /// the IR that can bear on it is looked at; still, the smaller the case, the surer the answer.
     pub fn recognise(compiler: &Compiler, case: &Case, report: &Report) -> Option<&'static Self> {
@@ -101,7 +116,9 @@ impl Deviation {
             return None;
         }
         let (ir, ptx) = (suspect_ir(case, report), report.ptx.as_deref().unwrap_or_default());
-        let mut candidates = Self::of(compiler).filter(|known| known.verdict == report.verdict);
+        let likeliest_first =
+            Self::expected_of(compiler).chain(Self::of(compiler).filter(|_| compiler.family() == Family::Command));
+        let mut candidates = likeliest_first.filter(|known| known.verdict == report.verdict);
         candidates.find(|known| {
             known
                 .value
@@ -131,6 +148,15 @@ fn suspect_ir(case: &Case, report: &Report) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_command_is_expected_to_have_only_the_faults_of_the_newest_llc() {
+        let command = Compiler::find("mycc {in} -o {out}").unwrap();
+        let expected: Vec<&str> = Deviation::expected_of(&command).map(|known| known.name.as_str()).collect();
+        assert!(expected.contains(&"frem-is-inexact"));
+        assert!(!expected.contains(&"signed-i1-to-float-loses-sign") && !expected.contains(&"round-goes-to-even"));
+        assert_eq!(Deviation::of(&command).count(), Deviation::all().len());
+    }
 
     #[test]
     fn each_entry_has_a_name_of_its_own_a_compiler_and_valid_patterns() {

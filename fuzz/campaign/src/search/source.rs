@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::path::Path;
 
-use warpsmith_diff::{Case, Compiler, Family, Ptxas, Settings};
+use warpsmith_diff::{Case, Compiler, Deviation, Family, Ptxas, Settings};
 use warpsmith_ir::Module;
 use warpsmith_launch::{Launch, Outcome};
 use warpsmith_smith::{Config, Error as NoCase, Mutator, Traits};
@@ -68,7 +68,9 @@ impl Source {
     /// The known deviation or baseline case that `finding` shows again.
     pub(super) fn knows(&self, finding: &Finding) -> Option<String> {
         let in_baseline = self.baseline.iter().find(|entry| entry.signature.as_ref() == Some(&finding.signature));
-        in_baseline.map(|entry| entry.name.clone()).or(finding.known.clone().filter(|_| !self.rediscover))
+        let is_expected = |name: &String| Deviation::expected_of(&self.compiler).any(|known| known.name == *name);
+        let known = finding.known.clone().filter(|name| !self.rediscover && is_expected(name));
+        in_baseline.map(|entry| entry.name.clone()).or(known)
     }
 }
 
