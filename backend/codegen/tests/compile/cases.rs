@@ -5,6 +5,7 @@
 //! | `; flags: -mcpu=sm_70 -O0` | llc's flags, over `-mcpu=sm_80 -O2` |
 //! | `; check: TEXT` | the output has `TEXT`, after that of the last check. Any run of blanks is one blank |
 //! | `; not: TEXT` | the output has no `TEXT` anywhere |
+//! | `; count: N TEXT` | the output has `TEXT` just `N` times |
 //! | `; error: TEXT` | compilation fails with `TEXT`, at the line that holds this comment |
 //! | `; launch: LINE` | a line of a launch file; or put that beside the case, as `NAME.toml` |
 //!
@@ -19,6 +20,8 @@ use warpsmith_testkit::{Failed, Trial, file_tests};
 
 use crate::support::{assemble, compile, options, run, showing, test_folder};
 
+const DIRECTIVES: [&str; 6] = ["flags", "check", "not", "count", "error", "launch"];
+
 pub(crate) fn tests() -> Vec<Trial> {
     file_tests(test_folder("cases"), "ll", check)
 }
@@ -29,12 +32,22 @@ fn directives<'a>(ir: &'a str, name: &str) -> Vec<(u32, &'a str)> {
     (1..).zip(ir.lines()).filter_map(|(number, line)| Some((number, line.split_once(&marker)?.1.trim()))).collect()
 }
 
+/// A misspelt comment would check nothing.
+fn refuse_unknown_directives(ir: &str) -> Result<(), Failed> {
+    let mut names = ir.lines().filter_map(|line| Some(line.strip_prefix("; ")?.split_once(':')?.0));
+    match names.find(|name| !name.contains(' ') && !DIRECTIVES.contains(name)) {
+        Some(name) => Err(format!("`; {name}:` is none of {DIRECTIVES:?}").into()),
+        None => Ok(()),
+    }
+}
+
 fn squeezed(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn check(path: &Path) -> Result<(), Failed> {
     let ir = std::fs::read_to_string(path)?;
+    refuse_unknown_directives(&ir)?;
     let mut flags = vec!["-mcpu=sm_80"];
     flags.extend(directives(&ir, "flags").into_iter().flat_map(|(_, line)| line.split_whitespace()));
     let module = warpsmith_ir::parse(&ir)?;
@@ -70,6 +83,13 @@ fn check_text(ir: &str, output: &str) -> Result<(), Failed> {
     let mut rest = output;
     for (line, wanted) in directives(ir, "check") {
         rest = rest.split_once(&squeezed(wanted)).ok_or_else(|| format!("line {line}: no `{wanted}`"))?.1;
+    }
+    for (line, wanted) in directives(ir, "count") {
+        let (count, text) = wanted.split_once(' ').ok_or_else(|| format!("line {line}: no text to count"))?;
+        let found = output.matches(&squeezed(text)).count();
+        if found != count.parse::<usize>()? {
+            return Err(format!("line {line}: found `{text}` {found} times").into());
+        }
     }
     match directives(ir, "not").into_iter().find(|(_, unwanted)| output.contains(&squeezed(unwanted))) {
         Some((line, unwanted)) => Err(format!("line {line}: found `{unwanted}`").into()),

@@ -1,6 +1,6 @@
 ; The lane of a thread never changes. The clock does, though its assembly claims to be as pure.
-; check-count: 1 %laneid
-; check-count: 2 %clock
+; count: 1 %laneid
+; count: 2 %clock
 define i32 @f() {
   %lane = call i32 asm "mov.u32 $0, %laneid;", "=r"() convergent memory(none)
   %start = call i32 asm "mov.u32 $0, %clock;", "=r"() convergent memory(none)

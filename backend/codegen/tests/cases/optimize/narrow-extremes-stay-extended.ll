@@ -1,10 +1,10 @@
 ; The least or greatest of extended bytes is extended too, so only the loads extend. A sum is not, and must be again.
-; check-count: 1 and.b32
-; check-count: 1 cvt.s32.s8
+; count: 1 and.b32
+; count: 1 cvt.s32.s8
 ; launch: arg = [
 ; launch:   { type = "u8", buffer = [200, 100, 130] },
 ; launch:   { type = "u8", buffer = [200, 100, 130] },
-; launch:   { type = "i32", zeros = 4, expect = [130, -56, 74, 74] },
+; launch:   { type = "i32", zeros = 4, expect = [130, -56, 74, -112] },
 ; launch: ]
 define ptx_kernel void @k(ptr %unsigned, ptr %signed, ptr %out) {
   %at.b = getelementptr i8, ptr %unsigned, i64 1
@@ -26,7 +26,7 @@ define ptx_kernel void @k(ptr %unsigned, ptr %signed, ptr %out) {
   %second = sext i8 %floored to i32
   %sum = add i8 %greater, %capped
   %third = zext i8 %sum to i32
-  %signed.sum = add i8 %less, %z
+  %signed.sum = add i8 %less, %floored
   %fourth = sext i8 %signed.sum to i32
 
   %out.1 = getelementptr i32, ptr %out, i64 1
