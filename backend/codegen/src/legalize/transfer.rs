@@ -1,17 +1,20 @@
 //! `memcpy`, `memmove` and `memset`: straight code where they are short, else a loop over the widest aligned unit.
 
+use std::ops::Range;
+
 use warpsmith_ir::{Align, CastOp, Context, Flags, InstData, Type, Value, address_space};
 
 use super::lowering::Lowering;
 use super::memory::{Access, WIDEST_ACCESS};
-use super::term::Term;
+use super::term::{Term, Terms};
 use crate::builtin::Builtin;
 
 /// The most words, or smaller units, that are moved with no loop.
 const STRAIGHT_UNITS: u64 = 32;
 
-/// The most of them that are loaded before any is stored. ptxas keeps that order, so each costs a register.
-const UNITS_IN_FLIGHT: u64 = 8;
+/// The most loads, and the most bytes, that are read before any is stored. ptxas keeps that order, at a cost in registers.
+const LOADS_IN_FLIGHT: u64 = 4;
+const BYTES_IN_FLIGHT: u64 = 32;
 
 /// A call of `memcpy`, `memmove` or `memset`, as any release of LLVM spells it.
 #[derive(Clone, Copy)]
@@ -62,6 +65,15 @@ impl<'l> Source<'l> {
     }
 }
 
+/// The offsets and sizes of the accesses that cover `bytes`: whole units, and then ever smaller powers of two.
+fn pieces(mut bytes: Range<u64>, unit: u64) -> impl Iterator<Item = (u64, u64)> {
+    std::iter::from_fn(move || {
+        let size = unit.min(1 << (bytes.end - bytes.start).checked_ilog2()?);
+        bytes.start += size;
+        Some((bytes.start - size, size))
+    })
+}
+
 impl<'l> Access<'l> {
     fn stepped(self, offset: Term<'l>, step: u64) -> Self {
         let pointer = self.pointer.advanced(offset.zext(self.pointer.index_type()));
@@ -78,10 +90,12 @@ impl<'l> Access<'l> {
         let length = length.zext(self.pointer.index_type());
         let (zero, unit) = (length.number(0), align.bytes().min(WIDEST_ACCESS));
         let straight = |start: u64, size: u64| {
-            let batch = if overlaps { size.max(1) } else { UNITS_IN_FLIGHT * unit.min(4) };
-            for offset in (start..start + size).step_by(batch as usize) {
-                let bytes = batch.min(start + size - offset);
-                self.at(offset).store(source.read(length.number(offset.into()), offset, bytes));
+            let pieces: Vec<_> = pieces(start..start + size, unit).collect();
+            let in_flight = if overlaps { size.max(1) } else { LOADS_IN_FLIGHT.min(BYTES_IN_FLIGHT / unit) };
+            for batch in pieces.chunks(in_flight as usize) {
+                let read = |&(offset, bytes): &(u64, u64)| source.read(length.number(offset.into()), offset, bytes);
+                let values: Terms = batch.iter().map(read).collect();
+                batch.iter().zip(values).for_each(|(&(offset, _), value)| self.at(offset).store(value));
             }
         };
         match (length.as_constant(), source) {
