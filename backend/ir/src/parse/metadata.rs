@@ -52,6 +52,9 @@ impl Parser<'_> {
 
     fn node_data(&mut self) -> Parsed<MetaData> {
         let distinct = self.eat_word("distinct");
+        if self.at_argument_list() {
+            return error(self.lexer.token.place, "`!DIArgList` may only stand once, as the location of a debug value");
+        }
         if self.kind() == Kind::MetaName {
             let (kind, base) = (self.take_symbol(), self.field_stack.len());
             self.expect(b'(')?;
@@ -147,9 +150,13 @@ impl Parser<'_> {
         Ok(Value::Meta(self.metadata()?))
     }
 
+    fn at_argument_list(&self) -> bool {
+        self.kind() == Kind::MetaName && self.lexer.token.text == "DIArgList"
+    }
+
     /// The values of a `!DIArgList(…)`, if one stands here.
     pub(super) fn argument_list(&mut self) -> Parsed<Option<Vec<Value>>> {
-        if !self.advance_if(self.kind() == Kind::MetaName && self.lexer.token.text == "DIArgList") {
+        if !self.advance_if(self.at_argument_list()) {
             return Ok(None);
         }
         self.expect(b'(')?;

@@ -124,3 +124,5 @@ define void @f() {
   %x = load i8, ptr null, nonsense 1 ; error: a metadata attachment
   ret void
 }
+
+!0 = !DIArgList(i32 0) ; error: as the location of a debug value
