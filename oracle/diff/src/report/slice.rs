@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use warpsmith_ir::{Body, Global, Inst, Module, Op, Value};
+use warpsmith_ir::{Body, Global, Inst, InstData, Module, Op, Value};
 
 fn instruction_at(module: &Module, line: u32) -> Option<(Global, &Body, Inst)> {
     let in_body = |(function, body): (Global, &'_ Body)| {
@@ -29,8 +29,8 @@ pub(crate) fn ir_slice(module: &Module, line: u32) -> Option<BTreeSet<u32>> {
         instruction_at(module, line).filter(|(function, ..)| module.kernels().contains(function))?;
     let mut pending: Vec<Inst> = body.order.iter().filter_map(|&block| body.terminator(block)).chain([start]).collect();
     let (mut seen, mut lines) = (HashSet::new(), BTreeSet::from([module.globals[function].place.line]));
-    let stored_to: HashSet<Value> =
-        body.all_insts().filter_map(|inst| Some(root(body, written_pointer(body, inst)?))).collect();
+    let written = body.all_insts().flat_map(|inst| written_pointers(&body[inst]));
+    let stored_to: HashSet<Value> = written.map(|&pointer| root(body, pointer)).collect();
     while let Some(inst) = pending.pop() {
         let data = &body[inst];
         let calls_code = data.op.signature().is_some()
@@ -48,12 +48,15 @@ pub(crate) fn ir_slice(module: &Module, line: u32) -> Option<BTreeSet<u32>> {
     Some(lines)
 }
 
-fn written_pointer(body: &Body, inst: Inst) -> Option<Value> {
-    match body[inst].op {
-        Op::Store { .. } => body[inst].operands.get(1).copied(),
-        Op::AtomicRmw { .. } | Op::CmpXchg { .. } => body[inst].operands.first().copied(),
-        _ => None,
-    }
+/// The operands that `data` may write through. For a call, such as `memcpy`, that is any argument.
+fn written_pointers(data: &InstData) -> &[Value] {
+    let positions = match data.op {
+        Op::Store { .. } => 1..2,
+        Op::AtomicRmw { .. } | Op::CmpXchg { .. } => 0..1,
+        Op::Call { .. } => 1..data.operands.len(),
+        _ => 0..0,
+    };
+    data.operands.get(positions).unwrap_or_default()
 }
 
 /// The pointer that `pointer` is an offset or a cast of.
@@ -67,4 +70,27 @@ pub(crate) fn root(body: &Body, mut pointer: Value) -> Value {
         }
     }
     pointer
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn anything_may_bear_on_a_load_of_what_a_call_wrote() {
+        let slice_after = |first: &str| {
+            let text = format!(
+                "define ptx_kernel void @k(ptr %out) {{
+                   {first}
+                   %value = load i32, ptr @g
+                   store i32 %value, ptr %out
+                   ret void
+                 }}
+                 @g = global i32 0"
+            );
+            ir_slice(&warpsmith_ir::parse(&text).unwrap(), 4)
+        };
+        assert_eq!(slice_after("%unused = add i32 1, 2"), Some([1, 3, 4, 5].into()));
+        assert_eq!(slice_after("call void @llvm.memmove.p0.p0.i32(ptr @g, ptr %out, i32 4, i1 false)"), None);
+    }
 }
