@@ -1,5 +1,6 @@
 //! What hangs on the code: flags, attributes, metadata, linkage, debug information, and the compiler's flags.
 
+use rustc_hash::FxHashMap;
 use warpsmith_ir::{
     Attachments, Attributes, CallingConvention, Context, Flags, Global, GlobalKind, Inst, InstData, Linkage, Meta,
     MetaData, Module, Op, SignatureData, Symbol,
@@ -23,12 +24,25 @@ pub(super) fn flags(search: &mut Search) -> Outcome {
 }
 
 /// A part of a signature.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Part {
     Convention,
     Ellipsis,
     /// In the function's list (0), the result's (1) or a parameter's.
     Attribute(usize, Symbol),
+}
+
+impl Part {
+    /// Whether it says how values are passed. A call that differs in that from its callee may be undefined.
+    fn is_abi(self, cx: &Context) -> bool {
+        const KEYS: [&str; 9] =
+            ["align", "alignstack", "byref", "byval", "inreg", "noext", "signext", "sret", "zeroext"];
+        match self {
+            Part::Convention => true,
+            Part::Ellipsis => false,
+            Part::Attribute(list, key) => list > 0 && KEYS.contains(&cx.text(key)),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -90,7 +104,20 @@ fn parts(cx: &Context, signature: &SignatureData) -> Vec<Part> {
         .collect()
 }
 
-fn of_inst(cx: &Context, data: &InstData) -> Vec<OfInst> {
+fn callee(cx: &Context, data: &InstData) -> Option<Global> {
+    data.op.signature().and_then(|_| cx.as_global(*data.operands.first()?))
+}
+
+/// The parts of a call's signature, less those that go only together with its callee's.
+fn own_parts(module: &Module, call: &InstData, signature: &SignatureData) -> Vec<Part> {
+    let cx = &module.cx;
+    let declared = callee(cx, call).and_then(|callee| module.globals[callee].signature());
+    let declared = declared.map(|declared| parts(cx, cx.signature(declared))).unwrap_or_default();
+    parts(cx, signature).into_iter().filter(|part| !(part.is_abi(cx) && declared.contains(part))).collect()
+}
+
+fn of_inst(module: &Module, data: &InstData) -> Vec<OfInst> {
+    let cx = &module.cx;
     let signature = data.op.signature().map(|signature| cx.signature(signature));
     let optional = [
         (OfInst::Atomicity, matches!(data.op, Op::Load { atomic: Some(_), .. } | Op::Store { atomic: Some(_), .. })),
@@ -103,7 +130,7 @@ fn of_inst(cx: &Context, data: &InstData) -> Vec<OfInst> {
     let mut found: Vec<OfInst> = optional.into_iter().filter(|entry| entry.1).map(|entry| entry.0).collect();
     found.extend(data.flags.iter().map(OfInst::Flag));
     found.extend(cx.attachments(data.attachments).iter().map(|entry| OfInst::Attachment(entry.0)));
-    found.extend(signature.into_iter().flat_map(|signature| parts(cx, signature)).map(OfInst::Signature));
+    found.extend(signature.into_iter().flat_map(|signature| own_parts(module, data, signature)).map(OfInst::Signature));
     found
 }
 
@@ -166,7 +193,7 @@ fn find(module: &Module) -> Vec<Trimming> {
         found.extend(of_global(module, global).into_iter().map(|what| Trimming::Global(global, what)));
         for (body, inst) in module.bodies[global].iter().flat_map(|body| body.all_insts().map(move |inst| (body, inst)))
         {
-            found.extend(of_inst(&module.cx, &body[inst]).into_iter().map(|what| Trimming::Inst(global, inst, what)));
+            found.extend(of_inst(module, &body[inst]).into_iter().map(|what| Trimming::Inst(global, inst, what)));
         }
     }
     found
@@ -175,8 +202,25 @@ fn find(module: &Module) -> Vec<Trimming> {
 pub(super) fn trimmings(search: &mut Search) -> Outcome {
     search.shrink(find(&search.draft().module), |draft, trimmings| {
         trimmings.iter().for_each(|&trimming| trim(&mut draft.module, trimming));
+        trim_calls_as_their_callees(&mut draft.module, trimmings);
         draft.module.named_metadata.retain(|list| !list.nodes.is_empty());
     })
+}
+
+fn trim_calls_as_their_callees(module: &mut Module, trimmings: &[Trimming]) {
+    let mut lost: FxHashMap<Global, Vec<Part>> = FxHashMap::default();
+    for &trimming in trimmings {
+        if let Trimming::Global(function, OfGlobal::Signature(part)) = trimming
+            && part.is_abi(&module.cx)
+        {
+            lost.entry(function).or_default().push(part);
+        }
+    }
+    for data in module.bodies.values_mut().flatten().flat_map(|body| body.insts.values_mut()) {
+        for &part in callee(&module.cx, data).and_then(|callee| lost.get(&callee)).into_iter().flatten() {
+            trim_inst(&mut module.cx, data, OfInst::Signature(part));
+        }
+    }
 }
 
 fn trim(module: &mut Module, trimming: Trimming) {
