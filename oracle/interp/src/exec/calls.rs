@@ -46,8 +46,9 @@ impl Turn<'_, '_, '_> {
         let Some(callee) = self.run.function(self.machine, global) else {
             return Err(Stop::not_modelled(format!("the undefined function `{name}`"), line));
         };
-        if call.assumed.is_some_and(|assumed| differs_in_byval(self.run.scope.module, assumed, global)) {
-            return Err(Stop::not_modelled(format!("a call of `{name}` that differs from it in `byval`"), line));
+        if let Some(key) = call.assumed.and_then(|assumed| one_sided_attribute(self.run.scope.module, assumed, global))
+        {
+            return Err(Stop::not_modelled(format!("a call of `{name}` that differs from it in `{key}`"), line));
         }
         let same = |items: &[Item], widths: &[u8]| items.iter().map(|item| item.width as u8).eq(widths.iter().copied());
         let parameters = &callee.widths[Reg::FIRST_PARAMETER.index()..][..callee.parameters];
@@ -59,11 +60,16 @@ impl Turn<'_, '_, '_> {
     }
 }
 
-/// Whether one side passes an address where the other passes a copy, which LLVM leaves undefined.
-fn differs_in_byval(module: &Module, assumed: Signature, callee: Global) -> bool {
-    let (Some(actual), Some(body)) = (module.globals[callee].signature(), &module.bodies[callee]) else { return false };
-    let is_copied = |signature, at| module.cx.has_attribute(module.cx.signature(signature).param(at), "byval");
-    (0..body.params.len()).any(|at| is_copied(assumed, at) != is_copied(actual, at))
+/// An attribute that says how a value is passed and that only one side has, which LLVM leaves undefined.
+fn one_sided_attribute(module: &Module, assumed: Signature, callee: Global) -> Option<&'static str> {
+    let (cx, count) = (&module.cx, module.bodies[callee].as_ref()?.params.len());
+    let (assumed, actual) = (cx.signature(assumed), cx.signature(module.globals[callee].signature()?));
+    let params = (0..count).map(|at| (assumed.param(at), actual.param(at)));
+    params.chain([(assumed.result, actual.result)]).filter(|(one, other)| one != other).find_map(|(one, other)| {
+        ["byval", "signext", "zeroext"]
+            .into_iter()
+            .find(|key| cx.has_attribute(one, key) != cx.has_attribute(other, key))
+    })
 }
 
 /// Copies `src` of the frame `from`, or of `function`'s constants, to `dst` of the frame `to`.

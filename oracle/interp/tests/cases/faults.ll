@@ -177,6 +177,17 @@ define ptx_kernel void @pointer_without_byval(ptr %p) {
   ret void
 }
 
+define void @takes_extended(i8 signext %narrow) {
+  ret void
+}
+
+define ptx_kernel void @pointer_without_signext() {
+  %callee = select i1 true, ptr @takes_extended, ptr null
+  call void %callee(i8 noundef signext 1)
+  call void %callee(i8 1)  ; ends: differs from it in `signext`
+  ret void
+}
+
 declare void @elsewhere()
 declare void @__assertfail(ptr, ptr, i32, ptr, i64)
 
