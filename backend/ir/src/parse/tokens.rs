@@ -1,6 +1,6 @@
 //! Taking tokens, and saying what was expected in their place.
 
-use super::lexer::{Kind, Token, unescape};
+use super::lexer::{Kind, Token, is_name_byte, unescape};
 use super::{Name, Parsed, Parser, error};
 use crate::{Align, Place, Symbol};
 
@@ -17,7 +17,10 @@ fn spell(token: &Token, out: &mut String) {
         Kind::String => ("\"", "\""),
         _ => ("", ""),
     };
-    out.extend([before, token.text, after]);
+    let is_name = matches!(token.kind, Kind::Label | Kind::Local | Kind::Global | Kind::Comdat);
+    let is_bare = token.text.starts_with(|first: char| !first.is_ascii_digit()) && token.text.bytes().all(is_name_byte);
+    let quote = if is_name && !is_bare { "\"" } else { "" };
+    out.extend([before, quote, token.text, quote, after]);
 }
 
 impl<'a> Parser<'a> {
