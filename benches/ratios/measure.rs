@@ -28,7 +28,9 @@ impl Command {
     }
 
     pub(crate) fn seconds(&self) -> anyhow::Result<f64> {
-        least_seconds(|| Ok(duct::cmd(&self.0[0], &self.0[1..]).stdout_null().run().map(drop)?))
+        // Cargo sets this variable, and the loader would search each of its folders at every start.
+        let command = duct::cmd(&self.0[0], &self.0[1..]).env_remove("LD_LIBRARY_PATH").stdout_null();
+        least_seconds(|| Ok(command.run().map(drop)?))
     }
 
     pub(crate) fn peak_kib(&self, scratch: &Path) -> anyhow::Result<f64> {
