@@ -57,6 +57,9 @@ pub(crate) struct Arguments {
     /// Set the known deviations aside, so that those bugs must be found afresh
     #[arg(long)]
     rediscover: bool,
+    /// Reduce every failing case and learn nothing from it, so that shards make the same cases as one run
+    #[arg(long)]
+    no_steering: bool,
     /// A corpus whose failures are known, and so no findings
     #[arg(long, value_name = "DIR")]
     baseline: Option<PathBuf>,
@@ -108,6 +111,7 @@ fn plan(arguments: &Arguments) -> Plan {
     };
     (plan.compilers, plan.flags) = (arguments.compilers.iter().flat_map(names).collect(), arguments.target.words());
     (plan.seed, plan.shard, plan.rediscover) = (arguments.seed, arguments.shard, arguments.rediscover);
+    plan.steer = !arguments.no_steering;
     plan.features = arguments.features.map(|features| features.to_string());
     (plan.baseline, plan.mutate) = (arguments.baseline.clone(), arguments.mutate.clone());
     plan.assemble = match arguments.ptxas {

@@ -17,6 +17,7 @@ pub(crate) fn tests() -> Vec<Trial> {
         a_variant_is_judged_under_its_own_launch_though_that_names_no_kernel,
         jobs_and_interruptions_change_nothing,
         shards_merge_to_the_findings_of_one_run,
+        only_steering_lets_a_finding_change_later_cases,
         a_night_fails_only_on_what_is_new
     ]
 }
@@ -87,6 +88,19 @@ fn shards_merge_to_the_findings_of_one_run() -> Result<(), Failed> {
     assert_eq!(signatures(&merged), signatures(&whole));
     assert_eq!(merged["cases"], whole["cases"]);
     assert!(shell.run("warpsmith merge shard-0 -o half")?.all.contains("were not given: 1/2"));
+    Ok(())
+}
+
+fn only_steering_lets_a_finding_change_later_cases() -> Result<(), Failed> {
+    let shell = shell()?;
+    let command = r#"warpsmith fuzz --compiler "$FAULTY" $OPTIONS"#;
+    let failures = |options: &str| Ok::<_, Failed>(shell.json(1, &format!("{command} {options}"))?["failed"].as_u64());
+    // The second run of a campaign is a new round, so what the first found can steer it.
+    let in_two_runs =
+        |options| failures(&format!("--cases 8 {options}")).and(failures(&format!("--cases 16 {options}")));
+    let in_one_round = failures("--cases 16 -o whole")?;
+    assert!(in_two_runs("-o steered")? < in_one_round);
+    assert_eq!(in_two_runs("-o unsteered --no-steering")?, in_one_round);
     Ok(())
 }
 

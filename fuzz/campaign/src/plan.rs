@@ -33,6 +33,8 @@ pub struct Plan {
     pub features: Option<String>,
     /// Whether to set the known deviations aside.
     pub rediscover: bool,
+    /// Whether to steer away from what the campaign finds. If not, a case depends on its seed alone. Default: true.
+    pub steer: bool,
     pub assemble: Assemble,
     /// A corpus whose cases count as known.
     pub baseline: Option<PathBuf>,
@@ -49,6 +51,7 @@ impl Default for Plan {
             flags: Vec::new(),
             features: None,
             rediscover: false,
+            steer: true,
             assemble: Assemble::New,
             baseline: None,
             mutate: Vec::new(),

@@ -39,7 +39,11 @@ impl Search<'_> {
             campaign.findings.push(finding.clone());
             finding.signature
         };
-        track.settle(bug, rule);
+        if self.plan.steer {
+            track.settle(bug, rule);
+        } else {
+            track.pending.pop_front();
+        }
         Ok(())
     }
 
