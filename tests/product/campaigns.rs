@@ -15,6 +15,8 @@ pub(crate) fn tests() -> Vec<Trial> {
     tests![
         a_planted_fault_goes_from_one_finding_to_the_corpus,
         a_variant_is_judged_under_its_own_launch_though_that_names_no_kernel,
+        a_failure_that_wavers_is_still_reduced,
+        a_failure_that_never_settles_says_so,
         jobs_and_interruptions_change_nothing,
         shards_merge_to_the_findings_of_one_run,
         only_steering_lets_a_finding_change_later_cases,
@@ -58,6 +60,34 @@ fn a_variant_is_judged_under_its_own_launch_though_that_names_no_kernel() -> Res
         format!(r#"warpsmith fuzz --mutate "$ROOT/tests/fixtures/key.ll" --compiler '{compiler}' --ptxas none"#);
     let campaign = shell()?.json(1, &format!("{command} --cases 8"))?;
     assert_eq!(campaign["findings"][0]["verdict"], "miscompile");
+    Ok(())
+}
+
+/// The finding and its report, where `llvm.ctpop` is a crash with the message that `script` picks by `$runs`.
+fn finding_of_a_crash_that(script: &str) -> Result<(Value, String), Failed> {
+    let compiler = format!(
+        r#"grep -q 'call.*llvm.ctpop' "$1" || exec warpsmith compile "$1" -mcpu=sm_80 -o "$2"
+        echo >> "$RUNS"; runs=$(wc -l < "$RUNS"); message=$({script}); echo "LLVM ERROR: $message" >&2; kill -ABRT $$"#
+    );
+    let command = r#"RUNS="$PWD/runs" warpsmith fuzz --compiler "sh $PWD/crash.sh {in} {out}" $OPTIONS --cases 1 -j1"#;
+    let shell = shell()?.with("SCRIPT", compiler);
+    shell.expect(0, r#"printf '%s' "$SCRIPT" > crash.sh"#)?;
+    let mut campaign = shell.json(1, command)?;
+    assert_eq!(signatures(&campaign).len(), 1);
+    Ok((campaign["findings"][0].take(), shell.expect(0, "cat findings/*/report.md")?))
+}
+
+fn a_failure_that_wavers_is_still_reduced() -> Result<(), Failed> {
+    let (finding, report) =
+        finding_of_a_crash_that("[ $runs -lt 9 ] && [ $((runs % 2)) = 0 ] && echo even || echo odd")?;
+    assert!(finding["instructions"].as_u64() <= Some(3), "{finding}");
+    assert!(!report.contains("now and then"), "{report}");
+    Ok(())
+}
+
+fn a_failure_that_never_settles_says_so() -> Result<(), Failed> {
+    let (_, report) = finding_of_a_crash_that("[ $((runs % 2)) = 0 ] && echo even || echo odd")?;
+    assert!(report.contains("now and then"), "{report}");
     Ok(())
 }
 

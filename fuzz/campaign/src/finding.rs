@@ -49,6 +49,8 @@ pub(crate) struct Specimen<'a> {
     pub(crate) launch: Launch,
     pub(crate) report: Report,
     pub(crate) compiler: &'a Compiler,
+    /// Whether it failed in the same way on each run.
+    pub(crate) is_steady: bool,
 }
 
 impl Finding {
@@ -61,13 +63,15 @@ impl Finding {
         let Specimen { case, report, compiler, .. } = specimen;
         let traits = warpsmith_smith::signature(case.module());
         let (ir_lines, ptx_lines) = guilty_lines(report);
+        let mut explanation = report.explain(case, IR);
+        explanation.extend((!specimen.is_steady).then(|| "the compiler fails in this way only now and then".into()));
         Finding {
             version: store::VERSION,
             compiler: compiler.name().to_owned(),
             compiler_version: None,
             verdict: report.verdict,
             signature: signature(report, &traits),
-            explanation: report.explain(case, IR),
+            explanation,
             known: report.known.map(|known| known.name.clone()),
             seed,
             instructions: case.module().definitions().map(|(_, body)| body.all_insts().count()).sum(),
@@ -116,7 +120,7 @@ impl Finding {
         store::free_name(parent, &format!("{compiler} {} {}", self.verdict, self.signature))
     }
 
-    fn markdown(&self, Specimen { case, launch, report, compiler }: &Specimen<'_>) -> Result<String, Error> {
+    fn markdown(&self, Specimen { case, launch, report, compiler, .. }: &Specimen<'_>) -> Result<String, Error> {
         let settings = Settings::default().for_launch(launch);
         let ptx = report.ptx.as_deref().unwrap_or_default();
         let wrong_line = self.ptx_lines.first().and_then(|&line| ptx.lines().nth((line as usize).checked_sub(1)?));

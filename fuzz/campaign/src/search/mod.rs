@@ -6,6 +6,7 @@ mod batch;
 mod expose;
 mod forms;
 mod seeded;
+mod shrink;
 mod source;
 mod track;
 mod triage;

@@ -1,14 +1,8 @@
 //! Turns a failing case into a finding, or into one more rule for a bug that is already known.
 
-use warpsmith_diff::{Case, Compiler, Evidence, Settings, Verdict, check, run_ir};
-use warpsmith_launch::Launch;
-use warpsmith_reducer::{Candidate, CompilerFault, Error as ReduceError, reduce};
-
-use super::expose::expose;
 use super::seeded::Seeded;
 use super::track::Suspect;
 use super::{Progress, Search, Source, Track};
-use crate::finding::Specimen;
 use crate::{Campaign, Error, Finding};
 
 impl Search<'_> {
@@ -46,66 +40,6 @@ impl Search<'_> {
         }
         Ok(())
     }
-
-    /// The smallest case that fails as `original` does, or why that failure is no finding.
-    fn reduce<'s>(&self, source: &'s Source, original: &Seeded) -> Result<Result<Specimen<'s>, String>, Error> {
-        let (compiler, settings) = (&source.compiler, self.settings(&[]));
-        let (case, mut launch) = (Case::parse(original.module().to_string())?, original.launch().clone());
-        launch.clear_expects();
-        let mut options = warpsmith_reducer::Options::default();
-        options.jobs = self.budget.jobs;
-        let reduced = CompilerFault::find(&case, Some(&launch), compiler, &settings).and_then(|mut fault| {
-            match fault.require_reference() {
-                // The own back end is the usual second opinion, and no other compiler need take the case at all.
-                Err(ReduceError::NoReference(_)) if source.is_own() => {}
-                found => _ = found?,
-            }
-            reduce(fault.input().clone(), &fault, &fault.options(&options)?)
-        });
-        match reduced {
-            Ok(reduced) => {
-                let best = &reduced.best;
-                let specimen = examine(Case::parse(best.text())?, launch_of(best), compiler, &settings)?;
-                if specimen.report.verdict.is_compiler_fault() {
-                    return Ok(Ok(specimen));
-                }
-            }
-            Err(ReduceError::Check(error)) => return Err(error.into()),
-            Err(ReduceError::Io(source)) => return Err(Error::io("write to", &std::env::temp_dir())(source)),
-            // With no second opinion, the oracle itself may be at fault.
-            Err(doubt @ ReduceError::NoReference(_)) => return Ok(Err(doubt.to_string())),
-            // What cannot be reduced may still be a finding as it is.
-            Err(_) => {}
-        }
-        let specimen = examine(case, launch, compiler, &settings)?;
-        Ok(match specimen.report.verdict {
-            verdict if verdict.is_compiler_fault() => Ok(specimen),
-            Verdict::Agree => Err("it failed once, and not again by itself".into()),
-            _ => Err(specimen.report.message),
-        })
-    }
-}
-
-/// Gives a case the whole check, which every finding must pass, whatever its batch and the reducer made of it.
-fn examine<'a>(
-    case: Case,
-    mut launch: Launch,
-    compiler: &'a Compiler,
-    settings: &Settings,
-) -> Result<Specimen<'a>, Error> {
-    let settings = settings.for_launch(&launch);
-    // A crash that needs no flags has an empty launch, which fits no kernel.
-    let given = Some(&launch).filter(|&launch| *launch != Launch::default());
-    let mut report = check(&case, given, compiler, &settings)?;
-    if let Evidence::Value(mismatch) = &report.evidence
-        && report.launch.is_none()
-    {
-        let outcome = run_ir(&case, &launch, &settings)?;
-        if expose(&mut launch, mismatch, &outcome).is_some() {
-            report = check(&case, Some(&launch), compiler, &settings)?;
-        }
-    }
-    Ok(Specimen { case, launch, report, compiler })
 }
 
 /// Drops the suspects that a newer rule would have kept from being made, up to the first other one.
@@ -120,11 +54,4 @@ fn next_unexplained(source: &Source, track: &mut Track) -> Result<Option<(Suspec
         track.pending.pop_front();
     }
     Ok(None)
-}
-
-/// A crash needs no more of a launch than its flags.
-fn launch_of(reduced: &Candidate) -> Launch {
-    let mut launch = reduced.launch().cloned().unwrap_or_default();
-    launch.flags = reduced.flags().to_vec();
-    launch
 }

@@ -1,0 +1,144 @@
+//! Reduces a failing case to one that fails in the same way on every run.
+
+use std::time::{Duration, Instant};
+
+use warpsmith_diff::{Case, Compiler, Evidence, Report, Settings, Verdict, check, run_ir};
+use warpsmith_launch::Launch;
+use warpsmith_reducer::{Candidate, CompilerFault, Error as ReduceError, reduce};
+
+use super::expose::expose;
+use super::seeded::Seeded;
+use super::{Search, Source};
+use crate::Error;
+use crate::finding::Specimen;
+
+/// A compiler that spoils its own memory fails in another way from run to run, which misleads a reduction. So many are
+/// tried before an unsteady result is kept.
+const ATTEMPTS: usize = 8;
+/// A result is steady if it fails alike in so many more runs.
+const REPEATS: usize = 12;
+/// A check that takes longer, as a hang does, is not repeated.
+const QUICK: Duration = Duration::from_secs(2);
+
+/// How one reduction ended.
+enum Attempt<'a> {
+    Steady(Specimen<'a>),
+    Unsteady(Specimen<'a>),
+    /// The case did not fail when it was last checked, for this reason.
+    Passed(String),
+    /// With no second opinion, the oracle itself may be at fault.
+    Doubted(String),
+}
+
+impl Search<'_> {
+    /// The smallest case that fails as `original` does, or why that failure is no finding.
+    pub(super) fn reduce<'s>(
+        &self,
+        source: &'s Source,
+        original: &Seeded,
+    ) -> Result<Result<Specimen<'s>, String>, Error> {
+        let (mut unsteady, mut doubt) = (Vec::new(), String::new());
+        for _ in 0..ATTEMPTS {
+            match self.attempt(source, original)? {
+                Attempt::Steady(specimen) => return Ok(Ok(specimen)),
+                Attempt::Unsteady(specimen) => unsteady.push(specimen),
+                Attempt::Passed(reason) => doubt = reason,
+                Attempt::Doubted(reason) => return Ok(Err(reason)),
+            }
+        }
+        let Some(mut smallest) = unsteady.into_iter().min_by_key(|specimen| specimen.case.text().len()) else {
+            return Ok(Err(doubt));
+        };
+        smallest.is_steady = self.is_steady(&smallest)?;
+        Ok(Ok(smallest))
+    }
+
+    fn attempt<'s>(&self, source: &'s Source, original: &Seeded) -> Result<Attempt<'s>, Error> {
+        let (compiler, settings) = (&source.compiler, self.settings(&[]));
+        let (case, mut launch) = (Case::parse(original.module().to_string())?, original.launch().clone());
+        launch.clear_expects();
+        let mut options = warpsmith_reducer::Options::default();
+        options.jobs = self.budget.jobs;
+        let reduced = CompilerFault::find(&case, Some(&launch), compiler, &settings).and_then(|mut fault| {
+            match fault.require_reference() {
+                // The own back end is the usual second opinion, and no other compiler need take the case at all.
+                Err(ReduceError::NoReference(_)) if source.is_own() => {}
+                found => _ = found?,
+            }
+            Ok((reduce(fault.input().clone(), &fault, &fault.options(&options)?)?, kind_of(fault.report())))
+        });
+        let has_wavered = match reduced {
+            Ok((reduced, kind)) => {
+                let best = &reduced.best;
+                let specimen = examine(Case::parse(best.text())?, launch_of(best), compiler, &settings)?;
+                if specimen.report.verdict.is_compiler_fault() {
+                    let is_steady = kind_of(&specimen.report) == kind && self.is_steady(&specimen)?;
+                    return Ok(if is_steady { Attempt::Steady(specimen) } else { Attempt::Unsteady(specimen) });
+                }
+                true
+            }
+            Err(ReduceError::Check(error)) => return Err(error.into()),
+            Err(ReduceError::Io(source)) => return Err(Error::io("write to", &std::env::temp_dir())(source)),
+            Err(doubt @ ReduceError::NoReference(_)) => return Ok(Attempt::Doubted(doubt.to_string())),
+            Err(error) => matches!(error, ReduceError::DoesNotFail(_) | ReduceError::Flaky { .. }),
+        };
+        // What cannot be reduced may still be a finding as it is.
+        let specimen = examine(case, launch, compiler, &settings)?;
+        Ok(match specimen.report.verdict {
+            verdict if verdict.is_compiler_fault() && has_wavered => Attempt::Unsteady(specimen),
+            verdict if verdict.is_compiler_fault() => Attempt::Steady(specimen),
+            Verdict::Agree => Attempt::Passed("it failed once, and not again by itself".into()),
+            _ => Attempt::Passed(specimen.report.message),
+        })
+    }
+
+    fn is_steady(&self, Specimen { case, launch, report, compiler, .. }: &Specimen<'_>) -> Result<bool, Error> {
+        let settings = self.settings(&[]).for_launch(launch);
+        let fails_alike = |_| {
+            let again = check(case, given(launch), compiler, &settings)?;
+            Ok::<_, Error>(kind_of(&again) == kind_of(report))
+        };
+        let start = Instant::now();
+        let first = fails_alike(0)?;
+        if !first || start.elapsed() > QUICK {
+            return Ok(first);
+        }
+        self.workers.map(1..REPEATS, fails_alike).into_iter().try_fold(true, |all, alike| Ok(all & alike?))
+    }
+}
+
+/// Gives a case the whole check, which every finding must pass, whatever its batch and the reducer made of it.
+fn examine<'a>(
+    case: Case,
+    mut launch: Launch,
+    compiler: &'a Compiler,
+    settings: &Settings,
+) -> Result<Specimen<'a>, Error> {
+    let settings = settings.for_launch(&launch);
+    let mut report = check(&case, given(&launch), compiler, &settings)?;
+    if let Evidence::Value(mismatch) = &report.evidence
+        && report.launch.is_none()
+    {
+        let outcome = run_ir(&case, &launch, &settings)?;
+        if expose(&mut launch, mismatch, &outcome).is_some() {
+            report = check(&case, Some(&launch), compiler, &settings)?;
+        }
+    }
+    Ok(Specimen { case, launch, report, compiler, is_steady: true })
+}
+
+fn kind_of(report: &Report) -> (Verdict, String) {
+    (report.verdict, report.signature())
+}
+
+/// A crash that needs no flags has an empty launch, which fits no kernel.
+fn given(launch: &Launch) -> Option<&Launch> {
+    Some(launch).filter(|&launch| *launch != Launch::default())
+}
+
+/// A crash needs no more of a launch than its flags.
+fn launch_of(reduced: &Candidate) -> Launch {
+    let mut launch = reduced.launch().cloned().unwrap_or_default();
+    launch.flags = reduced.flags().to_vec();
+    launch
+}
