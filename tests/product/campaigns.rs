@@ -17,6 +17,7 @@ pub(crate) fn tests() -> Vec<Trial> {
         a_variant_is_judged_under_its_own_launch_though_that_names_no_kernel,
         a_failure_that_wavers_is_still_reduced,
         a_failure_that_never_settles_says_so,
+        ptx_that_ptxas_cannot_read_does_not_count_as_assembled,
         jobs_and_interruptions_change_nothing,
         shards_merge_to_the_findings_of_one_run,
         only_steering_lets_a_finding_change_later_cases,
@@ -88,6 +89,21 @@ fn a_failure_that_wavers_is_still_reduced() -> Result<(), Failed> {
 fn a_failure_that_never_settles_says_so() -> Result<(), Failed> {
     let (_, report) = finding_of_a_crash_that("[ $((runs % 2)) = 0 ] && echo even || echo odd")?;
     assert!(report.contains("now and then"), "{report}");
+    Ok(())
+}
+
+fn ptx_that_ptxas_cannot_read_does_not_count_as_assembled() -> Result<(), Failed> {
+    let ptxas = "#!/bin/sh\n! grep -qs '^.target sm_90' in.ptx || { echo 'Unsupported .target' >&2; exit 255; }\n";
+    let shell = shell()?.with("PTXAS", ptxas);
+    shell.expect(0, r#"mkdir -p cuda/bin && printf '%s' "$PTXAS" > cuda/bin/ptxas && chmod +x cuda/bin/ptxas"#)?;
+    let fuzz = r#"CUDA_PATH="$PWD/cuda" warpsmith fuzz --features bits --cases 4 --ptxas all -march=nvptx64"#;
+    for (name, compiler) in [("own", "own"), ("command", "warpsmith compile {flags} {in} -o {out}")] {
+        for (target, assembled) in [("sm_80", 4), ("sm_90", 0)] {
+            let campaign =
+                shell.json(0, &format!("{fuzz} --compiler '{compiler}' -mcpu={target} -o {name}{target}"))?;
+            assert_eq!([&campaign["agreed"], &campaign["assembled"]], [4, assembled], "{name} on {target}");
+        }
+    }
     Ok(())
 }
 

@@ -17,7 +17,7 @@ pub struct Totals {
     /// The compiler does not take the case.
     pub rejected: u64,
     pub inconclusive: u64,
-    /// How many cases went to ptxas.
+    /// How many cases went to a ptxas that reads their target.
     pub assembled: u64,
     /// Why cases were rejected or inconclusive, and how many.
     pub reasons: BTreeMap<String, u64>,

@@ -88,6 +88,7 @@ impl Batch<'_> {
             Ok(program) => program,
             Err(refusal) => return Ok(Some(refusal)),
         };
+        let can_assemble = source.can_assemble(&program, &settings)?;
         let forms = self.forms.of(&program);
         // More schedules find less than new cases do.
         settings.schedules = if forms.iter().any(|form| may_vary(opcode(form))) { 2 } else { 1 };
@@ -101,9 +102,9 @@ impl Batch<'_> {
                     }
                 });
             }
-            if source.ptxas.is_some() && !source.is_own() {
+            if can_assemble && !source.is_own() {
                 self.harvest.totals.assembled += 1;
-            } else if source.ptxas.is_some() && report.verdict == Verdict::Agree {
+            } else if can_assemble && report.verdict == Verdict::Agree {
                 let candidate = self.track.forms.candidate(case.seed, &program, &forms, self.search.plan.assemble);
                 self.harvest.candidates.extend(candidate);
             }

@@ -5,6 +5,7 @@ mod assemble;
 mod batch;
 mod expose;
 mod forms;
+mod headers;
 mod seeded;
 mod shrink;
 mod source;

@@ -3,11 +3,12 @@
 use std::cell::OnceCell;
 use std::path::Path;
 
-use warpsmith_diff::{Case, Compiler, Deviation, Family, Ptxas, Settings};
+use warpsmith_diff::{Case, Compiler, Deviation, Family, Program, Ptxas, Settings};
 use warpsmith_ir::Module;
 use warpsmith_launch::{Launch, Outcome};
 use warpsmith_smith::{Config, Error as NoCase, Mutator, Traits};
 
+use super::headers::Headers;
 use super::seeded::Seeded;
 use crate::corpus::{self, Entry};
 use crate::plan::BATCH;
@@ -18,6 +19,7 @@ type Interpreter = dyn Fn(&Module, &Launch, Option<u64>) -> Option<Outcome> + Sy
 pub(super) struct Source {
     pub(super) compiler: Compiler,
     pub(super) ptxas: Option<Ptxas>,
+    headers: Headers,
     config: Config,
     rediscover: bool,
     /// The cases of the baseline that this compiler is known to fail.
@@ -48,11 +50,17 @@ impl Source {
         let originals = plan.mutate.iter().map(|path| read_original(path, plan, &*interpreter));
         let originals = originals.collect::<Result<_, _>>()?;
         let ptxas = Ptxas::find().filter(|_| plan.assemble != Assemble::None);
-        Ok(Source { compiler, ptxas, config, rediscover: plan.rediscover, baseline, originals, interpreter })
+        let (headers, rediscover) = (Headers::default(), plan.rediscover);
+        Ok(Source { compiler, ptxas, headers, config, rediscover, baseline, originals, interpreter })
     }
 
     pub(super) fn is_own(&self) -> bool {
         self.compiler.family() == Family::Own
+    }
+
+    /// Whether there is a ptxas, and one that reads PTX for this target.
+    pub(super) fn can_assemble(&self, program: &Program, settings: &Settings) -> Result<bool, Error> {
+        self.ptxas.as_ref().map_or(Ok(false), |ptxas| self.headers.is_read(ptxas, program.module(), settings))
     }
 
     /// The maker of the batch that holds `seed`, under these rules.

@@ -28,6 +28,12 @@ pub struct Ptxas {
     narrow: Option<PathBuf>,
 }
 
+enum Answer {
+    NoComplaint,
+    Refused(Failure),
+    BeyondRelease,
+}
+
 /// The `12.9.86` in what a program of the toolkit says of itself.
 pub(crate) fn cuda_version(program: &Path) -> Option<String> {
     let output = Job::new(program).arg("--version").output().ok()?;
@@ -55,6 +61,15 @@ impl Ptxas {
     /// Why ptxas refuses `ptx`, which may hold any number of kernels. `None` if it takes it, or cannot judge it: it is
     /// too old or too new for this release, or the time ran out.
     pub fn refusal(&self, ptx: &str, settings: &Settings) -> Result<Option<Failure>, Error> {
+        Ok(if let Answer::Refused(failure) = self.answer(ptx, settings)? { Some(failure) } else { None })
+    }
+
+    /// Whether this release reads the version, the target and the address size of `ptx`. Its header is enough.
+    pub fn can_judge(&self, ptx: &str, settings: &Settings) -> Result<bool, Error> {
+        Ok(!matches!(self.answer(ptx, settings)?, Answer::BeyondRelease))
+    }
+
+    fn answer(&self, ptx: &str, settings: &Settings) -> Result<Answer, Error> {
         let scratch = Scratch::new()?;
         scratch.write("in.ptx", ptx.trim_start_matches('\u{feff}'))?;
         let narrow = self.narrow.as_ref().filter(|_| directive(ptx, ".address_size") != Some("64"));
@@ -63,19 +78,23 @@ impl Ptxas {
             let job = job.args(["-c", &format!("-arch={arch}"), "in.ptx", "-o", "out.o"]);
             // Optimising takes a third of its time and finds nothing, but a refusal must hold at the usual level.
             let mut run = job.clone().arg("-O0").run()?;
-            if matches!(run.exit, Exit::Code(1..) | Exit::Signal(_)) {
+            if matches!(run.exit, Exit::Code(1..) | Exit::Signal(_)) && !is_beyond_release(&run) {
                 run = job.run()?;
             }
             check_disk(&run)?;
             if run.succeeded() || matches!(run.exit, Exit::TimedOut(_)) {
-                return Ok(None);
-            } else if !BEYOND_RELEASE.iter().any(|sign| run.stderr.contains(sign)) {
+                return Ok(Answer::NoComplaint);
+            } else if !is_beyond_release(&run) {
                 scratch.require_room()?;
-                return Ok(Some(complaint(&run)));
+                return Ok(Answer::Refused(complaint(&run)));
             }
         }
-        Ok(None)
+        Ok(Answer::BeyondRelease)
     }
+}
+
+fn is_beyond_release(run: &Finished) -> bool {
+    BEYOND_RELEASE.iter().any(|sign| run.stderr.contains(sign))
 }
 
 /// What to assemble PTX for `target` as, in turn: that, and then each later target that a release may have as its
