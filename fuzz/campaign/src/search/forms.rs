@@ -1,5 +1,5 @@
 //! Chooses which of the own back end's cases ptxas sees. It costs more than the whole rest of the loop, so it gets few
-//! cases that between them hold each new form of instruction, and each opcode that is new to so old a target.
+//! and small cases that between them hold each new form of instruction, and each opcode that is new to so old a target.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
@@ -13,6 +13,11 @@ use crate::Assemble;
 
 /// One case in so many goes to ptxas whatever it holds. It is prime, so that the sample moves through the batch.
 const SAMPLE: u64 = 1021;
+
+/// What a case costs ptxas besides its instructions, in instructions.
+const COST_OF_A_CASE: usize = 50;
+/// Keeps the fraction of a gain divided by a cost.
+const WORTH_SCALE: usize = 1 << 20;
 
 /// A processor's number, and ten times a version of PTX.
 type Level = [u32; 2];
@@ -30,6 +35,7 @@ pub(super) struct Candidate {
     seed: u64,
     news: Vec<(String, Level)>,
     is_sampled: bool,
+    cost: usize,
 }
 
 impl Forms {
@@ -37,9 +43,15 @@ impl Forms {
         self.0.get(name).is_some_and(|lowest| lowest[0] <= level[0] && lowest[1] <= level[1])
     }
 
-    fn gain(&self, candidate: &Candidate) -> usize {
-        let is_new = |(name, level): &&(String, Level)| !self.covers(name, *level);
-        candidate.news.iter().filter(is_new).count() + usize::from(candidate.is_sampled)
+    /// How far `candidate` takes these forms towards `goal`, for its cost. An opcode that another case has on a lower
+    /// level is worth nothing, since that case must be chosen anyway.
+    fn worth(&self, candidate: &Candidate, goal: &Forms) -> usize {
+        let is_wanted = |(name, level): &&(String, Level)| {
+            let is_unmet = |at: usize| self.0.get(name).is_none_or(|seen| seen[at] > level[at]);
+            (0..level.len()).any(|at| goal.0[name][at] == level[at] && is_unmet(at))
+        };
+        let gain = candidate.news.iter().filter(is_wanted).count() + usize::from(candidate.is_sampled);
+        (gain * WORTH_SCALE).div_ceil(candidate.cost)
     }
 
     fn add(&mut self, candidate: &Candidate) {
@@ -68,20 +80,26 @@ impl Forms {
         news.sort_unstable();
         news.dedup();
         let is_sampled = assemble == Assemble::All || seed.is_multiple_of(SAMPLE);
-        (is_sampled || !news.is_empty()).then_some(Candidate { seed, news, is_sampled })
+        (is_sampled || !news.is_empty()).then(|| {
+            let bodies = module.functions().flat_map(|function| &function.body);
+            let cost = COST_OF_A_CASE + bodies.map(|body| body.instructions().count()).sum::<usize>();
+            Candidate { seed, news, is_sampled, cost }
+        })
     }
 
     /// A greedy cover of all that is new in `batches`: the chosen seeds of each.
     pub(super) fn choose(&mut self, batches: &[&[Candidate]]) -> Vec<Vec<u64>> {
+        let mut goal = Forms::default();
+        batches.iter().copied().flatten().for_each(|candidate| goal.add(candidate));
         let places =
             batches.iter().enumerate().flat_map(|(batch, cases)| (0..cases.len()).map(move |case| (batch, case)));
         let mut queue: BinaryHeap<_> = places.map(|place| (usize::MAX, Reverse(place))).collect();
         let mut chosen = vec![Vec::new(); batches.len()];
-        while let Some((earlier_gain, Reverse((batch, case)))) = queue.pop() {
+        while let Some((earlier_worth, Reverse((batch, case)))) = queue.pop() {
             let candidate = &batches[batch][case];
-            match self.gain(candidate) {
+            match self.worth(candidate, &goal) {
                 0 => {}
-                gain if gain < earlier_gain => queue.push((gain, Reverse((batch, case)))),
+                worth if worth < earlier_worth => queue.push((worth, Reverse((batch, case)))),
                 _ => {
                     self.add(candidate);
                     chosen[batch].push(candidate.seed);
@@ -115,5 +133,30 @@ impl FormTable {
 
     pub(super) fn opcodes(&self) -> BTreeSet<String> {
         self.0.iter().map(|form| opcode(form).to_owned()).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn case(seed: u64, cost: usize, news: &[(&str, Level)]) -> Candidate {
+        let news = news.iter().map(|&(name, level)| (name.to_owned(), level)).collect();
+        Candidate { seed, news, is_sampled: false, cost }
+    }
+
+    #[test]
+    fn each_opcode_is_chosen_at_its_lowest_levels_in_the_smallest_case() {
+        let cases = [
+            case(0, 10, &[("add", [90, 80]), ("mul", [90, 80])]),
+            case(1, 900, &[("add", [50, 60])]),
+            case(2, 100, &[("add", [50, 60])]),
+            case(3, 200, &[("mul", [50, 70])]),
+            case(4, 300, &[("mul", [60, 60])]),
+            Candidate { is_sampled: true, ..case(5, usize::MAX, &[]) },
+        ];
+        let mut forms = Forms::default();
+        assert_eq!(forms.choose(&[&cases]), [[2, 3, 4, 5]]);
+        assert_eq!(forms.choose(&[&cases]), [[5]]);
     }
 }
