@@ -16,12 +16,12 @@ impl Walk<'_> {
         let data = &module.globals[global];
         self.line = data.place.line;
         if !matches!(data.linkage, Linkage::External | Linkage::Internal) {
-            self.emit(true, format_args!("linkage:{}", data.linkage.name()));
+            self.emit(true, &["linkage:", data.linkage.name()]);
         }
         match &data.kind {
             GlobalKind::Variable(variable) => {
                 let space = cx.pointer_space(data.pointer_type).unwrap_or(0);
-                self.emit(false, format_args!("variable@{}", space_name(space)));
+                self.emit(false, &["variable@", space_name(space)]);
                 let is_data = |&value: &Const| !matches!(cx.constant(value).kind, ConstKind::Undef | ConstKind::Poison);
                 if let Some(value) = variable.initializer.filter(is_data) {
                     self.initialiser(global, variable.value_type, value);
@@ -33,21 +33,21 @@ impl Walk<'_> {
                     self.body(global);
                 }
             }
-            GlobalKind::Alias { .. } | GlobalKind::IFunc { .. } => self.emit(true, format_args!("alias")),
+            GlobalKind::Alias { .. } | GlobalKind::IFunc { .. } => self.emit(true, &["alias"]),
         }
     }
 
     fn initialiser(&mut self, global: Global, ty: Type, value: Const) {
         let cx = &self.module.cx;
-        self.emit(true, format_args!("init"));
+        self.emit(true, &["init"]);
         if cx.is_aggregate(ty) || cx.as_vector(ty).is_some() {
             self.typed("init", "", ty, 0);
         } else {
-            self.emit(true, format_args!("init-scalar:{}", class(cx, ty)));
+            self.emit(true, &["init-scalar:", class(cx, ty)]);
         }
         self.constant("init", value, 0);
         if self.leads_to(value, global) {
-            self.emit(true, format_args!("init+cycle"));
+            self.emit(true, &["init+cycle"]);
         }
     }
 
@@ -57,15 +57,12 @@ impl Walk<'_> {
         match data.kind {
             ConstKind::Global(global) if subject == "init" => {
                 let is_function = self.module.globals[global].signature().is_some();
-                self.emit(true, format_args!("init+{}", if is_function { "function" } else { "address" }));
+                self.emit(true, &["init+", if is_function { "function" } else { "address" }]);
             }
             ConstKind::Expr { op, .. } => {
-                self.emit(subject == "init", format_args!("{subject}+{}", op.name()));
+                self.emit(subject == "init", &[subject, "+", op.name()]);
                 if op == Op::Cast(CastOp::PtrToInt) {
-                    self.emit(
-                        subject == "init",
-                        format_args!("{subject}+ptrtoint.{}", class(&self.module.cx, data.ty)),
-                    );
+                    self.emit(subject == "init", &[subject, "+ptrtoint.", class(&self.module.cx, data.ty)]);
                 }
             }
             _ => {}
@@ -99,10 +96,10 @@ impl Walk<'_> {
         let (Some(ty), Some(body)) = (cx.as_function(signature.ty), &module.bodies[global]) else { return };
         for attribute in cx.attributes(signature.function) {
             let key = cx.text(attribute.key);
-            self.emit(!matches!(key, "noinline" | "nounwind" | "convergent"), format_args!("attr:{key}"));
+            self.emit(!matches!(key, "noinline" | "nounwind" | "convergent"), &["attr:", key]);
         }
         if ty.variadic {
-            self.emit(true, format_args!("variadic"));
+            self.emit(true, &["variadic"]);
         }
         self.typed("return", "", ty.result, 0);
         self.passing("return", signature.result, ty.result);
@@ -130,7 +127,7 @@ impl Walk<'_> {
         let cx = &self.module.cx;
         for attribute in cx.attributes(attributes) {
             let key = cx.text(attribute.key);
-            self.emit(key != "align", format_args!("{subject}+{key}"));
+            self.emit(key != "align", &[subject, "+", key]);
         }
         if let Some(copied) = cx.byval_type(attributes, ty) {
             self.typed("byval", "", copied, 0);

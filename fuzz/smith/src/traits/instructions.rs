@@ -19,7 +19,7 @@ impl Walk<'_> {
     fn instruction(&mut self, name: &str, body: &Body, inst: &InstData) {
         let (module, cx) = (self.module, &self.module.cx);
         let is_key = !is_plumbing(name, inst.op);
-        self.emit(is_key, format_args!("{name}"));
+        self.emit(is_key, &[name]);
         let operands = if inst.op.signature().is_some() { inst.arguments(cx) } else { &inst.operands };
         let first = operands.first().map_or(Type::VOID, |&operand| body.type_of(cx, operand));
         match inst.op {
@@ -35,14 +35,14 @@ impl Walk<'_> {
         }
         self.details(name, inst.op, operands);
         for (flag, bit) in inst.flags.iter_names() {
-            self.emit(is_key || bit == Flags::VOLATILE, format_args!("{name}+{}", flag.to_ascii_lowercase()));
+            self.emit(is_key || bit == Flags::VOLATILE, &[name, "+", &flag.to_ascii_lowercase()]);
         }
         for &(kind, _) in cx.attachments(inst.attachments) {
-            self.emit(true, format_args!("{name}+{}", cx.text(kind)));
+            self.emit(true, &[name, "+", cx.text(kind)]);
         }
         for &operand in operands {
             match operand {
-                Value::Inst(source) => self.emit(false, format_args!("{name}<{}", operation(module, &body[source]))),
+                Value::Inst(source) => self.emit(false, &[name, "<", operation(module, &body[source])]),
                 Value::Const(constant) => self.constant("constant", constant, 0),
                 Value::Param(_) | Value::Meta(_) => {}
             }
@@ -52,15 +52,15 @@ impl Walk<'_> {
     /// The predicate of a compare, and whether a size or an index is no constant.
     fn details(&mut self, name: &str, op: Op, operands: &[Value]) {
         let size_or_index = match op {
-            Op::ICmp(predicate) => return self.emit(false, format_args!("icmp+{}", predicate.name())),
-            Op::FCmp(predicate) => return self.emit(false, format_args!("fcmp+{}", predicate.name())),
-            Op::Alloca { .. } if !operands.is_empty() => return self.emit(true, format_args!("alloca+dynamic")),
+            Op::ICmp(predicate) => return self.emit(false, &["icmp+", predicate.name()]),
+            Op::FCmp(predicate) => return self.emit(false, &["fcmp+", predicate.name()]),
+            Op::Alloca { .. } if !operands.is_empty() => return self.emit(true, &["alloca+dynamic"]),
             Op::ExtractElement | Op::InsertElement => operands.last(),
             Op::Call { .. } if name.starts_with("llvm.mem") => operands.get(2),
             _ => None,
         };
         if size_or_index.is_some_and(|it| it.as_const().is_none()) {
-            self.emit(true, format_args!("{name}+dynamic"));
+            self.emit(true, &[name, "+dynamic"]);
         }
     }
 
@@ -72,7 +72,7 @@ impl Walk<'_> {
     fn call(&mut self, body: &Body, inst: &InstData) {
         let cx = &self.module.cx;
         if cx.as_global(inst.operands[0]).is_none() {
-            self.emit(true, format_args!("call+indirect"));
+            self.emit(true, &["call+indirect"]);
         }
         let fixed =
             inst.op.signature().and_then(|it| cx.as_function(cx.signature(it).ty)).map_or(0, |it| it.params.len());
@@ -90,7 +90,7 @@ impl Walk<'_> {
             Op::CmpXchg { success, align, .. } => (inst.operands[0], Some(success), align),
             Op::AtomicRmw { op, atomic, align } => {
                 let name = format!("atomicrmw.{}", op.name());
-                self.emit(op.name().starts_with('f'), format_args!("{name}"));
+                self.emit(op.name().starts_with('f'), &[&name]);
                 self.typed(&name, "", inst.ty, 0);
                 (inst.operands[0], Some(atomic), align)
             }
@@ -98,25 +98,25 @@ impl Walk<'_> {
             _ => return,
         };
         if let Some(atomic) = atomic {
-            self.emit(matches!(name, "load" | "store"), format_args!("{name}+atomic"));
+            self.emit(matches!(name, "load" | "store"), &[name, "+atomic"]);
             self.ordering(name, atomic);
         }
         let ty = if name == "store" { body.type_of(cx, inst.operands[0]) } else { inst.ty };
         if align.is_some_and(|align| align.bytes() == 1) && ty != Type::I8 && ty != Type::I1 {
-            self.emit(!is_plain(cx, ty), format_args!("{name}+unaligned"));
+            self.emit(!is_plain(cx, ty), &[name, "+unaligned"]);
         }
         for memory in self.pointers.memories(function, pointer) {
-            self.emit(memory != "global", format_args!("{name}@{memory}"));
+            self.emit(memory != "global", &[name, "@", memory]);
         }
     }
 
     fn ordering(&mut self, name: &str, atomic: Atomicity) {
         // Only on a load or a store does an ordering pick another instruction; elsewhere it is seldom the cause.
         let is_key = matches!(name, "load" | "store") && atomic.ordering != Ordering::Monotonic;
-        self.emit(is_key, format_args!("{name}+{}", atomic.ordering.name()));
+        self.emit(is_key, &[name, "+", atomic.ordering.name()]);
         let scope = self.module.cx.text(atomic.scope);
         if !scope.is_empty() {
-            self.emit(true, format_args!("scope:{scope}"));
+            self.emit(true, &["scope:", scope]);
         }
     }
 }

@@ -9,7 +9,6 @@ mod names;
 mod pointers;
 
 use std::collections::BTreeSet;
-use std::fmt::{self, Write};
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
@@ -98,7 +97,7 @@ pub(crate) fn visit_traits(module: &Module, visit: &mut dyn FnMut(&str, Grain, u
     }
     for (_, key, _) in module.annotations().filter(|&(_, key, _)| key != "kernel") {
         walk.line = 0;
-        walk.emit(true, format_args!("attr:{key}"));
+        walk.emit(true, &["attr:", key]);
     }
 }
 
@@ -111,9 +110,10 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn emit(&mut self, is_key: bool, name: fmt::Arguments<'_>) {
+    #[inline]
+    fn emit(&mut self, is_key: bool, parts: &[&str]) {
         self.text.clear();
-        self.text.write_fmt(name).expect("a string takes any text");
+        parts.iter().for_each(|part| self.text.push_str(part));
         (self.visit)(&self.text, if is_key { Grain::Key } else { Grain::Other }, self.line);
     }
 }

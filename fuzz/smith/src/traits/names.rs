@@ -72,27 +72,26 @@ impl Walk<'_> {
         if class == "void" {
             return;
         }
-        self.emit(!is_native(class), format_args!("{subject}:{side}{class}"));
-        self.emit(false, format_args!("type:{class}"));
+        self.emit(!is_native(class), &[subject, ":", side, class]);
+        self.emit(false, &["type:", class]);
         let is_odd_wide = cx.int_bits(cx.scalar_type(ty)).is_some_and(|bits| bits > 64 && bits != 128);
         if is_odd_wide {
-            self.emit(true, format_args!("{subject}:{side}odd-wide"));
+            self.emit(true, &[subject, ":", side, "odd-wide"]);
         }
         if let Some((_, len)) = cx.as_vector(ty) {
             let class = if is_odd_wide { "odd-wide" } else { class };
-            self.emit(false, format_args!("type:vector"));
-            self.emit(true, format_args!("{subject}:vector"));
-            self.emit(!len.is_power_of_two() || len == 1, format_args!("{subject}:v{len}"));
-            self.emit(false, format_args!("{subject}:{side}v{len}{class}"));
-            self.emit(
-                matches!(class, "i1" | "i8" | "odd" | "odd-wide"),
-                format_args!("{subject}:{side}vector.{class}"),
-            );
+            let mut buffer = itoa::Buffer::new();
+            let lanes = buffer.format(len);
+            self.emit(false, &["type:vector"]);
+            self.emit(true, &[subject, ":vector"]);
+            self.emit(!len.is_power_of_two() || len == 1, &[subject, ":v", lanes]);
+            self.emit(false, &[subject, ":", side, "v", lanes, class]);
+            self.emit(matches!(class, "i1" | "i8" | "odd" | "odd-wide"), &[subject, ":", side, "vector.", class]);
         }
         let members = match cx.kind(ty) {
             TypeKind::Struct(data) => {
                 if data.packed {
-                    self.emit(true, format_args!("{subject}:packed"));
+                    self.emit(true, &[subject, ":packed"]);
                 }
                 &data.fields[..]
             }
@@ -100,7 +99,7 @@ impl Walk<'_> {
             _ => return,
         };
         if cx.member_count(ty) == 0 {
-            self.emit(true, format_args!("{subject}:empty"));
+            self.emit(true, &[subject, ":empty"]);
         }
         for &member in members.iter().filter(|_| depth < MOST_DEPTH) {
             self.typed(subject, side, member, depth + 1);
