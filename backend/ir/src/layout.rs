@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::str::FromStr;
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
@@ -35,13 +36,14 @@ const LLVM_DEFAULTS: &str =
 impl DataLayout {
     /// llc 22's layout for NVPTX. Short pointers are 32 bits wide in shared, constant and local memory.
     pub fn nvptx(is_64_bit: bool, short_pointers: bool) -> Self {
-        let pointers = match (is_64_bit, short_pointers) {
-            (false, _) => "p:32:32-p6:32:32-p7:32:32",
-            (true, true) => "p3:32:32-p4:32:32-p5:32:32-p6:32:32-p7:32:32",
-            (true, false) => "p6:32:32",
+        static PARSED: [OnceLock<DataLayout>; 3] = [const { OnceLock::new() }; 3];
+        let (parsed, pointers) = match (is_64_bit, short_pointers) {
+            (false, _) => (&PARSED[0], "p:32:32-p6:32:32-p7:32:32"),
+            (true, true) => (&PARSED[1], "p3:32:32-p4:32:32-p5:32:32-p6:32:32-p7:32:32"),
+            (true, false) => (&PARSED[2], "p6:32:32"),
         };
-        let text = format!("e-{pointers}-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64");
-        text.parse().expect("the built-in layouts are valid")
+        let text = || format!("e-{pointers}-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64");
+        parsed.get_or_init(|| text().parse().expect("the built-in layouts are valid")).clone()
     }
 
     /// The string that the layout was read from.
