@@ -1,7 +1,7 @@
 //! Loads, stores and atomics, one lane at a time. Every check and every record is made here; the warp-wide calls only
 //! skip those that cannot apply.
 
-use smallvec::SmallVec;
+use std::ops::Range;
 
 use super::locate::{Spot, Verb};
 use super::{JUNK, Tag, Writer};
@@ -287,10 +287,11 @@ impl Machine<'_> {
                 .update(spot.bytes(), |_, writer| *writer = Writer { thread: visit.thread, line: visit.line, order });
         }
         let old = &object.cells.bytes[spot.bytes()];
-        let changes = old != bytes;
+        // For so few bytes, this is faster than the call that `!=` makes.
+        let differs = |part: Range<usize>| old[part.clone()].iter().zip(&bytes[part]).any(|(old, new)| old != new);
+        let changes = differs(0..bytes.len());
         if let Some(races) = &mut self.races {
-            let changed: SmallVec<[bool; 16]> = old.iter().zip(bytes).map(|(old, new)| old != new).collect();
-            if !races.store(&mut object.shadow, &visit, &changed, atomic) {
+            if !races.store(&mut object.shadow, &visit, differs, atomic) {
                 return Err(Stop(Box::new(Reason::Restart)));
             }
             self.check_skipped_barrier(lane, access.line)?;

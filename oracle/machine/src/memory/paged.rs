@@ -37,8 +37,8 @@ impl<T: Clone + Default> Paged<T> {
     /// The records of all pages that were touched, in order.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (Range<usize>, &T)> {
         self.pages.iter().enumerate().flat_map(|(number, page)| {
+            let size = if page.len() == PAGE { 1 } else { WORD };
             page.iter().enumerate().map(move |(index, record)| {
-                let size = PAGE / page.len();
                 let start = number * PAGE + index * size;
                 (start..start + size, record)
             })

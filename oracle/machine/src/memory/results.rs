@@ -29,7 +29,7 @@ impl Machine<'_> {
         let mut buffer = BufferOutcome::new(key, ty, object.cells.bytes);
         buffer.loaded = object.loaded;
         let mut previous = None;
-        for (bytes, writer) in object.writers.iter().filter(|(_, writer)| writer.order != 0) {
+        object.writers.iter().filter(|(_, writer)| writer.order != 0).for_each(|(bytes, writer)| {
             match buffer.written.last_mut() {
                 Some(last) if previous == Some(writer) && last.bytes.end == bytes.start => last.bytes.end = bytes.end,
                 _ => buffer.written.push(Written {
@@ -39,7 +39,7 @@ impl Machine<'_> {
                 }),
             }
             previous = Some(writer);
-        }
+        });
         Some((buffer, object.cells.tags))
     }
 }

@@ -215,12 +215,12 @@ impl Races {
         earlier.or_else(later).map(|store| Race { first: load, second: store, both_store: false, generic })
     }
 
-    /// `changed` has an entry for each byte. Returns `false` if the run must start again.
+    /// `differs` says whether the store changes a part of its bytes. Returns `false` if the run must start again.
     pub(crate) fn store(
         &mut self,
         shadow: &mut Shadow,
         visit: &Visit,
-        changed: &[bool],
+        differs: impl Fn(Range<usize>) -> bool,
         read_modify_write: bool,
     ) -> bool {
         if shadow.taken_for_input {
@@ -230,7 +230,7 @@ impl Races {
         shadow.stored = true;
         let store = self.record(visit);
         shadow.histories.update(visit.bytes.clone(), |bytes, history| {
-            let changes = changed[bytes.start - visit.bytes.start..][..bytes.len()].contains(&true);
+            let changes = differs(bytes.start - visit.bytes.start..bytes.end - visit.bytes.start);
             if changes {
                 self.overtake_loads(history, store, visit.address_of(bytes.start));
             }
