@@ -8,11 +8,15 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 use warpsmith_diff::{Program, Reference, Settings, Verdict};
 
-use super::forms::{Candidate, FormTable, opcode};
+use super::forms::{Candidate, FormSet, FormTable, opcode};
 use super::seeded::{Refusal, Seeded, bisect, joined};
 use super::{Progress, Search, Source, Track};
 use crate::reach::Reach;
 use crate::{Error, Totals};
+
+/// So many generated cases go through one step (making, compiling, interpreting, emulating) before the next starts. The
+/// code of one step then stays in the processor's caches, which saves an eighth of the time.
+const GROUP_SIZE: usize = 16;
 
 /// Whether a second run of PTX with this opcode can end otherwise: its threads meet, or ptxas may fuse a product.
 fn may_vary(opcode: &str) -> bool {
@@ -40,11 +44,21 @@ impl Harvest {
     }
 }
 
+/// Cases that were compiled as one module.
+struct Compiled<'c> {
+    cases: &'c [Seeded],
+    settings: Settings,
+    program: Program,
+    forms: FormSet,
+    can_assemble: bool,
+}
+
 /// A batch that is being run.
 struct Batch<'a> {
     search: &'a Search<'a>,
     source: &'a Source,
     track: &'a Track,
+    group_size: usize,
     forms: FormTable,
     traits: FxHashSet<String>,
     harvest: Harvest,
@@ -53,15 +67,21 @@ struct Batch<'a> {
 impl Search<'_> {
     pub(super) fn harvest(&self, source: &Source, track: &Track, seeds: Range<u64>) -> Result<Harvest, Error> {
         let (forms, traits, harvest) = Default::default();
-        let mut batch = Batch { search: self, source, track, forms, traits, harvest };
+        // A user's kernel may have buffers too large to hold many times over.
+        let group_size = if self.plan.mutate.is_empty() { GROUP_SIZE } else { 1 };
+        let mut batch = Batch { search: self, source, track, group_size, forms, traits, harvest };
         let maker = source.maker(seeds.start, &track.rules);
         let mut waiting = Vec::new();
         for seed in seeds {
             match maker.case(seed) {
                 // The own back end has no process to start, so it gains nothing from a larger module.
-                Ok(case) if source.is_own() => batch.run(&[case.into_alone()])?,
+                Ok(case) if source.is_own() => waiting.push(case.into_alone()),
                 Ok(case) => waiting.push(case),
                 Err(error) => batch.harvest.record(seed, Verdict::Inconclusive, &error.to_string()),
+            }
+            if source.is_own() && waiting.len() == group_size {
+                batch.run(&waiting)?;
+                waiting.clear();
             }
         }
         batch.run(&waiting)?;
@@ -74,26 +94,28 @@ impl Search<'_> {
 
 impl Batch<'_> {
     fn run(&mut self, cases: &[Seeded]) -> Result<(), Error> {
-        for (seed, (verdict, message)) in bisect(cases, |part| self.run_together(part))? {
+        let mut modules = Vec::new();
+        let refusals = bisect(cases, |part| Ok(self.compile(part)?.map(|module| modules.push(module)).err()))?;
+        for (seed, (verdict, message)) in refusals {
             self.harvest.record(seed, verdict, &message);
         }
-        Ok(())
+        let compiled: Vec<_> =
+            modules.iter().flat_map(|module| module.cases.iter().map(move |case| (case, module))).collect();
+        compiled.chunks(self.group_size).try_for_each(|group| self.compare(group))
     }
 
-    /// Compiles `cases`, of which there is at least one, as one module, and compares each.
-    fn run_together(&mut self, cases: &[Seeded]) -> Result<Option<Refusal>, Error> {
+    fn compare(&mut self, group: &[(&Seeded, &Compiled<'_>)]) -> Result<(), Error> {
         let source = self.source;
-        let mut settings = self.search.settings(&cases[0].launch().flags);
-        let program = match self.build(cases, &settings)? {
-            Ok(program) => program,
-            Err(refusal) => return Ok(Some(refusal)),
-        };
-        let can_assemble = source.can_assemble(&program, &settings)?;
-        let forms = self.forms.of(&program);
-        // More schedules find less than new cases do.
-        settings.schedules = if forms.iter().any(|form| may_vary(opcode(form))) { 2 } else { 1 };
-        for case in cases {
-            let report = Reference::new(case.module(), case.launch(), &source.compiler, &settings)?.judge(&program);
+        let references = group
+            .iter()
+            .map(|(case, module)| Reference::new(case.module(), case.launch(), &source.compiler, &module.settings))
+            .collect::<Result<Vec<_>, _>>()?;
+        let reports: Vec<_> = references
+            .into_iter()
+            .zip(group)
+            .map(|(reference, (_, module))| reference.judge(&module.program))
+            .collect();
+        for (&(case, module), report) in group.iter().zip(reports) {
             self.harvest.record(case.seed, report.verdict, &report.message);
             if matches!(report.verdict, Verdict::Agree | Verdict::Miscompile) {
                 warpsmith_smith::for_each_trait(case.module(), |name| {
@@ -102,14 +124,30 @@ impl Batch<'_> {
                     }
                 });
             }
-            if can_assemble && !source.is_own() {
+            if module.can_assemble && !source.is_own() {
                 self.harvest.totals.assembled += 1;
-            } else if can_assemble && report.verdict == Verdict::Agree {
-                let candidate = self.track.forms.candidate(case.seed, &program, &forms, self.search.plan.assemble);
+            } else if module.can_assemble && report.verdict == Verdict::Agree {
+                let forms = self.forms.names(&module.forms);
+                let candidate =
+                    self.track.forms.candidate(case.seed, &module.program, forms, self.search.plan.assemble);
                 self.harvest.candidates.extend(candidate);
             }
         }
-        Ok(None)
+        Ok(())
+    }
+
+    /// Compiles `cases`, of which there is at least one, as one module.
+    fn compile<'c>(&mut self, cases: &'c [Seeded]) -> Result<Result<Compiled<'c>, Refusal>, Error> {
+        let mut settings = self.search.settings(&cases[0].launch().flags);
+        let program = match self.build(cases, &settings)? {
+            Ok(program) => program,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+        let can_assemble = self.source.can_assemble(&program, &settings)?;
+        let forms = self.forms.add(&program);
+        // More schedules find less than new cases do.
+        settings.schedules = if self.forms.names(&forms).any(|form| may_vary(opcode(form))) { 2 } else { 1 };
+        Ok(Ok(Compiled { cases, settings, program, forms, can_assemble }))
     }
 
     fn build(&self, cases: &[Seeded], settings: &Settings) -> Result<Result<Program, Refusal>, Error> {

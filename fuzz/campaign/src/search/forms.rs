@@ -62,11 +62,11 @@ impl Forms {
     }
 
     /// The case of `seed`, whose PTX has these forms, unless ptxas can do without it.
-    pub(super) fn candidate(
+    pub(super) fn candidate<'a>(
         &self,
         seed: u64,
         program: &Program,
-        forms: &[&str],
+        forms: impl Iterator<Item = &'a str>,
         assemble: Assemble,
     ) -> Option<Candidate> {
         let module = program.module();
@@ -74,7 +74,7 @@ impl Forms {
         let version = 10 * u32::from(module.version.major) + u32::from(module.version.minor);
         let level = [processor.map_or(0, |target| target.sm.into()), version];
         // What a target lacks is an opcode. The kinds of operand that it takes are the same on all.
-        let names = forms.iter().flat_map(|&form| [(form, [u32::MAX; 2]), (opcode(form), level)]);
+        let names = forms.flat_map(|form| [(form, [u32::MAX; 2]), (opcode(form), level)]);
         let news = names.filter(|&(name, level)| !self.covers(name, level));
         let mut news: Vec<_> = news.map(|(name, level)| (name.to_owned(), level)).collect();
         news.sort_unstable();
@@ -119,16 +119,22 @@ pub(super) fn opcode(form: &str) -> &str {
 #[derive(Default)]
 pub(super) struct FormTable(IndexSet<String, FxBuildHasher>);
 
+/// The distinct forms of one program, as positions in a table.
+pub(super) struct FormSet(Vec<usize>);
+
 impl FormTable {
-    /// The distinct forms of `program`, which join the table.
-    pub(super) fn of(&mut self, program: &Program) -> Vec<&str> {
+    pub(super) fn add(&mut self, program: &Program) -> FormSet {
         let mut positions = Vec::new();
         program.module().for_each_form(|form| {
             positions.push(self.0.get_index_of(form).unwrap_or_else(|| self.0.insert_full(form.to_owned()).0));
         });
         positions.sort_unstable();
         positions.dedup();
-        positions.into_iter().map(|position| self.0[position].as_str()).collect()
+        FormSet(positions)
+    }
+
+    pub(super) fn names(&self, forms: &FormSet) -> impl Iterator<Item = &str> {
+        forms.0.iter().map(|&position| self.0[position].as_str())
     }
 
     pub(super) fn opcodes(&self) -> BTreeSet<String> {

@@ -73,9 +73,9 @@ pub(super) fn joined(cases: &[Seeded]) -> Cow<'_, Case> {
 
 /// Tries the cases of one batch together if they can be, and where that fails, each half. Gives the seeds of the single
 /// cases that fail.
-pub(super) fn bisect(
-    cases: &[Seeded],
-    mut attempt: impl FnMut(&[Seeded]) -> Result<Option<Refusal>, Error>,
+pub(super) fn bisect<'a>(
+    cases: &'a [Seeded],
+    mut attempt: impl FnMut(&'a [Seeded]) -> Result<Option<Refusal>, Error>,
 ) -> Result<Vec<(u64, Refusal)>, Error> {
     let together = if cases.iter().all(|case| case.as_joinable().is_some()) { cases.len().max(1) } else { 1 };
     let mut parts: Vec<&[Seeded]> = cases.chunks(together).rev().collect();
