@@ -8,13 +8,10 @@ use crate::system::Scratch;
 use crate::{Error, Exit, Finished, Job, Settings, Toolkit, Verdict};
 
 /// What ptxas says of PTX that is too old or too new for it, and may well be valid.
-const BEYOND_RELEASE: [&str; 5] = [
-    "Unsupported .version",
-    "Unsupported .target",
-    "is not defined for option 'gpu-name'",
-    "32-Bit compilation is no longer supported",
-    "32-Bit ABI",
-];
+const BEYOND_RELEASE: [&str; 3] =
+    ["Unsupported .version", "Unsupported .target", "is not defined for option 'gpu-name'"];
+/// What it says of 32-bit PTX, but also of a 32-bit generic or global address in 64-bit PTX, which is a fault.
+const NARROW_ADDRESS: [&str; 2] = ["32-Bit compilation is no longer supported", "32-Bit ABI"];
 /// The oldest targets that successive releases of ptxas keep.
 const OLDEST_TARGETS: [u32; 2] = [50, 75];
 /// A directive is looked for in so many lines at the start.
@@ -32,6 +29,29 @@ enum Answer {
     NoComplaint,
     Refused(Failure),
     BeyondRelease,
+}
+
+impl Answer {
+    fn refusal(self) -> Option<Failure> {
+        if let Answer::Refused(failure) = self { Some(failure) } else { None }
+    }
+}
+
+/// How far ptxas goes with PTX in which it has found no fault yet.
+#[derive(Clone, Copy)]
+enum Depth {
+    Check,
+    Code,
+}
+
+impl Depth {
+    fn arguments(self, arch: &str) -> Vec<String> {
+        match self {
+            Depth::Check => vec![format!("-arch={}", arch.replace("sm_", "compute_"))],
+            // Optimising takes a third of its time and finds nothing.
+            Depth::Code => vec![format!("-arch={arch}"), "-O0".to_owned()],
+        }
+    }
 }
 
 /// The `12.9.86` in what a program of the toolkit says of itself.
@@ -61,25 +81,36 @@ impl Ptxas {
     /// Why ptxas refuses `ptx`, which may hold any number of kernels. `None` if it takes it, or cannot judge it: it is
     /// too old or too new for this release, or the time ran out.
     pub fn refusal(&self, ptx: &str, settings: &Settings) -> Result<Option<Failure>, Error> {
-        Ok(if let Answer::Refused(failure) = self.answer(ptx, settings)? { Some(failure) } else { None })
+        Ok(self.answer(ptx, Depth::Code, settings)?.refusal())
+    }
+
+    /// As [`refusal`](Self::refusal), but ptxas only parses and checks, in less than a third of the time. It then
+    /// misses what only its code generator trips on, such as an address of the wrong width for its state space.
+    pub fn refusal_without_code(&self, ptx: &str, settings: &Settings) -> Result<Option<Failure>, Error> {
+        Ok(self.answer(ptx, Depth::Check, settings)?.refusal())
     }
 
     /// Whether this release reads the version, the target and the address size of `ptx`. Its header is enough.
     pub fn can_judge(&self, ptx: &str, settings: &Settings) -> Result<bool, Error> {
-        Ok(!matches!(self.answer(ptx, settings)?, Answer::BeyondRelease))
+        Ok(!matches!(self.answer(ptx, Depth::Code, settings)?, Answer::BeyondRelease))
     }
 
-    fn answer(&self, ptx: &str, settings: &Settings) -> Result<Answer, Error> {
+    fn answer(&self, ptx: &str, depth: Depth, settings: &Settings) -> Result<Answer, Error> {
         let scratch = Scratch::new()?;
         scratch.write("in.ptx", ptx.trim_start_matches('\u{feff}'))?;
-        let narrow = self.narrow.as_ref().filter(|_| directive(ptx, ".address_size") != Some("64"));
+        let is_narrow = directive(ptx, ".address_size") != Some("64");
+        let narrow = self.narrow.as_ref().filter(|_| is_narrow);
+        let is_beyond_release = |run: &Finished| {
+            let says = |signs: &[&str]| signs.iter().any(|sign| run.stderr.contains(sign));
+            says(&BEYOND_RELEASE) || (is_narrow && says(&NARROW_ADDRESS))
+        };
         for arch in architectures(directive(ptx, ".target").unwrap_or_default()) {
             let job = settings.job(narrow.unwrap_or(&self.path)).folder(scratch.folder()).args(narrow.map(|_| "-m32"));
-            let job = job.args(["-c", &format!("-arch={arch}"), "in.ptx", "-o", "out.o"]);
-            // Optimising takes a third of its time and finds nothing, but a refusal must hold at the usual level.
-            let mut run = job.clone().arg("-O0").run()?;
+            let job = job.args(["-c", "in.ptx", "-o", "out.o"]);
+            let mut run = job.clone().args(depth.arguments(&arch)).run()?;
+            // A refusal must hold when ptxas is run in the usual way.
             if matches!(run.exit, Exit::Code(1..) | Exit::Signal(_)) && !is_beyond_release(&run) {
-                run = job.run()?;
+                run = job.arg(format!("-arch={arch}")).run()?;
             }
             check_disk(&run)?;
             if run.succeeded() || matches!(run.exit, Exit::TimedOut(_)) {
@@ -91,10 +122,6 @@ impl Ptxas {
         }
         Ok(Answer::BeyondRelease)
     }
-}
-
-fn is_beyond_release(run: &Finished) -> bool {
-    BEYOND_RELEASE.iter().any(|sign| run.stderr.contains(sign))
 }
 
 /// What to assemble PTX for `target` as, in turn: that, and then each later target that a release may have as its

@@ -41,6 +41,7 @@ fn main() {
         outside::a_full_disk_or_a_missing_program_is_no_finding,
         outside::a_flag_reaches_a_command_as_text,
         outside::ptxas_names_the_line_that_it_refuses,
+        outside::a_narrow_address_is_refused_once_ptxas_generates_code,
         outside::each_compiler_gets_the_dialect_that_it_reads,
         outside::libdevice_gives_the_maths_that_ptx_lacks,
         outside::nvcc_is_held_to_the_ir_of_clang,

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use warpsmith_diff::{Case, Compiler, Error, Evidence, Exit, Job, Report, Settings, Verdict, check};
+use warpsmith_diff::{Case, Compiler, Error, Evidence, Exit, Job, Ptxas, Report, Settings, Verdict, check};
 use warpsmith_testkit::{skip, tool};
 
 use crate::report;
@@ -89,6 +89,18 @@ pub(crate) fn ptxas_names_the_line_that_it_refuses() {
     assert_eq!(refused.verdict, Verdict::InvalidPtx);
     assert!(matches!(refused.evidence, Evidence::Tool(failure) if failure.ptx_line == Some(24)));
     assert_eq!(judge(PTX.replace(".version 7.0", ".version 99.0")).verdict, Verdict::Agree);
+}
+
+pub(crate) fn a_narrow_address_is_refused_once_ptxas_generates_code() {
+    let Some(ptxas) = tool("ptxas").and_then(|_| Ptxas::find()) else { return };
+    let refused = |ptx: &str| {
+        let answers = [Ptxas::refusal_without_code, Ptxas::refusal].map(|ask| ask(&ptxas, ptx, &Settings::default()));
+        answers.map(|answer| answer.unwrap().is_some())
+    };
+    assert_eq!(refused(PTX), [false, false]);
+    assert_eq!(refused(&PTX.replace("bar.sync 0", "bar.sync.ftz 0")), [true, true]);
+    assert_eq!(refused(&PTX.replace("st.global.b64 [%rd1]", "st.global.b64 [%r0]")), [false, true]);
+    assert_eq!(refused(&PTX.replace(".version 7.0", ".version 99.0")), [false, false]);
 }
 
 pub(crate) fn each_compiler_gets_the_dialect_that_it_reads() {
