@@ -1,11 +1,14 @@
 //! Gives ptxas the own back end's cases that hold something new.
 
-use warpsmith_diff::Verdict;
+use warpsmith_diff::{Failure, Ptxas, Settings, Verdict};
 
 use super::batch::Harvest;
+use super::forms::Chosen;
 use super::seeded::{bisect, joined};
 use super::{Search, Source, Track};
 use crate::Error;
+
+type Judge = fn(&Ptxas, &str, &Settings) -> Result<Option<Failure>, warpsmith_diff::Error>;
 
 impl Search<'_> {
     /// `harvests` has, for each batch, one harvest for each compiler.
@@ -14,10 +17,14 @@ impl Search<'_> {
             // A round that is cut short is run again, so its forms count as seen only at the end.
             let mut forms = track.forms.clone();
             let chosen = forms.choose(&harvests.iter().map(|each| &each[index].candidates[..]).collect::<Vec<_>>());
-            let refused = self.workers.map(chosen.iter(), |seeds| self.refused(source, track, seeds));
+            let refused = self.workers.map(chosen.iter(), |Chosen { for_code, for_check }| {
+                let mut refused = self.refused(source, track, for_code, Ptxas::refusal)?;
+                refused.extend(self.refused(source, track, for_check, Ptxas::refusal_without_code)?);
+                Ok::<_, Error>(refused)
+            });
             for ((per_compiler, chosen), refused) in harvests.iter_mut().zip(&chosen).zip(refused) {
                 let (harvest, refused) = (&mut per_compiler[index], refused?);
-                harvest.totals.assembled += chosen.len() as u64;
+                harvest.totals.assembled += (chosen.for_code.len() + chosen.for_check.len()) as u64;
                 harvest.totals.agreed -= refused.len() as u64;
                 harvest.totals.failed += refused.len() as u64;
                 harvest.failures.extend(refused.into_iter().map(|seed| (seed, Verdict::InvalidPtx)));
@@ -28,14 +35,14 @@ impl Search<'_> {
     }
 
     /// Those of `seeds`, all of one batch, whose PTX is not valid.
-    fn refused(&self, source: &Source, track: &Track, seeds: &[u64]) -> Result<Vec<u64>, Error> {
+    fn refused(&self, source: &Source, track: &Track, seeds: &[u64], judge: Judge) -> Result<Vec<u64>, Error> {
         let (Some(ptxas), Some(&first)) = (&source.ptxas, seeds.first()) else { return Ok(Vec::new()) };
         let maker = source.maker(first, &track.rules);
         let cases = seeds.iter().map(|&seed| maker.case(seed)).collect::<Result<Vec<_>, _>>()?;
         let refused = bisect(&cases, |part| {
             let settings = self.settings(&part[0].launch().flags);
             let failure = match source.compiler.compile(&joined(part), &settings)? {
-                Ok(ptx) => ptxas.refusal(&ptx, &settings)?,
+                Ok(ptx) => judge(ptxas, &ptx, &settings)?,
                 Err(failure) => Some(failure),
             };
             Ok(failure.map(|failure| (failure.verdict, failure.message)))

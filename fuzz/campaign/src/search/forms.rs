@@ -1,5 +1,8 @@
 //! Chooses which of the own back end's cases ptxas sees. It costs more than the whole rest of the loop, so it gets few
 //! and small cases that between them hold each new form of instruction, and each opcode that is new to so old a target.
+//!
+//! Most of that cost is code generation, while a wrong type, modifier or target is refused before it. So only a case
+//! with a new outline, which is a form without those, is taken as far as code.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
@@ -19,10 +22,17 @@ const COST_OF_A_CASE: usize = 50;
 /// Keeps the fraction of a gain divided by a cost.
 const WORTH_SCALE: usize = 1 << 20;
 
+/// Starts the name of an outline, as no opcode does.
+const OUTLINE: &str = "outline ";
+const STATE_SPACES: [&str; 5] = ["global", "shared", "local", "param", "const"];
+
 /// A processor's number, and ten times a version of PTX.
 type Level = [u32; 2];
 
-/// The forms and opcodes that ptxas has seen, each with the lowest processor and the lowest version that it came with.
+/// The level of what counts as seen on every target.
+const ANY_LEVEL: Level = [u32::MAX; 2];
+
+/// The forms, outlines and opcodes that ptxas has seen, each with the lowest processor and the lowest version that it came with.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Forms(#[serde(serialize_with = "sorted")] FxHashMap<String, Level>);
 
@@ -38,6 +48,13 @@ pub(super) struct Candidate {
     cost: usize,
 }
 
+/// The seeds of one batch that go to ptxas.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Chosen {
+    pub(super) for_code: Vec<u64>,
+    pub(super) for_check: Vec<u64>,
+}
+
 impl Forms {
     fn covers(&self, name: &str, level: Level) -> bool {
         self.0.get(name).is_some_and(|lowest| lowest[0] <= level[0] && lowest[1] <= level[1])
@@ -45,12 +62,13 @@ impl Forms {
 
     /// How far `candidate` takes these forms towards `goal`, for its cost. An opcode that another case has on a lower
     /// level is worth nothing, since that case must be chosen anyway.
-    fn worth(&self, candidate: &Candidate, goal: &Forms) -> usize {
+    fn worth(&self, candidate: &Candidate, goal: &Forms, for_code: bool) -> usize {
         let is_wanted = |(name, level): &&(String, Level)| {
             let is_unmet = |at: usize| self.0.get(name).is_none_or(|seen| seen[at] > level[at]);
-            (0..level.len()).any(|at| goal.0[name][at] == level[at] && is_unmet(at))
+            name.starts_with(OUTLINE) == for_code
+                && (0..level.len()).any(|at| goal.0[name][at] == level[at] && is_unmet(at))
         };
-        let gain = candidate.news.iter().filter(is_wanted).count() + usize::from(candidate.is_sampled);
+        let gain = candidate.news.iter().filter(is_wanted).count() + usize::from(for_code && candidate.is_sampled);
         (gain * WORTH_SCALE).div_ceil(candidate.cost)
     }
 
@@ -74,9 +92,14 @@ impl Forms {
         let version = 10 * u32::from(module.version.major) + u32::from(module.version.minor);
         let level = [processor.map_or(0, |target| target.sm.into()), version];
         // What a target lacks is an opcode. The kinds of operand that it takes are the same on all.
-        let names = forms.flat_map(|form| [(form, [u32::MAX; 2]), (opcode(form), level)]);
-        let news = names.filter(|&(name, level)| !self.covers(name, level));
-        let mut news: Vec<_> = news.map(|(name, level)| (name.to_owned(), level)).collect();
+        let names = forms.flat_map(|form| [(form, ANY_LEVEL), (opcode(form), level)]);
+        let mut news = Vec::new();
+        for (name, level) in names.filter(|&(name, level)| !self.covers(name, level)) {
+            news.push((name.to_owned(), level));
+            // Only a new form can have a new outline.
+            let outline = (level == ANY_LEVEL).then(|| outline(name));
+            news.extend(outline.filter(|outline| !self.covers(outline, level)).map(|outline| (outline, level)));
+        }
         news.sort_unstable();
         news.dedup();
         let is_sampled = assemble == Assemble::All || seed.is_multiple_of(SAMPLE);
@@ -87,17 +110,24 @@ impl Forms {
         })
     }
 
-    /// A greedy cover of all that is new in `batches`: the chosen seeds of each.
-    pub(super) fn choose(&mut self, batches: &[&[Candidate]]) -> Vec<Vec<u64>> {
+    /// Covers all that is new in `batches`, and gives the chosen seeds of each.
+    pub(super) fn choose(&mut self, batches: &[&[Candidate]]) -> Vec<Chosen> {
         let mut goal = Forms::default();
         batches.iter().copied().flatten().for_each(|candidate| goal.add(candidate));
+        let for_code = self.cover(batches, &goal, true);
+        let for_check = self.cover(batches, &goal, false);
+        for_code.into_iter().zip(for_check).map(|(for_code, for_check)| Chosen { for_code, for_check }).collect()
+    }
+
+    /// A greedy cover of the sample and the outlines of `goal`, or else of the rest of it.
+    fn cover(&mut self, batches: &[&[Candidate]], goal: &Forms, for_code: bool) -> Vec<Vec<u64>> {
         let places =
             batches.iter().enumerate().flat_map(|(batch, cases)| (0..cases.len()).map(move |case| (batch, case)));
         let mut queue: BinaryHeap<_> = places.map(|place| (usize::MAX, Reverse(place))).collect();
         let mut chosen = vec![Vec::new(); batches.len()];
         while let Some((earlier_worth, Reverse((batch, case)))) = queue.pop() {
             let candidate = &batches[batch][case];
-            match self.worth(candidate, &goal) {
+            match self.worth(candidate, goal, for_code) {
                 0 => {}
                 worth if worth < earlier_worth => queue.push((worth, Reverse((batch, case)))),
                 _ => {
@@ -113,6 +143,15 @@ impl Forms {
 /// A form without its operands.
 pub(super) fn opcode(form: &str) -> &str {
     form.split_once(' ').map_or(form, |(opcode, _)| opcode)
+}
+
+/// A form with no modifiers but its state spaces.
+fn outline(form: &str) -> String {
+    let (opcode, operands) = form.split_at(opcode(form).len());
+    let mut parts = opcode.split('.');
+    let mnemonic = parts.next().unwrap_or_default();
+    let spaces = parts.filter(|part| STATE_SPACES.iter().any(|space| part.starts_with(space)));
+    [OUTLINE, mnemonic].into_iter().chain(spaces.flat_map(|space| [".", space])).chain([operands]).collect()
 }
 
 /// The forms of one batch. Its cases have most of them in common, so each is stored once.
@@ -162,7 +201,26 @@ mod tests {
             Candidate { is_sampled: true, ..case(5, usize::MAX, &[]) },
         ];
         let mut forms = Forms::default();
-        assert_eq!(forms.choose(&[&cases]), [[2, 3, 4, 5]]);
-        assert_eq!(forms.choose(&[&cases]), [[5]]);
+        assert_eq!(forms.choose(&[&cases]), [Chosen { for_code: vec![5], for_check: vec![2, 3, 4] }]);
+        assert_eq!(forms.choose(&[&cases]), [Chosen { for_code: vec![5], for_check: vec![] }]);
+    }
+
+    #[test]
+    fn only_a_new_state_space_or_kind_of_operand_asks_for_code() {
+        let mut forms = Forms::default();
+        let mut choice = |instruction: &str| {
+            let header = ".version 8.0\n.target sm_80\n.address_size 64\n";
+            let body = format!(".reg .b32 %r<2>; .reg .b64 %rd<2>; {instruction};");
+            let program = Program::parse(&format!("{header}.entry k() {{ {body} }}")).unwrap();
+            let names = program.module().forms();
+            let candidate = forms.candidate(1, &program, names.iter().map(String::as_str), Assemble::New);
+            let chosen = forms.choose(&[candidate.as_slice()]).remove(0);
+            (chosen.for_code.len(), chosen.for_check.len())
+        };
+        assert_eq!(choice("st.global.b32 [%rd1], %r1"), (1, 0));
+        assert_eq!(choice("st.global.b32 [%rd0+4], %r0"), (0, 0));
+        assert_eq!(choice("st.relaxed.gpu.global.u32 [%rd1], %r1"), (0, 1));
+        assert_eq!(choice("st.param.b32 [%rd1], %r1"), (1, 0));
+        assert_eq!(choice("st.global.b32 [%r1], %r1"), (1, 0));
     }
 }
