@@ -95,7 +95,13 @@ impl Search<'_> {
 impl Batch<'_> {
     fn run(&mut self, cases: &[Seeded]) -> Result<(), Error> {
         let mut modules = Vec::new();
-        let refusals = bisect(cases, |part| Ok(self.compile(part)?.map(|module| modules.push(module)).err()))?;
+        let refusals = bisect(cases, |part| match self.compile(part)? {
+            Ok(module) => {
+                modules.push(module);
+                Ok(None)
+            }
+            Err(refusal) => Ok(Some(refusal)),
+        })?;
         for (seed, (verdict, message)) in refusals {
             self.harvest.record(seed, verdict, &message);
         }

@@ -11,6 +11,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 use warpsmith_diff::Program;
+use warpsmith_ptx::{Space, Target};
 
 use crate::Assemble;
 
@@ -24,7 +25,6 @@ const WORTH_SCALE: usize = 1 << 20;
 
 /// Starts the name of an outline, as no opcode does.
 const OUTLINE: &str = "outline ";
-const STATE_SPACES: [&str; 5] = ["global", "shared", "local", "param", "const"];
 
 /// A processor's number, and ten times a version of PTX.
 type Level = [u32; 2];
@@ -32,7 +32,8 @@ type Level = [u32; 2];
 /// The level of what counts as seen on every target.
 const ANY_LEVEL: Level = [u32::MAX; 2];
 
-/// The forms, outlines and opcodes that ptxas has seen, each with the lowest processor and the lowest version that it came with.
+/// The forms, outlines and opcodes that ptxas has seen, each with the lowest processor and the lowest version that it
+/// came with.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Forms(#[serde(serialize_with = "sorted")] FxHashMap<String, Level>);
 
@@ -49,7 +50,7 @@ pub(super) struct Candidate {
 }
 
 /// The seeds of one batch that go to ptxas.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Debug, PartialEq)]
 pub(super) struct Chosen {
     pub(super) for_code: Vec<u64>,
     pub(super) for_check: Vec<u64>,
@@ -88,17 +89,24 @@ impl Forms {
         assemble: Assemble,
     ) -> Option<Candidate> {
         let module = program.module();
-        let processor = module.target.first().and_then(|name| name.parse::<warpsmith_ptx::Target>().ok());
+        let processor = module.target.first().and_then(|name| name.parse::<Target>().ok());
         let version = 10 * u32::from(module.version.major) + u32::from(module.version.minor);
         let level = [processor.map_or(0, |target| target.sm.into()), version];
-        // What a target lacks is an opcode. The kinds of operand that it takes are the same on all.
-        let names = forms.flat_map(|form| [(form, ANY_LEVEL), (opcode(form), level)]);
         let mut news = Vec::new();
-        for (name, level) in names.filter(|&(name, level)| !self.covers(name, level)) {
-            news.push((name.to_owned(), level));
+        let mut note_if_new = |name: &str, level| {
+            let is_new = !self.covers(name, level);
+            if is_new {
+                news.push((name.to_owned(), level));
+            }
+            is_new
+        };
+        for form in forms {
+            // What a target lacks is an opcode. The kinds of operand that it takes are the same on all.
+            note_if_new(opcode(form), level);
             // Only a new form can have a new outline.
-            let outline = (level == ANY_LEVEL).then(|| outline(name));
-            news.extend(outline.filter(|outline| !self.covers(outline, level)).map(|outline| (outline, level)));
+            if note_if_new(form, ANY_LEVEL) {
+                note_if_new(&outline(form), ANY_LEVEL);
+            }
         }
         news.sort_unstable();
         news.dedup();
@@ -150,7 +158,8 @@ fn outline(form: &str) -> String {
     let (opcode, operands) = form.split_at(opcode(form).len());
     let mut parts = opcode.split('.');
     let mnemonic = parts.next().unwrap_or_default();
-    let spaces = parts.filter(|part| STATE_SPACES.iter().any(|space| part.starts_with(space)));
+    // A state space may be qualified, as in `shared::cluster`.
+    let spaces = parts.filter(|part| part.split("::").next().and_then(Space::from_name).is_some());
     [OUTLINE, mnemonic].into_iter().chain(spaces.flat_map(|space| [".", space])).chain([operands]).collect()
 }
 
