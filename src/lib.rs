@@ -1,6 +1,7 @@
 //! The command line of warpsmith: arguments in, text out. The work is done by the `warpsmith-*` library crates, which
 //! are what another program should depend on.
 
+mod buffers;
 mod commands;
 mod diagnostic;
 mod flags;

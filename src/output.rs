@@ -6,7 +6,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use warpsmith_launch::{Launch, Saved};
 use warpsmith_process::{Draft, without_interruption};
+
+use crate::overwrite;
 
 /// `text` with each control character spelt out, but for line ends and tabs. It quotes files, names and compilers, and
 /// none of those may steer the terminal.
@@ -65,26 +68,60 @@ pub(crate) fn write(path: &Path, text: &str) -> anyhow::Result<()> {
     written.with_context(|| cannot_write(path))
 }
 
-/// Writes IR and its launch, each given as a path and a text. Neither changes unless there is room for both. A kill
-/// that cannot be put off may leave the IR with no launch, but never with that of other IR.
-pub(crate) fn write_case((ir_path, ir): (&Path, &str), (launch_path, launch): (&Path, &str)) -> anyhow::Result<()> {
-    let (Some(ir_file), Some(launch_file)) = (replaceable(ir_path), replaceable(launch_path)) else {
-        write(ir_path, ir)?;
-        return write(launch_path, launch);
-    };
-    let old_launch = fs::read(&launch_file).ok();
-    if old_launch.as_deref() == Some(launch.as_bytes()) {
-        return write(ir_path, ir);
+/// Writes `bytes` to the plain file `path`.
+pub(crate) fn write_data(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    without_interruption(|| Draft::new(path, bytes)?.put_in_place()).with_context(|| cannot_write(path))
+}
+
+/// `launch` as it is written to `path`. A stream has no folder for other files, so it gets all as text.
+pub(crate) fn saved_launch(path: &Path, launch: &Launch) -> Saved {
+    match path.file_stem().filter(|_| replaceable(path).is_some()) {
+        Some(stem) => launch.saved_as(&stem.to_string_lossy()),
+        None => Saved { text: launch.to_string(), files: Vec::new() },
     }
-    without_interruption(|| {
-        let ir_draft = Draft::new(&ir_file, ir).with_context(|| cannot_write(ir_path))?;
-        let launch_draft = Draft::new(&launch_file, launch).with_context(|| cannot_write(launch_path))?;
-        if old_launch.is_some() {
-            fs::remove_file(&launch_file).with_context(|| cannot_write(launch_path))?;
+}
+
+/// Writes `launch` to `path`, and its `.npy` files beside it.
+pub(crate) fn write_launch(path: &Path, launch: &Launch) -> anyhow::Result<()> {
+    write_with_launch(None, (path, launch)).map(drop)
+}
+
+/// Writes IR and its launch, each with its path, and gives the paths of the launch's `.npy` files. Nothing changes
+/// unless there is room for all. A kill that cannot be put off may leave the IR with no launch, but never with that of
+/// other IR.
+pub(crate) fn write_case(ir: (&Path, &str), launch: (&Path, &Launch)) -> anyhow::Result<Vec<PathBuf>> {
+    write_with_launch(Some(ir), launch)
+}
+
+fn write_with_launch(ir: Option<(&Path, &str)>, (path, launch): (&Path, &Launch)) -> anyhow::Result<Vec<PathBuf>> {
+    let saved = saved_launch(path, launch);
+    let data: Vec<PathBuf> = saved.files.iter().map(|(name, _)| path.with_file_name(name)).collect();
+    overwrite::refuse(&data, &launch.files)?;
+    let mut files: Vec<(&Path, &[u8])> = data.iter().zip(&saved.files).map(|(path, it)| (&**path, &*it.1)).collect();
+    files.push((path, saved.text.as_bytes()));
+    let is_there = |(path, bytes): &(&Path, &[u8])| path.is_file() && fs::read(path).is_ok_and(|old| old == *bytes);
+    if files.iter().all(is_there) {
+        files.clear();
+    }
+    let old_launch = replaceable(path).filter(|file| file.exists() && files.len() + usize::from(ir.is_some()) > 1);
+    // A stream may wait for its reader, so it is written where a signal can end that.
+    let streams = without_interruption(|| {
+        let mut drafts = Vec::new();
+        let mut streams = Vec::new();
+        for (path, bytes) in ir.map(|(path, text)| (path, text.as_bytes())).into_iter().chain(files) {
+            match replaceable(path) {
+                Some(file) => drafts.push((path, Draft::new(&file, bytes).with_context(|| cannot_write(path))?)),
+                None => streams.push((path, bytes)),
+            }
         }
-        ir_draft.put_in_place().with_context(|| cannot_write(ir_path))?;
-        launch_draft.put_in_place().with_context(|| cannot_write(launch_path))
-    })
+        if let Some(file) = old_launch {
+            fs::remove_file(file).with_context(|| cannot_write(path))?;
+        }
+        drafts.into_iter().try_for_each(|(path, draft)| draft.put_in_place().with_context(|| cannot_write(path)))?;
+        anyhow::Ok(streams)
+    })?;
+    streams.into_iter().try_for_each(|(path, bytes)| write(path, &String::from_utf8_lossy(bytes)))?;
+    Ok(data)
 }
 
 /// As [`write_case`], for a case with no launch: the one at `launch_path` is removed.
@@ -106,6 +143,7 @@ fn cannot_write(path: &Path) -> String {
 fn replaceable(path: &Path) -> Option<PathBuf> {
     let is_stream = path.starts_with("/dev") || path.starts_with("/proc");
     match fs::symlink_metadata(path) {
+        _ if path == Path::new("-") => None,
         Ok(found) if found.is_symlink() && !is_stream => fs::canonicalize(path).ok().filter(|target| target.is_file()),
         Ok(found) if !found.is_file() => None,
         _ => Some(path.to_owned()),

@@ -88,30 +88,31 @@ impl CaseOptions {
         Ok(case)
     }
 
-    /// Every file that is read for `case`, which came from `input`.
-    pub(crate) fn files(&self, input: &Path, case: Option<&Case>) -> Vec<PathBuf> {
-        let named = [input.to_owned()].into_iter().chain(self.launch_file(input));
+    /// Every file that is read for `case` and `launch`, which came from `input`.
+    pub(crate) fn files(&self, input: &Path, case: Option<&Case>, launch: Option<&Launch>) -> Vec<PathBuf> {
+        let data = launch.into_iter().flat_map(|launch| launch.files.clone());
+        let named = [input.to_owned()].into_iter().chain(self.launch_file(input)).chain(data);
         named.chain(self.libraries.paths.iter().chain(case.map(Case::headers).unwrap_or_default()).cloned()).collect()
     }
 
     /// The launch file that was given, or the one beside `input`.
-    pub(crate) fn launch_file(&self, input: &Path) -> Option<PathBuf> {
+    fn launch_file(&self, input: &Path) -> Option<PathBuf> {
         let mut beside = ["toml", "TOML"].into_iter().map(|extension| input.with_extension(extension));
         self.launch.clone().or_else(|| beside.find(|path| path.is_file()))
     }
 
     /// The launch that was given, or the one beside `input`.
-    pub(crate) fn read_launch(&self, input: &Path) -> anyhow::Result<Option<Launch>> {
+    pub(crate) fn read_launch(&self, input: &Path, settings: &Settings) -> anyhow::Result<Option<Launch>> {
         let Some(path) = self.launch_file(input) else { return Ok(None) };
         let source = Source::read(&path)?;
-        let launch = Launch::parse(&source.text);
+        let launch = Launch::parse_file(&source.text, &path, &settings.run);
         launch.map(Some).map_err(|error| source.error_at(error.line as u32, error.column as u32, &error.message))
     }
 
     /// As [`CaseOptions::read_launch`], and puts its flags before those of `settings`. One that has only flags is no
     /// launch.
     pub(crate) fn apply_launch(&self, input: &Path, settings: &mut Settings) -> anyhow::Result<Option<Launch>> {
-        let Some(launch) = self.read_launch(input)? else { return Ok(None) };
+        let Some(launch) = self.read_launch(input, settings)? else { return Ok(None) };
         *settings = settings.for_launch(&launch);
         let within = |at: [u32; 3], sizes: [u32; 3]| at.iter().zip(sizes).all(|(&at, size)| at < size);
         match settings.run.trace {

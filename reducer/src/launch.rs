@@ -83,10 +83,8 @@ pub(crate) fn buffers<K: Launched>(search: &mut Search<K>) -> Outcome {
     })?;
     let Some(mut start) = K::launch(search.draft()).cloned() else { return Ok(()) };
     for (index, count) in contents(&mut start).map(|contents| contents.count()).enumerate() {
-        lower(search, 1, count, |launch, count| match contents(launch).nth(index) {
-            Some(Contents::Zeros(length)) => *length = count,
-            Some(Contents::Elements(elements)) => elements.truncate(count as usize),
-            None => {}
+        lower(search, 1, count, |launch, count| {
+            contents(launch).nth(index).into_iter().for_each(|contents| contents.truncate(count));
         })?;
     }
     Ok(())
@@ -107,8 +105,21 @@ fn elements(launch: &mut Launch) -> Vec<&mut Element> {
         .collect()
 }
 
+/// Packed elements are too many to try one by one, so each such buffer is tried as a whole.
+fn zero_packed<K: Launched>(search: &mut Search<K>) -> Outcome {
+    let Some(mut start) = K::launch(search.draft()).cloned() else { return Ok(()) };
+    let packed = contents(&mut start).enumerate().filter(|(_, contents)| matches!(contents, Contents::Packed(_)));
+    search.shrink(packed.map(|entry| entry.0).collect(), |draft, positions| {
+        on_launch::<K>(draft, |launch| {
+            let chosen = contents(launch).enumerate().filter(|(position, _)| positions.contains(position));
+            chosen.for_each(|(_, contents)| *contents = Contents::Zeros(contents.count()));
+        });
+    })
+}
+
 /// Makes numbers 0, and then 1.
 pub(crate) fn numbers<K: Launched>(search: &mut Search<K>) -> Outcome {
+    zero_packed(search)?;
     for plain in [0, 1] {
         let Some(mut start) = K::launch(search.draft()).cloned() else { return Ok(()) };
         let others = elements(&mut start)
@@ -133,10 +144,12 @@ pub(crate) fn numbers<K: Launched>(search: &mut Search<K>) -> Outcome {
 
 /// Less for a launch that the passes here have made simpler.
 pub(crate) fn cost(launch: &Launch) -> u64 {
-    let element = |element: &Element| if let Element::Bits(bits @ (0 | 1)) = element { 2 + bits } else { 5 };
+    const ANY: u64 = 5;
+    let element = |element: &Element| if let Element::Bits(bits @ (0 | 1)) = element { 2 + bits } else { ANY };
     let contents = |contents: &Contents| match contents {
         Contents::Zeros(count) => *count,
         Contents::Elements(elements) => elements.iter().map(element).sum(),
+        Contents::Packed(_) => ANY * contents.count(),
     };
     let value = |arg: &Arg| if let Arg::Value(value) = arg { value.elements.iter().map(element).sum() } else { 0 };
     let buffers = launch.buffers().map(|(_, buffer)| 1 + contents(&buffer.contents));

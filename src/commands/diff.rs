@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-use warpsmith_diff::{Case, Compiler, Family, Program, Settings, Trial, Verdict};
+use serde_json::json;
+use warpsmith_diff::{Case, Compiler, Family, Program, Settings, Trial, TrialResult, Verdict};
 use warpsmith_launch::{Launch, ThreadId};
 
 use crate::input::{Source, has_extension};
@@ -36,6 +37,9 @@ pub(crate) struct Arguments {
     /// PTX that some compiler made from the file
     #[arg(long, value_name = "FILE")]
     ptx: Vec<PathBuf>,
+    /// Also check what ptxas makes of each --ptx file; only a fault of it changes the exit code [default: the toolkit's, if there is one]
+    #[arg(long, value_name = "PTXAS", requires = "ptx", conflicts_with = "compilers", require_equals = true)]
+    then_ptxas: Option<Option<String>>,
     /// Other IR that must refine the file's IR, or other PTX that must do as the file's does
     #[arg(long, value_name = "FILE")]
     against: Vec<PathBuf>,
@@ -45,6 +49,9 @@ pub(crate) struct Arguments {
     /// Write the PTX, or the IR of a middle end, that the report's lines refer to: the first that is at fault, else the first
     #[arg(long, value_name = "FILE")]
     save_ptx: Option<PathBuf>,
+    /// Write the report that a person reads, even with --json
+    #[arg(long, value_name = "FILE")]
+    save_report: Option<PathBuf>,
     /// Picks the first schedule, and the inputs of derived launches
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -77,32 +84,52 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
     let launch = arguments.case.apply_launch(&arguments.file, &mut settings)?;
     let is_ptx = has_extension(&arguments.file, &["ptx"]);
     let case = (!is_ptx).then(|| arguments.case.read_case(&arguments.file, &settings)).transpose()?;
-    let inputs = arguments.case.files(&arguments.file, case.as_ref());
+    let inputs = arguments.case.files(&arguments.file, case.as_ref(), launch.as_ref());
     let inputs = inputs.iter().chain(&arguments.ptx).chain(&arguments.against);
-    overwrite::refuse(arguments.save_launch.iter().chain(&arguments.save_ptx), inputs)?;
+    overwrite::refuse(arguments.save_launch.iter().chain(&arguments.save_ptx).chain(&arguments.save_report), inputs)?;
     let trial = match &case {
         Some(case) => Trial::run(case, launch.as_ref(), &compilers(arguments, case, &settings)?, &settings)?,
         None => try_ptx(arguments, launch.as_ref(), &settings)?,
     };
     let file = output::as_argument(&arguments.file);
-    match &case {
-        _ if arguments.json => output::print_json(&trial.to_json())?,
-        Some(case) => output::print(trial.render(case, &file, &options_for_reduce(arguments)))?,
-        None => output::print(trial.render_ptx(&file, &options_for_reduce(arguments)))?,
+    let text = || match &case {
+        Some(case) => trial.render(case, &file, &options_for_reduce(arguments)),
+        None => trial.render_ptx(&file, &options_for_reduce(arguments)),
+    };
+    let deciding = deciding(&trial, !is_ptx && arguments.compilers.is_empty());
+    let verdict = deciding.map_or(Verdict::Inconclusive, |result| result.report.verdict);
+    if arguments.json {
+        let mut object = trial.to_json();
+        object["verdict"] = json!(verdict);
+        object["compared"] = json!(deciding.map_or(0.0, |result| result.report.compared()));
+        output::print_json(&object)?;
+    } else {
+        output::print(text())?;
+    }
+    if let Some(path) = &arguments.save_report {
+        output::write(path, &output::harmless(text()))?;
     }
     save(arguments, &trial, launch.as_ref())?;
-    // Where nobody asked for ptxas, only a fault of it counts.
-    let is_unasked =
-        |compiler: &Compiler| !is_ptx && arguments.compilers.is_empty() && compiler.family() == Family::Ptxas;
-    let counted = trial.results.iter().filter(|it| !is_unasked(&it.compiler) || it.report.verdict.is_compiler_fault());
-    let any = |wanted: &dyn Fn(Verdict) -> bool| counted.clone().any(|result| wanted(result.report.verdict));
-    Ok(if any(&|verdict| verdict.is_compiler_fault() || verdict == Verdict::UndefinedBehaviour) {
-        Status::Finding
-    } else if any(&|verdict| verdict == Verdict::Inconclusive) || !any(&|verdict| verdict == Verdict::Agree) {
-        Status::Inconclusive
-    } else {
-        Status::Clean
+    Ok(match verdict {
+        Verdict::Agree => Status::Clean,
+        Verdict::Inconclusive | Verdict::Rejected => Status::Inconclusive,
+        _ => Status::Finding,
     })
+}
+
+/// The result that stands for the whole trial: the gravest, and of those, the one that compared least. Where ptxas
+/// only comes on top of the others, nothing but a fault of it counts.
+fn deciding(trial: &Trial, ptxas_is_extra: bool) -> Option<&TrialResult> {
+    let is_extra = |result: &TrialResult| ptxas_is_extra && result.compiler.family() == Family::Ptxas;
+    let counted = trial.results.iter().filter(|it| !is_extra(it) || it.report.verdict.is_compiler_fault());
+    let rank = |result: &TrialResult| match result.report.verdict {
+        Verdict::Miscompile | Verdict::Crash | Verdict::InvalidPtx => 0,
+        Verdict::UndefinedBehaviour => 1,
+        Verdict::Inconclusive => 2,
+        Verdict::Agree => 3,
+        Verdict::Rejected => 4,
+    };
+    counted.min_by(|a, b| rank(a).cmp(&rank(b)).then(a.report.compared().total_cmp(&b.report.compared())))
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {
@@ -136,6 +163,7 @@ fn compilers(arguments: &Arguments, case: &Case, settings: &Settings) -> anyhow:
     let mut compilers = running::find_compilers(&arguments.pipeline.given_to(&arguments.compilers)?)?;
     let read = |path: &PathBuf| Source::read(path).map(|source| Compiler::from_ptx(&source.name, source.text));
     let given = arguments.ptx.iter().map(read).collect::<Result<Vec<_>, _>>()?;
+    let then_ptxas = then_ptxas(arguments, &given)?;
     // With a ptxas, the files are its input, and are not on trial themselves.
     let assembling: Vec<Compiler> =
         compilers.iter().flat_map(|compiler| given.iter().filter_map(|ptx| compiler.assembling(ptx))).collect();
@@ -157,7 +185,17 @@ fn compilers(arguments: &Arguments, case: &Case, settings: &Settings) -> anyhow:
         compilers.extend(case.cuda_source().and_then(|_| Compiler::find("nvcc").ok()));
         compilers.extend(Compiler::find("ptxas").ok());
     }
+    compilers.extend(then_ptxas);
     Ok(compilers)
+}
+
+fn then_ptxas(arguments: &Arguments, given: &[Compiler]) -> anyhow::Result<Vec<Compiler>> {
+    let ptxas = match &arguments.then_ptxas {
+        Some(Some(name)) => Compiler::find(name)?,
+        Some(None) if let Ok(ptxas) = Compiler::find("ptxas") => ptxas,
+        _ => return Ok(Vec::new()),
+    };
+    given.iter().map(|ptx| ptxas.assembling(ptx).with_context(|| format!("`{}` is no ptxas", ptxas.name()))).collect()
 }
 
 fn options_for_reduce(arguments: &Arguments) -> Vec<String> {
@@ -173,7 +211,7 @@ fn save(arguments: &Arguments, trial: &Trial, given: Option<&Launch>) -> anyhow:
     reports.sort_by_key(|report| !report.verdict.is_compiler_fault());
     if let Some(path) = &arguments.save_launch {
         let launch = reports.iter().find_map(|report| report.launch.as_ref()).or(given);
-        output::write(path, &launch.context("no launch was run, so there is none to save")?.to_string())?;
+        output::write_launch(path, launch.context("no launch was run, so there is none to save")?)?;
     }
     if let Some(path) = &arguments.save_ptx {
         let ptx = reports.iter().find_map(|report| report.ptx.as_ref());

@@ -92,7 +92,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
         output::note(format_args!("the launch file has no `expect`: {}", outcome.end));
     }
     let [ir_path, launch_path] = arguments.outputs();
-    output::write_case((&ir_path, &module.to_string()), (&launch_path, &launch.to_string()))?;
+    output::write_case((&ir_path, &module.to_string()), (&launch_path, &launch))?;
     Ok(if outcome.finished() { Status::Clean } else { Status::Inconclusive })
 }
 
@@ -116,7 +116,7 @@ fn ptx(arguments: &Arguments, settings: &Settings) -> anyhow::Result<Status> {
     let outcome = Program::parse(&ptx)?.run(&launch, &settings.run)?;
     ensure!(outcome.finished(), "the kernel did not end: {}", outcome.end);
     launch.expect_outcome(&outcome);
-    output::write_case((&ptx_path, &ptx), (&launch_path, &launch.to_string()))?;
+    output::write_case((&ptx_path, &ptx), (&launch_path, &launch))?;
     Ok(Status::Clean)
 }
 
@@ -128,8 +128,8 @@ fn variant(
     settings: &Settings,
 ) -> anyhow::Result<(Module, Launch)> {
     let case = arguments.case.read_case(path, settings)?;
-    overwrite::refuse(arguments.outputs(), arguments.case.files(path, Some(&case)))?;
-    let given = arguments.case.read_launch(path)?;
+    let given = arguments.case.read_launch(path, settings)?;
+    overwrite::refuse(arguments.outputs(), arguments.case.files(path, Some(&case), given.as_ref()))?;
     let mut launch = warpsmith_diff::derive_launch(&case, given.as_ref(), settings)?;
     launch.flags.extend_from_slice(&config.flags);
     let interpreter = generator::interpreter_for(compiler.clone(), settings.clone());

@@ -12,9 +12,9 @@ use warpsmith_diff::{
 use warpsmith_launch::{BufferOutcome, End, FaultKind, Launch, Outcome, ThreadId, Unmet};
 
 use crate::input::{Source, has_extension, read_bytes};
-use crate::output;
 use crate::running::{self, CaseOptions};
 use crate::status::Status;
+use crate::{buffers, output, overwrite};
 
 const SHOWN_ELEMENTS: usize = 64;
 const SHOWN_UNMET: usize = 10;
@@ -41,6 +41,12 @@ pub(crate) struct Arguments {
     /// Run on a real card; IR goes through the own back end first
     #[arg(long)]
     gpu: bool,
+    /// Write each buffer as a .npy file in this folder; --json then names the files in place of the hex
+    #[arg(long, value_name = "FOLDER")]
+    save_buffers: Option<PathBuf>,
+    /// Write the report that a person reads, even with --json
+    #[arg(long, value_name = "FILE")]
+    save_report: Option<PathBuf>,
     /// Print one JSON object, with every buffer in hex
     #[arg(long)]
     json: bool,
@@ -72,11 +78,20 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
         interpret(arguments, launch, &settings)?
     };
     let unmet = if outcome.finished() { launch.check(&outcome) } else { Vec::new() };
-    if arguments.json {
-        output::print_json(&to_json(&outcome, &unmet))?;
-    } else {
+    let report = || {
         let explanation = explain_run(&outcome, &text, &arguments.file.display().to_string());
-        output::print(describe(&launch, &outcome, &unmet, &explanation))?;
+        describe(&launch, &outcome, &unmet, &explanation)
+    };
+    let inputs = arguments.case.files(&arguments.file, None, Some(&launch));
+    overwrite::refuse(&arguments.save_report, &inputs)?;
+    let files = arguments.save_buffers.as_ref().map(|folder| buffers::save(&outcome, folder, &inputs)).transpose()?;
+    if let Some(path) = &arguments.save_report {
+        output::write(path, &output::harmless(report()))?;
+    }
+    if arguments.json {
+        output::print_json(&to_json(&outcome, &unmet, files))?;
+    } else {
+        output::print(report())?;
     }
     Ok(match outcome.end {
         End::Finished if unmet.is_empty() => Status::Clean,
@@ -139,7 +154,7 @@ fn on_card(ptx: &str, kernels: &[&str], launch: &Launch, settings: &Settings) ->
     Ok(run_on_gpu(ptx, &launch, settings)?)
 }
 
-fn to_json(outcome: &Outcome, unmet: &[Unmet]) -> Value {
+fn to_json(outcome: &Outcome, unmet: &[Unmet], files: Option<Value>) -> Value {
     let end = match &outcome.end {
         End::Finished => "finished",
         End::Fault(fault) => fault.kind.name(),
@@ -149,14 +164,16 @@ fn to_json(outcome: &Outcome, unmet: &[Unmet]) -> Value {
     let mut object = json!({
         "end": end,
         "message": outcome.end.to_string(),
-        "buffers": null,
         "printed": String::from_utf8_lossy(&outcome.printed),
         "steps": outcome.steps,
         "unmet": unmet.iter().take(SHOWN_UNMET).map(Unmet::to_string).collect::<Value>(),
         "trace": outcome.trace.iter().map(|step| json!({ "line": step.line, "result": step.result })).collect::<Value>(),
     });
     // `json!` would copy them, and they can be large.
-    object["buffers"] = outcome.buffers.iter().map(|buffer| (buffer.key.short(), buffer.hex())).collect();
+    match files {
+        Some(files) => object["files"] = files,
+        None => object["buffers"] = outcome.buffers.iter().map(|buffer| (buffer.key.short(), buffer.hex())).collect(),
+    }
     object
 }
 

@@ -58,7 +58,12 @@ pub(crate) fn write(folder: &Path, name: &str, text: &str) -> Result<(), Error> 
 }
 
 /// Makes the new folder `parent/name` with these files in it.
-pub(crate) fn write_folder(parent: &Path, name: &str, files: &[(&str, String)]) -> Result<PathBuf, Error> {
+pub(crate) fn write_folder(
+    parent: &Path,
+    name: &str,
+    files: &[(&str, String)],
+    data: &[(String, Vec<u8>)],
+) -> Result<PathBuf, Error> {
     let folder = parent.join(name);
     create_folder(parent)?;
     let create = || {
@@ -66,6 +71,7 @@ pub(crate) fn write_folder(parent: &Path, name: &str, files: &[(&str, String)]) 
         let draft = scratch.path().join(name);
         fs::create_dir(&draft)?;
         files.iter().try_for_each(|(file, text)| replace_file(&draft.join(file), text))?;
+        data.iter().try_for_each(|(file, bytes)| replace_file(&draft.join(file), bytes))?;
         fs::rename(draft, &folder)?;
         sync_folder(parent)
     };

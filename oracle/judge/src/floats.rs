@@ -26,6 +26,8 @@ fn is_loose(allowance: &Allowance, reference: &BufferOutcome, subject: &BufferOu
 /// Floats of one sign are in the order of their bits, so the difference of those counts units in the last place.
 fn share_half_their_digits(ty: ElementType, a: u64, b: u64) -> bool {
     let digits = match ty {
+        ElementType::E5m2 => 3,
+        ElementType::E4m3 => 4,
         ElementType::Bf16 => 8,
         ElementType::F16 => 11,
         ElementType::F32 => f32::MANTISSA_DIGITS,

@@ -1,8 +1,14 @@
 //! A launch as plain data. [`Launch::parse`] reads the file and `Display` writes it.
 
+use std::borrow::Cow;
 use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::{Element, ElementType, Expect};
+
+/// Up to so many elements are listed one by one, wherever they came from.
+pub(crate) const LONGEST_LIST: usize = 1024;
 
 /// How to run one kernel. Start from `Launch::default()`, which is one thread with no arguments.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,6 +33,8 @@ pub struct Launch {
     pub globals: Vec<Global>,
     /// What a file with no arguments does not name, and so leaves to be derived.
     pub omitted: Omitted,
+    /// The `.npy` files that were read for it.
+    pub files: Vec<PathBuf>,
 }
 
 /// The keys that were left out. Each then has its default in the [`Launch`].
@@ -66,6 +74,15 @@ pub enum Contents {
     /// So many zero elements.
     Zeros(u64),
     Elements(Vec<Element>),
+    /// The many numbers of a `file`, or of `random`.
+    Packed(Packed),
+}
+
+/// Elements as they lie in memory. A copy shares them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Packed {
+    ty: ElementType,
+    bytes: Arc<Vec<u8>>,
 }
 
 /// A buffer that is no argument by itself. [`Element::Address`] points into it.
@@ -109,6 +126,7 @@ impl Default for Launch {
             memories: Vec::new(),
             globals: Vec::new(),
             omitted: Omitted::default(),
+            files: Vec::new(),
         }
     }
 }
@@ -187,7 +205,7 @@ impl Value {
 
     /// As elements of type `ty`; a last partial element is filled with zeros.
     pub fn from_bytes(ty: ElementType, bytes: &[u8]) -> Self {
-        Self::from_bits(ty, bytes.chunks(ty.size()).map(|element| ty.read(element)))
+        Self { ty, elements: unpacked(ty, bytes) }
     }
 }
 
@@ -203,7 +221,7 @@ impl Buffer {
 
     /// As elements of type `ty`; a last partial element is filled with zeros.
     pub fn from_bytes(ty: ElementType, bytes: &[u8]) -> Self {
-        Self::from_bits(ty, bytes.chunks(ty.size()).map(|element| ty.read(element)))
+        Self { ty, contents: Contents::Elements(unpacked(ty, bytes)), expect: None }
     }
 
     /// In bytes. Saturates.
@@ -212,12 +230,53 @@ impl Buffer {
     }
 }
 
+impl Packed {
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+fn unpacked(ty: ElementType, bytes: &[u8]) -> Vec<Element> {
+    numbers(ty, bytes.chunks(ty.size()).map(|element| ty.read(element)))
+}
+
 impl Contents {
+    /// `bytes` hold whole elements.
+    pub fn from_bytes(ty: ElementType, bytes: Vec<u8>) -> Self {
+        if bytes.len() / ty.size() > LONGEST_LIST {
+            Self::Packed(Packed { ty, bytes: bytes.into() })
+        } else {
+            Self::Elements(unpacked(ty, &bytes))
+        }
+    }
+
+    /// Each element, unless they are [`Zeros`](Self::Zeros).
+    pub fn listed(&self) -> Cow<'_, [Element]> {
+        match self {
+            Self::Zeros(_) => Cow::default(),
+            Self::Elements(elements) => elements.into(),
+            Self::Packed(Packed { ty, bytes }) => unpacked(*ty, bytes).into(),
+        }
+    }
+
+    /// Keeps the first `count` elements.
+    pub fn truncate(&mut self, count: u64) {
+        let count = count.min(self.count());
+        match self {
+            Self::Zeros(length) => *length = count,
+            Self::Elements(elements) => elements.truncate(count as usize),
+            Self::Packed(Packed { ty, bytes }) => {
+                *self = Self::from_bytes(*ty, bytes[..count as usize * ty.size()].into())
+            }
+        }
+    }
+
     /// In elements.
     pub fn count(&self) -> u64 {
         match self {
             Self::Zeros(count) => *count,
             Self::Elements(elements) => elements.len() as u64,
+            Self::Packed(Packed { ty, bytes }) => (bytes.len() / ty.size()) as u64,
         }
     }
 }

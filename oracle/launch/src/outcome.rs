@@ -153,10 +153,15 @@ impl BufferOutcome {
         self.written.at(offset)
     }
 
+    /// The bytes that are poison or undef, in order.
+    pub fn undefined(&self) -> impl Iterator<Item = &Range<usize>> {
+        self.allowances.iter().filter(|allowance| allowance.allowed.is_undefined()).map(|allowance| &allowance.bytes)
+    }
+
     /// The bytes in hex, with `??` for poison and undef.
     pub fn hex(&self) -> String {
         let mut text = hex::encode(&self.bytes);
-        for Allowance { bytes, .. } in self.allowances.iter().filter(|allowance| allowance.allowed.is_undefined()) {
+        for bytes in self.undefined() {
             text.replace_range(2 * bytes.start..2 * bytes.end, &"??".repeat(bytes.len()));
         }
         text

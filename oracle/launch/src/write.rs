@@ -1,15 +1,59 @@
 //! Writes a launch file that reads back as the same [`Launch`].
 
-use std::fmt::{self, Display, Formatter};
+use std::fmt::{self, Display, Formatter, Write};
 
-use crate::{Arg, Buffer, Contents, Element, ElementType, Expect, Launch, VERSION};
+use crate::launch::LONGEST_LIST;
+use crate::{Arg, Buffer, Contents, Element, ElementType, Expect, Launch, VERSION, npy_file};
 
 const LINE_WIDTH: usize = 120;
 /// Of a list's lines, less the space that stands before each item.
 const INDENT: &str = "   ";
 
+/// A launch file, and the files that it names.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Saved {
+    pub text: String,
+    /// The name and the bytes of each. They go beside the launch file.
+    pub files: Vec<(String, Vec<u8>)>,
+}
+
+/// Takes the long lists of a launch that is saved.
+struct Files<'a> {
+    stem: &'a str,
+    files: Vec<(String, Vec<u8>)>,
+}
+
+impl Files<'_> {
+    /// Gives the name as TOML.
+    fn add(&mut self, label: &str, ty: ElementType, bytes: &[u8]) -> String {
+        let name = format!("{}.{label}.npy", self.stem);
+        let spelling = quoted(&name);
+        self.files.push((name, npy_file(ty, bytes)));
+        spelling
+    }
+}
+
+/// As one text, which lists every element.
 impl Display for Launch {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.write(f, None)
+    }
+}
+
+impl Launch {
+    /// For a launch file that is to be `stem` and `.toml`. Where the launch had long lists in files, or random, those go
+    /// in files whose names start with `stem`. Any other stays one text.
+    pub fn saved_as(&self, stem: &str) -> Saved {
+        let buffers = self.buffers().map(|(_, buffer)| &buffer.contents);
+        let mut contents = buffers.chain(self.globals.iter().filter_map(|global| global.contents.as_ref()));
+        let has_files = !self.files.is_empty() || contents.any(|contents| matches!(contents, Contents::Packed(_)));
+        let mut files = Files { stem, files: Vec::new() };
+        let mut text = String::new();
+        self.write(&mut text, has_files.then_some(&mut files)).expect("a string takes any text");
+        Saved { text, files: files.files }
+    }
+
+    fn write(&self, f: &mut dyn Write, mut files: Option<&mut Files<'_>>) -> fmt::Result {
         writeln!(f, "version = {VERSION}")?;
         if let Some(kernel) = &self.kernel {
             writeln!(f, "kernel = {}", quoted(kernel))?;
@@ -36,10 +80,10 @@ impl Display for Launch {
         if self.traps {
             writeln!(f, "traps = true")?;
         }
-        for arg in &self.args {
+        for (position, arg) in self.args.iter().enumerate() {
             f.write_str("\n[[arg]]\n")?;
             match arg {
-                Arg::Buffer(it) => buffer(f, it)?,
+                Arg::Buffer(it) => buffer(f, it, &format!("arg{position}"), files.as_deref_mut())?,
                 Arg::Shared(bytes) => writeln!(f, "shared = {bytes}")?,
                 Arg::Value(value) => {
                     writeln!(f, "type = \"{}\"", value.ty)?;
@@ -50,13 +94,14 @@ impl Display for Launch {
                 }
             }
         }
-        for memory in &self.memories {
+        for (position, memory) in self.memories.iter().enumerate() {
             writeln!(f, "\n[[memory]]\nname = {}", quoted(&memory.name))?;
-            buffer(f, &memory.buffer)?;
+            buffer(f, &memory.buffer, &format!("memory{position}"), files.as_deref_mut())?;
         }
-        for global in &self.globals {
+        for (position, global) in self.globals.iter().enumerate() {
             writeln!(f, "\n[[global]]\nname = {}", quoted(&global.name))?;
-            data(f, global.ty, global.contents.as_ref(), global.expect.as_ref())?;
+            let label = format!("global{position}");
+            data(f, global.ty, global.contents.as_ref(), global.expect.as_ref(), &label, files.as_deref_mut())?;
         }
         Ok(())
     }
@@ -66,26 +111,48 @@ fn quoted(text: &str) -> String {
     toml::Value::from(text).to_string()
 }
 
-fn dimensions(f: &mut Formatter<'_>, key: &str, sizes: [u32; 3]) -> fmt::Result {
+fn dimensions(f: &mut dyn Write, key: &str, sizes: [u32; 3]) -> fmt::Result {
     match sizes {
         [x, 1, 1] => writeln!(f, "{key} = {x}"),
         _ => writeln!(f, "{key} = {sizes:?}"),
     }
 }
 
-fn buffer(f: &mut Formatter<'_>, buffer: &Buffer) -> fmt::Result {
-    data(f, buffer.ty, Some(&buffer.contents), buffer.expect.as_ref())
+fn buffer(f: &mut dyn Write, buffer: &Buffer, label: &str, files: Option<&mut Files<'_>>) -> fmt::Result {
+    data(f, buffer.ty, Some(&buffer.contents), buffer.expect.as_ref(), label, files)
 }
 
-fn data(f: &mut Formatter<'_>, ty: ElementType, contents: Option<&Contents>, expect: Option<&Expect>) -> fmt::Result {
+/// `label` tells its files from those of other tables.
+fn data(
+    f: &mut dyn Write,
+    ty: ElementType,
+    contents: Option<&Contents>,
+    expect: Option<&Expect>,
+    label: &str,
+    mut files: Option<&mut Files<'_>>,
+) -> fmt::Result {
     writeln!(f, "type = \"{ty}\"")?;
-    match contents {
-        Some(Contents::Zeros(count)) => writeln!(f, "zeros = {count}")?,
-        Some(Contents::Elements(elements)) => list(f, "buffer", elements.iter().map(|it| element(ty, it)))?,
-        None => {}
+    match (contents, &mut files) {
+        (Some(Contents::Zeros(count)), _) => writeln!(f, "zeros = {count}")?,
+        (Some(Contents::Packed(packed)), Some(files)) => {
+            writeln!(f, "file = {}", files.add(label, ty, packed.bytes()))?
+        }
+        (Some(contents), _) => list(f, "buffer", contents.listed().iter().map(|it| element(ty, it)))?,
+        (None, _) => {}
     }
     let Some(expect) = expect else { return Ok(()) };
-    list(f, "expect", expect.elements.iter().map(|bits| bits.map_or_else(|| quoted("?"), |bits| ty.spell(bits))))?;
+    // A file has no way to say `"?"`.
+    match files.filter(|_| expect.elements.len() > LONGEST_LIST && !expect.elements.contains(&None)) {
+        Some(files) => {
+            let bytes =
+                expect.elements.iter().flatten().flat_map(|bits| bits.to_le_bytes().into_iter().take(ty.size()));
+            writeln!(f, "expect_file = {}", files.add(&format!("{label}.expect"), ty, &bytes.collect::<Vec<_>>()))?;
+        }
+        None => {
+            let spell = |bits: &Option<u64>| bits.map_or_else(|| quoted("?"), |bits| ty.spell(bits));
+            list(f, "expect", expect.elements.iter().map(spell))?;
+        }
+    }
     expect.tolerance.map_or(Ok(()), |tolerance| writeln!(f, "tolerance = {tolerance:?}"))
 }
 
@@ -97,7 +164,7 @@ fn element(ty: ElementType, element: &Element) -> String {
     }
 }
 
-fn list(f: &mut Formatter<'_>, key: &str, items: impl Iterator<Item = String>) -> fmt::Result {
+fn list(f: &mut dyn Write, key: &str, items: impl Iterator<Item = String>) -> fmt::Result {
     let items: Vec<String> = items.collect();
     let one_line = format!("{key} = [{}]", items.join(", "));
     if one_line.len() <= LINE_WIDTH {

@@ -97,8 +97,8 @@ impl Arguments {
     }
 
     /// A command gets a launch only where one is named.
-    fn named_launch(&self) -> anyhow::Result<Option<Launch>> {
-        if self.case.launch.is_some() { self.case.read_launch(&self.file) } else { Ok(None) }
+    fn named_launch(&self, settings: &Settings) -> anyhow::Result<Option<Launch>> {
+        if self.case.launch.is_some() { self.case.read_launch(&self.file, settings) } else { Ok(None) }
     }
 
     fn options(&self) -> Options {
@@ -111,8 +111,10 @@ impl Arguments {
 
 fn ir_under_command(arguments: &Arguments, settings: &Settings) -> anyhow::Result<()> {
     let case = arguments.case.read_case(&arguments.file, settings)?;
-    let reduction = Reduction::new::<Candidate>(arguments, arguments.case.files(&arguments.file, Some(&case)))?;
-    let input = match arguments.named_launch()? {
+    let launch = arguments.named_launch(settings)?;
+    let inputs = arguments.case.files(&arguments.file, Some(&case), launch.as_ref());
+    let reduction = Reduction::new::<Candidate>(arguments, inputs)?;
+    let input = match launch {
         Some(launch) => Candidate::with_launch(case.module().clone(), launch),
         None => Candidate::new(case.module().clone()),
     };
@@ -150,10 +152,11 @@ fn as_program(script: &Path) -> OsString {
 }
 
 fn ir_under_compiler(arguments: &Arguments, settings: &Settings) -> anyhow::Result<()> {
-    let launch = arguments.case.read_launch(&arguments.file)?;
+    let launch = arguments.case.read_launch(&arguments.file, settings)?;
     let for_launch = launch.as_ref().map_or_else(|| settings.clone(), |launch| settings.for_launch(launch));
     let case = arguments.case.read_case(&arguments.file, &for_launch)?;
-    let reduction = Reduction::new::<Candidate>(arguments, arguments.case.files(&arguments.file, Some(&case)))?;
+    let inputs = arguments.case.files(&arguments.file, Some(&case), launch.as_ref());
+    let reduction = Reduction::new::<Candidate>(arguments, inputs)?;
     let started = Instant::now();
     let Some(mut fault) = first_fault(arguments, &case, launch.as_ref(), settings)? else {
         return fault_of_input(&reduction, &case, launch.as_ref(), settings);

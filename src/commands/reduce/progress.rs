@@ -1,6 +1,6 @@
 //! What a reduction writes: a live line, the best case so far on disk, and the result.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
@@ -45,8 +45,9 @@ impl<'a> Reduction<'a> {
 
     /// Whether a launch file stands where that of the result goes. Other TOML, such as a `Cargo.toml`, is none.
     fn has_old_launch(&self) -> bool {
-        self.launch_output.is_file()
-            && fs::read_to_string(&self.launch_output).is_ok_and(|text| Launch::parse(&text).is_ok())
+        let path = &self.launch_output;
+        let options = self.arguments.case.run.settings(0).run;
+        path.is_file() && fs::read_to_string(path).is_ok_and(|text| Launch::parse_file(&text, path, &options).is_ok())
     }
 
     fn check_launch_output(&self) -> anyhow::Result<()> {
@@ -86,11 +87,12 @@ impl<'a> Reduction<'a> {
         line.enable_steady_tick(Duration::from_millis(200));
         let first = input.instructions();
         let mut saved = Ok(());
+        let mut data = Vec::new();
         let reduced = input.reduce_with_progress(predicate, options, &mut |progress| {
             let left = progress.best.instructions();
             line.set_message(format!("{left} of {first} instructions, {} tests: {}", progress.tests, progress.pass));
             if progress.is_new {
-                saved = line.suspend(|| self.save(progress.best));
+                saved = line.suspend(|| self.save(progress.best, &mut data));
             }
             saved.is_ok()
         });
@@ -99,10 +101,16 @@ impl<'a> Reduction<'a> {
         reduced.with_context(|| format!("cannot reduce {}", self.arguments.file.display()))
     }
 
-    fn save(&self, best: &impl Reducible) -> anyhow::Result<()> {
+    /// `data` are the `.npy` files that the last save wrote. Those that this one does not need are removed.
+    fn save(&self, best: &impl Reducible, data: &mut Vec<PathBuf>) -> anyhow::Result<()> {
         let case = (self.output.as_path(), best.text());
         match best.launch() {
-            Some(launch) => output::write_case(case, (&self.launch_output, &launch.to_string())),
+            Some(launch) => {
+                let earlier = std::mem::replace(data, output::write_case(case, (&self.launch_output, launch))?);
+                let remove =
+                    |path| fs::remove_file(path).with_context(|| format!("cannot remove {}", Path::display(path)));
+                earlier.iter().filter(|path| !data.contains(path)).map(PathBuf::as_path).try_for_each(remove)
+            }
             None if self.has_stale_launch() => {
                 output::write_without_launch(case, &self.launch_output)?;
                 output::note(format_args!("removed {}, the launch of an earlier case", self.launch_output.display()));
@@ -133,7 +141,8 @@ impl<'a> Reduction<'a> {
             reduced.tests,
             self.started.elapsed()
         ));
-        let launch = best.launch().map(|launch| format!("# {}\n{launch}\n", self.launch_output.display()));
+        let launch = best.launch().map(|launch| output::saved_launch(&self.launch_output, launch).text);
+        let launch = launch.map(|text| format!("# {}\n{text}\n", self.launch_output.display()));
         let case = format!("{}\n{}", best.text(), launch.unwrap_or_default());
         output::print(format_args!("{}$ {command}\n", if case.lines().count() <= MAX_SHOWN_LINES { &case } else { "" }))
     }

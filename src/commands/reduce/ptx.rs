@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
-use warpsmith_compilers::Toolkit;
+use warpsmith_compilers::Ptxas;
 use warpsmith_diff::{Compiler, Settings};
 use warpsmith_launch::Launch;
 use warpsmith_process::quote_all;
@@ -21,16 +21,17 @@ pub(super) fn reduce(arguments: &Arguments, settings: &Settings) -> anyhow::Resu
     let source = Source::read(&arguments.file)?;
     let module = warpsmith_ptx::parse(&source.text)
         .map_err(|error| source.error_at(error.line, error.column, &error.message))?;
-    let read = [arguments.file.clone()].into_iter().chain(arguments.case.launch_file(&arguments.file));
-    let reduction = Reduction::new::<PtxCandidate>(arguments, read.collect())?;
+    let named = arguments.named_launch(settings)?;
+    let launch =
+        if arguments.has_command() { named.clone() } else { arguments.case.read_launch(&arguments.file, settings)? };
+    let reduction =
+        Reduction::new::<PtxCandidate>(arguments, arguments.case.files(&arguments.file, None, launch.as_ref()))?;
     if arguments.has_command() {
-        let input = PtxCandidate::new(module, arguments.named_launch()?);
-        return under_command(&reduction, input, arguments.command.clone(), settings);
+        return under_command(&reduction, PtxCandidate::new(module, named), arguments.command.clone(), settings);
     }
-    let launch = arguments.case.read_launch(&arguments.file)?;
     let settings = &launch.as_ref().map_or_else(|| settings.clone(), |launch| settings.for_launch(launch));
     let words = ptxas(arguments, &module, settings)?;
-    let input = PtxCandidate::new(module, arguments.named_launch()?);
+    let input = PtxCandidate::new(module, named);
     match Command::failing(words.clone(), &input, settings.time_limit) {
         Err(Error::DoesNotFail(_)) => {
             wrong_code(&reduction, &source.text, launch.filter(|launch| !launch.has_only_flags()), settings)
@@ -66,17 +67,16 @@ fn ptxas(arguments: &Arguments, module: &warpsmith_ptx::Module, settings: &Setti
     let is_ptxas =
         |name: &str| Path::new(name).file_name().is_some_and(|file| file.to_string_lossy().starts_with("ptxas"));
     let program = match &arguments.compilers[..] {
-        [name] if name != "ptxas" && is_ptxas(name) => name.into(),
-        names if names.iter().all(|name| name == "ptxas") => {
-            Toolkit::require("ptxas", |toolkit| toolkit.program("ptxas"))?
-        }
+        [name] if is_ptxas(name) => Ptxas::named(name)?,
+        names if names.iter().all(|name| name == "ptxas") => Ptxas::named("ptxas")?,
         _ => bail!("the compiler of PTX is one ptxas, or a path to one; give any other program after `--`"),
     };
     let flags = Flags::parse(&settings.flags)?;
     let own_target =
         module.target.iter().find(|word| word.parse::<warpsmith_ptx::Target>().is_ok()).or(module.target.first());
     let target = flags.options().cpu.map(|cpu| cpu.to_string()).or(own_target.cloned()).unwrap_or_default();
-    let mut words = vec![program.into_os_string(), format!("-arch={}", target.replace("compute_", "sm_")).into()];
+    let mut words = program.command();
+    words.push(format!("-arch={}", target.replace("compute_", "sm_")).into());
     words.extend(flags.words().iter().filter(|word| word.starts_with("-O")).map(OsString::from));
     words.extend(needs_linking(module).then(|| "-c".into()));
     words.extend(["{}", "-o", "/dev/null"].map(OsString::from));

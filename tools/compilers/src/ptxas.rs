@@ -1,6 +1,7 @@
 //! ptxas, as the judge of whether PTX is valid, and as a compiler on trial.
 
 use std::borrow::Cow;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{env, fs};
@@ -11,6 +12,7 @@ use warpsmith_targets::Flags;
 
 use crate::failure::{check_disk, pattern};
 use crate::installed::TOOLKIT_ADVICE;
+use crate::llvm_program::LlvmProgram;
 use crate::{Error, Failure, FailureKind, Header, Toolkit};
 
 /// What ptxas says of PTX that is too old or too new for it, and may well be valid.
@@ -62,6 +64,8 @@ pub struct Ptxas {
     path: PathBuf,
     /// CUDA 11's, the last that reads 32-bit PTX.
     narrow: Option<PathBuf>,
+    /// Those that came with its name, for making machine code.
+    flags: Vec<String>,
 }
 
 /// What ptxas says of PTX.
@@ -108,16 +112,22 @@ pub(crate) fn cuda_version(program: &Path) -> Option<String> {
 impl Ptxas {
     /// The toolkit's ptxas. 32-bit PTX goes to a `ptxas-11` on `PATH`, if there is one.
     pub fn find() -> Option<Self> {
-        Some(Self { path: Toolkit::find()?.program("ptxas")?, narrow: which::which("ptxas-11").ok() })
+        Some(Self {
+            path: Toolkit::find()?.program("ptxas")?,
+            narrow: which::which("ptxas-11").ok(),
+            flags: Vec::new(),
+        })
     }
 
-    /// `ptxas` for the toolkit's, or else a name on `PATH` or a path.
+    /// `ptxas` for the toolkit's, or else a name on `PATH` or a path. Flags of its own may follow.
     pub fn named(name: &str) -> Result<Self, Error> {
+        let (name, flags) = LlvmProgram::split(name);
+        let flags = flags.split_whitespace().map(str::to_owned).collect();
         let path = match name {
             "ptxas" => Toolkit::require(name, |toolkit| toolkit.program(name))?,
             _ => which::which(name).map_err(|_| Error::MissingTool { tool: name.into(), advice: TOOLKIT_ADVICE })?,
         };
-        Ok(Self { path: std::path::absolute(&path).unwrap_or(path), narrow: None })
+        Ok(Self { path: std::path::absolute(&path).unwrap_or(path), narrow: None, flags })
     }
 
     /// The others on this machine: the toolkit's, each `ptxas` and `ptxas-N` on `PATH`, and those of the toolkits in
@@ -137,7 +147,12 @@ impl Ptxas {
         paths.retain(|path| path.is_file() && Some(path) != own.as_ref());
         paths.sort();
         paths.dedup();
-        paths.into_iter().map(|path| Self { path, narrow: None }).collect()
+        paths.into_iter().map(|path| Self { path, narrow: None, flags: Vec::new() }).collect()
+    }
+
+    /// Its path, and its own flags.
+    pub fn command(&self) -> Vec<OsString> {
+        [self.path.clone().into()].into_iter().chain(self.flags.iter().map(OsString::from)).collect()
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -148,7 +163,7 @@ impl Ptxas {
     pub fn compile(&self, ptx: &str, recipe: &Recipe, deadline: &Deadline) -> Result<Result<Vec<u8>, Failure>, Error> {
         let scratch = Scratch::new()?;
         scratch.write("in.ptx", &*without_debug(ptx.trim_start_matches('\u{feff}')))?;
-        let job = deadline.job(&self.path).folder(scratch.folder()).args(recipe.arguments());
+        let job = deadline.job(&self.path).folder(scratch.folder()).args(recipe.arguments()).args(&self.flags);
         let run = job.args(["in.ptx", "-o", "out.cubin"]).run()?;
         check_disk(&run)?;
         scratch.require_room()?;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rustix::fs::Access;
 use tempfile::NamedTempFile;
 
-/// The new text of a file, in a hidden file beside it. Dropping it removes that, and leaves the file as it was.
+/// The new contents of a file, in a hidden file beside it. Dropping it removes that, and leaves the file as it was.
 #[derive(Debug)]
 pub struct Draft {
     hidden: NamedTempFile,
@@ -17,7 +17,7 @@ pub struct Draft {
 impl Draft {
     /// A file that is already at `path` passes its mode on, and is an error if it is read-only: a rename would get
     /// round that.
-    pub fn new(path: &Path, text: &str) -> io::Result<Self> {
+    pub fn new(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<Self> {
         let old_mode = fs::metadata(path).ok().map(|old| old.permissions());
         if old_mode.as_ref().is_some_and(|mode| mode.readonly() || rustix::fs::access(path, Access::WRITE_OK).is_err())
         {
@@ -28,7 +28,7 @@ impl Draft {
         if let Some(mode) = old_mode {
             hidden.as_file().set_permissions(mode)?;
         }
-        hidden.as_file_mut().write_all(text.as_bytes())?;
+        hidden.as_file_mut().write_all(contents.as_ref())?;
         Ok(Self { hidden, path: path.to_owned() })
     }
 
@@ -50,9 +50,9 @@ impl Draft {
     }
 }
 
-/// Makes `path` hold `text`. After a failure or a power cut, it holds all of that or all that it held before.
-pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
-    let draft = Draft::new(path, text)?;
+/// Makes `path` hold `contents`. After a failure or a power cut, it holds all of that or all that it held before.
+pub fn replace_file(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
+    let draft = Draft::new(path, contents)?;
     draft.hidden.as_file().sync_all()?;
     draft.hidden.persist(path)?;
     sync_folder(folder_of(path))
@@ -85,7 +85,7 @@ mod tests {
     #[test]
     fn a_replaced_file_keeps_its_mode_and_a_read_only_one_its_text() {
         let quickly: fn(&Path, &str) -> io::Result<()> = |path, text| Draft::new(path, text)?.put_in_place();
-        for replace in [quickly, replace_file] {
+        for replace in [quickly, |path, text| replace_file(path, text)] {
             let folder = tempfile::tempdir().unwrap();
             let path = folder.path().join("file");
             replace(&path, "first").unwrap();

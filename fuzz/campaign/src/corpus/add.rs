@@ -44,9 +44,10 @@ pub fn add(root: &Path, finding: &Finding, origin: Option<&str>) -> Result<PathB
     entry.verdicts.insert(at_fault, finding.verdict);
     entry.verdicts.extend(verdicts(finding, &text, &installed)?);
     let record = toml::to_string(&entry).map_err(|error| Error::format(root, error))?;
-    let files = [(file, text), (LAUNCH, store::read(&finding.path.join(LAUNCH))?), (ENTRY, record)];
+    let launch = finding.launch_files()?;
+    let files = [(file, text), (LAUNCH, launch.text), (ENTRY, record)];
     let parent = root.join("findings");
-    store::write_folder(&parent, &finding.free_name(&parent), &files)
+    store::write_folder(&parent, &finding.free_name(&parent), &files, &launch.files)
 }
 
 /// Of each of `compilers` on the case of `finding`, which is `text`.

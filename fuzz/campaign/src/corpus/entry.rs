@@ -157,7 +157,8 @@ impl Entry {
     /// The files that a replay reads, if they are there.
     pub fn files(&self) -> Vec<PathBuf> {
         let own = [ENTRY.into(), self.program.clone(), self.program.with_extension("toml")];
-        own.iter().chain(&self.link).map(|file| self.folder.join(file)).collect()
+        let data = self.launch().into_iter().flatten().flat_map(|launch| launch.files);
+        own.iter().chain(&self.link).map(|file| self.folder.join(file)).chain(data).collect()
     }
 
     pub(super) fn launch(&self) -> Result<Option<Launch>, Error> {

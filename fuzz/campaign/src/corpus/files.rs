@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use warpsmith_diff::{Case, Settings};
-use warpsmith_launch::Launch;
+use warpsmith_launch::{Launch, RunOptions};
 
 use super::entry::{ENTRY, Entry};
 use super::lit;
@@ -78,7 +78,7 @@ impl Walk<'_> {
 }
 
 pub(crate) fn read_launch(path: &Path) -> Result<Launch, Error> {
-    Launch::parse(&store::read(path)?).map_err(|error| Error::format(path, error))
+    Launch::parse_file(&store::read(path)?, path, &RunOptions::default()).map_err(|error| Error::format(path, error))
 }
 
 pub(crate) fn read_case(path: &Path, libraries: &[PathBuf], settings: &Settings) -> Result<Case, Error> {

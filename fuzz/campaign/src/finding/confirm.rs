@@ -40,20 +40,18 @@ fn array(launch: &Launch, key: &BufferKey, ty: ElementType, elements: &[Element]
     Some(Array { name: variable(launch, key)?, bits: 8 * ty.size(), elements, size: None, symbol: None })
 }
 
-fn listed(contents: &Contents) -> &[Element] {
-    if let Contents::Elements(elements) = contents { elements } else { &[] }
-}
-
 /// `None` for a launch that the driver API cannot make.
 pub(super) fn program(kernel: &str, launch: &Launch, evidence: &Evidence) -> Option<Result<String, Error>> {
     let mut memories = Vec::new();
     for (key, buffer) in launch.buffers() {
-        memories.push(Array { size: Some(buffer.size()), ..array(launch, &key, buffer.ty, listed(&buffer.contents))? });
+        memories
+            .push(Array { size: Some(buffer.size()), ..array(launch, &key, buffer.ty, &buffer.contents.listed())? });
     }
     for global in &launch.globals {
         let zeros = vec![Element::Bits(0); global.contents.as_ref().map_or(0, Contents::count) as usize];
-        let elements = global.contents.as_ref().map(listed).filter(|listed| !listed.is_empty()).unwrap_or(&zeros);
-        let array = array(launch, &BufferKey::Global(global.name.clone()), global.ty, elements)?;
+        let elements = global.contents.as_ref().map(Contents::listed).filter(|listed| !listed.is_empty());
+        let elements = elements.unwrap_or(zeros.into());
+        let array = array(launch, &BufferKey::Global(global.name.clone()), global.ty, &elements)?;
         memories.push(Array { symbol: Some(format!("{:?}", global.name)), ..array });
     }
     let mut values = Vec::new();

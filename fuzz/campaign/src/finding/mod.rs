@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use warpsmith_diff::{Case, Compiler, Evidence, Family, Ptxas, Report, Settings, Verdict};
-use warpsmith_launch::{End, FaultKind, Launch};
+use warpsmith_launch::{End, FaultKind, Launch, Saved};
 use warpsmith_smith::Traits;
 use warpsmith_targets::Flags;
 
@@ -18,6 +18,7 @@ use crate::{Error, store, templates};
 pub(crate) const RECORD: &str = "finding.json";
 pub(crate) const IR: &str = "case.ll";
 pub(crate) const LAUNCH: &str = "case.toml";
+const STEM: &str = "case";
 pub(crate) const PTX: &str = "case.ptx";
 const REPORT: &str = "report.md";
 const FILES: [&str; 5] = [IR, LAUNCH, REPORT, RECORD, PTX];
@@ -150,24 +151,39 @@ impl Finding {
     /// Writes the finding as a new folder in `parent`.
     pub(crate) fn write(&mut self, reproducer: &Reproducer<'_>, parent: &Path) -> Result<(), Error> {
         self.compiler_version = reproducer.compiler.version();
+        let launch = reproducer.launch.saved_as(STEM);
         let mut files = vec![
             (IR, reproducer.case.text().to_owned()),
-            (LAUNCH, reproducer.launch.to_string()),
+            (LAUNCH, launch.text),
             (REPORT, self.markdown(reproducer)?),
             (RECORD, store::json(self)),
         ];
         let ptx = reproducer.report.ptx.as_deref().filter(|_| !reproducer.report.output_is_ir);
         files.extend(ptx.map(|ptx| (PTX, ptx.to_owned())));
-        self.path = store::write_folder(parent, &self.free_name(parent), &files)?;
+        self.path = store::write_folder(parent, &self.free_name(parent), &files, &launch.files)?;
         Ok(())
     }
 
     /// Copies the finding to a new folder in `parent`.
     pub(crate) fn copy_to(&self, parent: &Path) -> Result<Finding, Error> {
-        let present = FILES.into_iter().filter(|name| self.path.join(name).exists());
+        let present = FILES.into_iter().filter(|&name| name != LAUNCH && self.path.join(name).exists());
         let files = present.map(|name| Ok((name, store::read(&self.path.join(name))?)));
-        let files = files.collect::<Result<Vec<_>, Error>>()?;
-        Ok(Finding { path: store::write_folder(parent, &self.free_name(parent), &files)?, ..self.clone() })
+        let mut files = files.collect::<Result<Vec<_>, Error>>()?;
+        let launch = self.launch_files()?;
+        files.push((LAUNCH, launch.text));
+        let path = store::write_folder(parent, &self.free_name(parent), &files, &launch.files)?;
+        Ok(Finding { path, ..self.clone() })
+    }
+
+    /// What a copy needs of the launch. One that names no files is kept as it was written.
+    pub(crate) fn launch_files(&self) -> Result<Saved, Error> {
+        let path = self.path.join(LAUNCH);
+        let launch = crate::corpus::read_launch(&path)?;
+        Ok(if launch.files.is_empty() {
+            Saved { text: store::read(&path)?, files: Vec::new() }
+        } else {
+            launch.saved_as(STEM)
+        })
     }
 
     pub(crate) fn free_name(&self, parent: &Path) -> String {
@@ -186,7 +202,7 @@ impl Finding {
         templates::REPORT.render(&serde_json::json!({
             "finding": self,
             "ir": case.text(),
-            "launch": launch.to_string(),
+            "launch": launch.saved_as(STEM).text,
             "ptx": ptx,
             "log": report.failure.as_ref().map_or("", |failure| failure.log.as_str()),
             "command": compiler.command_line(case, &settings, IR)?,

@@ -60,7 +60,7 @@ impl Finding {
             (REPORT, self.ptx_markdown(reproducer)?),
             (RECORD, store::json(self)),
         ];
-        self.path = store::write_folder(parent, &self.free_name(parent), &files)?;
+        self.path = store::write_folder(parent, &self.free_name(parent), &files, &[])?;
         Ok(())
     }
 

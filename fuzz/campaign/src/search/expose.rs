@@ -16,6 +16,9 @@ pub(super) fn expose(launch: &mut Launch, mismatch: &Mismatch, outcome: &Outcome
     let buffer = launch.buffer_mut(&mismatch.key)?;
     *buffer = match &buffer.contents {
         Contents::Zeros(_) => Buffer::zeros(new, buffer.size() / new.size() as u64),
+        Contents::Packed(packed) => {
+            Buffer { ty: new, contents: Contents::from_bytes(new, packed.bytes().to_vec()), expect: None }
+        }
         Contents::Elements(elements) => {
             let mut bytes = Vec::new();
             for element in elements {

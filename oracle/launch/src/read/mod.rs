@@ -1,16 +1,19 @@
 //! Reads a launch file. Every key is known and every number fits its type, or the error says where it is not so.
 
+mod bulk;
 mod tensor_map;
 mod value;
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::path::Path;
 
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use self::bulk::Bulk;
 use self::value::{array, boolean, count, dimensions, float, integer, number, string};
-use crate::{Arg, Buffer, Contents, Element, ElementType, Expect, Global, Launch, Memory, Omitted, Value};
+use crate::{Arg, Buffer, Contents, Element, ElementType, Expect, Global, Launch, Memory, Omitted, RunOptions, Value};
 
 /// The version of the format that this crate reads and writes.
 pub const VERSION: u32 = 1;
@@ -29,8 +32,22 @@ const TOP_KEYS: &[&str] = &[
     "memory",
     "global",
 ];
-const ARG_KEYS: &[&str] = &["type", "value", "buffer", "zeros", "shared", "tensor_map", "expect", "tolerance"];
-const NAMED_KEYS: &[&str] = &["name", "type", "buffer", "zeros", "expect", "tolerance"];
+const ARG_KEYS: &[&str] = &[
+    "type",
+    "value",
+    "buffer",
+    "zeros",
+    "file",
+    "random",
+    "range",
+    "shared",
+    "tensor_map",
+    "expect",
+    "expect_file",
+    "tolerance",
+];
+const NAMED_KEYS: &[&str] =
+    &["name", "type", "buffer", "zeros", "file", "random", "range", "expect", "expect_file", "tolerance"];
 
 /// A longer word is not measured against the known ones.
 const LONGEST_MISSPELLING: usize = 64;
@@ -57,10 +74,20 @@ fn refuse<T>(span: Range<usize>, message: impl Into<String>) -> Read<T> {
 }
 
 impl Launch {
-    /// Reads the text of a launch file.
+    /// Reads the text of a launch that names no other file.
     pub fn parse(text: &str) -> Result<Self, ParseError> {
+        Self::parse_with(text, Bulk::new(None, &RunOptions::default()))
+    }
+
+    /// Reads `text`, which is that of the file at `path`, and the files that it names. The seed of `options` picks its
+    /// random elements, and those and the files are held to the limit on memory.
+    pub fn parse_file(text: &str, path: &Path, options: &RunOptions) -> Result<Self, ParseError> {
+        Self::parse_with(text, Bulk::new(path.parent(), options))
+    }
+
+    fn parse_with(text: &str, bulk: Bulk<'_>) -> Result<Self, ParseError> {
         let document = DeTable::parse(text).or_else(|error| refuse(error.span().unwrap_or(0..0), error.message()));
-        document.and_then(|document| launch(document.get_ref())).map_err(|error| {
+        document.and_then(|document| launch(document.get_ref(), &bulk)).map_err(|error| {
             let before = &text[..text.floor_char_boundary(error.span().start)];
             let last_line = before.rsplit('\n').next().unwrap_or_default().trim_start_matches('\u{feff}');
             let (line, column) = (before.matches('\n').count() + 1, last_line.chars().count() + 1);
@@ -69,7 +96,7 @@ impl Launch {
     }
 }
 
-fn launch(document: &DeTable<'_>) -> Read<Launch> {
+fn launch(document: &DeTable<'_>, bulk: &Bulk<'_>) -> Read<Launch> {
     // A newer file may have keys that this version lacks, so the version is judged first.
     if let Some(version) = document.get("version")
         && integer(version)? != VERSION.into()
@@ -80,7 +107,8 @@ fn launch(document: &DeTable<'_>) -> Read<Launch> {
     let (memories, globals) = (top.tables("memory", NAMED_KEYS)?, top.tables("global", NAMED_KEYS)?);
     let names = distinct_names(memories.iter().chain(&globals))?;
     let memory_names = &names[..memories.len()];
-    let reader = Reader { tables: &memories, memories: memory_names, known: memory_names.iter().copied().collect() };
+    let known = memory_names.iter().copied().collect();
+    let reader = Reader { tables: &memories, memories: memory_names, known, bulk };
     let flags = top.get("flags").map_or(Ok(&[][..]), array)?;
     let args = top.tables("arg", ARG_KEYS)?;
     let is_omitted = |key| args.is_empty() && top.get(key).is_none();
@@ -97,6 +125,7 @@ fn launch(document: &DeTable<'_>) -> Read<Launch> {
         args: args.iter().map(|table| reader.arg(table)).collect::<Read<_>>()?,
         memories: memories.iter().map(|table| reader.memory(table)).collect::<Read<_>>()?,
         globals: globals.iter().map(|table| reader.global(table)).collect::<Read<_>>()?,
+        files: bulk.files.take(),
     })
 }
 
@@ -171,9 +200,19 @@ impl<'a> Table<'a> {
         }
     }
 
-    fn expect(&self, ty: ElementType) -> Read<Option<Expect>> {
+    /// Any key that says what a buffer must hold afterwards.
+    fn expectation(&self) -> Option<&'a Item<'a>> {
+        ["expect", "expect_file", "tolerance"].into_iter().find_map(|key| self.get(key))
+    }
+
+    fn check_range(&self) -> Read<()> {
+        let stray = self.get("range").filter(|_| self.get("random").is_none());
+        stray.map_or(Ok(()), |item| refuse(item.span(), "`range` goes with `random`"))
+    }
+
+    fn expect(&self, ty: ElementType, bulk: &Bulk<'_>) -> Read<Option<Expect>> {
         let tolerance = self.get("tolerance");
-        let Some(item) = self.get("expect") else {
+        let Some((key, item)) = self.one_of(&["expect", "expect_file"])? else {
             return tolerance.map_or(Ok(None), |item| refuse(item.span(), "`tolerance` needs an `expect`"));
         };
         let element = |item: &Item<'_>| match item.get_ref().as_str() {
@@ -185,10 +224,11 @@ impl<'a> Table<'a> {
             tolerance if tolerance >= 0.0 => Ok(tolerance),
             _ => refuse(item.span(), "`tolerance` must be 0 or more"),
         });
-        Ok(Some(Expect {
-            elements: array(item)?.iter().map(element).collect::<Read<_>>()?,
-            tolerance: tolerance.transpose()?,
-        }))
+        let elements = match key {
+            "expect" => array(item)?.iter().map(element).collect::<Read<_>>()?,
+            _ => bulk.expect_file(ty, item)?,
+        };
+        Ok(Some(Expect { elements, tolerance: tolerance.transpose()? }))
     }
 }
 
@@ -212,18 +252,23 @@ struct Reader<'a> {
     tables: &'a [Table<'a>],
     /// The same, to look a name up in.
     known: HashSet<&'a str>,
+    bulk: &'a Bulk<'a>,
 }
 
 impl Reader<'_> {
     fn arg(&self, table: &Table<'_>) -> Read<Arg> {
-        match table.one_of(&["value", "buffer", "zeros", "shared", "tensor_map"])? {
-            None => refuse(table.span.clone(), "an argument needs one of `value`, `buffer`, `zeros` and `shared`"),
-            Some(("shared", item)) => match table.get("expect").or(table.get("tolerance")) {
+        table.check_range()?;
+        match table.one_of(&["value", "buffer", "zeros", "file", "random", "shared", "tensor_map"])? {
+            None => refuse(
+                table.span.clone(),
+                "an argument needs one of `value`, `buffer`, `zeros`, `file`, `random` and `shared`",
+            ),
+            Some(("shared", item)) => match table.expectation() {
                 Some(item) => refuse(item.span(), "shared memory ends with its block, so it has no result to expect"),
                 None => count(item).map(Arg::Shared),
             },
             Some((key @ ("value" | "tensor_map"), item)) => {
-                if let Some(item) = table.get("expect").or(table.get("tolerance")) {
+                if let Some(item) = table.expectation() {
                     return refuse(item.span(), "an argument passed by value has no result to expect");
                 }
                 if key == "tensor_map" {
@@ -242,19 +287,19 @@ impl Reader<'_> {
     }
 
     fn global(&self, table: &Table<'_>) -> Read<Global> {
-        let (name, ty) = (string(table.require("name")?)?.to_owned(), table.element_type()?);
-        Ok(Global { name, ty, contents: self.contents(ty, table)?, expect: table.expect(ty)? })
+        let (name, ty) = (string(table.require("name")?)?.to_owned(), self.bulk.element_type(table)?);
+        Ok(Global { name, ty, contents: self.contents(ty, table)?, expect: table.expect(ty, self.bulk)? })
     }
 
     fn buffer(&self, table: &Table<'_>) -> Read<Buffer> {
-        let ty = table.element_type()?;
+        let ty = self.bulk.element_type(table)?;
         let Some(contents) = self.contents(ty, table)? else {
-            return refuse(table.span.clone(), "this table needs `buffer` or `zeros`");
+            return refuse(table.span.clone(), "this table needs one of `buffer`, `zeros`, `file` and `random`");
         };
-        let expect = table.expect(ty)?;
+        let expect = table.expect(ty, self.bulk)?;
         match expect.as_ref().map(|expect| expect.elements.len() as u64) {
             Some(expected) if expected != contents.count() => refuse(
-                table.require("expect")?.span(),
+                table.expectation().map_or(table.span.clone(), Item::span),
                 format!("`expect` has {expected} elements, and the buffer has {}", contents.count()),
             ),
             _ => Ok(Buffer { ty, contents, expect }),
@@ -262,7 +307,10 @@ impl Reader<'_> {
     }
 
     fn contents(&self, ty: ElementType, table: &Table<'_>) -> Read<Option<Contents>> {
-        Ok(match table.one_of(&["buffer", "zeros"])? {
+        table.check_range()?;
+        Ok(match table.one_of(&["buffer", "zeros", "file", "random"])? {
+            Some(("file", item)) => Some(self.bulk.file(ty, item)?),
+            Some(("random", item)) => Some(self.bulk.random(ty, item, table.get("range"))?),
             Some(("buffer", item)) => Some(Contents::Elements(self.elements(ty, array(item)?)?)),
             Some((_, item)) => Some(Contents::Zeros(count::<i64>(item)? as u64)),
             None => None,

@@ -1,5 +1,7 @@
 //! Reading, writing and checking launch files.
 
+mod bulk;
+
 use warpsmith_launch::*;
 
 const FULL: &str = r#"
@@ -81,7 +83,7 @@ fn each_mistake_is_named_with_its_place() {
         ("kernel = 3".into(), "1:10: expected a string, found this integer"),
         ("[arg]".into(), "1:1: each `arg` must be a table under `[[arg]]`"),
         (arg("zeros = 1\nblock = 2"), "4:1: `block` must stand above the first table"),
-        (arg(""), "1:1: an argument needs one of `value`, `buffer`, `zeros` and `shared`"),
+        (arg(""), "1:1: an argument needs one of `value`, `buffer`, `zeros`, `file`, `random` and `shared`"),
         (arg("value = 1\nzeros = 1"), "4:9: give `value` or `zeros`, not both"),
         (arg("value = 256"), "3:9: this number does not fit in u8"),
         (arg("value = \"0x100\""), "3:9: this number does not fit in u8"),
@@ -169,4 +171,18 @@ fn clusters_and_tensor_maps_are_written_as_they_were_read() {
     let refusal = |keys| with_map(keys).unwrap_err().message;
     assert_eq!(refusal("memory = \"table\", shape = [8, 8], box = [8]"), "`box` needs as many sizes as `shape`");
     assert!(refusal("memory = \"table\", shape = [3, 8], box = [4, 4]").contains("a multiple of 16 bytes"));
+
+    let part =
+        "memory = 'table', shape = [3, 4], box = [4, 4], strides = [32], offset = 16, type = 'tf32', fill = 'nan'";
+    let Arg::Value(value) = &with_map(part).unwrap().args[0] else { panic!("a map is a value") };
+    assert_eq!(value.elements[0], Element::Address { memory: "table".into(), offset: 16 });
+    let mut map = TensorMap([0; TensorMap::SIZE]);
+    for (bytes, element) in map.0.chunks_mut(8).zip(&value.elements) {
+        if let Element::Bits(bits) = element {
+            bytes.copy_from_slice(&bits.to_le_bytes());
+        }
+    }
+    let fields = [MapField::Size(0), MapField::Stride(0), MapField::ElementType, MapField::Fill];
+    assert_eq!(fields.map(|field| map.get(field)), [3, 32, 11, 1]);
+    assert!(refusal("memory = 'table', shape = [3, 4], box = [4, 4], strides = [12]").contains("16 bytes"));
 }

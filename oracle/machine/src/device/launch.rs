@@ -27,6 +27,7 @@ impl Machine<'_> {
         match contents {
             Contents::Zeros(count) => Ok(vec![0; *count as usize * ty.size()]),
             Contents::Elements(elements) => self.encode(ty, elements),
+            Contents::Packed(packed) => Ok(packed.bytes().to_vec()),
         }
     }
 

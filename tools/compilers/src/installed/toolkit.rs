@@ -61,11 +61,14 @@ fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten()
 }
 
-/// Where the wheels of CUDA 13 would be, in the active environment and among the user's own packages.
+/// Where the wheels of CUDA 13 would be: beside this program, if pip installed it, in the active environment, and among
+/// the user's own packages.
 fn wheels() -> Vec<PathBuf> {
     let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(env::var_os).map(PathBuf::from);
-    let prefixes = active.chain(env::home_dir().map(|home| home.join(".local")));
+    let own = env::current_exe().ok().and_then(|program| Some(program.parent()?.parent()?.to_owned()));
+    let prefixes = own.into_iter().chain(active).chain(env::home_dir().map(|home| home.join(".local")));
     let libraries = prefixes.flat_map(|prefix| entries(&prefix.join("lib")));
     let pythons = libraries.filter(|entry| entry.file_name().to_string_lossy().starts_with("python"));
-    pythons.map(|python| python.path().join("site-packages/nvidia/cu13")).collect()
+    let packages = pythons.flat_map(|python| ["site-packages", "dist-packages"].map(|name| python.path().join(name)));
+    packages.map(|packages| packages.join("nvidia/cu13")).collect()
 }

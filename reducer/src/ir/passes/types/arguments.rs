@@ -72,6 +72,7 @@ fn bytes_of(arg: &Arg) -> Vec<u8> {
     let (ty, elements) = match arg {
         Arg::Value(value) => (value.ty, &value.elements[..]),
         Arg::Buffer(Buffer { ty, contents: Contents::Elements(elements), .. }) => (*ty, &elements[..]),
+        Arg::Buffer(Buffer { contents: Contents::Packed(packed), .. }) => return packed.bytes().to_vec(),
         Arg::Buffer(_) | Arg::Shared(_) => return Vec::new(),
     };
     let bits = |element: &Element| if let Element::Bits(bits) = element { *bits } else { 0 };
