@@ -1,6 +1,6 @@
 //! What the generator needs to know of the compilers that its cases are for.
 
-use warpsmith_diff::{Compiler, Deviation, Reference, Settings};
+use warpsmith_diff::{Compiler, Deviation, Family, Reference, Settings};
 use warpsmith_ir::Module;
 use warpsmith_launch::{Launch, Outcome};
 use warpsmith_ptx::Target;
@@ -29,6 +29,7 @@ pub fn ptxas_target(given: &[String], turn: u64) -> Result<(Target, Vec<String>)
 pub fn config_for(compilers: &[Compiler]) -> Config {
     let mut config = Config::default();
     config.llvm = compilers.iter().filter_map(Compiler::release).min();
+    config.is_for_nvvm = compilers.iter().any(|compiler| matches!(compiler.family(), Family::Nvvm | Family::Nvcc));
     let known = compilers.iter().flat_map(Deviation::expected_of).flat_map(|known| &known.avoid);
     config.avoid = known.map(|traits| traits.iter().cloned().collect()).collect();
     config

@@ -17,6 +17,8 @@ pub struct Config {
     pub flags: Vec<String>,
     /// The release of LLVM that must be able to read the case; `None` for the newest.
     pub llvm: Option<u32>,
+    /// Whether libNVVM must be able to read the case. It has other intrinsics than LLVM for the cooperative features.
+    pub is_for_nvvm: bool,
     /// Sets of traits. No case holds all the traits of one set. An empty set is ignored.
     pub avoid: Vec<Traits>,
 }
@@ -99,11 +101,30 @@ features! {
     Messages "messages" 7 "data that threads and blocks pass to each other through atomics, fences and locks";
     Convergence "convergence" 4 "barriers and warp operations that invite a compiler to copy them";
     DynamicStack "dynamic-stack" 3 "an `alloca` that runs more than once";
+    Matrices "matrices" 2 "`mma`, `wmma`, `ldmatrix` and `stmatrix`";
+    Mbarriers "mbarriers" 2 "exchange through shared memory, in the phases of an mbarrier";
+    AsyncCopies "async-copies" 2 "`cp.async`, and bulk and tensor copies";
+    Clusters "clusters" 3 "blocks that reach each other's shared memory";
 }
 
 impl Feature {
     fn is_in_first_release(self) -> bool {
         self as u32 <= Feature::DebugInfo as u32
+    }
+
+    /// For a feature that only some targets have: the least processor, version of PTX and release of LLVM.
+    fn needs(self) -> Option<[u32; 3]> {
+        match self {
+            Feature::Matrices => Some([70, 63, 16]),
+            Feature::Mbarriers | Feature::AsyncCopies => Some([80, 70, 16]),
+            Feature::Clusters => Some([90, 80, 17]),
+            _ => None,
+        }
+    }
+
+    /// Whether it is about tensor cores, asynchronous operations or clusters.
+    pub fn is_cooperative(self) -> bool {
+        self.needs().is_some()
     }
 }
 
@@ -113,6 +134,9 @@ pub struct Features(u64);
 
 /// A list this short is taken whole: whoever names so few wants them in every case.
 const TAKEN_WHOLE: u32 = 4;
+/// Whoever names a processor such as `sm_90a` wants what sets it apart, so there this many cases in a hundred draw each
+/// cooperative feature.
+const ARCHITECTURE_PERCENT: usize = 30;
 
 impl Features {
     /// Every feature.
@@ -137,13 +161,16 @@ impl Features {
     }
 
     /// The subset for one case. Few features at a time find more than all at once, as each then occurs often.
-    pub(crate) fn draw(self, draw: &mut Draw, later: &mut Draw) -> Self {
+    pub(crate) fn draw(self, draw: &mut Draw, later: &mut Draw, target: &Target) -> Self {
         let is_drawn = |feature: &Feature| match feature.is_in_first_release() {
             true => draw.percent(feature.percent()),
+            false if feature.is_cooperative() && target.is_specific => later.percent(ARCHITECTURE_PERCENT),
             false => later.percent(feature.percent()),
         };
         let drawn: Self = Feature::ALL.iter().copied().filter(is_drawn).collect();
-        if self.0.count_ones() <= TAKEN_WHOLE { self } else { Features(self.0 & drawn.0) }
+        let taken = if self.0.count_ones() <= TAKEN_WHOLE { self } else { Features(self.0 & drawn.0) };
+        let is_there = |needs| target.meets(needs) && !target.is_for_nvvm;
+        taken.iter().filter(|feature| feature.needs().is_none_or(is_there)).collect()
     }
 }
 

@@ -50,6 +50,7 @@ const LEVELS: [u32; 8] = [2, 2, 2, 2, 2, 3, 0, 0];
 /// What the fixed flags of a config settle.
 struct Given {
     cpu: Option<u32>,
+    is_specific: bool,
     ptx: Option<u32>,
     is_64_bit: Option<bool>,
     short_pointers: Option<bool>,
@@ -63,6 +64,7 @@ impl Given {
         let options = flags.options();
         Given {
             cpu: options.cpu.map(|cpu| cpu.sm.into()),
+            is_specific: options.cpu.is_some_and(|cpu| cpu.to_string().ends_with(['a', 'f'])),
             ptx: options.ptx_version.map(|version| version.number()),
             is_64_bit: options.asks_for_64_bits(),
             short_pointers: flags.has("nvptx-short-ptr").then_some(options.short_pointers),
@@ -79,11 +81,14 @@ impl Given {
 #[derive(Clone, Debug)]
 pub(crate) struct Target {
     pub(crate) sm: u32,
+    /// Whether the processor has a suffix, as `sm_90a` does.
+    pub(crate) is_specific: bool,
     /// Ten times the version.
     pub(crate) ptx: u32,
     pub(crate) llvm: u32,
     /// Whether that release was asked for, as it is for an llc.
     pub(crate) is_for_llc: bool,
+    pub(crate) is_for_nvvm: bool,
     pub(crate) is_64_bit: bool,
     pub(crate) short_pointers: bool,
     /// All of the above, and the level of optimisation, as llc's flags.
@@ -117,12 +122,27 @@ impl Target {
         flags.extend(given.ptx.is_none().then(|| format!("-mattr=+ptx{ptx}")));
         flags.extend((short_pointers && given.short_pointers.is_none()).then(|| "-nvptx-short-ptr".to_owned()));
         flags.extend((!given.has_level).then(|| format!("-O{level}")));
-        Target { sm, ptx, llvm, is_for_llc: config.llvm.is_some(), is_64_bit, short_pointers, flags }
+        Target {
+            sm,
+            is_specific: given.is_specific,
+            ptx,
+            llvm,
+            is_for_llc: config.llvm.is_some(),
+            is_for_nvvm: config.is_for_nvvm,
+            is_64_bit,
+            short_pointers,
+            flags,
+        }
     }
 
     /// Whether the target is at least this processor with at least this version of PTX.
     pub(crate) fn has(&self, sm: u32, ptx: u32) -> bool {
         self.sm >= sm && self.ptx >= ptx
+    }
+
+    /// The same, and whether the release of LLVM is at least this one.
+    pub(crate) fn meets(&self, [sm, ptx, llvm]: [u32; 3]) -> bool {
+        self.has(sm, ptx) && self.llvm >= llvm
     }
 
     pub(crate) fn triple(&self) -> &'static str {

@@ -78,7 +78,8 @@ impl Source {
         config.flags = flags.to_vec();
         config.avoid.clear();
         // PTX that stores an unset register cannot be reduced.
-        config.features = config.features.iter().filter(|&feature| feature != Feature::Poison).collect();
+        // Machine code is not modelled for the cooperative features.
+        config.features = config.features.iter().filter(|&it| it != Feature::Poison && !it.is_cooperative()).collect();
         self.maker_with(config)
     }
 

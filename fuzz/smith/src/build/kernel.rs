@@ -1,8 +1,8 @@
 //! The frame around the steps: the shape of the launch, each thread's number, and the kernel's own attributes.
 
 use warpsmith_ir::{
-    Attributes, BinaryOp, CallingConvention, CastOp, Function, Global, GlobalData, GlobalKind, InstData, Layouts,
-    MetaData, Module, Op, SignatureData, Type, Value,
+    AttributeValue, Attributes, BinaryOp, CallingConvention, CastOp, Function, Global, GlobalData, GlobalKind,
+    InstData, Layouts, MetaData, Module, Op, SignatureData, Type, Value,
 };
 use warpsmith_launch::Launch;
 
@@ -59,11 +59,14 @@ impl Recipe {
         let records = records(&self.bytes);
         let header_from = |start: usize| Draw::new(records[0].get(start..).unwrap_or(&[]), self.salts[0]);
         let mut draw = header_from(TARGET_BYTES);
-        let features = self.config.features.draw(&mut draw, &mut header_from(LATER_FEATURES_START));
+        let features = self.config.features.draw(&mut draw, &mut header_from(LATER_FEATURES_START), &self.target);
         let mut launch = Launch::default();
         launch.kernel = Some(self.name.clone());
         launch.flags = self.target.flags.clone();
         (launch.grid, launch.block) = draw_shape(&mut draw, features);
+        if features.contains(Feature::Clusters) {
+            draw_clusters(&mut draw, features, &mut launch);
+        }
         let threads = (launch.blocks() * launch.threads_per_block()) as usize;
         let zero = module.cx.int(Type::I32, 0).into();
         let mut smith = Smith {
@@ -96,8 +99,34 @@ impl Recipe {
     }
 }
 
+fn likes_full_warps(features: Features) -> bool {
+    [Feature::Barriers, Feature::Warps, Feature::Convergence, Feature::Matrices].iter().any(|&it| features.contains(it))
+}
+
+fn draw_clusters(draw: &mut Draw, features: Features, launch: &mut Launch) {
+    /// Each grid with its clusters. The first three have two blocks.
+    const SHAPES: [[[u32; 3]; 2]; 8] = [
+        [[2, 1, 1], [2, 1, 1]],
+        [[1, 2, 1], [1, 2, 1]],
+        [[1, 1, 2], [1, 1, 2]],
+        [[3, 1, 1], [3, 1, 1]],
+        [[4, 1, 1], [2, 1, 1]],
+        [[4, 1, 1], [4, 1, 1]],
+        [[2, 2, 1], [1, 2, 1]],
+        [[2, 1, 2], [2, 1, 2]],
+    ];
+    let (shapes, blocks): (&[_], &[_]) = match likes_full_warps(features) {
+        true => (&SHAPES[..3], &[[32, 1, 1], [8, 2, 2]]),
+        false => (&SHAPES, &[[4, 1, 1], [8, 1, 1], [2, 3, 1]]),
+    };
+    let [grid, cluster] = draw.pick(shapes);
+    launch.grid = grid;
+    launch.cluster = Some(cluster);
+    launch.block = draw.pick(blocks);
+}
+
 fn draw_shape(draw: &mut Draw, features: Features) -> ([u32; 3], [u32; 3]) {
-    let together = [Feature::Barriers, Feature::Warps, Feature::Convergence].iter().any(|&it| features.contains(it));
+    let together = likes_full_warps(features);
     if features.contains(Feature::Messages) && draw.percent(70) {
         let shapes: &[[u32; 2]] = if together { &[[2, 32]] } else { &[[2, 8], [3, 4], [4, 2], [2, 32], [1, 40]] };
         let [blocks, threads] = draw.pick(shapes);
@@ -129,6 +158,10 @@ impl Smith<'_> {
             signature.convention = CallingConvention::PtxKernel;
         }
         signature.function = self.tuning();
+        if let Some([x, y, z]) = self.launch.cluster.filter(|_| self.target.llvm >= 21 && self.draw.coin()) {
+            let sizes = AttributeValue::Text(self.module.cx.symbol(&format!("{x},{y},{z}")));
+            signature.function = self.module.cx.with_attribute(signature.function, "nvvm.cluster_dim", sizes);
+        }
         let bounds = (self.has(Feature::Attributes) && self.draw.coin()).then(|| self.draw.pick(&["max", "req"]));
 
         self.number_threads();

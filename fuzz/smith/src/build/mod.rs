@@ -3,6 +3,7 @@
 //! The builder follows each thread through the kernel. For most values it knows every thread's bits. Where it does not,
 //! in a loop say, the value is still defined, and goes only into operations that are defined for all operands.
 
+mod cells;
 mod debug_info;
 mod flow;
 mod io;
@@ -20,6 +21,7 @@ use warpsmith_ir::{
 };
 use warpsmith_launch::Launch;
 
+pub(crate) use self::cells::Cells;
 pub(crate) use self::io::{Style, element_type};
 pub(crate) use self::kernel::{Built, Recipe, SKIPPED};
 use self::region::{Handle, Region};

@@ -2,6 +2,7 @@
 //! inputs to order, and offers its results to later steps.
 
 mod aggregate;
+mod asynchronous;
 mod atomic;
 mod barrier;
 mod bits;
@@ -18,6 +19,7 @@ mod idiom;
 mod initialiser;
 mod integer;
 mod looping;
+mod matrix;
 mod memory;
 mod message;
 mod nvvm;
@@ -123,6 +125,22 @@ const STEPS: &[(Feature, usize, Step)] = &[
     (Feature::Messages, 2, |smith| smith.locked_sum()),
     (Feature::Convergence, 9, |smith| smith.meeting_between_branches()),
     (Feature::DynamicStack, 5, |smith| smith.repeated_alloca()),
+    (Feature::Matrices, 4, |smith| smith.matrix_product()),
+    (Feature::Matrices, 2, |smith| smith.matrix_transfer()),
+    (Feature::Matrices, 2, |smith| smith.opaque_product()),
+    (Feature::Mbarriers, 6, |smith| smith.phased_exchange()),
+    (Feature::Mbarriers, 1, |smith| smith.pending_arrivals()),
+    (Feature::AsyncCopies, 3, |smith| smith.small_copies()),
+    (Feature::AsyncCopies, 2, |smith| smith.bulk_load()),
+    (Feature::AsyncCopies, 1, |smith| smith.bulk_store()),
+    (Feature::AsyncCopies, 2, |smith| smith.tile_load()),
+    (Feature::AsyncCopies, 1, |smith| smith.tile_store()),
+    (Feature::Clusters, 2, |smith| smith.cluster_register()),
+    (Feature::Clusters, 2, |smith| smith.remote_load()),
+    (Feature::Clusters, 2, |smith| smith.remote_store()),
+    (Feature::Clusters, 1, |smith| smith.remote_sum()),
+    (Feature::Clusters, 1, |smith| smith.remote_copy()),
+    (Feature::Clusters, 1, |smith| smith.multicast()),
 ];
 
 impl Smith<'_> {
@@ -161,6 +179,14 @@ const OTHER_INTRINSICS: &str = "scmp ucmp sadd.with.overflow uadd.with.overflow 
     nvvm.bar.warp.sync nvvm.ldg.global.i nvvm.ldg.global.f ptrmask nvvm.membar.cta nvvm.membar.gl nvvm.membar.sys \
     stacksave stackrestore";
 
+/// One or two from each family of matrices, mbarriers, asynchronous copies and clusters.
+const COOPERATIVE_INTRINSICS: &str = "mma.m16n8k16.row.col ldmatrix.sync.aligned.m8n8.x4.b16 \
+    stmatrix.sync.aligned.m8n8.x4.b16 wmma.m16n16k16.load.a.row mbarrier.init.shared mbarrier.test.wait.shared \
+    mbarrier.pending.count mbarrier.try.wait.parity.scope.cta.space.cta mbarrier.arrive.scope.cluster.space.cluster \
+    cp.async.wait.group cp.async.bulk.global.to.shared.cluster cp.async.bulk.shared.cta.to.global \
+    cp.async.bulk.shared.cta.to.cluster cp.async.bulk.tensor.g2s.tile.2d cp.async.bulk.tensor.s2g.tile.2d elect.sync \
+    barrier.cluster.wait mapa getctarank";
+
 const TYPES: &str = "i1 i8 i16 i32 i64 odd wide half bfloat float double fp128 ptr vector struct array";
 
 /// The traits of all the operations and types that the generator can make. Those that no case of a campaign holds were
@@ -173,6 +199,7 @@ pub fn repertoire() -> Traits {
     all.extend(intrinsics.chain(OTHER_INTRINSICS.split(' ')).map(|name| format!("llvm.{name}")));
     all.extend(vector::REDUCTIONS.iter().map(|name| format!("llvm.vector.reduce.{name}")));
     all.extend(warp::REDUCTIONS.map(|name| format!("llvm.nvvm.redux.sync.{name}")));
+    all.extend(COOPERATIVE_INTRINSICS.split(' ').map(|name| format!("llvm.nvvm.{name}")));
     all.extend(nvvm::names().map(|name| format!("llvm.{name}")));
     all.extend(memory::SPACES.map(|(name, _)| format!("llvm.nvvm.isspacep.{name}")));
     all.extend(register::LANE_REGISTERS.map(|(name, _)| format!("llvm.nvvm.read.ptx.sreg.{name}")));

@@ -54,6 +54,13 @@ impl Smith<'_> {
         cx.with_attribute(attributes, "align", AttributeValue::Int(align as u64))
     }
 
+    /// Says that a `byval` parameter is never written, so that its address needs no copy.
+    pub(super) fn grid_constant(&mut self, attributes: Attributes) -> Attributes {
+        let attributes = self.attribute(attributes, "readonly");
+        let empty = AttributeValue::Text(self.module.cx.symbol(""));
+        self.module.cx.with_attribute(attributes, "nvvm.grid_constant", empty)
+    }
+
     pub(super) fn byval_parameter(&mut self) {
         let Some((shape, parts)) = self.parameter(90).filter(|_| !self.reach.repeats) else { return self.arithmetic() };
         // The copy takes in the padding, so that holds data too.
@@ -63,9 +70,7 @@ impl Smith<'_> {
         let align = self.align_of(shape.ty).max(self.draw.pick(&[1, 1, 4, 16]));
         let (mut attributes, writable) = (self.byval(shape.ty, align), self.draw.coin());
         if !writable && self.target.llvm >= 22 && self.target.has(70, 77) && self.draw.percent(30) {
-            attributes = self.attribute(attributes, "readonly");
-            let empty = AttributeValue::Text(self.module.cx.symbol(""));
-            attributes = self.module.cx.with_attribute(attributes, "nvvm.grid_constant", empty);
+            attributes = self.grid_constant(attributes);
         }
         let pointer = self.add_param(Type::PTR, attributes);
         if parts.iter().all(|part| part.ty.is_whole_bytes()) && self.draw.coin() {

@@ -21,7 +21,7 @@ pub(super) const LANE_REGISTERS: [(&str, OfLane); 7] = [
 ];
 
 impl Smith<'_> {
-    fn read_register(&mut self, name: &str, of_thread: &dyn Fn(usize) -> u32) {
+    pub(super) fn read_register(&mut self, name: &str, of_thread: &dyn Fn(usize) -> u32) {
         let known = self.tabulate(Ty::I32, &mut |thread, _| Some(of_thread(thread).into()));
         let value = self.intrinsic(&format!("nvvm.read.ptx.sreg.{name}"), Type::I32, &[]);
         self.keep(Val::exact(value, Ty::I32, known));

@@ -1,5 +1,6 @@
 //! Cases and variants are defined, and the interpreter finds what the generator worked out.
 
+use warpsmith_emu::InlineAssembly;
 use warpsmith_interp::{Interpreter, Options};
 use warpsmith_ir::{DataLayout, Module, parse};
 use warpsmith_launch::{Launch, Outcome};
@@ -17,14 +18,12 @@ fn options_for(launch: &Launch) -> Options {
 fn interpret(module: &Module, launch: &Launch, steps: Option<u64>) -> Option<Outcome> {
     let mut options = options_for(launch);
     options.run.limits.steps = steps.unwrap_or(1_000_000);
-    Interpreter::new(module, &options).run(launch).ok()
+    Interpreter::new(module, &options).with_inline_ptx(&mut InlineAssembly::default()).run(launch).ok()
 }
 
 #[test]
 fn the_interpreter_finds_what_the_generator_worked_out() {
-    let mut config = Config::default();
-    // Inline PTX needs the emulator.
-    config.avoid.push(["asm".to_owned()].into());
+    let config = Config::default();
     let (mut predicted, mut elements) = (0, 0);
     let mut for_llc = config.clone();
     (for_llc.llvm, for_llc.features) = (Some(22), "variadics".parse().unwrap());
@@ -40,22 +39,42 @@ fn the_interpreter_finds_what_the_generator_worked_out() {
     assert!(predicted * 4 > elements * 3, "{predicted} of {elements}");
 }
 
+fn has_one_result_under_any_schedule(features: &str, flags: &[&str], count: u64) {
+    let mut config = Config::default();
+    config.features = features.parse().unwrap();
+    config.flags = flags.iter().map(|&flag| flag.to_owned()).collect();
+    for case in cases(&config, 0..count) {
+        for schedule in 0..4 {
+            let mut options = options_for(&case.launch);
+            options.run.seed = schedule;
+            let mut inline_ptx = InlineAssembly::default();
+            let outcome = Interpreter::new(&case.module, &options).with_inline_ptx(&mut inline_ptx).run(&case.launch);
+            let outcome = outcome.unwrap_or_else(|error| panic!("{error}\n{case:?}"));
+            assert!(outcome.finished(), "{}\n{case:?}", outcome.end);
+            assert_eq!(case.launch.check(&outcome).first(), None, "{case:?}");
+        }
+    }
+}
+
 #[test]
 fn threads_that_meet_have_no_race_and_one_result_under_any_schedule() {
     for features in ["messages", "messages,branches,calls,vectors", "convergence,loops,branches,calls", "dynamic-stack"]
     {
-        let mut config = Config::default();
-        config.features = features.parse().unwrap();
-        for case in cases(&config, 0..12) {
-            for schedule in 0..4 {
-                let mut options = options_for(&case.launch);
-                options.run.seed = schedule;
-                let outcome = Interpreter::new(&case.module, &options).run(&case.launch).unwrap();
-                assert!(outcome.finished(), "{}\n{case:?}", outcome.end);
-                assert_eq!(case.launch.check(&outcome).first(), None, "{case:?}");
-            }
-        }
+        has_one_result_under_any_schedule(features, &[], 12);
     }
+}
+
+#[test]
+fn asynchronous_operations_have_no_race_and_one_result_under_any_schedule() {
+    for features in ["mbarriers", "async-copies", "clusters", "mbarriers,async-copies,branches,calls"] {
+        has_one_result_under_any_schedule(features, &["-mcpu=sm_90a"], 5);
+    }
+    has_one_result_under_any_schedule("mbarriers,async-copies,loops", &["-mcpu=sm_80"], 5);
+}
+
+#[test]
+fn matrices_are_multiplied_and_moved_as_the_generator_worked_out() {
+    has_one_result_under_any_schedule("matrices", &["-mcpu=sm_100a"], 2);
 }
 
 const DIVISION: &str = "

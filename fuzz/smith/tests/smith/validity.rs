@@ -87,13 +87,25 @@ fn the_repertoire_is_what_cases_reach() {
     config.llvm = Some(22);
     let families =
         ["atomics", "warps,barriers", "vectors", "floats,conversions", "variadics,copies,poison", "memory,debug-info"];
-    for (features, count) in
-        families.map(|features| (features, 80)).into_iter().chain([("nvvm", 200), ("messages,dynamic-stack", 20)])
-    {
+    let counted =
+        [("nvvm", 200), ("messages,dynamic-stack", 20), ("matrices", 20), ("mbarriers,async-copies,clusters", 30)];
+    for (features, count) in families.map(|features| (features, 80)).into_iter().chain(counted) {
         config.features = features.parse().unwrap();
         reached.extend(cases(&config, 0..count).flat_map(|case| traits(&case.module)));
     }
     assert_eq!(&repertoire() - &reached, Traits::new());
+}
+
+#[test]
+fn a_case_has_no_matrices_where_its_target_or_its_compiler_has_none() {
+    let has_matrices = |cpu: &str, is_for_nvvm: bool| {
+        let mut config = Config::default();
+        config.features = "matrices".parse().unwrap();
+        config.flags = vec![format!("-mcpu={cpu}")];
+        config.is_for_nvvm = is_for_nvvm;
+        generate(&config, 0).unwrap().module.to_string().contains("mma.")
+    };
+    assert!(has_matrices("sm_80", false) && !has_matrices("sm_61", false) && !has_matrices("sm_80", true));
 }
 
 /// Each set is one family meeting another, which a few hundred cases must bring about.

@@ -1,9 +1,9 @@
 //! Who talks to whom, and the memory that they talk through.
 
-use warpsmith_ir::{Attributes, BinaryOp, Flags, Type, Value, address_space};
-use warpsmith_launch::{Arg, Buffer, Expect};
+use warpsmith_ir::{BinaryOp, Type, Value, address_space};
+use warpsmith_launch::{Buffer, Expect};
 
-use crate::build::{Smith, Val, element_type};
+use crate::build::{Cells, Smith, Val, element_type};
 use crate::number::Ty;
 use crate::number::int::mask;
 use crate::steps::group::Group;
@@ -42,13 +42,6 @@ impl Channel {
     }
 }
 
-/// An array with a cell for each thread of the grid.
-pub(super) struct Cells {
-    start: Value,
-    pub(super) ty: Ty,
-    stride: usize,
-}
-
 impl Smith<'_> {
     /// Teams of at most `size`. `None` unless it is known which threads come, and each comes once.
     pub(super) fn channel(&mut self, size: usize) -> Option<Channel> {
@@ -68,15 +61,6 @@ impl Smith<'_> {
             }
         }
         Some(Channel { span, teams })
-    }
-
-    pub(super) fn grid_index(&mut self) -> Value {
-        self.hand_down(&mut |kernel| kernel.thread_in_grid)
-    }
-
-    /// An input that gives each thread the number of some thread.
-    pub(super) fn thread_input(&mut self, of_thread: &dyn Fn(usize) -> usize) -> Value {
-        self.input_with(Ty::I32, &mut |_, thread| of_thread(thread) as u128).value
     }
 
     /// Cells for plain data. Each is written before it is read.
@@ -143,30 +127,6 @@ impl Smith<'_> {
         let expect = Some(Expect { elements: (0..self.threads).map(sum).collect(), tolerance: None });
         let buffer = Buffer { expect, ..Buffer::zeros(element_type(val.ty), self.threads as u64) };
         Cells { start: self.buffer_parameter(&buffer), ty: val.ty, stride: val.ty.bytes() }
-    }
-
-    fn buffer_parameter(&mut self, buffer: &Buffer) -> Value {
-        let ty = self.module.cx.pointer_type(self.draw.pick(&[address_space::GENERIC, address_space::GLOBAL]));
-        self.hand_down(&mut |kernel| {
-            kernel.launch.args.push(Arg::Buffer(buffer.clone()));
-            kernel.add_param(ty, Attributes::EMPTY)
-        })
-    }
-
-    pub(super) fn cell(&mut self, cells: &Cells, index: Value) -> Value {
-        let step = self.row_step(cells.stride);
-        self.emit_with(step, Flags::INBOUNDS, self.type_of(cells.start), &[cells.start, index])
-    }
-
-    pub(super) fn load_cell(&mut self, cells: &Cells, index: Value) -> Value {
-        let cell = self.cell(cells, index);
-        let ty = self.ty(cells.ty);
-        self.load(ty, cell, cells.stride as u64)
-    }
-
-    pub(super) fn store_cell(&mut self, cells: &Cells, index: Value, value: Value) {
-        let cell = self.cell(cells, index);
-        self.store(value, cell, cells.stride as u64);
     }
 
     pub(super) fn sum_of_cells(&mut self, cells: &Cells, indices: &[Value]) -> Value {
