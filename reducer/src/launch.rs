@@ -51,6 +51,9 @@ fn lower<K: Launched>(search: &mut Search<K>, least: u64, now: u64, set: impl Fn
 
 pub(crate) fn threads<K: Launched>(search: &mut Search<K>) -> Outcome {
     let Some(start) = K::launch(search.draft()).cloned() else { return Ok(()) };
+    if start.cluster.is_some() {
+        search.attempt(|draft| on_launch::<K>(draft, |launch| launch.cluster = None))?;
+    }
     for axis in 0..3 {
         lower(search, 1, start.grid[axis].into(), |launch, size| launch.grid[axis] = size as u32)?;
         lower(search, 1, start.block[axis].into(), |launch, size| launch.block[axis] = size as u32)?;
@@ -95,7 +98,14 @@ fn elements(launch: &mut Launch) -> Vec<&mut Element> {
         if let Contents::Elements(elements) = contents { elements } else { &mut [] }
     }
     let args = launch.args.iter_mut().flat_map(|arg| match arg {
-        Arg::Value(value) => &mut value.elements[..],
+        // Other numbers in a tensor map would make one that no launch file describes.
+        Arg::Value(value) => {
+            if value.is_tensor_map() {
+                &mut []
+            } else {
+                &mut value.elements[..]
+            }
+        }
         Arg::Buffer(buffer) => listed(&mut buffer.contents),
         Arg::Shared(_) => &mut [],
     });
@@ -158,6 +168,6 @@ pub(crate) fn cost(launch: &Launch) -> u64 {
     buffers
         .chain(globals)
         .chain(launch.args.iter().map(value))
-        .chain([threads, launch.shared_bytes.into()])
+        .chain([threads, launch.shared_bytes.into(), launch.cluster.is_some().into()])
         .fold(0, u64::saturating_add)
 }

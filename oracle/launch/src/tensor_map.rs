@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::{Arg, Element, Launch};
+use crate::{Arg, Element, Launch, Value};
 
 /// What `tensormap.replace` can set (PTX ISA 9.7.9.28), with the numbers that it uses. Axis 0 is the innermost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,13 +67,18 @@ impl TensorMap {
     }
 }
 
+impl Value {
+    /// Whether it is a tensor map in this layout.
+    pub fn is_tensor_map(&self) -> bool {
+        let is_marked =
+            |last: &Element| matches!(last, Element::Bits(word) if word.to_le_bytes().ends_with(&TensorMap::MARK));
+        self.elements.len() == TensorMap::SIZE / 8 && self.elements.last().is_some_and(is_marked)
+    }
+}
+
 impl Launch {
     /// Whether an argument is a tensor map in this layout, which no card reads.
     pub fn has_tensor_map(&self) -> bool {
-        let is_marked =
-            |last: &Element| matches!(last, Element::Bits(word) if word.to_le_bytes().ends_with(&TensorMap::MARK));
-        self.args.iter().any(|arg| {
-            matches!(arg, Arg::Value(value) if value.elements.len() == TensorMap::SIZE / 8 && value.elements.last().is_some_and(is_marked))
-        })
+        self.args.iter().any(|arg| matches!(arg, Arg::Value(value) if value.is_tensor_map()))
     }
 }

@@ -4,6 +4,7 @@ mod candidate;
 mod compiler;
 mod cost;
 mod edit;
+mod fragments;
 mod input_fault;
 mod passes;
 mod ports;
@@ -17,6 +18,7 @@ pub use self::candidate::Candidate;
 use self::candidate::Draft;
 pub use self::compiler::{CompilerFault, reduce_finding};
 use self::cost::{Cost, cost};
+use self::fragments::layout_dependences;
 pub use self::input_fault::InputFault;
 use self::run::Trace;
 use crate::engine::{self, Kind, Ladder};
@@ -26,6 +28,8 @@ use crate::{Error, Options, Predicate, Progress, Reduced, Reducible};
 struct Ir {
     interpreter: warpsmith_interp::Options,
     kept_fault: Option<FaultKind>,
+    /// Those of the input. A candidate that is run may have no more.
+    layout_dependences: usize,
 }
 
 type Search<'a> = engine::Search<'a, Ir>;
@@ -52,7 +56,7 @@ impl Reducible for Candidate {
         report: &mut dyn FnMut(&Progress) -> bool,
     ) -> Result<Reduced, Error> {
         engine::reduce(
-            Ir { interpreter: options.interpreter.clone(), kept_fault: options.kept_fault },
+            Ir { interpreter: options.interpreter.clone(), kept_fault: options.kept_fault, layout_dependences: 0 },
             self,
             predicate,
             options,
@@ -91,6 +95,7 @@ impl Kind for Ir {
             let steps = run::steps(candidate.module(), launch, &self.interpreter, self.kept_fault)
                 .map_err(Error::NotDefined)?;
             limit_steps(&mut self.interpreter.run.limits, steps);
+            self.layout_dependences = layout_dependences(candidate.module());
         }
         Ok(candidate)
     }
@@ -115,7 +120,10 @@ impl Kind for Ir {
         let candidate = Candidate::from(draft);
         let candidate = if early_cost.is_some() { candidate } else { candidate.reread()? };
         let cost = early_cost.unwrap_or_else(|| cost(&candidate.draft));
-        let is_defined = |launch| run::steps(candidate.module(), launch, &self.interpreter, self.kept_fault).is_ok();
+        let is_defined = |launch| {
+            layout_dependences(candidate.module()) <= self.layout_dependences
+                && run::steps(candidate.module(), launch, &self.interpreter, self.kept_fault).is_ok()
+        };
         (cost < to_beat && candidate.launch().is_none_or(is_defined)).then_some((candidate, cost))
     }
 
