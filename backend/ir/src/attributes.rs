@@ -114,6 +114,14 @@ impl Context {
         if let AttributeValue::Int(bytes) = self.attribute(set, key)? { Align::new(bytes) } else { None }
     }
 
+    /// The bits of the ends of `range(…)`: from the first up to the second, wrapping round.
+    pub fn attribute_range(&self, set: Attributes) -> Option<[u128; 2]> {
+        // An end may be written signed or unsigned.
+        let end = |word: &str| word.parse().ok().or_else(|| word.parse().ok().map(i128::cast_unsigned));
+        let ends: Vec<u128> = self.attribute_text(set, "range")?.split([' ', ',']).filter_map(end).collect();
+        ends.try_into().ok()
+    }
+
     /// The type that a parameter of type `pointer` passes by value. Before LLVM 9, `byval` left it to the pointee.
     pub fn byval_type(&self, set: Attributes, pointer: Type) -> Option<Type> {
         match (self.attribute(set, "byval")?, self.kind(pointer)) {

@@ -75,6 +75,20 @@ impl MetaData {
 }
 
 impl Module {
+    /// The integers of the attachment of this kind, such as those of `!align`.
+    pub fn attached_numbers(&self, set: Attachments, kind: &str) -> impl Iterator<Item = u128> {
+        let items = self.cx.attachment(set, kind).into_iter().flat_map(|node| self.metadata[node].items());
+        items.filter_map(|&item| match self.metadata[item?] {
+            MetaData::Const(number) => self.cx.as_uint(number),
+            _ => None,
+        })
+    }
+
+    /// Those of `!range`, each as [`Context::attribute_range`] gives one.
+    pub fn attached_ranges(&self, set: Attachments) -> Vec<[u128; 2]> {
+        self.attached_numbers(set, "range").collect::<Vec<_>>().as_chunks().0.to_vec()
+    }
+
     /// Adds `nodes` to `!name`, which is made if need be.
     pub fn add_named_nodes(&mut self, name: &str, nodes: &[Meta]) {
         let name = self.cx.symbol(name);

@@ -1,7 +1,7 @@
 //! What attributes and metadata promise of a value. A value that breaks the promise is poison, and poison or undef
 //! that is promised to be defined is undefined behaviour.
 
-use warpsmith_ir::{Attachments, AttributeValue, Attributes, IntPredicate, MetaData};
+use warpsmith_ir::{Attachments, AttributeValue, Attributes, IntPredicate};
 
 use super::emit::Emitter;
 use crate::audit::Check;
@@ -56,10 +56,7 @@ impl Emitter<'_> {
                 "dereferenceable_or_null" => promises.dereferenceable_or_null = number,
                 "noundef" => promises.defined = true,
                 "nonnull" => promises.not_null = true,
-                "range" => {
-                    let bounds: Vec<u128> = words.filter_map(bound).collect();
-                    promises.ranges.extend(<[u128; 2]>::try_from(bounds));
-                }
+                "range" => promises.ranges.extend(self.cx.attribute_range(attributes)),
                 "nofpclass" => {
                     let classes = words.filter_map(|word| CLASSES.iter().find(|(name, _)| *name == word));
                     promises.excluded_classes = classes.fold(0, |all, (_, bits)| all | bits);
@@ -73,16 +70,9 @@ impl Emitter<'_> {
     pub(super) fn promised_by_metadata(&self, attachments: Attachments) -> Promises {
         let module = self.scope.module;
         let find = |kind| self.cx.attachment(attachments, kind);
-        let numbers = |kind| {
-            find(kind).into_iter().flat_map(|node| module.metadata[node].items()).filter_map(|&item| {
-                let MetaData::Const(number) = module.metadata[item?] else { return None };
-                self.cx.as_uint(number)
-            })
-        };
-        let number = |kind| numbers(kind).next().map(|number| number as u64);
-        let bounds: Vec<u128> = numbers("range").collect();
+        let number = |kind| module.attached_numbers(attachments, kind).next().map(|number| number as u64);
         Promises {
-            ranges: bounds.as_chunks().0.to_vec(),
+            ranges: module.attached_ranges(attachments),
             excluded_classes: 0,
             not_null: find("nonnull").is_some(),
             defined: find("noundef").is_some(),
@@ -139,9 +129,4 @@ impl Emitter<'_> {
         let past_low = self.int(IntOp::Sub, &[item, low]);
         self.int(IntOp::Compare(IntPredicate::Ult), &[past_low, length])
     }
-}
-
-/// The bits of an end of a `range`, which may be written signed or unsigned.
-fn bound(word: &str) -> Option<u128> {
-    word.parse().ok().or_else(|| word.parse().ok().map(i128::cast_unsigned))
 }

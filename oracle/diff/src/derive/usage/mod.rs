@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use warpsmith_ir::{
     Attachments, AttributeValue, Attributes, BinaryOp, Body, CastOp, ConstKind, Flags, Global, InstData, Layouts,
-    MetaData, Module, Op, RmwOp, Type, TypeKind, Value,
+    Module, Op, RmwOp, Type, TypeKind, Value,
 };
 
 pub(super) use self::graph::{Facts, Field, Graph, Pointer, Uses};
@@ -318,27 +318,17 @@ impl Walk<'_> {
         if let bytes @ 1.. = dereferenceable(self.module, attributes) {
             self.promise_size(value, bytes);
         }
-        if let Some(tokens) = cx.attribute_text(attributes, "range") {
-            let bound = |word: &str| word.parse().ok().or_else(|| word.parse().ok().map(i128::cast_unsigned));
-            let bounds: Vec<u128> = tokens.split([' ', ',']).filter_map(bound).collect();
-            self.usage.graph.facts_mut(value).range = bounds.try_into().ok();
+        if let Some(range) = cx.attribute_range(attributes) {
+            self.usage.graph.facts_mut(value).range = Some(range);
         }
     }
 
     fn promise_metadata(&mut self, value: Pointer, attachments: Attachments) {
         let module = self.module;
-        let numbers = |kind: &str| -> Vec<u128> {
-            let items = module.cx.attachment(attachments, kind).into_iter().flat_map(|it| module.metadata[it].items());
-            let number = |item: &Option<_>| match module.metadata[(*item)?] {
-                MetaData::Const(constant) => module.cx.as_uint(constant),
-                _ => None,
-            };
-            items.filter_map(number).collect()
-        };
-        if let [low, end, ..] = numbers("range")[..] {
-            self.usage.graph.facts_mut(value).range = Some([low, end]);
+        if let Some(&range) = module.attached_ranges(attachments).first() {
+            self.usage.graph.facts_mut(value).range = Some(range);
         }
-        for bytes in DEREFERENCEABLE.into_iter().flat_map(numbers) {
+        for bytes in DEREFERENCEABLE.into_iter().flat_map(|kind| module.attached_numbers(attachments, kind)) {
             self.promise_size(value, bytes as u64);
         }
     }
