@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use warpsmith_interp::Options;
-use warpsmith_ir::{
-    Const, ConstKind, FloatKind, Global, Layouts, Linkage, Module, Type, TypeKind, Usage, address_space,
-};
-use warpsmith_launch::{self as launch, ElementType, Launch};
+use warpsmith_ir::{Const, ConstKind, Global, Layouts, Linkage, Module, Usage, address_space};
+use warpsmith_launch::{self as launch, Launch};
+
+use crate::elements::shown_as;
 
 /// A variable that the kernel does not reach can differ only in its initialiser, and costs time in each run of each
 /// kernel. So only so many of them are listed, of so many bytes together.
@@ -60,7 +60,8 @@ pub(crate) fn list_also(module: &Module, launch: &Launch, names: &[&str]) -> Opt
     Some(launch)
 }
 
-fn unlisted(module: &Module, launch: &Launch, globals: impl Iterator<Item = Global>) -> Vec<Global> {
+/// Those of `globals` that the host can read, and that `launch` does not list.
+pub(crate) fn unlisted(module: &Module, launch: &Launch, globals: impl Iterator<Item = Global>) -> Vec<Global> {
     let listed: HashSet<&str> = launch.globals.iter().map(|global| global.name.as_str()).collect();
     let kept = listed_as_used(module);
     globals.filter(|&global| is_readable(module, global, &kept) && !listed.contains(module.name(global))).collect()
@@ -106,19 +107,6 @@ fn is_plain_data(module: &Module, constant: Const) -> bool {
 }
 
 fn entry(module: &Module, global: Global) -> Option<launch::Global> {
-    let ty = element_type(module, module.globals[global].as_variable()?.value_type);
+    let ty = shown_as(&module.cx, module.globals[global].as_variable()?.value_type);
     Some(launch::Global { name: module.name(global).into(), ty, contents: None, expect: None })
-}
-
-/// In which a wrong value of a variable of type `ty` is shown.
-fn element_type(module: &Module, ty: Type) -> ElementType {
-    match *module.cx.kind(ty) {
-        TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } => element_type(module, element),
-        TypeKind::Float(FloatKind::Float) => ElementType::F32,
-        TypeKind::Float(FloatKind::Double) => ElementType::F64,
-        TypeKind::Int(16) => ElementType::U16,
-        TypeKind::Int(32) => ElementType::U32,
-        TypeKind::Int(64) => ElementType::U64,
-        _ => ElementType::U8,
-    }
 }

@@ -5,6 +5,7 @@
 //! value was seen to hold, and each sink has a buffer to itself.
 
 use num_bigint::BigUint;
+use warpsmith_diff::element_type;
 use warpsmith_interp::Scalar;
 use warpsmith_ir::{
     Align, Block, Body, CastOp, Const, ConstKind, Context, Flags, Global, Inst, InstData, Op, Parameter, Symbol, Type,
@@ -41,17 +42,6 @@ pub(crate) struct Ports {
     prelude: Vec<Inst>,
     sources: Vec<(Type, Value)>,
     sink: Option<Value>,
-}
-
-/// The element of a launch that holds a `ty` in its low bits.
-pub(crate) fn element_type(cx: &Context, ty: Type) -> Option<ElementType> {
-    match (ty, cx.int_bits(ty)) {
-        (Type::HALF, _) => Some(ElementType::F16),
-        (Type::BFLOAT, _) => Some(ElementType::Bf16),
-        (Type::FLOAT, _) => Some(ElementType::F32),
-        (Type::DOUBLE, _) => Some(ElementType::F64),
-        (_, bits) => ElementType::unsigned(bits?.next_power_of_two().max(8) as usize / 8),
-    }
 }
 
 /// The constant with these scalars. A pointer has no constant, and becomes null.

@@ -1,11 +1,12 @@
 //! Fills one value, buffer or variable with numbers and addresses that suit their use.
 
-use warpsmith_ir::{FloatKind, Layouts, Module, Type, TypeKind, address_space};
+use warpsmith_ir::{Layouts, Module, Type, TypeKind, address_space};
 use warpsmith_launch::{Element, ElementType, Value};
 
 use super::guess::{Counts, Guess};
 use super::numbers::{Numbers, Style};
 use super::usage::{Facts, Field, Graph, Pointer, Uses};
+use crate::elements::{float_type, innermost, shown_as};
 
 /// Pointers in an array point this far apart into one memory, and start again after so many.
 const POINTEE_SPACING: u64 = 256;
@@ -180,19 +181,16 @@ impl Painter<'_> {
     }
 
     /// How a launch file shows a value of `ty`.
-    pub(super) fn element_type(&self, mut ty: Type, usage: Option<Pointer>) -> ElementType {
+    pub(super) fn element_type(&self, ty: Type, usage: Option<Pointer>) -> ElementType {
         let cx = &self.module.cx;
-        while let TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } = cx.kind(ty) {
-            ty = *element;
-        }
+        let ty = innermost(cx, ty);
         let float = usage.and_then(|usage| self.graph.resolve(usage).1.float);
         match *cx.kind(ty) {
-            TypeKind::Float(kind) => float_type(kind),
             TypeKind::Int(width) if float.is_some_and(|kind| width.is_multiple_of(kind.bits())) => {
                 float.and_then(float_type)
             }
-            TypeKind::Int(16 | 32 | 64) | TypeKind::Pointer { .. } => ElementType::unsigned(self.size(ty) as usize),
-            _ => None,
+            TypeKind::Pointer { .. } => ElementType::unsigned(self.size(ty) as usize),
+            _ => Some(shown_as(cx, ty)),
         }
         .unwrap_or(ElementType::U8)
     }
@@ -286,14 +284,4 @@ fn within(bits: u128, width: u32, [low, end]: [u128; 2]) -> u128 {
     let mask = u128::MAX >> (u128::BITS - width);
     let past_low = bits.wrapping_sub(low) & mask;
     past_low.checked_rem(end.wrapping_sub(low) & mask).map_or(bits, |past_low| low.wrapping_add(past_low))
-}
-
-fn float_type(kind: FloatKind) -> Option<ElementType> {
-    match kind {
-        FloatKind::Half => Some(ElementType::F16),
-        FloatKind::BFloat => Some(ElementType::Bf16),
-        FloatKind::Float => Some(ElementType::F32),
-        FloatKind::Double => Some(ElementType::F64),
-        _ => None,
-    }
 }

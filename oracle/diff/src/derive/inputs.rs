@@ -1,9 +1,9 @@
 //! Makes the launch that a guess stands for. It keeps every promise of the function's signature.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use warpsmith_interp::BlockLimits;
-use warpsmith_ir::{Attributes, Global, Layouts, Linkage, Module, Type, Variable, address_space};
+use warpsmith_ir::{Attributes, Global, Layouts, Module, Type, Variable, address_space};
 use warpsmith_launch::{self as launch, Arg, Buffer, Contents, Element, ElementType, Launch, Memory};
 
 use super::guess::{Guess, MAX_SIZE, argument_name};
@@ -11,6 +11,7 @@ use super::image::{Image, Knob, Painter, Pointee};
 use super::numbers::{Numbers, Style};
 use super::usage::{Pointer, Usage};
 use super::wrap::{BUFFER_ALIGN, COPIED_WORDS, Entry, copied_words};
+use crate::variables::unlisted;
 
 /// A linked structure ends in null after so many pointers, and a launch has no more memories than this.
 const DEEPEST_POINTEE: usize = 4;
@@ -25,6 +26,8 @@ pub(super) struct Inputs<'a> {
     pub(super) bounds: BlockLimits,
     /// The size that a buffer starts with, which is all that a wrapper copies.
     first_size: u64,
+    /// The variables that the function names, the host can read, and the user's launch file does not list.
+    readable: HashSet<Global>,
     /// What the user's launch file says.
     pub(super) fixed: &'a Launch,
 }
@@ -44,7 +47,9 @@ impl<'a> Inputs<'a> {
     pub(super) fn new(module: &'a Module, layouts: &'a Layouts, entry: Entry, fixed: &'a Launch) -> Self {
         let bounds = entry.kernel.map(|kernel| BlockLimits::of(module, kernel)).unwrap_or_default();
         let first_size = 8 * if entry.is_kernel() { COPIED_WORDS } else { copied_words(module, entry.function) };
-        Self { module, layouts, entry, usage: Usage::of(module, layouts, entry.function), bounds, first_size, fixed }
+        let usage = Usage::of(module, layouts, entry.function);
+        let readable = unlisted(module, fixed, usage.globals.keys().copied()).into_iter().collect();
+        Self { module, layouts, entry, usage, bounds, first_size, readable, fixed }
     }
 
     pub(super) fn launch(&self, guess: &Guess) -> Result<(Launch, Vec<Knob>), Unlaunchable> {
@@ -68,7 +73,9 @@ impl<'a> Inputs<'a> {
         };
         launch.args = builder.arguments()?;
         launch.globals = self.fixed.globals.clone();
-        launch.globals.extend(self.variables().filter_map(|it| builder.variable(it)));
+        launch
+            .globals
+            .extend(self.variables().filter(|it| self.readable.contains(&it.0)).filter_map(|it| builder.variable(it)));
         launch.memories = self.fixed.memories.clone();
         while let Some((pointee, depth)) = builder.wanted.pop_front() {
             let buffer = builder.buffer(&pointee.name, pointee.usage, depth);
@@ -216,13 +223,12 @@ impl Builder<'_> {
 
     /// A variable that the host could read after the launch, or a `__constant__` one that it would set before.
     fn variable(&mut self, (global, variable, space): (Global, &Variable, Option<u32>)) -> Option<launch::Global> {
-        let Inputs { module, usage, fixed, .. } = self.inputs;
+        let Inputs { module, usage, .. } = self.inputs;
         let name = module.name(global);
         let is_plain =
             name.starts_with(char::is_alphabetic) && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
-        let is_listed = fixed.globals.iter().any(|it| it.name == name);
         let size = self.size(variable.value_type).ok().filter(|&size| size > 0)?;
-        if module.globals[global].linkage != Linkage::External || !is_plain || is_listed {
+        if !is_plain {
             return None;
         }
         let is_blank = module.cx.is_zero(variable.initializer?);

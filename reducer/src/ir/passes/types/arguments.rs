@@ -1,12 +1,13 @@
 //! The launch's arguments under a change of types.
 
+use warpsmith_diff::element_type;
 use warpsmith_ir::{Context, Global, Inst, Op, Type, Value};
 use warpsmith_launch::{self as launch, Arg, Buffer, Contents, Element, ElementType};
 
 use super::Change;
 use super::constants::convert;
 use crate::ir::candidate::Draft;
-use crate::ir::ports::{buffer_type, element_type};
+use crate::ir::ports::buffer_type;
 
 impl Change {
     /// Gives the kernel the same numbers in the new type, where it takes them by value or loads them straight from a

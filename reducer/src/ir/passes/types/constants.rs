@@ -1,11 +1,11 @@
 //! Constants under a change of types.
 
 use num_bigint::BigInt;
+use warpsmith_diff::element_type;
 use warpsmith_ir::{Const, ConstKind, Context};
 use warpsmith_launch::ElementType;
 
 use super::Change;
-use crate::ir::ports::element_type;
 
 impl Change {
     pub(super) fn constant(self, cx: &mut Context, constant: Const) -> Const {
