@@ -123,7 +123,8 @@ fn must_flush_operands(function: FloatFn, operands: &[Val]) -> bool {
         && !flags.contains(Flags::REASSOC)
         && match op {
             FloatOp::Add | FloatOp::Sub => !any_is(0),
-            FloatOp::Mul | FloatOp::Div => !any_is(format.one()),
+            FloatOp::Mul => !any_is(format.one()),
+            FloatOp::Div => !has_magnitude(&operands[1], format, format.one()),
             FloatOp::Fma | FloatOp::MulAdd => !any_is(0) && !any_is(format.one()),
             FloatOp::Sqrt | FloatOp::Compare(_) | FloatOp::Integral => true,
             _ => false,
