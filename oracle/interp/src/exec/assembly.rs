@@ -33,6 +33,7 @@ impl Turn<'_, '_, '_> {
         self.machine.record_touches();
         let InlineRun { done, control_tainted, open, products } = self.emulate(snippet, &mut operands)?;
         let touches = self.machine.take_touches();
+        self.check_provenance(snippet, &touches)?;
         let all = self.mask;
         let effects = &snippet.effects;
         if self.run.scope.audits {

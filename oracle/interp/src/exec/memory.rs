@@ -1,17 +1,59 @@
 //! Loads and stores, which carry taints between registers and the tags of memory.
 
 use warpsmith_launch::FaultKind;
-use warpsmith_machine::{Access, Loaded, Mask, Space, Stop, Tag};
+use warpsmith_machine::{Access, Loaded, Mask, Space, Stop, Tag, Touch};
 
 use super::turn::Turn;
-use crate::code::{Kind, Reg, Transfer};
+use crate::assembly::Assembly;
+use crate::code::{Item, Kind, Reg, Transfer};
 use crate::pointers;
 use crate::provenance::{Outside, Provenance};
 use crate::scalar::ones;
 use crate::shadow::{ADDRESS, CONTROL};
 use crate::taint::{Cause, Taint, Val};
 
+/// An access of inline PTX is taken to go through the operand that points nearest to it, if that is within so many bytes.
+const NEAR: u64 = 1 << 12;
+
 impl Turn<'_, '_, '_> {
+    /// The fault of an access through a pointer that has left its object, and leads to another at `generic`.
+    fn strayed(&self, lane: usize, Outside { offset, size }: Outside, generic: u64) -> Stop {
+        let landing = self.machine.map().describe_address(lane, generic);
+        let message =
+            format!("access out of bounds, at byte {offset} of an object of {size} bytes, which is {landing}");
+        self.fault(FaultKind::OutOfBounds, Mask::only(lane), message)
+    }
+
+    /// Holds what inline PTX has loaded and stored to the objects that its pointers are based on.
+    pub(super) fn check_provenance(&self, snippet: &Assembly, touches: &[Touch]) -> Result<(), Stop> {
+        let pointers = || snippet.inputs().filter(|&(number, _)| snippet.is_address(number)).map(|(_, input)| input);
+        let tainted = pointers().fold(Mask::NONE, |all, pointer| all | self.tainted(pointer.reg));
+        for &Touch { lane, generic, size, .. } in touches.iter().filter(|touch| tainted.has(touch.lane)) {
+            // Only the snippet knows in which space it takes an address.
+            let distances = |pointer: Item| {
+                let windows = [Space::Generic, Space::Shared, Space::Local, Space::Const]
+                    .map(|it| self.machine.addressing().window(it));
+                windows.map(|window| {
+                    (generic.wrapping_sub(window).wrapping_sub(self.row(pointer.reg)[lane]).cast_signed(), pointer)
+                })
+            };
+            if let Some((further, pointer)) =
+                pointers().flat_map(distances).min_by_key(|(further, _)| further.unsigned_abs())
+                && further.unsigned_abs() <= NEAR
+                && let Some(outside) =
+                    self.get(pointer.reg, lane).provenance().and_then(|provenance| provenance.outside)
+                && !outside.reaches(further, size as u64)
+            {
+                return Err(self.strayed(
+                    lane,
+                    Outside { offset: outside.offset.wrapping_add(further), ..outside },
+                    generic,
+                ));
+            }
+        }
+        Ok(())
+    }
+
     /// The running lanes whose address is not fixed. One that is poison or undef is a fault.
     #[inline(never)]
     pub(super) fn unfixed_addresses(&self, address: Reg, access: &Access) -> Result<Mask, Stop> {
@@ -25,12 +67,8 @@ impl Turn<'_, '_, '_> {
                 && !outside.reaches(access.offset, access.size.into())
             {
                 check(lane, val.bits)?;
-                let Outside { offset, size } = outside;
                 let generic = val.bits.wrapping_add(self.machine.addressing().window(access.space));
-                let landing = self.machine.map().describe_address(lane, generic);
-                let message =
-                    format!("access out of bounds, at byte {offset} of an object of {size} bytes, which is {landing}");
-                return Err(self.fault(FaultKind::OutOfBounds, Mask::only(lane), message));
+                return Err(self.strayed(lane, outside, generic));
             }
             // Where a pointer has gone says more than that it became poison on the way.
             if val.taint.is_poison() && val.bits != 0 || unknown.cause == Cause::OutOfBounds {
