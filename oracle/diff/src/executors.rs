@@ -8,7 +8,7 @@ use warpsmith_emu::{Contraction, InlineAssembly, Program};
 use warpsmith_interp::{Interpreter, Options};
 use warpsmith_ir::Module;
 use warpsmith_judge::{Executor, Insight};
-use warpsmith_launch::{Covered, End, Fault, FloatLog, Launch, LaunchError, Outcome, RunOptions};
+use warpsmith_launch::{Covered, End, FloatLog, Launch, LaunchError, Outcome, RunOptions};
 use warpsmith_process::Deadline;
 
 use crate::Error;
@@ -33,12 +33,12 @@ impl Executor for Interpreted<'_> {
         interpret(self.module, launch, &options)
     }
 
-    fn broken_promise(&self, launch: &Launch, run: &RunOptions) -> Option<Fault> {
+    fn audit(&self, launch: &Launch, run: &RunOptions) -> Option<End> {
         let mut options = self.options.clone();
         options.run = *run;
         // Bounds change no path, unless they are what lets the run follow its subject.
         options.bounds = options.subject_floats.is_some();
-        Interpreter::new(self.module, &options).with_inline_ptx(&mut InlineAssembly::default()).audit(launch).ok()?
+        Interpreter::new(self.module, &options).with_inline_ptx(&mut InlineAssembly::default()).audit(launch).ok()
     }
 
     fn following(&self, log: FloatLog) -> Option<Self> {
@@ -83,6 +83,10 @@ impl Executor for Emulated<'_> {
         let outcome =
             self.program.run_covering(&self.binding.launch, options, self.contraction(options.seed), Some(covered));
         Ok(self.binding.align(outcome.unwrap_or_else(misfit)))
+    }
+
+    fn states_its_orderings(&self) -> bool {
+        true
     }
 
     fn float_log(&self, _: &Launch, options: &RunOptions) -> Option<FloatLog> {

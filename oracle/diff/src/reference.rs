@@ -7,7 +7,7 @@ use warpsmith_emu::{Contraction, Program};
 use warpsmith_interp::Options;
 use warpsmith_ir::{DataLayout, Global, Module};
 use warpsmith_judge::Executor;
-use warpsmith_launch::{BufferKey, Launch, Outcome};
+use warpsmith_launch::{BufferKey, End, FaultKind, Launch, Outcome};
 
 use crate::binding::{Binding, Symbols};
 use crate::executors::{Emulated, Interpreted, interpret, misfit};
@@ -144,7 +144,8 @@ impl<'a> Reference<'a> {
             mismatch.subject_origin =
                 program.origin(launch, &options, contraction, binding.key(&mismatch.key), mismatch.offset);
         }
-        if report.verdict == Verdict::Miscompile && contraction == Contraction::Fused {
+        let is_race = matches!(&report.evidence, Evidence::Subject(End::Fault(fault)) if fault.kind == FaultKind::Race);
+        if report.verdict == Verdict::Miscompile && contraction == Contraction::Fused && !is_race {
             let unfused = program.run(launch, &self.runs.subject_options(report.seed)).unwrap_or_else(misfit);
             report.needs_fusing = self.runs.difference("PTX", &binding.align(unfused)).is_none();
         }

@@ -57,6 +57,10 @@ impl Executor for Transformed<'_> {
         "output"
     }
 
+    fn states_its_orderings(&self) -> bool {
+        true
+    }
+
     fn run(&self, _: &Launch, run: &RunOptions) -> Result<Outcome, Infallible> {
         let mut options = self.options.clone();
         options.run = *run;

@@ -40,7 +40,7 @@ mod shadow;
 mod taint;
 
 use warpsmith_ir::{Global, Module};
-use warpsmith_launch::{End, Fault, FaultKind, Launch, LaunchError, Outcome};
+use warpsmith_launch::{End, Launch, LaunchError, Outcome};
 use warpsmith_machine::InlinePtx;
 
 pub use block_limits::BlockLimits;
@@ -77,14 +77,11 @@ impl<'a> Interpreter<'a> {
         self.start(launch, Some(observer), false)
     }
 
-    /// Runs `launch` several times more slowly, and gives the first promise about memory that it breaks: `noalias`,
+    /// Runs `launch` several times more slowly, and ends at the first promise about memory that it breaks: `noalias`,
     /// `readonly`, `memory(…)`, `dereferenceable`, `align`, `!invariant.load`, an alias scope or a TBAA tag. The other
-    /// runs trust those. A run that reaches a limit finds nothing beyond it.
-    pub fn audit(&mut self, launch: &Launch) -> Result<Option<Fault>, LaunchError> {
-        Ok(match self.start(launch, None, true)?.end {
-            End::Fault(fault) if fault.kind == FaultKind::BrokenPromise => Some(*fault),
-            _ => None,
-        })
+    /// runs trust those. Only an audit that comes to the end of the run shows that all are kept.
+    pub fn audit(&mut self, launch: &Launch) -> Result<End, LaunchError> {
+        Ok(self.start(launch, None, true)?.end)
     }
 
     fn start(

@@ -32,7 +32,7 @@ impl Coverage {
                         continue;
                     }
                     let reason = match allowance.allowed {
-                        Allowed::NotCompared(reason) => reason,
+                        Allowed::NotCompared(reason) => reason.describe(),
                         Allowed::Interval { .. } => "a float with no bound",
                         Allowed::Bits(_) => "bytes of which only some bits are fixed",
                         _ => "poison or undef",

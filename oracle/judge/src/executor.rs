@@ -1,6 +1,6 @@
 //! What the judge asks of the two sides.
 
-use warpsmith_launch::{Fault, FloatLog, Launch, Outcome, RunOptions};
+use warpsmith_launch::{End, FloatLog, Launch, Outcome, RunOptions};
 
 /// A program, with the means to run it.
 pub trait Executor {
@@ -16,13 +16,19 @@ pub trait Executor {
 
     fn run(&self, launch: &Launch, options: &RunOptions) -> Result<Outcome, Self::Error>;
 
+    /// As a subject: whether it gives the machine every ordering that its program has, and no less. Only then does an
+    /// atomic access that can lag prove anything.
+    fn states_its_orderings(&self) -> bool {
+        false
+    }
+
     /// As a subject: the float operations of that run, if they can be seen.
     fn float_log(&self, _launch: &Launch, _options: &RunOptions) -> Option<FloatLog> {
         None
     }
 
-    /// As a reference: a promise to the compiler, such as `noalias`, that the program breaks in that run.
-    fn broken_promise(&self, _launch: &Launch, _options: &RunOptions) -> Option<Fault> {
+    /// As a reference that makes promises to the compiler, such as `noalias`: the end of a run that stops at a broken one.
+    fn audit(&self, _launch: &Launch, _options: &RunOptions) -> Option<End> {
         None
     }
 

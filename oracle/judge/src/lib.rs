@@ -30,6 +30,7 @@
 //! # Ok::<(), Infallible>(())
 //! ```
 
+mod atomics;
 mod compare;
 mod coverage;
 mod executor;

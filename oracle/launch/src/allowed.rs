@@ -20,8 +20,8 @@ pub struct Allowance {
 pub enum Allowed {
     /// Poison or undef. Shown as `??`.
     Anything,
-    /// One legal result is shown, and the set of the others is not known. The text says why, in a few words.
-    NotCompared(&'static str),
+    /// One legal result is shown, and the set of the others is not known.
+    NotCompared(Openness),
     /// In each byte only the bits of this mask are defined.
     Bits(u8),
     /// A NaN of any sign and payload.
@@ -39,24 +39,59 @@ pub enum Allowed {
     },
 }
 
+/// Why the other legal results are not known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Openness {
+    Padding,
+    Address,
+    NanPayload,
+    /// The bound of a float was lost on the way.
+    Unbounded,
+    /// It was stored after a branch or an address that such a float decided.
+    FloatPath,
+    /// There was no room for its interval.
+    Forgotten,
+    OutOfBounds,
+    UnspecifiedInIr,
+    UnspecifiedInPtx,
+    Frozen,
+    Control,
+    Undef,
+    Race,
+    ThreadOrder,
+}
+
+impl Openness {
+    /// In a few words.
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Padding => "padding",
+            Self::Address => "depends on where a variable lies",
+            Self::NanPayload => "depends on the bits of a computed NaN",
+            Self::Unbounded => "depends on a float result that is only bounded",
+            Self::FloatPath => "depends on a branch or an address that a bounded float leaves open",
+            Self::Forgotten => "memory holds too many intervals to keep them all",
+            Self::OutOfBounds => "depends on an `inbounds` pointer that has left its object",
+            Self::UnspecifiedInIr => "the IR does not specify it",
+            Self::UnspecifiedInPtx => "a result that PTX does not specify",
+            Self::Frozen => "depends on frozen poison or undef",
+            Self::Control => "depends on a branch or an address that the IR leaves open",
+            Self::Undef => "depends on undef",
+            Self::Race => "depends on a data race",
+            Self::ThreadOrder => "the order of threads",
+        }
+    }
+}
+
 impl Allowed {
-    /// The reason of [`Self::NotCompared`] for a number that depends on a float whose bound was lost on the way.
-    pub const UNBOUNDED: &'static str = "depends on a float result that is only bounded";
-
-    /// The reason of [`Self::NotCompared`] for what was stored after a branch or an address that such a float decided.
-    pub const FLOAT_PATH: &'static str = "depends on a branch or an address that a bounded float leaves open";
-
-    /// The reason of [`Self::NotCompared`] for a value whose interval there was no room for.
-    pub const FORGOTTEN: &'static str = "memory holds too many intervals to keep them all";
-
     /// Whether only the choices that the IR leaves in float operations keep this from being compared.
     pub fn is_lost_bound(&self) -> bool {
-        matches!(self, Self::NotCompared(Self::UNBOUNDED | Self::FLOAT_PATH | Self::FORGOTTEN))
+        matches!(self, Self::NotCompared(Openness::Unbounded | Openness::FloatPath | Openness::Forgotten))
     }
 
     /// Whether this stands for a number that the kernel must compute and store, though it is not known which.
     pub fn is_inexact_number(&self) -> bool {
-        matches!(self, Self::Interval { .. } | Self::NotCompared(Self::UNBOUNDED))
+        matches!(self, Self::Interval { .. } | Self::NotCompared(Openness::Unbounded))
     }
 
     /// Whether a whole byte or some of its bits are poison, undef or tainted.
@@ -106,7 +141,7 @@ impl fmt::Display for Allowed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Anything => f.write_str("poison or undef"),
-            Self::NotCompared(why) => f.write_str(why),
+            Self::NotCompared(why) => f.write_str(why.describe()),
             Self::Bits(mask) => write!(f, "only bits {mask:#04x} are defined"),
             Self::Tainted { origin, .. } => write!(f, "depends on {origin}"),
             Self::AnyNan(_) => f.write_str("any NaN"),

@@ -189,7 +189,8 @@ impl Launch {
     }
 }
 
-fn volume(dimensions: [u32; 3]) -> u64 {
+/// How many threads or blocks a shape has.
+pub fn volume(dimensions: [u32; 3]) -> u64 {
     dimensions.iter().fold(1u64, |product, &size| product.saturating_mul(size.into()))
 }
 

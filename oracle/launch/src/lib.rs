@@ -15,6 +15,7 @@
 //! ```
 
 mod allowed;
+mod atomics;
 mod covered;
 mod element;
 mod end;
@@ -31,13 +32,14 @@ mod tensor_map;
 mod write;
 mod writers;
 
-pub use allowed::{Allowance, Allowed};
+pub use allowed::{Allowance, Allowed, Openness};
+pub use atomics::{AtomicAccess, Atomics, Lag, Reach};
 pub use covered::{Covered, Gap};
 pub use element::{Element, ElementType};
 pub use end::{BadAccess, End, Fault, FaultKind, Place, Site, ThreadId};
 pub use expect::{Expect, Unmet};
 pub use float_log::{Approximation, FloatLog, FloatOperation, Logged};
-pub use launch::{Arg, Buffer, BufferKey, Contents, Global, Launch, Memory, Omitted, Packed, Value};
+pub use launch::{Arg, Buffer, BufferKey, Contents, Global, Launch, Memory, Omitted, Packed, Value, volume};
 pub use npy::npy_file;
 pub use options::{Convergence, FenceRules, LaunchError, Limits, RunOptions, Simd};
 pub use outcome::{BufferOutcome, Outcome, Print, TraceStep};

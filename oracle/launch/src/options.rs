@@ -1,6 +1,6 @@
 //! What a run takes besides the program and the launch, and why one may be refused before it starts.
 
-use crate::{Arg, Launch, ThreadId};
+use crate::{Arg, Atomics, Launch, ThreadId};
 
 /// How to run. Start from `RunOptions::default()`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -16,6 +16,7 @@ pub struct RunOptions {
     /// Moves each buffer of the launch up by so many bytes, a multiple of 256. That shows what depends on its address.
     pub buffer_shift: u64,
     pub fences: FenceRules,
+    pub atomics: Atomics,
     pub convergence: Convergence,
     /// Runs only the blocks from the first of these numbers to just before the second, as one core's share of a launch.
     /// Such a run ends as not modelled if it shares anything with other blocks but plain accesses to buffers.

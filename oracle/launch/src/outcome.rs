@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use crate::{
-    Allowance, Allowed, BufferKey, ElementType, End, Fault, FaultKind, Place, Synchroniser, ThreadId, Writers, Written,
+    Allowance, Allowed, AtomicAccess, BufferKey, ElementType, End, Fault, FaultKind, Place, Synchroniser, ThreadId,
+    Writers, Written,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +27,8 @@ pub struct Outcome {
     /// A fingerprint of all atomic and volatile accesses, with their threads and in their order, if there were any. The
     /// schedule explains no difference between two runs that have the same.
     pub interleaving: Option<u64>,
+    /// The first of those accesses, if [`RunOptions::atomics`](crate::RunOptions::atomics) asked for them.
+    pub atomics: Vec<AtomicAccess>,
     /// Whether a thread ran a fence that is CUDA's `__threadfence`. See [`FenceRules`](crate::FenceRules).
     pub uses_membar: bool,
     /// Sorted. With them a report says what another program that races has lost.
@@ -81,6 +84,7 @@ impl Outcome {
             steps: 0,
             order_dependent: false,
             interleaving: None,
+            atomics: Vec::new(),
             uses_membar: false,
             synchronisers: Vec::new(),
             control_tainted: Vec::new(),

@@ -15,7 +15,7 @@ pub struct Written {
 
 /// For each byte of an object, the number in the grid of the thread that accessed it: one thread for all, or the next
 /// thread after each so many bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Threads {
     /// The thread of byte 0, wrapping.
     base: u32,

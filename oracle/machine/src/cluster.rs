@@ -67,6 +67,12 @@ impl Clusters {
         let inner = coordinates(rank, self.shape);
         (0..3).rfold(0, |number, axis| number * grid[axis] + outer[axis] * self.shape[axis] + inner[axis])
     }
+
+    /// Whether the blocks with these numbers in `grid` are of one cluster.
+    pub(crate) fn joins(self, grid: [u32; 3], one: u32, other: u32) -> bool {
+        let [one, other] = [one, other].map(|block| coordinates(block, grid));
+        (0..3).all(|axis| one[axis] / self.shape[axis] == other[axis] / self.shape[axis])
+    }
 }
 
 /// The rank of the peer in whose slot a shared or generic `address` lies.

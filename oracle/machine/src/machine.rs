@@ -32,6 +32,8 @@ pub struct Machine<'a> {
     pub(crate) slice: Slice,
     pub(crate) steps_left: u64,
     pub(crate) out_of_steps: bool,
+    /// The version of memory at the start of the last turn, and the steps left when a turn first started with it.
+    last_change: (u64, u64),
     /// The running block's number in the grid.
     pub(crate) block: u32,
     /// The number in its block of the running warp's lane 0.
@@ -59,7 +61,7 @@ impl<'a> Machine<'a> {
             options: *options,
             profile,
             memory: Memory::new(device, profile, options.limits),
-            order: Order::new(profile.checks.races, block_threads, clusters, options.fences, replay),
+            order: Order::new(profile.checks.races, launch, clusters, options, replay),
             interleaving: None,
             current: BlockState::default(),
             clusters,
@@ -73,6 +75,7 @@ impl<'a> Machine<'a> {
             slice: Slice::default(),
             steps_left: options.limits.steps,
             out_of_steps: false,
+            last_change: (0, options.limits.steps),
             block: 0,
             first_thread: 0,
             block_threads,
@@ -132,6 +135,18 @@ impl<'a> Machine<'a> {
             warp.resume(group.at, group.mask);
         }
         is_preempted
+    }
+
+    pub(crate) fn start_turn(&mut self) {
+        self.slice = self.plan.slice();
+        if self.last_change.0 != self.memory.version {
+            self.last_change = (self.memory.version, self.steps_left);
+        }
+    }
+
+    /// For a run that is out of steps: whether most went into one turn, or into turns that changed nothing.
+    pub(crate) fn seems_to_spin(&self) -> bool {
+        self.last_change.1 > self.options.limits.steps / 2
     }
 
     /// Pays for work that one instruction hides, such as a long copy. The next [`Self::enter`] notices the limit.

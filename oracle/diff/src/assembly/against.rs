@@ -23,6 +23,10 @@ impl Executor for Rewritten<'_> {
         "output"
     }
 
+    fn states_its_orderings(&self) -> bool {
+        true
+    }
+
     fn run(&self, launch: &Launch, options: &RunOptions) -> Result<Outcome, Infallible> {
         Ok(self.0.run(launch, options).unwrap_or_else(misfit))
     }

@@ -8,7 +8,7 @@ use std::convert::Infallible;
 use warpsmith_compilers::Recipe;
 use warpsmith_emu::{Contraction, Latitude, Program};
 use warpsmith_judge::{Executor, Judgement};
-use warpsmith_launch::{Allowed, End, FaultKind, Launch, LaunchError, Outcome, RunOptions};
+use warpsmith_launch::{Allowed, End, FaultKind, Launch, LaunchError, Openness, Outcome, RunOptions};
 use warpsmith_sass::{Cubin, Estimate};
 
 use super::{Assembly, about};
@@ -80,7 +80,7 @@ fn has_open_rounding(outcome: &Outcome) -> bool {
         .buffers
         .iter()
         .flat_map(|buffer| &buffer.allowances)
-        .any(|it| it.allowed == Allowed::NotCompared(Allowed::UNBOUNDED))
+        .any(|it| it.allowed == Allowed::NotCompared(Openness::Unbounded))
 }
 
 fn hangs(evidence: &Evidence) -> bool {

@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 use warpsmith_emu::InlineAssembly;
 use warpsmith_interp::{Interpreter, Observer, Options};
 use warpsmith_ir::{Block, Global};
-use warpsmith_launch::{End, Fault, FaultKind, Launch, Outcome, ThreadId};
+use warpsmith_launch::{End, Fault, FaultKind, Launch, Outcome, ThreadId, volume};
 
 use super::guess::{Counts, Guess, Room};
 use super::image::Knob;
@@ -363,10 +363,6 @@ impl<'a> Search<'a> {
         guess.block = smaller.unwrap_or(guess.block);
         smaller.is_some()
     }
-}
-
-fn volume(shape: [u32; 3]) -> u64 {
-    shape.into_iter().map(u64::from).product()
 }
 
 fn merit(outcome: &Outcome, instructions: u64) -> Merit {

@@ -1,5 +1,6 @@
-//! `tests/evidence`: an `agree` has checked something, and no compiler is blamed for its input. Each file is a module, with
-//! its launch in the lines that start with `; launch:`, and with any number of these:
+//! `tests/evidence`: an `agree` has checked something, and no compiler is blamed for its input. `tests/litmus`: a lost
+//! ordering between atomics shows. Each file is a module, with its launch in the lines that start with `; launch:`, and
+//! with any number of these:
 //!
 //! - `; VERDICT: COMPILER FLAG…` is what that compiler gets.
 //! - `; VERDICT if A => B` is what the own back end's PTX gets with each `A` replaced.

@@ -78,6 +78,7 @@ fn main() {
     tests.extend(file_tests("tests/tensor", "ll", tensor::gives_what_is_expected));
     tests.extend(file_tests("tests/lost", "ll", orderings::names_the_lost_ordering));
     tests.extend(file_tests("tests/evidence", "ll", evidence::gives_each_verdict));
+    tests.extend(file_tests("tests/litmus", "ll", evidence::gives_each_verdict));
     tests.extend(file_tests("tests/ptxas/right", "ptx", machine_code::agrees_on_each_target));
     tests.extend(file_tests("tests/ptxas/wrong", "ptx", machine_code::is_wrong_only_when_optimised));
     tests.extend(lowering::trials());

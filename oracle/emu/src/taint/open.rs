@@ -1,7 +1,7 @@
 //! Values that PTX defines only loosely, and that ptxas may therefore settle otherwise than this emulator does. They are
 //! followed as taints, in a run that is to be the reference for machine code.
 
-use warpsmith_launch::{Allowance, Allowed, ElementType};
+use warpsmith_launch::{Allowance, Allowed, ElementType, Openness};
 use warpsmith_machine::{Stop, Tag};
 
 use super::{Cause, Origin, Taint, Tracker, spread_through};
@@ -59,6 +59,16 @@ impl Open {
             Self::Nan => "the bits of a NaN",
             Self::Order => "the order of threads",
             Self::Unspecified => "a result that PTX does not specify",
+        }
+    }
+
+    fn openness(self) -> Openness {
+        match self {
+            Self::Product | Self::Rounding => Openness::Unbounded,
+            Self::Address => Openness::Address,
+            Self::Nan => Openness::NanPayload,
+            Self::Order => Openness::ThreadOrder,
+            Self::Unspecified => Openness::UnspecifiedInPtx,
         }
     }
 
@@ -200,8 +210,7 @@ impl Tracker {
                 &Origin::Race(race) => return Err(race.into()),
                 Origin::Open(Open::Product) => continue,
                 _ if taint.bits != 0xff => Allowed::Bits(!taint.bits as u8),
-                Origin::Open(Open::Rounding) => Allowed::NotCompared(Allowed::UNBOUNDED),
-                Origin::Open(open) => Allowed::NotCompared(open.describe()),
+                Origin::Open(open) => Allowed::NotCompared(open.openness()),
                 _ => Allowed::Anything,
             };
             match all.last_mut() {

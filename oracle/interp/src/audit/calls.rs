@@ -169,6 +169,10 @@ impl Activation {
         }
     }
 
+    pub(super) fn is_full(&self) -> bool {
+        self.history.borrow().is_full()
+    }
+
     pub(super) fn note_slot(&self, start: u64) {
         self.first_slot.update(|first| first.min(start));
     }

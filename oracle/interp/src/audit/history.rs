@@ -53,6 +53,11 @@ impl Bytes {
 }
 
 impl<K: Copy + PartialEq> History<K> {
+    /// Whether it may have had to leave an access out.
+    pub(super) fn is_full(&self) -> bool {
+        self.words.len() >= MOST_WORDS
+    }
+
     /// Adds `touch`, unless an earlier access to one of `bytes` conflicts with it. That one is returned.
     pub(super) fn note(
         &mut self,
@@ -61,7 +66,7 @@ impl<K: Copy + PartialEq> History<K> {
         mut conflicts: impl FnMut(&Touch<K>) -> bool,
     ) -> Option<Touch<K>> {
         for (word, mask) in bytes.words() {
-            if self.words.len() >= MOST_WORDS && !self.words.contains_key(&word) {
+            if self.is_full() && !self.words.contains_key(&word) {
                 continue;
             }
             let touches = self.words.entry(word).or_default();

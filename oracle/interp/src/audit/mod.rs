@@ -105,7 +105,11 @@ pub(crate) struct Audit {
     /// A kernel's promises hold for the whole grid: `ld.global.nc` relies on that.
     kernel: Option<Rc<Activation>>,
     constants: History<Reliance>,
+    /// Whether a load has relied on its bytes being constant. Until then, it does no harm to forget a store.
+    has_constant_loads: bool,
     types: TypeRules,
+    /// An access that could break a promise was not remembered, so finding none broken proves nothing.
+    pub has_lost_track: bool,
 }
 
 /// What one thread has for itself.
@@ -159,8 +163,10 @@ impl Audit {
         let (kernel, callers) = thread.calls.split_at(thread.calls.len().min(1));
         for call in callers.iter().rev().take(MOST_CALLERS).chain(kernel) {
             is_undeclared |= call.hold(access)? == Route::UndeclaredLoad;
+            self.has_lost_track |= call.is_full();
         }
         self.hold_constants(access, is_undeclared)?;
+        self.has_lost_track |= self.has_constant_loads && self.constants.is_full() || thread.tagged.is_full();
         thread.hold_metadata(module, &mut self.types, access)
     }
 
@@ -174,6 +180,7 @@ impl Audit {
             () if is_undeclared => Reliance::UndeclaredLoad,
             () => return Ok(()),
         };
+        self.has_constant_loads |= !access.writes;
         let Some(other) =
             self.constants.note(access.bytes(), access.touch(kind), |other| other.writes != access.writes)
         else {

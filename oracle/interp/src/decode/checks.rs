@@ -140,7 +140,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// The name of the function that `data` calls, if the module only declares it.
-    fn declared_callee(&self, data: &InstData) -> Option<&'a str> {
+    pub(super) fn declared_callee(&self, data: &InstData) -> Option<&'a str> {
         let module = self.emit.scope.module;
         let callee = data.op.signature().and_then(|_| self.direct_callee(data.operands[0]))?;
         module.bodies[callee].is_none().then(|| module.name(callee))

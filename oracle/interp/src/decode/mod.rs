@@ -17,6 +17,7 @@ mod intrinsics;
 mod lifetimes;
 mod memory;
 mod order;
+mod origins;
 mod promises;
 mod reflect;
 pub(crate) mod shape;
@@ -67,6 +68,7 @@ pub(crate) struct Scope<'a> {
     /// The same for each value, which a trace needs too.
     observed: bool,
     has_wide_integers: OnceCell<bool>,
+    kernels: OnceCell<FxHashSet<Global>>,
     /// Whether to decode the checks of an [audit](crate::audit).
     pub audits: bool,
     shapes: RefCell<FxHashMap<Type, Rc<[Leaf]>>>,
@@ -82,6 +84,7 @@ impl<'a> Scope<'a> {
             visited: observer.is_some(),
             observed: observer.is_some_and(Observer::wants_values) || options.run.trace.is_some(),
             has_wide_integers: OnceCell::new(),
+            kernels: OnceCell::new(),
             audits,
             shapes: RefCell::default(),
         }
@@ -332,6 +335,9 @@ impl Decoder<'_> {
                 self.emit.instruction(data, &operands, used)?
             }
         };
+        if let (ir::Op::Cast(ir::CastOp::IntToPtr), [pointer]) = (data.op, &mut items[..]) {
+            *pointer = self.with_origin(data.operands[0], *pointer)?;
+        }
         if self.emit.scope.audits {
             self.check_results(data, &items);
         }
@@ -391,14 +397,11 @@ impl Emitter<'_> {
                 Ok(smallvec![self.alloca(pointer.kind, pointer.width, layouts.size(cx, allocated), align, count)])
             }
             (ir::Op::Fence(atomic), _) => {
-                // The total order of `seq_cst` fences makes nothing happen before anything else (LangRef, `fence`).
-                let ordering = match ordering(cx, Some(atomic), data.flags) {
-                    Ordering { semantics: Semantics::SeqCst, scope } => {
-                        Ordering { semantics: Semantics::AcqRel, scope }
-                    }
-                    ordering => ordering,
+                let fence = match ordering(cx, Some(atomic), data.flags) {
+                    Ordering { semantics: Semantics::SeqCst, scope } => Fence::Total(scope),
+                    ordering => Fence::Ordered(ordering),
                 };
-                self.push(Op::Memory(Memory::Fence(Fence::Ordered(ordering))));
+                self.push(Op::Memory(Memory::Fence(fence)));
                 Ok(Items::new())
             }
             (ir::Op::VaArg, [list]) => self.next_variadic(list.items[0], data.ty),

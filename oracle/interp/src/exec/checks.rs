@@ -38,6 +38,9 @@ impl Turn<'_, '_, '_> {
 
     /// A thread that may be on another path proves nothing.
     fn report(&self, lane: usize, result: Result<(), Breach>) -> Result<(), Stop> {
+        if result.is_ok() && self.run.state.audit.has_lost_track {
+            return Err(Stop::not_modelled("promises about so much memory", self.site()));
+        }
         let Some(Breach { message, other }) = result.err().filter(|_| !self.control.tainted.has(lane)) else {
             return Ok(());
         };

@@ -25,7 +25,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use warpsmith_ir::{Global, Module};
-use warpsmith_launch::{Allowance, Allowed, FenceRules, Launch, LaunchError, Outcome, Place};
+use warpsmith_launch::{Allowance, Allowed, FenceRules, Launch, LaunchError, Openness, Outcome, Place};
 use warpsmith_machine::{
     Addressing, Checks, Executor, Group, InlinePtx, Lanes, Loader, Machine, Mask, Position, Profile, RaceId, Site,
     Stop, Tag, Warp,
@@ -221,8 +221,8 @@ impl Executor for Run<'_> {
     fn allowed(&mut self, bytes: &[u8], tags: &[Tag]) -> Result<Vec<Allowance>, Stop> {
         let mut all = self.state.shadow.allowances(bytes, tags).map_err(RaceId)?;
         if self.state.open_paths.get() == Some(Cause::Rounding) {
-            let after_paths = all.iter_mut().filter(|it| it.allowed == Allowed::NotCompared(Cause::Control.reason()));
-            after_paths.for_each(|it| it.allowed = Allowed::NotCompared(Allowed::FLOAT_PATH));
+            let after_paths = all.iter_mut().filter(|it| it.allowed == Allowed::NotCompared(Openness::Control));
+            after_paths.for_each(|it| it.allowed = Allowed::NotCompared(Openness::FloatPath));
         }
         Ok(all)
     }

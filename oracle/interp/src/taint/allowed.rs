@@ -31,7 +31,7 @@ pub(crate) fn allowances(val: &Val, at: usize, size: usize, all: &mut Vec<Allowa
             for (at, (mask, undef)) in (at..at + size).zip(bytes).filter(|&(_, (mask, _))| mask != 0) {
                 let allowed = match (mask, undef) {
                     (_, 0xff) => Allowed::Anything,
-                    (0xff, _) => Allowed::NotCompared(unknown.cause.reason()),
+                    (0xff, _) => Allowed::NotCompared(unknown.cause.openness()),
                     _ => Allowed::Bits(!mask),
                 };
                 match all.last_mut() {

@@ -18,7 +18,7 @@ mod tests;
 use std::rc::Rc;
 
 use smallvec::SmallVec;
-use warpsmith_launch::Allowed;
+use warpsmith_launch::Openness;
 
 pub(crate) use self::allowed::allowances;
 pub(crate) use self::follow::follow;
@@ -57,20 +57,24 @@ impl Cause {
         if self == Self::Rounding { self } else { Self::Control }
     }
 
-    pub(crate) fn reason(self) -> &'static str {
+    pub(crate) fn openness(self) -> Openness {
         match self {
-            Self::Padding => "padding",
-            Self::Address => "depends on where a variable lies",
-            Self::NanPayload => "depends on the bits of a computed NaN",
-            Self::Rounding => Allowed::UNBOUNDED,
-            Self::Forgotten => Allowed::FORGOTTEN,
-            Self::OutOfBounds => "depends on an `inbounds` pointer that has left its object",
-            Self::Unspecified => "the IR does not specify it",
-            Self::Frozen => "depends on frozen poison or undef",
-            Self::Control => "depends on a branch or an address that the IR leaves open",
-            Self::Undef => "depends on undef",
-            Self::Race(_) => "depends on a data race",
+            Self::Padding => Openness::Padding,
+            Self::Address => Openness::Address,
+            Self::NanPayload => Openness::NanPayload,
+            Self::Rounding => Openness::Unbounded,
+            Self::Forgotten => Openness::Forgotten,
+            Self::OutOfBounds => Openness::OutOfBounds,
+            Self::Unspecified => Openness::UnspecifiedInIr,
+            Self::Frozen => Openness::Frozen,
+            Self::Control => Openness::Control,
+            Self::Undef => Openness::Undef,
+            Self::Race(_) => Openness::Race,
         }
+    }
+
+    pub(crate) fn reason(self) -> &'static str {
+        self.openness().describe()
     }
 }
 

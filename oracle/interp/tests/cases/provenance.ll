@@ -65,3 +65,55 @@ define ptx_kernel void @undef_breaks_noundef() {
   call void @take(i32 noundef %half.set)  ; ends: a `noundef` argument is undef
   ret void
 }
+
+; The pointer has the address of `%b`, and is based on `%a` alone.
+define ptx_kernel void @strays_in_inline_ptx(ptr %a, ptr %b) {
+  %from = ptrtoint ptr %a to i64
+  %to = ptrtoint ptr %b to i64
+  %distance = sub i64 %to, %from
+  %stray = getelementptr i8, ptr %a, i64 %distance
+  call void asm sideeffect "st.global.b32 [$0 + 4], 1;", "l"(ptr %stray)  ; ends: out of bounds
+  ret void
+}
+
+define ptx_kernel void @comes_back_in_inline_ptx(ptr %a) {
+  %before = getelementptr i8, ptr %a, i64 -16
+  %old = call i32 asm sideeffect "atom.global.add.u32 $0, [$1 + 16], 1;", "=r,l"(ptr %before)  ; = 0
+  ret void
+}
+
+define ptx_kernel void @strays_as_an_integer(ptr %a, ptr %b) {
+  %from = ptrtoint ptr %a to i64
+  %to = ptrtoint ptr %b to i64
+  %distance = sub i64 %to, %from
+  %stray = getelementptr i8, ptr %a, i64 %distance
+  %start = ptrtoint ptr %stray to i64
+  %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %index = zext i32 %thread to i64
+  %address = add i64 %index, %start
+  %pointer = inttoptr i64 %address to ptr
+  store i8 1, ptr %pointer  ; ends: out of bounds
+  ret void
+}
+
+; Both pointers contribute, so it is based on both.
+define ptx_kernel void @integer_from_two_pointers(ptr %a, ptr %b) {
+  %from = ptrtoint ptr %a to i64
+  %to = ptrtoint ptr %b to i64
+  %distance = sub i64 %to, %from
+  %address = add i64 %from, %distance
+  %pointer = inttoptr i64 %address to ptr
+  store i8 1, ptr %pointer
+  ret void
+}
+
+define ptx_kernel void @rounded_up_as_an_integer() {
+  %slot = alloca [64 x i8], align 1
+  %start = ptrtoint ptr %slot to i64
+  %past = add i64 %start, 15
+  %aligned = and i64 %past, -16
+  %pointer = inttoptr i64 %aligned to ptr
+  store i32 5, ptr %pointer
+  %back = load i32, ptr %pointer  ; = 5
+  ret void
+}

@@ -132,7 +132,11 @@ fn check_audit<'a>(
     mut comments: impl Iterator<Item = (u32, &'a str)>,
 ) -> Result<Option<String>, Failed> {
     let options = options_of(header);
-    let found = Interpreter::new(module, &options).with_inline_ptx(&mut InlineAssembly::default()).audit(launch)?;
+    let found =
+        match Interpreter::new(module, &options).with_inline_ptx(&mut InlineAssembly::default()).audit(launch)? {
+            End::Fault(fault) if fault.kind == warpsmith_launch::FaultKind::BrokenPromise => Some(fault),
+            _ => None,
+        };
     let wanted = comments.find_map(|(line, comment)| Some((line, comment.strip_prefix("breaks: ")?)));
     let holds = match (&found, wanted) {
         (Some(fault), Some((line, text))) => fault.at.line == line && fault.message.contains(text),

@@ -1,6 +1,7 @@
 //! From two runs to a verdict. A run of the reference gives all that one schedule allows. Before a loose bound on
 //! a float excuses a difference, the reference is run again with the choices that the subject made.
 
+mod lagging;
 mod showing;
 
 use std::borrow::Cow;
@@ -44,6 +45,10 @@ fn has_several_threads(launch: &Launch) -> bool {
 
 fn is_race(end: &End) -> bool {
     matches!(end, End::Fault(fault) if fault.kind == FaultKind::Race)
+}
+
+fn breaks_a_promise(end: &End) -> bool {
+    matches!(end, End::Fault(fault) if fault.kind == FaultKind::BrokenPromise)
 }
 
 fn traps(end: &End) -> bool {
@@ -125,7 +130,8 @@ impl<'a, R: Executor<Error: fmt::Display>> Reference<'a, R> {
         let mut followers = Vec::new();
         let mut first_inconclusive = None;
         let mut first_trace = None;
-        for seed in (0..schedules.clamp(1, most)).map(|count| self.options.seed.wrapping_add(count.into())) {
+        let seeds = (0..schedules.clamp(1, most)).map(|count| self.options.seed.wrapping_add(count.into()));
+        for seed in seeds.clone() {
             let options = self.subject_options(seed);
             let got = subject.run(&self.launch, &options)?;
             let had_time = options.limits.steps == self.steps_of_a_hang();
@@ -157,7 +163,10 @@ impl<'a, R: Executor<Error: fmt::Display>> Reference<'a, R> {
         }
         let judgement = match (best, first_inconclusive) {
             (None, Some(undecided)) => undecided,
-            (coverage, _) => Judgement { coverage, ..Judgement::new(Verdict::Agree, "", Evidence::None) },
+            (coverage, _) => match self.lost_order_of_atomics(subject, seeds)? {
+                Some(finding) => return Ok(finding),
+                None => Judgement { coverage, ..Judgement::new(Verdict::Agree, "", Evidence::None) },
+            },
         };
         Ok(self.with_traces(judgement, self.options.seed, first_trace.unwrap_or_default()))
     }
@@ -165,16 +174,33 @@ impl<'a, R: Executor<Error: fmt::Display>> Reference<'a, R> {
     /// The subject is blamed only if the reference keeps its promises.
     fn blame(&self, finding: Judgement) -> Judgement {
         let is_blamed = finding.verdict == Verdict::Miscompile;
-        let broken = is_blamed.then(|| self.broken_promise(u64::MAX)).flatten();
-        broken.and_then(|fault| self.objection_to(&End::Fault(fault.into()))).unwrap_or(finding)
+        match is_blamed.then(|| self.audit(u64::MAX)).flatten() {
+            Some(end) if breaks_a_promise(&end) => self.objection_to(&end).unwrap_or(finding),
+            None | Some(End::Finished | End::Fault(_)) => finding,
+            Some(end) => {
+                let name = self.executor.name();
+                let message = format!(
+                    "{}; but the search for a promise that the {name} breaks did not finish: {end}",
+                    finding.message
+                );
+                Judgement::new(Verdict::Inconclusive, message, Evidence::None)
+            }
+        }
     }
 
     /// A promise that the reference breaks within so many `steps`. It may have changed no result.
     pub fn broken_promise(&self, steps: u64) -> Option<Fault> {
+        match self.audit(steps).filter(breaks_a_promise)? {
+            End::Fault(fault) => Some(*fault),
+            _ => None,
+        }
+    }
+
+    fn audit(&self, steps: u64) -> Option<End> {
         let mut options = self.options;
         options.trace = None;
         options.limits.steps = steps.min(options.limits.steps.saturating_mul(AUDIT_FACTOR));
-        self.executor.broken_promise(&self.launch, &options)
+        self.executor.audit(&self.launch, &options)
     }
 
     /// This reference with the float choices of the subject's run that gave `got`, where that can tell more. `known`

@@ -93,16 +93,22 @@ impl<R: Executor<Error: fmt::Display>> Reference<'_, R> {
             ),
             end => format!("the {subject} faults: {end}"),
         };
-        let mut judgement = Judgement::new(Verdict::Miscompile, message, Evidence::Subject(run.outcome.end.clone()));
-        judgement.lost_ordering = self.lost_ordering(&run.outcome.end);
+        Showing::Other(Box::new(self.wrong_end(message, &run.outcome.end)))
+    }
+
+    /// The miscompile of a subject that comes to `end`.
+    pub(super) fn wrong_end(&self, message: String, end: &End) -> Judgement {
+        let mut judgement = Judgement::new(Verdict::Miscompile, message, Evidence::Subject(end.clone()));
+        judgement.lost_ordering = self.lost_ordering(end);
         if !judgement.lost_ordering.is_empty() {
             let named = judgement.lost_ordering.iter().map(|it| match it.line {
                 0 => format!("the {}", it.kind.name()),
                 line => format!("the {} at line {line}", it.kind.name()),
             });
-            judgement.message += &format!("; the {reference} has {}", named.collect::<Vec<_>>().join(", "));
+            judgement.message +=
+                &format!("; the {} has {}", self.executor.name(), named.collect::<Vec<_>>().join(", "));
         }
-        Showing::Other(Box::new(judgement))
+        judgement
     }
 
     /// If `end` is a race, the instructions of the reference that can order its two threads.

@@ -4,7 +4,7 @@
 use super::Tag;
 use super::footprint::size_of_tags;
 use super::locate::{Spot, Verb};
-use crate::order::Store;
+use crate::order::{Effect, Store, value_of};
 use crate::{Lanes, Machine, Mask, MemoryMap, Ordering, Proxy, Rmw, Site, Space, Stop};
 
 /// The size of the widest atomic operation, in bytes.
@@ -90,6 +90,13 @@ impl Machine<'_> {
         overhang.fill(self.profile.fresh_byte);
         let loaded = self.note_read(access, lane, &spot);
         self.log_load(access, lane, &spot);
+        if let Some(sighting) = self.sight(access, lane, &spot) {
+            self.log_sighting(sighting, lane, Effect::Reads);
+            if let Some(stale) = sighting.stale {
+                inside.copy_from_slice(&stale.to_le_bytes()[..spot.size]);
+                return Ok(loaded);
+            }
+        }
         self.observe(access, lane, &spot);
         Ok(loaded)
     }
@@ -121,6 +128,14 @@ impl Machine<'_> {
             return Ok(());
         }
         let spot = self.locate(access, Verb::Store, lane, address, bytes.len())?;
+        if let Some(sighting) = self.sight(access, lane, &spot) {
+            self.log_sighting(sighting, lane, Effect::Stores(value_of(bytes)));
+            if sighting.stale.is_some() {
+                // The store that it lags behind has overwritten it.
+                let latest = &sighting.latest.to_le_bytes()[..spot.size];
+                return self.commit(access, lane, &spot, latest, &[], Store::Modify);
+            }
+        }
         self.commit(access, lane, &spot, bytes, tags, Store::Plain)
     }
 
@@ -149,9 +164,21 @@ impl Machine<'_> {
                 self.note_swap(access, lane, &spot);
             }
             loaded |= self.note_read(access, lane, &spot);
-            let mut cell = AtomicCell { value: u128::from_le_bytes(bytes), tags: &mut tags[..size], space: spot.space };
+            let latest = u128::from_le_bytes(bytes);
+            let sighting = self.sight(access, lane, &spot);
+            let stale = sighting.and_then(|sighting| sighting.stale);
+            let mut cell = AtomicCell { value: stale.unwrap_or(latest), tags: &mut tags[..size], space: spot.space };
             let stores = update(lane, &mut cell);
+            if let Some(sighting) = sighting {
+                let new = value_of(&cell.value.to_le_bytes()[..size]);
+                if stale.is_some_and(|stale| stores && new != stale) {
+                    return Err(Stop::not_modelled("an update of a value that has been overwritten", access.site));
+                }
+                self.log_sighting(sighting, lane, if stores { Effect::Updates(new) } else { Effect::Reads });
+                cell.value = if stale.is_some() { latest } else { new };
+            }
             match rmw {
+                _ if stale.is_some() => {}
                 Rmw::Reduce => {}
                 Rmw::CompareExchange { failure } if !stores => {
                     let ordering = Ordering { semantics: failure, ..access.ordering };
@@ -178,6 +205,12 @@ impl Machine<'_> {
         }
     }
 
+    /// The bytes at `spot`, and whether any has a tag.
+    pub(crate) fn held_at(&self, spot: &Spot) -> (&[u8], bool) {
+        let cells = self.cells(spot);
+        (&cells.bytes[spot.bytes()], cells.tags(spot.offset, spot.size).iter().any(|&tag| tag != 0))
+    }
+
     /// Starts a list of all accesses, for [`take_touches`](Self::take_touches).
     pub fn record_touches(&mut self) {
         self.touches = Some(Vec::new());
@@ -190,7 +223,7 @@ impl Machine<'_> {
 
     #[inline]
     fn note_poll(&mut self, access: &Access, spot: &Spot, lane: usize) {
-        if !access.ordering.is_weak() && spot.space != Space::Local {
+        if (!access.ordering.is_weak() || self.order.replay.weak_loads_poll) && spot.space != Space::Local {
             self.slice.poll(access.site, lane, self.memory.version);
         }
     }

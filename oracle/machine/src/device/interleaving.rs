@@ -12,15 +12,20 @@ use super::{Access, Role};
 use crate::{Machine, Mask, Space};
 
 impl Machine<'_> {
+    /// Names a place outside the stack alike in every executor. Only a buffer of the launch has the same address in each.
+    #[inline]
+    pub(crate) fn portable_address(&self, spot: &Spot) -> u64 {
+        let is_buffer = self.memory.objects(spot.space)[spot.index].role == Role::Buffer;
+        if is_buffer { spot.generic } else { spot.offset as u64 }
+    }
+
     /// Adds one lane's load or store to the fingerprint, if it is strong.
     #[inline]
     pub(super) fn note_interleaving(&mut self, access: &Access, verb: Verb, lane: usize, spot: &Spot) {
         if access.ordering.is_weak() || spot.space == Space::Local {
             return;
         }
-        // Only a buffer of the launch has the same address in every executor.
-        let is_buffer = self.memory.objects(spot.space)[spot.index].role == Role::Buffer;
-        let location = if is_buffer { spot.generic } else { spot.offset as u64 };
+        let location = self.portable_address(spot);
         let mut hasher = FxHasher::default();
         (self.interleaving, self.thread(lane), verb == Verb::Load, location, spot.size).hash(&mut hasher);
         self.interleaving = Some(hasher.finish());

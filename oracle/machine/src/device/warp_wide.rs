@@ -42,6 +42,9 @@ impl Machine<'_> {
             || self.load_at_once(access, mask, addresses, values),
         );
         let mut loaded = at_once.unwrap_or_default();
+        if self.order.replay.weak_loads_poll && at_once.is_some() {
+            mask.lanes().for_each(|lane| self.slice.poll(access.site, lane, self.memory.version));
+        }
         if at_once.is_none() {
             for lane in mask.lanes() {
                 if let Some((cells, offset)) = self.stack_cells(access, lane, addresses[lane]) {

@@ -4,8 +4,9 @@ use super::graph::Event;
 use super::log::Log;
 use super::plane::{Bytes, Plane};
 use super::record::{Piece, Record};
+use super::spill::Spill;
 
-/// For each byte the last store and two loads. So a race can be missed, but none is made up.
+/// For each byte the last store and two loads, and a [`Spill`] of the other accesses that can still matter.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct History {
     pub(super) stores: Plane<Record>,
@@ -15,6 +16,7 @@ pub(crate) struct History {
     pub(super) rivals: Plane<Record>,
     /// The latest load, and an older one that the latest does not stand for.
     pub(super) loads: [Plane<Record>; 2],
+    pub(super) spill: Spill,
     /// The loads that are not in those planes yet.
     pub(super) log: Log,
     /// By the thread that issued them, the latest loads of asynchronous operations.
@@ -51,6 +53,7 @@ impl History {
         planes.iter().map(|plane| plane.footprint()).sum::<usize>()
             + self.changed.capacity() * size_of::<Bytes>()
             + self.log.footprint()
+            + self.spill.footprint()
             + self.operation_loads.iter().map(|(_, plane)| plane.footprint()).sum::<usize>()
     }
 

@@ -64,15 +64,22 @@ impl Log {
         self.push(record, shape, extent.start / PAGE..=(extent.end - 1) / PAGE);
     }
 
-    /// Empties it. `keep` gets the pieces of the loads, from the first that is not `done`.
-    pub(super) fn drain(&mut self, done: impl Fn(&Record) -> bool, mut keep: impl FnMut(&Piece)) {
+    /// Empties it. `keep` gets the pieces of the loads, from the first that is not `done`, and whether other lanes may
+    /// have loaded the same bytes and been left out. None are if it `keeps_all`.
+    pub(super) fn drain(
+        &mut self,
+        keeps_all: bool,
+        done: impl Fn(&Record) -> bool,
+        mut keep: impl FnMut(&Piece, bool),
+    ) {
         let first = self.loads.partition_point(|(record, _)| done(record));
         for &(record, shape) in &self.loads[first..] {
             match shape {
-                Shape::Piece { page, bytes } => keep(&Piece { page, bytes, record }),
+                Shape::Piece { page, bytes } => keep(&Piece { page, bytes, record }, false),
                 Shape::Warp { mask, row } => {
                     let offsets = &Lanes(self.rows[row]);
-                    cut_load(record, worth_keeping(mask, offsets), offsets, &mut keep);
+                    let lanes = if keeps_all { mask } else { worth_keeping(mask, offsets) };
+                    cut_load(record, lanes, offsets, &mut |piece| keep(piece, lanes != mask));
                 }
             }
         }

@@ -1,28 +1,34 @@
 //! The memory model, after chapter 8 of the PTX ISA. LLVM's orderings and syncscopes map onto it.
 //!
-//! Memory itself is always coherent. Lost synchronisation shows as a data race, by happens-before and not by the luck
+//! Memory itself is coherent, unless a run asks that an atomic access [`lag`]. Lost synchronisation shows as a data race, by happens-before and not by the luck
 //! of a schedule. A race is no fault by itself: a load that races is reported to the executor, which taints the value.
 //! Stores of different values that race taint the byte, for later loads and for the outcome. That a load races with a
 //! *later* store is known only once that store runs, so the run then repeats with that knowledge.
 
 mod graph;
 mod history;
+mod lag;
+mod loads;
 mod log;
 mod ordering;
 mod plane;
 mod races;
 mod record;
+mod replay;
 mod report;
+mod spill;
 mod sync;
 mod watch;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use warpsmith_launch::{FenceRules, SynchroniserKind};
+use warpsmith_launch::{Launch, RunOptions, SynchroniserKind};
 
 pub(crate) use self::graph::Event;
 pub(crate) use self::history::History;
+use self::lag::AtomicLog;
+pub(crate) use self::lag::{Effect, value_of};
 pub use self::ordering::{Fence, Ordering, Proxy, Rmw, Scope, Semantics, Unit};
-pub(crate) use self::races::Replay;
+pub(crate) use self::replay::Replay;
 use self::report::Conflict;
 pub use self::report::{Race, RaceId};
 use self::sync::Clocks;
@@ -37,7 +43,9 @@ const EVENTS_PER_STEP: u64 = 8;
 pub(crate) struct Order {
     finds_races: bool,
     block_threads: u32,
+    grid: [u32; 3],
     clusters: Clusters,
+    pub(crate) atomics: Option<Box<AtomicLog>>,
     /// Set while it is an asynchronous operation that accesses memory, and not its thread.
     pub(crate) acting: Option<Operation>,
     pub(crate) clocks: Clocks,
@@ -63,17 +71,20 @@ pub(crate) struct Order {
 impl Order {
     pub(crate) fn new(
         finds_races: bool,
-        block_threads: u32,
+        launch: &Launch,
         clusters: Clusters,
-        rules: FenceRules,
+        options: &RunOptions,
         replay: Replay,
     ) -> Self {
+        let block_threads = launch.threads_per_block() as u32;
         Self {
             finds_races,
             block_threads,
+            grid: launch.grid,
             clusters,
+            atomics: AtomicLog::new(options.atomics),
             acting: None,
-            clocks: Clocks::new(block_threads, rules),
+            clocks: Clocks::new(block_threads, options),
             replay,
             is_replaying: false,
             must_restart: false,
@@ -123,26 +134,23 @@ impl Order {
 }
 
 impl Machine<'_> {
-    #[inline(always)]
-    fn in_effect(&self, ordering: Ordering) -> Ordering {
-        let is_widened = ordering.scope == Scope::Cluster && self.clusters.have_peers();
-        if is_widened { Ordering { scope: Scope::Gpu, ..ordering } } else { ordering }
-    }
-
     /// A memory fence by each lane of `mask`.
     pub fn fence(&mut self, mask: Mask, fence: Fence, site: Site) {
         self.order.synchronisers.insert(site, SynchroniserKind::Fence);
-        let fence = match fence {
-            Fence::Ordered(ordering) => Fence::Ordered(self.in_effect(ordering)),
-            Fence::Membar(scope) => Fence::Membar(self.in_effect(Ordering::relaxed(scope)).scope),
+        match fence {
+            Fence::Ordered(_) | Fence::Total(_) | Fence::Membar(_) => {}
             Fence::Proxy => return,
             Fence::AsyncProxy => {
                 let first = self.thread(0);
                 return self.order.clocks.fence_async_proxy(first, mask);
             }
-        };
+        }
         for lane in mask.lanes() {
-            self.order.clocks.fence(self.thread(lane), fence);
+            let thread = self.thread(lane);
+            self.order.clocks.fence(thread, fence);
+            if let Some(log) = &mut self.order.atomics {
+                log.note_fence(thread, fence);
+            }
         }
         self.check_footprint();
     }

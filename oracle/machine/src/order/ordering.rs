@@ -20,7 +20,6 @@ pub enum Scope {
     /// LLVM's `singlethread`. PTX has no such scope.
     Thread,
     Block,
-    /// Where a cluster has several blocks, this is taken to hold the whole grid. That can hide a race.
     Cluster,
     Gpu,
     System,
@@ -57,6 +56,9 @@ pub enum Rmw {
 pub enum Fence {
     /// `fence` of PTX or of LLVM.
     Ordered(Ordering),
+    /// LLVM's `fence seq_cst`. It acquires and releases. Its place in the total order of such fences limits what atomics
+    /// read, and makes nothing happen before anything else (LangRef, `fence`).
+    Total(Scope),
     /// `membar`, which is CUDA's `__threadfence`. Code that uses it has no fence on the side that reads.
     Membar(Scope),
     /// A `fence.proxy` that lets asynchronous operations see the stores to shared memory that come before it.
@@ -76,6 +78,18 @@ pub enum Unit {
     TensorCore,
     /// `tcgen05.st`
     TensorStore,
+}
+
+impl Fence {
+    /// Its scope, if it is sequentially consistent.
+    pub(crate) fn sequential_scope(self) -> Option<Scope> {
+        match self {
+            Self::Ordered(Ordering { semantics: Semantics::SeqCst, scope })
+            | Self::Total(scope)
+            | Self::Membar(scope) => Some(scope),
+            _ => None,
+        }
+    }
 }
 
 impl Semantics {

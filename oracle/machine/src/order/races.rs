@@ -5,26 +5,20 @@
 //!
 //! - A store that leaves a byte as it was races with nothing that came before it, and with no load.
 //! - A weak load whose word the same warp then gives to a compare-and-swap is only a first guess, and counts as strong.
+//! - An access that is in order with the last store is not held against earlier ones, which it can no longer see.
 //! - A strong access to a word does not race with a narrower one. That is how an atomic byte is compiled.
 
 use std::ops::Range;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
+use super::Order;
 use super::history::{History, Stored};
-use super::log::Log;
 use super::plane::{Bytes, PAGE};
 use super::record::{Agent, Piece, Record, by_thread, first_offset};
+use super::replay::LoadKey;
 use super::report::Conflict;
-use super::{Event, Order};
 use crate::device::is_tensor_memory;
-use crate::{LANES, Ordering, Proxy, Scope, Site, Unit};
+use crate::{LANES, Ordering, Proxy, Scope, Unit};
 
-/// A log of so many loads is emptied: into the planes, or, if the object has had no store, for good.
-const LOG_LENGTH: usize = 1 << 11;
-/// Once so many objects have turned out to be no inputs, none is taken for one.
-const MAX_FALSE_INPUTS: usize = 4;
-const MAX_OVERTAKEN: usize = 1 << 18;
 const WORD_SIZE: u8 = 4;
 
 /// An object, as the detector sees it.
@@ -35,51 +29,11 @@ pub(crate) struct Watched<'a> {
     pub(crate) is_shared: bool,
 }
 
-/// The loads of one warp at one site, time and page.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct LoadKey {
-    warp: u32,
-    site: Site,
-    time: Event,
-    page_address: u64,
-}
-
-/// A load by `thread` that a later store races with.
-#[derive(Clone, Copy, Debug)]
-struct Overtaken {
-    thread: u32,
-    bytes: Bytes,
-    store: Record,
-}
-
-/// What earlier attempts at the same run have found out. The schedule repeats exactly, so it still applies.
-#[derive(Debug, Default)]
-pub(crate) struct Replay {
-    /// The addresses of objects that looked like inputs and were not.
-    false_inputs: FxHashSet<u64>,
-    /// The weak loads that a compare-and-swap has followed.
-    guesses: FxHashSet<Site>,
-    overtaken: FxHashMap<LoadKey, Vec<Overtaken>>,
-    overtaken_count: usize,
-}
-
-impl Replay {
-    /// How many loads are known to race with a later store.
-    pub(crate) fn overtaken_loads(&self) -> usize {
-        self.overtaken_count
-    }
-
-    #[inline]
-    pub(super) fn is_guess(&self, site: Site) -> bool {
-        !self.guesses.is_empty() && self.guesses.contains(&site)
-    }
-}
-
 /// Takes each race of a load: the thread, its bytes that race, and the two accesses.
 pub(crate) type Found<'a> = dyn FnMut(u32, Range<usize>, Conflict) + 'a;
 
-fn is_in_scope(ordering: Ordering, same_block: bool) -> bool {
-    !ordering.is_weak() && ordering.scope >= if same_block { Scope::Block } else { Scope::Gpu }
+pub(super) fn is_in_scope(ordering: Ordering, distance: Scope) -> bool {
+    !ordering.is_weak() && ordering.scope >= distance
 }
 
 fn is_word_round(wide: &Record, narrow: &Record) -> bool {
@@ -93,6 +47,25 @@ fn can_be_ordered(past: &Record, now: &Record) -> bool {
 }
 
 impl Order {
+    /// The narrowest scope of the running block that holds `thread`.
+    fn distance(&self, thread: u32) -> Scope {
+        let block = |thread| thread / self.block_threads;
+        if self.clocks.is_in_block(thread) {
+            Scope::Block
+        } else if self.clusters.have_peers()
+            && self.clusters.joins(self.grid, block(thread), block(self.clocks.block_start()))
+        {
+            Scope::Cluster
+        } else {
+            Scope::Gpu
+        }
+    }
+
+    /// Whether only the running block can reach it. What lies before its barrier then races with nothing to come.
+    pub(super) fn is_private(&self, object: &Watched<'_>) -> bool {
+        object.is_shared && !self.clusters.have_peers()
+    }
+
     /// Whether program order or a barrier puts all of `past` before `now`. A record's threads are of one block.
     #[inline]
     fn is_plainly_before(&self, page: usize, bytes: Bytes, past: &Record, now: &Record) -> bool {
@@ -118,13 +91,13 @@ impl Order {
                 past.thread() != now.thread() && !past.ordering.is_weak() && !now.ordering.is_weak();
             return false;
         }
-        let same_block = self.clocks.is_in_block(past.thread());
-        let is_morally_strong = is_in_scope(past.ordering, same_block) && is_in_scope(now.ordering, same_block);
+        let distance = self.distance(past.thread());
+        let is_morally_strong = is_in_scope(past.ordering, distance) && is_in_scope(now.ordering, distance);
         if is_morally_strong || past.observed && now.ordering.is_weak() {
             self.order_dependent = true;
             return false;
         }
-        let is_ordered = self.clocks.precedes(past, now.thread());
+        let is_ordered = self.clocks.comes_before(past.thread(), past.time, now.thread());
         // A lock orders its holders, but the schedule picks that order.
         self.order_dependent |= is_ordered && self.clocks.has_acquired();
         !is_ordered
@@ -132,7 +105,7 @@ impl Order {
 
     /// Calls `found` with each set of `bytes` at which `past` conflicts with `piece`, and with the two accesses there.
     #[inline]
-    fn conflicts(
+    pub(super) fn conflicts(
         &mut self,
         bytes: Bytes,
         past: &Record,
@@ -181,9 +154,13 @@ impl Order {
             found(record.threads.at(start), start..end, conflict);
         };
         for (bytes, store) in history.stores.get(page, bytes) {
-            self.conflicts(bytes, store, load, |_, bytes, store, load| {
-                if bytes & history.changed(page) != 0 {
-                    report(bytes & history.changed(page), load, store, false);
+            self.conflicts(bytes, store, load, |order, bytes, store, load| {
+                let racy = match bytes & history.changed(page) {
+                    0 => order.racy_echoes(object, &Piece { page, bytes, record: load }),
+                    changed => changed,
+                };
+                if racy != 0 {
+                    report(racy, load, store, false);
                 }
             });
             if let (Agent::Operation(unit), Agent::Thread(_)) = (record.agent, store.agent)
@@ -203,7 +180,7 @@ impl Order {
         }
         if self.is_replaying && !self.replay.is_guess(record.site) {
             let key = self.key(object.base, page, &record.narrowed(page, bytes));
-            for later in self.replay.overtaken.get(&key).into_iter().flatten() {
+            for later in self.replay.overtaken(&key) {
                 let own = by_thread(later.bytes & bytes, record, record);
                 for bytes in own.filter(|&bytes| record.narrowed(page, bytes).thread() == later.thread) {
                     report(bytes, record.narrowed(page, bytes), later.store, false);
@@ -216,92 +193,46 @@ impl Order {
         }
     }
 
-    fn key(&self, base: u64, page: usize, load: &Record) -> LoadKey {
+    /// The bytes at which one thread's `load` conflicts with each of several stores that left the same new value.
+    fn racy_echoes(&mut self, object: &Watched<'_>, load: &Piece) -> Bytes {
+        let (spill, page) = (&object.history.spill, load.page);
+        let mut racy = load.bytes & spill.echoed(page);
+        if racy == 0 || spill.is_own_echo(page, racy, load.record.threads) {
+            return 0;
+        }
+        if !self.replay.needs_all_stores.has(object.base) {
+            self.replay.needs_all_stores.add(object.base);
+            self.must_restart = true;
+        }
+        let mut stores = spill.echoes(page, racy);
+        while racy != 0
+            && let Some((bytes, store)) = stores.next()
+        {
+            let mut unordered = 0;
+            self.conflicts(bytes, store, load, |_, bytes, _, _| unordered |= bytes);
+            racy &= !bytes | unordered;
+            self.clocks.graph.visited += 1;
+        }
+        racy
+    }
+
+    pub(super) fn key(&self, base: u64, page: usize, load: &Record) -> LoadKey {
         let thread = load.thread();
         let warp = thread - thread % self.block_threads % LANES as u32;
         LoadKey { warp, site: load.site, time: load.time, page_address: base + (page * PAGE) as u64 }
-    }
-
-    /// The log of `object`, with room for another load.
-    #[inline]
-    pub(super) fn log<'a>(&mut self, object: &'a mut Watched<'_>) -> &'a mut Log {
-        if object.history.log.len() >= LOG_LENGTH {
-            let false_inputs = &self.replay.false_inputs;
-            object.history.is_input = object.history.stored == Stored::Never
-                && !object.is_shared
-                && false_inputs.len() < MAX_FALSE_INPUTS
-                && !false_inputs.contains(&object.base);
-            self.flush_log(object);
-        }
-        &mut object.history.log
-    }
-
-    #[inline(never)]
-    fn flush_log(&mut self, object: &mut Watched<'_>) {
-        let History { log, loads: [latest, older], is_input, .. } = &mut *object.history;
-        // Where only this block can reach shared memory, what lies before its barrier races with nothing to come.
-        let is_private = object.is_shared && !self.clusters.have_peers();
-        let is_done = |load: &Record| *is_input || is_private && self.clocks.has_passed_barrier(load.time);
-        log.drain(is_done, |&Piece { page, bytes, ref record }| {
-            for (bytes, past) in latest.get(page, bytes) {
-                let kept = self.not_superseded(page, bytes, past, record);
-                older.set(page, kept, *past, |other| other.is_like(past));
-            }
-            latest.set(page, bytes, *record, |other| other.is_like(record));
-        });
-    }
-
-    /// The `bytes` at which a store could race with the load `past` and not with the later load `next`.
-    fn not_superseded(&self, page: usize, bytes: Bytes, past: &Record, next: &Record) -> Bytes {
-        let is_less_safe = past.agent != next.agent && past.agent == Agent::Thread(Proxy::ReadOnly)
-            || past.ordering.is_weak() && !next.ordering.is_weak();
-        if is_less_safe {
-            return bytes;
-        }
-        if past.threads == next.threads {
-            return 0;
-        }
-        let thread = |record: &Record, bytes: Bytes| record.threads.at(first_offset(page, bytes));
-        let is_behind_barrier = self.clocks.has_passed_barrier(past.time)
-            && [past, next].iter().all(|record| self.clocks.is_in_block(thread(record, bytes)));
-        if is_behind_barrier {
-            return 0;
-        }
-        by_thread(bytes, past, next).filter(|&bytes| thread(past, bytes) != thread(next, bytes)).sum()
-    }
-
-    #[inline]
-    fn flush_log_at(&mut self, object: &mut Watched<'_>, page: usize) {
-        if object.history.log.may_touch(page) {
-            self.flush_log(object);
-        }
-    }
-
-    /// Before a compare-and-swap: the weak loads of its bytes by the same warp were guesses.
-    pub(crate) fn note_guesses(&mut self, object: &mut Watched<'_>, swap: &Piece) {
-        self.flush_log_at(object, swap.page);
-        let warp = self.key(0, 0, &swap.record).warp;
-        for (bytes, load) in object.history.loads.iter().flat_map(|loads| loads.get(swap.page, swap.bytes)) {
-            let is_guess = load.ordering.is_weak()
-                && load.agent == Agent::Thread(Proxy::Generic)
-                && self.key(0, 0, &load.narrowed(swap.page, bytes)).warp == warp;
-            if is_guess && self.replay.guesses.insert(load.site) {
-                self.must_restart |= self.racy_sites.contains(&load.site);
-            }
-        }
     }
 
     /// Checks and remembers a store, which changes the bytes `changed`.
     pub(crate) fn store(&mut self, object: &mut Watched<'_>, store: &Piece, changed: Bytes, modifies: bool) {
         let Piece { page, mut bytes, record } = *store;
         if object.history.is_input {
-            self.replay.false_inputs.insert(object.base);
+            self.replay.false_inputs.add(object.base);
             self.must_restart = true;
         } else if self.finds_races {
             if changed != 0 {
-                self.overtake_loads(object, &Piece { bytes: changed, ..*store });
+                self.overtake_loads(object, store, changed);
             }
-            bytes &= !self.check_store(object.history, store, changed, modifies);
+            bytes &= !self.check_store(object, store, changed, modifies);
         }
         let block = self.clocks.block_start();
         object.history.stored = match object.history.stored {
@@ -315,35 +246,35 @@ impl Order {
             .set(page, bytes, record, |other| record.agent != Agent::Pending && other.is_like(&record));
     }
 
-    /// Notes the loads that race with `store`. They have already given their values, so the run must repeat.
-    fn overtake_loads(&mut self, object: &mut Watched<'_>, store: &Piece) {
-        self.flush_log_at(object, store.page);
-        let planes = object.history.loads.iter().chain(object.history.operation_loads.iter().map(|(_, plane)| plane));
-        for (bytes, load) in planes.flat_map(|loads| loads.get(store.page, store.bytes)) {
-            if load.ordering.is_weak() && self.replay.is_guess(load.site) {
-                continue;
+    /// Call before `store` is remembered. It has left the bytes `same` as they were, and not by repeating its own store.
+    fn note_echoes(&mut self, object: &mut Watched<'_>, store: &Piece, changed: Bytes, same: Bytes) {
+        let page = store.page;
+        let is_private = self.is_private(object);
+        let keeps_all = self.replay.needs_all_stores.has(object.base);
+        let echoed = object.history.spill.echoed(page);
+        let same = same & (echoed | object.history.changed(page));
+        let History { stores, spill, .. } = &mut *object.history;
+        let mut ended = changed;
+        for (bytes, &record) in stores.get(page, same) {
+            if record.agent == Agent::Pending || is_private && self.clocks.has_passed_barrier(record.time) {
+                ended |= bytes;
+            } else {
+                spill.add_echo(&Piece { page, bytes, record }, keeps_all);
             }
-            self.conflicts(bytes, load, store, |order, bytes, load, later| {
-                if order.is_replaying || order.replay.overtaken_count >= MAX_OVERTAKEN {
-                    return;
-                }
-                let known = order.replay.overtaken.entry(order.key(object.base, store.page, &load)).or_default();
-                if !known.iter().any(|known| known.thread == load.thread() && known.bytes & bytes == bytes) {
-                    known.push(Overtaken { thread: load.thread(), bytes, store: later });
-                    order.replay.overtaken_count += 1;
-                }
-            });
+        }
+        if ended & echoed != 0 {
+            spill.end_echoes(page, ended);
         }
     }
 
     /// Updates which bytes are changed and which are up to a race. Returns those that must keep their last store, since
     /// it is a party to that race.
-    fn check_store(&mut self, history: &mut History, store: &Piece, changed: Bytes, modifies: bool) -> Bytes {
+    fn check_store(&mut self, object: &mut Watched<'_>, store: &Piece, changed: Bytes, modifies: bool) -> Bytes {
         let Piece { page, bytes, ref record } = *store;
         let mut unordered = 0;
         // A thread that repeats its own store has not made it any safer to load.
         let mut repeated = 0;
-        let History { stores, rivals, .. } = history;
+        let History { stores, rivals, .. } = &mut *object.history;
         for (bytes, past) in stores.get(page, bytes) {
             self.conflicts(bytes, past, store, |_, bytes, past, _| {
                 unordered |= bytes;
@@ -371,7 +302,9 @@ impl Order {
             rivals.clear(page, settled);
             contested = rivals.get(page, bytes).map(|(bytes, _)| bytes).sum();
         }
-        history.set_changed(page, bytes, changed | history.changed(page) & repeated);
+        let repeated = repeated & object.history.changed(page);
+        self.note_echoes(object, store, changed, bytes & !changed & !repeated);
+        object.history.set_changed(page, bytes, changed | repeated);
         contested & !changed
     }
 }

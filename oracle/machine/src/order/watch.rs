@@ -53,7 +53,7 @@ impl Machine<'_> {
         !object.history.is_input() && self.order.finds_races && matches!(space, Space::Global | Space::Shared)
     }
 
-    fn words(&self, spot: &Spot) -> impl Iterator<Item = Word> + use<> {
+    pub(super) fn words(&self, spot: &Spot) -> impl Iterator<Item = Word> + use<> {
         let mut is_shared = spot.space == Space::Shared;
         let mut start = spot.generic;
         let mut owner = 0;
@@ -77,7 +77,7 @@ impl Machine<'_> {
             site: access.site,
             time,
             order: self.order.stores,
-            ordering: self.in_effect(access.ordering),
+            ordering: access.ordering,
             agent,
             size: u8::try_from(size).unwrap_or(u8::MAX),
             observed: false,
@@ -224,8 +224,7 @@ impl Machine<'_> {
         if !access.ordering.is_weak() && matches!(spot.space, Space::Global | Space::Shared) {
             self.order.note_strong(access);
             let thread = self.thread(lane);
-            let ordering = self.in_effect(access.ordering);
-            self.words(spot).for_each(|word| self.order.clocks.observe(thread, word, ordering));
+            self.words(spot).for_each(|word| self.order.clocks.observe(thread, word, access.ordering));
         }
     }
 

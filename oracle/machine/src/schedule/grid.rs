@@ -98,7 +98,7 @@ pub(super) fn run_grid<E: Executor>(executor: &mut E, machine: &mut Machine<'_>)
 impl<R> Cluster<R> {
     fn new(machine: &mut Machine<'_>, number: u32) -> Result<Self, Stop> {
         let (clusters, grid) = (machine.clusters, machine.launch.grid);
-        let blocks = (0..clusters.size).map(|rank| Block::new(machine, clusters.block(grid, number, rank)));
+        let blocks = (0..clusters.size).map(|rank| Block::new(machine, number, clusters.block(grid, number, rank)));
         Ok(Self {
             blocks: blocks.collect::<Result<_, _>>()?,
             state: ClusterState { number, ..ClusterState::default() },
@@ -145,7 +145,7 @@ impl<R> Cluster<R> {
 }
 
 impl<R> Block<R> {
-    fn new(machine: &mut Machine<'_>, number: u32) -> Result<Self, Stop> {
+    fn new(machine: &mut Machine<'_>, cluster: u32, number: u32) -> Result<Self, Stop> {
         machine.block = number;
         machine.first_thread = 0;
         let threads = machine.block_threads as usize;
@@ -158,7 +158,7 @@ impl<R> Block<R> {
                 .memory
                 .new_block(machine.block_threads)
                 .ok_or_else(|| machine.out_of_memory(Mask::ALL, Site::NONE))?,
-            clocks: BlockClocks::new(number * machine.block_threads),
+            clocks: BlockClocks::new(number * machine.block_threads, machine.clusters.have_peers().then_some(cluster)),
             state: BlockState::default(),
             registers: warps.iter().map(|_| None).collect(),
             warps,
@@ -216,7 +216,7 @@ impl<R> Block<R> {
         machine: &mut Machine<'_>,
         index: usize,
     ) -> Result<(), Stop> {
-        machine.slice = machine.plan.slice();
+        machine.start_turn();
         let warp = &mut self.warps[index];
         let registers = match &mut self.registers[index] {
             Some(registers) => registers,

@@ -18,6 +18,9 @@ use crate::order::Replay;
 use crate::stop::Reason;
 use crate::{Device, Loader, Machine, Mask, Profile, Site, Stop, Tag};
 
+/// A spin on a weak load is looked for within so many steps.
+const MOST_STEPS_TO_A_SPIN: u64 = 1 << 22;
+
 /// Gives instructions their meaning.
 pub trait Executor {
     /// All that the executor keeps for one warp.
@@ -85,7 +88,12 @@ impl Device {
     }
 }
 
-/// Makes attempts until one has known from its start all that the race detector learns.
+fn is_race(end: &End) -> bool {
+    matches!(end, End::Fault(fault) if fault.kind == FaultKind::Race)
+}
+
+/// A weak load never ends a turn, so a thread that spins on one keeps the store that it waits for from running. A run
+/// that does not end is therefore followed by a short one in which weak loads do, to see whether that is a race.
 fn run<'a, E: Executor>(
     device: &Device,
     executor: &mut E,
@@ -94,7 +102,33 @@ fn run<'a, E: Executor>(
     profile: Profile,
 ) -> Result<(Machine<'a>, End), LaunchError> {
     options.limits.admit(launch)?;
-    let mut replay = Replay::default();
+    let (machine, end) = run_to_the_end(device, executor, launch, options, profile, Replay::default())?;
+    let has_several_threads = launch.threads_per_block() > 1 || launch.blocks() > 1;
+    if matches!(end, End::OutOfSteps { .. }) && machine.seems_to_spin() && profile.checks.races && has_several_threads {
+        drop(machine);
+        let mut short = *options;
+        short.limits.steps = (options.limits.steps / 4).min(MOST_STEPS_TO_A_SPIN);
+        let (mut machine, polled) =
+            run_to_the_end(device, executor, launch, &short, profile, Replay::with_weak_polls())?;
+        if is_race(&polled) {
+            return Ok((machine, polled));
+        }
+        machine.options = *options;
+        machine.steps_left = 0;
+        return Ok((machine, end));
+    }
+    Ok((machine, end))
+}
+
+/// Makes attempts until one has known from its start all that the race detector learns.
+fn run_to_the_end<'a, E: Executor>(
+    device: &Device,
+    executor: &mut E,
+    launch: &'a Launch,
+    options: &RunOptions,
+    profile: Profile,
+    mut replay: Replay,
+) -> Result<(Machine<'a>, End), LaunchError> {
     let mut is_replay = false;
     loop {
         let mut machine = Machine::new(device, launch, options, profile, replay);
@@ -106,8 +140,13 @@ fn run<'a, E: Executor>(
             Err(stop) => end_of(executor, &machine, stop)?,
         };
         if !machine.order.must_restart {
-            let is_race = matches!(&end, End::Fault(fault) if fault.kind == FaultKind::Race);
-            if is_replay || is_race || machine.order.replay.overtaken_loads() == 0 {
+            if end == End::Finished && is_replay && machine.order.replay.has_lost_races() {
+                return Ok((
+                    machine,
+                    End::NotModelled { what: "so many loads that race with later stores".into(), line: 0 },
+                ));
+            }
+            if is_replay || is_race(&end) || machine.order.replay.overtaken_loads() == 0 {
                 return Ok((machine, end));
             }
             is_replay = true;
@@ -160,6 +199,8 @@ fn conclude<E: Executor>(executor: &mut E, mut machine: Machine<'_>, end: End) -
     outcome.steps = machine.options.limits.steps.saturating_sub(machine.steps_left);
     outcome.order_dependent = machine.order.order_dependent;
     outcome.interleaving = machine.interleaving;
+    outcome.atomics = machine.order.atomics.map(|log| log.accesses).unwrap_or_default();
+    outcome.atomics.iter_mut().for_each(|access| access.place.line = executor.line(access.place.site));
     outcome.uses_membar = machine.order.clocks.saw_membar;
     let synchronisers = machine.order.synchronisers.iter();
     outcome.synchronisers =

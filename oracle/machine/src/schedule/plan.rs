@@ -96,7 +96,7 @@ impl Plan {
         self.lanes.of(mask)
     }
 
-    pub(super) fn slice(&mut self) -> Slice {
+    pub(crate) fn slice(&mut self) -> Slice {
         // Some slices end at their first poll. That keeps a preemptive schedule fair, whose slices never see a spin.
         let polls =
             if self.is_random() { 1 << self.random.random_range(0..=Slice::POLLS.ilog2()) } else { Slice::POLLS };

@@ -259,10 +259,69 @@ fn a_threadfence_is_passed_on_by_whoever_learns_of_it() {
 }
 
 #[test]
-fn the_scope_of_a_cluster_holds_other_blocks_only_if_the_kernel_has_clusters() {
+fn the_scope_of_a_cluster_holds_just_its_blocks() {
     let lines = [store(of(Relaxed, Scope::Cluster), |_| 0, |id, _| id + 1)];
-    let finishes = |cluster| run_with(&lines, [2, 1], RunOptions::default(), Profile { cluster, ..CHECKED }).finished();
-    assert!(finishes(Some([2, 1, 1])) && !finishes(None));
+    let finishes = |blocks, cluster| {
+        run_with(&lines, [blocks, 1], RunOptions::default(), Profile { cluster, ..CHECKED }).finished()
+    };
+    assert!(finishes(2, Some([2, 1, 1])) && !finishes(4, Some([2, 1, 1])) && !finishes(2, None));
+}
+
+/// The flag is at the scope of the device, so only the fences can fall short.
+#[test]
+fn a_fence_of_a_cluster_orders_just_its_blocks() {
+    let passes = |receiver: u64, [send, receive]: [Scope; 2]| {
+        let lines = [
+            jump_if(|id, _| id != 0, 6),
+            write(DATA, WEAK),
+            ordered(AcqRel, send),
+            write(FLAG, RELAXED),
+            exit_if(|_, _| true),
+            line(move |step| Ok(Next::Jump(step.lanes_where(|id, _| id != receiver), 1000))),
+            poll(FLAG, 1, RELAXED),
+            ordered(AcqRel, receive),
+            read(DATA, WEAK),
+        ];
+        run_with(&lines, [4, 1], RunOptions::default(), Profile { cluster: Some([2, 1, 1]), ..CHECKED }).finished()
+    };
+    let scopes = [
+        [Scope::Cluster; 2],
+        [Scope::Cluster, Gpu],
+        [Gpu, Scope::Cluster],
+        [Gpu; 2],
+        [Block, Gpu],
+        [Scope::Cluster, Block],
+    ];
+    assert_eq!(scopes.map(|scopes| passes(1, scopes)), [true, true, true, true, false, false]);
+    assert_eq!(scopes.map(|scopes| passes(2, scopes)), [false, false, false, true, false, false]);
+}
+
+#[test]
+fn a_spin_on_a_weak_load_is_a_race_and_not_a_hang() {
+    let waits = |ordering| races(Layout::Blocks, vec![vec![poll(FLAG, 1, ordering)], vec![write(FLAG, RELAXED)]]);
+    assert!(waits(WEAK) && !waits(RELAXED));
+}
+
+/// Each of five threads loads the data and tells the last, which waits for all of them or for all but one.
+#[test]
+fn no_load_is_forgotten() {
+    let overwrites = |forgotten| {
+        let reader = |number| vec![read(DATA, WEAK), write(FLAG + number, RELEASE)];
+        let waits = (0..5).map(|number| poll(FLAG + number, 1, if number == forgotten { RELAXED } else { ACQUIRE }));
+        races(Layout::Blocks, (0..5).map(reader).chain([waits.chain([write(DATA, WEAK)]).collect()]).collect())
+    };
+    assert_eq!([0, 1, 2, 3, 4, 5].map(overwrites), [true, true, true, true, true, false]);
+}
+
+/// Three threads store the same value. A load is safe once it comes after any of them.
+#[test]
+fn a_store_is_not_hidden_by_another_of_the_same_value() {
+    let loads = |acquired| {
+        let writer = |number| vec![store(WEAK, |_| DATA, |_, _| 7), write(FLAG + number, RELEASE)];
+        let waits = (0..3).map(|number| poll(FLAG + number, 1, if number == acquired { ACQUIRE } else { RELAXED }));
+        races(Layout::Blocks, (0..3).map(writer).chain([waits.chain([read(DATA, WEAK)]).collect()]).collect())
+    };
+    assert_eq!([0, 1, 2, 3].map(loads), [false, false, false, true]);
 }
 
 #[test]

@@ -90,26 +90,34 @@ fn races_by_the_machine(ops: &[Op], seed: u64) -> Vec<u128> {
     found.take()
 }
 
-/// With one store, no history has to forget one. With one load whose lanes share no byte, none has to forget a load.
+/// A load stands for those that come before it, in its thread or behind a barrier, so only a lone one must itself be found.
 #[test]
-fn no_race_is_made_up_and_none_that_a_history_holds_is_missed() {
+fn no_race_is_made_up_and_none_is_missed() {
     let mut random = Pcg32::seed_from_u64(1);
     let mut racy_loads = 0;
     for seed in 0..400 {
         let mut phase = 0;
         let mut ops = Vec::new();
-        for _ in 0..random.random_range(2..5) {
+        for _ in 0..random.random_range(2..7) {
             phase += u32::from(random.random_bool(0.3));
             let op = Op::random(&mut random, phase);
             ops.push(Op { stores: op.stores && !ops.iter().any(|op: &Op| op.stores), ..op });
         }
-        let is_exact = ops.len() == 2 && ops.iter().all(|op| op.sharing == 1);
+        let is_exact = ops.iter().filter(|op| !op.stores).count() == 1;
+        let [mut all_expected, mut all_found] = [0, 0];
         for (load, found) in ops.iter().zip(races_by_the_machine(&ops, seed)).filter(|(op, _)| !op.stores) {
             let racing = (0..BLOCKS * BLOCK).filter(|&thread| races_by_the_model(&ops, load, thread));
             let expected: u128 = racing.map(|thread| 1 << thread).sum();
             assert_eq!(found, if is_exact { expected } else { expected & found }, "seed {seed}: {ops:?}");
             racy_loads += found.count_ones();
+            all_expected |= expected;
+            all_found |= found;
         }
+        let has_barrier = phase > 0;
+        assert!(
+            if has_barrier { (all_found == 0) == (all_expected == 0) } else { all_found == all_expected },
+            "seed {seed}: {ops:?}"
+        );
     }
     assert!(racy_loads > 500, "{racy_loads}");
 }

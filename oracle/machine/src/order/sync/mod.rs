@@ -13,10 +13,9 @@
 mod signals;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use warpsmith_launch::FenceRules;
+use warpsmith_launch::{Atomics, FenceRules, RunOptions};
 
 use super::graph::{Event, Graph, Party};
-use super::record::Record;
 use crate::{Fence, LANES, Mask, Ordering, Scope, Semantics};
 
 /// Releases, by who can acquire them.
@@ -24,6 +23,8 @@ use crate::{Fence, LANES, Mask, Ordering, Scope, Semantics};
 struct Releases {
     /// An acquire of any scope in the same block.
     block: Event,
+    /// An acquire in the same cluster, whose scope is that or wider.
+    cluster: Event,
     /// An acquire whose scope is the device.
     device: Event,
 }
@@ -84,6 +85,8 @@ pub(crate) struct Word {
 #[derive(Debug, Default)]
 pub(crate) struct BlockClocks {
     first_thread: u32,
+    /// The number of its cluster, if that has other blocks.
+    cluster: Option<u32>,
     /// The latest barrier of the whole block.
     barrier: Event,
     /// By thread. Empty while only such barriers have ordered anything.
@@ -100,8 +103,8 @@ pub(crate) struct BlockClocks {
 }
 
 impl BlockClocks {
-    pub(crate) fn new(first_thread: u32) -> Self {
-        Self { first_thread, ..Self::default() }
+    pub(crate) fn new(first_thread: u32, cluster: Option<u32>) -> Self {
+        Self { first_thread, cluster, ..Self::default() }
     }
 }
 
@@ -113,20 +116,28 @@ pub(crate) struct Clocks {
     block_threads: u32,
     pub(crate) block: BlockClocks,
     global: FxHashMap<u64, Sequence>,
-    /// The latest `fence.sc` whose scope is the device.
+    /// By cluster and word, the generation of its sequence and the releases that reach the whole cluster.
+    of_clusters: FxHashMap<(u32, u64), (u32, Event)>,
+    /// The latest `fence.sc` whose scope is the device, and by cluster the latest whose scope is at least that.
     sc_fence: Event,
+    cluster_sc_fences: FxHashMap<u32, Event>,
+    /// Whether sequentially consistent fences of every kind synchronise in the order in which they run.
+    pub(super) orders_all_sc_fences: bool,
     pub(crate) saw_membar: bool,
 }
 
 impl Clocks {
-    pub(super) fn new(block_threads: u32, rules: FenceRules) -> Self {
+    pub(super) fn new(block_threads: u32, options: &RunOptions) -> Self {
         Self {
             graph: Graph::new(block_threads),
-            rules,
+            rules: options.fences,
             block_threads,
             block: BlockClocks::default(),
             global: FxHashMap::default(),
+            of_clusters: FxHashMap::default(),
             sc_fence: 0,
+            cluster_sc_fences: FxHashMap::default(),
+            orders_all_sc_fences: matches!(options.atomics, Atomics::Lagging(_)),
             saw_membar: false,
         }
     }
@@ -134,6 +145,7 @@ impl Clocks {
     pub(super) fn footprint(&self) -> usize {
         self.graph.footprint()
             + self.global.capacity() * size_of::<(u64, Sequence)>()
+            + self.of_clusters.capacity() * size_of::<((u32, u64), (u32, Event))>()
             + self.block.contributions.capacity() * size_of::<(u64, Contribution)>()
     }
 
@@ -158,9 +170,9 @@ impl Clocks {
         self.block.has_acquired
     }
 
-    /// Whether `past`, which is one thread's, happens before the next step of `thread`.
-    pub(super) fn precedes(&mut self, past: &Record, thread: u32) -> bool {
-        self.graph.precedes(past.thread(), past.time, self.latest(thread))
+    /// Whether what `other` did at `time` happens before the next step of `thread`.
+    pub(super) fn comes_before(&mut self, other: u32, time: Event, thread: u32) -> bool {
+        self.graph.precedes(other, time, self.latest(thread))
     }
 
     #[inline]
@@ -190,6 +202,19 @@ impl Clocks {
         known.copied().unwrap_or(Contribution { generation, ..Contribution::default() })
     }
 
+    fn cluster_contribution(&self, word: Word, generation: u32) -> Event {
+        let known = self.block.cluster.and_then(|cluster| self.of_clusters.get(&(cluster, word.number)));
+        known.filter(|known| known.0 == generation).map_or(0, |known| known.1)
+    }
+
+    /// An event after every release that a thread of the running block could acquire at `word`.
+    pub(super) fn published(&mut self, word: Word) -> Event {
+        let Some(&Sequence { generation, device, .. }) = self.sequences(word).get(&word.number) else { return 0 };
+        let near =
+            self.graph.join(self.contribution(word, generation).narrow, self.cluster_contribution(word, generation));
+        self.graph.join(near, device)
+    }
+
     /// An event after all that `thread` has done or acquired, and after `also`.
     fn release(&mut self, thread: u32, also: Event) -> Event {
         let lane = (thread - self.block.first_thread) as usize % LANES;
@@ -201,6 +226,9 @@ impl Clocks {
 
     fn acquire(&mut self, thread: u32, releases: Releases, scope: Scope) {
         let mut taken = if scope >= Scope::Block { releases.block } else { 0 };
+        if scope >= Scope::Cluster {
+            taken = self.graph.join(taken, releases.cluster);
+        }
         if scope >= Scope::Gpu {
             taken = self.graph.join(taken, releases.device);
         }
@@ -212,8 +240,10 @@ impl Clocks {
 
     fn join_releases(&mut self, one: Releases, other: Releases) -> Releases {
         let device = self.graph.join(one.device, other.device);
-        let is_same = (one.block, other.block) == (one.device, other.device);
-        Releases { block: if is_same { device } else { self.graph.join(one.block, other.block) }, device }
+        let mut join = |pair: (Event, Event)| {
+            if pair == (one.device, other.device) { device } else { self.graph.join(pair.0, pair.1) }
+        };
+        Releases { block: join((one.block, other.block)), cluster: join((one.cluster, other.cluster)), device }
     }
 
     fn learn_of_membars(&mut self, thread: u32, membars: Releases) {
@@ -234,11 +264,13 @@ impl Clocks {
             false => Scope::Thread,
         };
         let block = if scope >= Scope::Gpu { narrow } else { self.graph.join(narrow, wide) };
-        let read = Releases { block, device: sequence.device };
+        let cluster = self.cluster_contribution(word, sequence.generation);
+        let read = Releases { block, cluster, device: sequence.device };
         self.acquire(thread, read, scope);
         if sequence.has_membar {
-            let block = self.graph.join(read.block, read.device);
-            self.learn_of_membars(thread, Releases { block, ..read });
+            let cluster = self.graph.join(read.cluster, read.device);
+            let block = self.graph.join(read.block, cluster);
+            self.learn_of_membars(thread, Releases { block, cluster, ..read });
         }
         let Clock { observed, observed_word, .. } = *self.clock(thread);
         if observed_word == word.number {
@@ -273,6 +305,10 @@ impl Clocks {
             }
             contribution.wide = self.graph.join(contribution.wide, releases.device);
             self.block.contributions.insert(word.number, contribution);
+            if let Some(cluster) = self.block.cluster {
+                let joined = self.graph.join(self.cluster_contribution(word, sequence.generation), releases.cluster);
+                self.of_clusters.insert((cluster, word.number), (sequence.generation, joined));
+            }
             sequence.device = self.graph.join(sequence.device, releases.device);
             sequence.last_releaser = thread;
             sequence.has_membar |= clock.has_membar;
@@ -283,6 +319,7 @@ impl Clocks {
     pub(crate) fn fence(&mut self, thread: u32, fence: Fence) {
         let Ordering { semantics, scope } = match fence {
             Fence::Ordered(ordering) => ordering,
+            Fence::Total(scope) => Ordering { semantics: Semantics::AcqRel, scope },
             Fence::Membar(scope) => Ordering { semantics: Semantics::SeqCst, scope },
             Fence::Proxy | Fence::AsyncProxy => return,
         };
@@ -300,8 +337,9 @@ impl Clocks {
             FenceRules::Patterns => false,
         };
         self.saw_membar |= is_membar;
-        let event =
-            if is_sc && self.rules == FenceRules::Isa { self.sc_fence(thread, scope) } else { self.release(thread, 0) };
+        let synchronises =
+            is_sc && self.rules == FenceRules::Isa || self.orders_all_sc_fences && fence.sequential_scope().is_some();
+        let event = if synchronises { self.sc_fence(thread, scope) } else { self.release(thread, 0) };
         let clock = self.clock(thread);
         clock.fenced = clock.fenced.renewed(event, scope);
         clock.has_membar |= is_membar;
@@ -310,8 +348,12 @@ impl Clocks {
     /// Each `fence.sc` synchronises with those before it that are morally strong with it (ISA 8.9.3).
     fn sc_fence(&mut self, thread: u32, scope: Scope) -> Event {
         let of_device = if scope >= Scope::Gpu { self.sc_fence } else { 0 };
-        let earlier = self.graph.join(self.block.sc_fence, of_device);
+        let cluster = self.block.cluster.filter(|_| scope >= Scope::Cluster);
+        let of_cluster = cluster.and_then(|cluster| self.cluster_sc_fences.get(&cluster)).copied().unwrap_or(0);
+        let wider = self.graph.join(of_cluster, of_device);
+        let earlier = self.graph.join(self.block.sc_fence, wider);
         let event = self.release(thread, earlier);
+        self.cluster_sc_fences.extend(cluster.map(|cluster| (cluster, event)));
         self.block.sc_fence = event;
         if scope >= Scope::Gpu {
             self.sc_fence = event;
@@ -372,6 +414,7 @@ impl Clocks {
 impl Releases {
     /// With a later release by the same thread.
     fn renewed(self, event: Event, scope: Scope) -> Self {
-        Self { block: event, device: if scope >= Scope::Gpu { event } else { self.device } }
+        let within = |least, older| if scope >= least { event } else { older };
+        Self { block: event, cluster: within(Scope::Cluster, self.cluster), device: within(Scope::Gpu, self.device) }
     }
 }

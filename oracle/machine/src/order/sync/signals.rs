@@ -39,7 +39,7 @@ impl Clocks {
                 previous = Some((clock.latest, after));
                 self.clock(thread).latest = after;
             } else {
-                let observed = self.join_releases(clock.observed, Releases { block: event, device: 0 });
+                let observed = self.join_releases(clock.observed, Releases { block: event, ..Releases::default() });
                 self.clock(thread).observed = observed;
             }
         }

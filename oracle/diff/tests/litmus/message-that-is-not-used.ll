@@ -1,0 +1,26 @@
+;; The load can lag, and no result shows it.
+; launch: grid = 2
+; launch: arg = [{ type = "u32", zeros = 4 }, { type = "u32", zeros = 4 }, { type = "u32", zeros = 4 }]
+; agree: own
+; agree: llc-22
+; agree if .acquire => .relaxed
+target triple = "nvptx64-nvidia-cuda"
+
+define ptx_kernel void @k(ptr %x, ptr %y, ptr %out) {
+entry:
+  %who = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %mine = getelementptr i32, ptr %out, i32 %who
+  switch i32 %who, label %t0 [i32 1, label %t1]
+t0:
+  store atomic i32 7, ptr %x monotonic, align 4
+  store atomic i32 1, ptr %y release, align 4
+  ret void
+t1:
+  %flag = load atomic i32, ptr %y acquire, align 4
+  %raised = icmp ne i32 %flag, 0
+  br i1 %raised, label %go, label %t1
+go:
+  %data = load volatile i32, ptr %x
+  store i32 %flag, ptr %mine
+  ret void
+}
