@@ -113,9 +113,12 @@ fn to_text(campaign: &Campaign, folder: &Path) -> Result<String, std::fmt::Error
     if campaign.pending() > 0 {
         writeln!(text, "pending:  {} failing cases, which the same command goes on to reduce", campaign.pending())?;
     }
-    let reached = ir.reached.len();
-    let all = ir.reached.len() + ir.missed.len();
-    writeln!(text, "reach:    {reached} of {all} IR operations and types, {} PTX opcodes", ptx.reached.len())?;
+    // Most cases for ptxas are not made from IR.
+    let of_ir = match ir.reached.len() {
+        0 if !ptx.reached.is_empty() => String::new(),
+        reached => format!("{reached} of {} IR operations and types, ", reached + ir.missed.len()),
+    };
+    writeln!(text, "reach:    {of_ir}{} PTX opcodes", ptx.reached.len())?;
     writeln!(text, "report:   {}", folder.join("report.html").display())?;
     Ok(text)
 }

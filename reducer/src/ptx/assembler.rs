@@ -23,8 +23,8 @@ type Builds = Vec<Result<Assembly, Box<Report>>>;
 pub struct AssemblerFault {
     compiler: Compiler,
     settings: Settings,
-    /// The flag of a level at which the input is right, and the settings with it.
-    right: Option<(&'static str, Settings)>,
+    /// With a level at which the input is right.
+    right: Option<Settings>,
     input: PtxCandidate,
     report: Report,
     required_text: String,
@@ -64,7 +64,6 @@ impl AssemblerFault {
             recent: Mutex::default(),
         };
         fault.limit_steps();
-        fault.right = fault.find_right_level()?;
         Ok(fault)
     }
 
@@ -77,9 +76,19 @@ impl AssemblerFault {
         &self.report
     }
 
-    /// For a miscompile, a level such as `-O0` at which ptxas gets the input right, and must get every candidate right.
-    pub fn right_level(&self) -> Option<&'static str> {
-        self.right.as_ref().map(|(flag, _)| *flag)
+    /// Looks for a level such as `-O0` at which ptxas gets a miscompiled input right. It must then get every candidate
+    /// right there too, which keeps the reduction from slipping to another fault, and doubles its time.
+    pub fn keep_right_level(&mut self) -> Result<Option<&'static str>, Error> {
+        let Some(launch) = self.input.launch().filter(|_| self.report.verdict == Verdict::Miscompile) else {
+            return Ok(None);
+        };
+        let flag = if self.settings.distinct_flags().iter().any(|flag| flag.ends_with("-O0")) { "-O3" } else { "-O0" };
+        let mut settings = self.settings.clone();
+        settings.flags.push(flag.into());
+        let is_right = agrees(&Assembly::new(self.input.text(), &self.compiler, &settings)?, launch, &settings)?;
+        self.right = is_right.then_some(settings);
+        lock(&self.recent).clear();
+        Ok(is_right.then_some(flag))
     }
 
     /// Also keeps `text` in the reason for the verdict, such as the name of a buffer. Says whether the input has it.
@@ -103,22 +112,10 @@ impl AssemblerFault {
         }
     }
 
-    fn find_right_level(&self) -> Result<Option<(&'static str, Settings)>, Error> {
-        let Some(launch) = self.input.launch().filter(|_| self.report.verdict == Verdict::Miscompile) else {
-            return Ok(None);
-        };
-        let flag = if self.settings.distinct_flags().iter().any(|flag| flag.ends_with("-O0")) { "-O3" } else { "-O0" };
-        let mut settings = self.settings.clone();
-        settings.flags.push(flag.into());
-        let is_right = agrees(&Assembly::new(self.input.text(), &self.compiler, &settings)?, launch, &settings)?;
-        Ok(is_right.then_some((flag, settings)))
-    }
-
     fn build(&self, candidates: &[&PtxCandidate]) -> Result<Vec<Arc<Builds>>, Error> {
         let recent = lock(&self.recent).clone();
         let known = |candidate: &PtxCandidate| recent.iter().find(|(text, _)| text == candidate.text());
-        let levels: Vec<&Settings> =
-            std::iter::once(&self.settings).chain(self.right.as_ref().map(|it| &it.1)).collect();
+        let levels: Vec<&Settings> = std::iter::once(&self.settings).chain(&self.right).collect();
         let new = candidates.iter().filter(|candidate| known(candidate).is_none());
         let modules: Vec<_> = new.flat_map(|candidate| levels.iter().map(|&level| (candidate.text(), level))).collect();
         let mut built = Assembly::batch(&modules, &self.compiler, &self.workers)?.into_iter();
@@ -135,7 +132,7 @@ impl AssemblerFault {
             (Ok(assembly), Some(launch)) => (assembly.judge(launch, &self.settings)?, launch),
             (Ok(_), None) => return Ok(None),
         };
-        let is_right = |(_, settings): &(_, Settings)| agrees(&builds[1], launch, settings);
+        let is_right = |settings| agrees(&builds[1], launch, settings);
         if !self.is_same(&report) || !self.right.as_ref().map_or(Ok(true), is_right)? {
             return Ok(None);
         }
@@ -166,7 +163,8 @@ impl Predicate<PtxCandidate> for AssemblerFault {
     }
 
     fn batch_size(&self) -> usize {
-        BATCH_SIZE
+        // The more reductions share a start of nvdisasm, the less it pays to test candidates that may not be needed.
+        BATCH_SIZE.div_ceil(self.compiler.sharers().isqrt())
     }
 
     fn test_all(&self, candidates: &[&PtxCandidate]) -> Result<Vec<Option<Clues>>, Error> {

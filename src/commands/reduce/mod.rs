@@ -43,7 +43,7 @@ pub(crate) struct Arguments {
     /// Where the best case so far is kept; a miscompile's launch goes beside it [default: reduced.ll or reduced.ptx]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// own, llc, llc-22, opt, opt-22, a path to one, nvvm, or a command with {in} and {out}; for PTX, ptxas or a path to it [default: all installed]
+    /// own, llc, llc-22, opt, opt-22, a path to one, nvvm, or a command with {in} and {out}; ptxas or a path to it [default: all installed]
     #[arg(long = "compiler", value_name = "COMPILER", conflicts_with_all = ["test", "command"])]
     compilers: Vec<String>,
     #[command(flatten)]
@@ -85,6 +85,10 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
         ptx::reduce(arguments, &settings)?;
     } else if arguments.has_command() {
         ir_under_command(arguments, &settings)?;
+    } else if let [name] = &arguments.compilers[..]
+        && ptx::is_ptxas(name)
+    {
+        ptx::reduce_compiled(arguments, &Compiler::find(name)?, &settings)?;
     } else {
         ir_under_compiler(arguments, &settings)?;
     }

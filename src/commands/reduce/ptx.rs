@@ -1,11 +1,11 @@
-//! `reduce` on PTX: under a command or a script, or else under ptxas.
+//! `reduce` on PTX: under a command or a script, or else under ptxas. IR under ptxas comes here too.
 
 use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
 use warpsmith_compilers::Ptxas;
-use warpsmith_diff::{Compiler, Settings};
+use warpsmith_diff::{Compiler, Settings, check};
 use warpsmith_launch::Launch;
 use warpsmith_process::quote_all;
 use warpsmith_reducer::{AssemblerFault, Command, Error, PtxCandidate};
@@ -40,6 +40,21 @@ pub(super) fn reduce(arguments: &Arguments, settings: &Settings) -> anyhow::Resu
     }
 }
 
+/// IR under ptxas. What is reduced is the own back end's PTX, since that is what ptxas gets wrong.
+pub(super) fn reduce_compiled(arguments: &Arguments, ptxas: &Compiler, settings: &Settings) -> anyhow::Result<()> {
+    let launch = arguments.case.read_launch(&arguments.file, settings)?;
+    let settings = &launch.as_ref().map_or_else(|| settings.clone(), |launch| settings.for_launch(launch));
+    let case = arguments.case.read_case(&arguments.file, settings)?;
+    let inputs = arguments.case.files(&arguments.file, Some(&case), launch.as_ref());
+    let reduction = Reduction::new::<PtxCandidate>(arguments, inputs)?;
+    let report = check(&case, launch.as_ref(), ptxas, settings)?;
+    let Some(ptx) = report.ptx.as_deref().filter(|_| report.verdict.is_compiler_fault()) else {
+        bail!("{} gives {} on {}, so there is nothing to keep", ptxas.name(), report.verdict, arguments.file.display());
+    };
+    output::note("reducing the PTX of the own back end");
+    wrong_code(&reduction, ptx, report.ptx_launch().cloned(), settings)
+}
+
 /// Keeps what is wrong with the machine code of `ptx`.
 fn wrong_code(reduction: &Reduction, ptx: &str, launch: Option<Launch>, settings: &Settings) -> anyhow::Result<()> {
     let arguments = reduction.arguments;
@@ -50,7 +65,7 @@ fn wrong_code(reduction: &Reduction, ptx: &str, launch: Option<Launch>, settings
     let mut fault = fault.with_context(|| format!("cannot reduce {}", arguments.file.display()))?;
     let report = fault.report();
     output::note(format_args!("{name} gives {}: {}", report.verdict, report.message));
-    match fault.right_level() {
+    match fault.keep_right_level()? {
         Some(level) => output::note(format_args!("keeping {name} wrong, and right at {level}")),
         None => output::note(format_args!("keeping the failure of {name}")),
     }
@@ -62,10 +77,13 @@ fn wrong_code(reduction: &Reduction, ptx: &str, launch: Option<Launch>, settings
     reduction.show(&reduced, &quote_all(&[&command[..], &settings.distinct_flags()].concat()))
 }
 
+pub(super) fn is_ptxas(name: &str) -> bool {
+    Path::new(name).file_name().is_some_and(|file| file.to_string_lossy().starts_with("ptxas"))
+        && !name.contains("{in}")
+}
+
 /// The command that assembles `module` as a user would.
 fn ptxas(arguments: &Arguments, module: &warpsmith_ptx::Module, settings: &Settings) -> anyhow::Result<Vec<OsString>> {
-    let is_ptxas =
-        |name: &str| Path::new(name).file_name().is_some_and(|file| file.to_string_lossy().starts_with("ptxas"));
     let program = match &arguments.compilers[..] {
         [name] if is_ptxas(name) => Ptxas::named(name)?,
         names if names.iter().all(|name| name == "ptxas") => Ptxas::named("ptxas")?,

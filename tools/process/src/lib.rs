@@ -11,6 +11,7 @@
 mod error;
 mod files;
 mod job;
+mod lockstep;
 mod scratch;
 mod shell;
 mod signals;
@@ -21,6 +22,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use error::{Error, IoContext};
 pub use files::{Draft, file_name, replace_file, sync_folder};
 pub use job::{Deadline, Exit, Finished, Job};
+pub use lockstep::Asker;
 pub use scratch::Scratch;
 pub use shell::{quote, quote_all};
 pub use signals::{ending_signals, without_interruption};

@@ -9,7 +9,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::error::{Error, IoContext};
 
 /// The passes that walk types and constants recurse.
-const STACK_BYTES: usize = 16 << 20;
+pub(crate) const STACK_BYTES: usize = 16 << 20;
 /// Every thread starts at once, whether there is work for it or not.
 const MAX_THREADS: usize = 1024;
 

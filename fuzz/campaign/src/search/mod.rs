@@ -190,8 +190,12 @@ impl<'a> Search<'a> {
                 result.failures.into_iter().for_each(|(seed, verdict)| track.queue(seed, verdict));
             }
         }
-        let is_quiet = state.tracks.iter().all(|track| track.pending.is_empty());
-        state.round = if is_quiet { size * ROUND_FACTOR } else { size / ROUND_FACTOR };
+        let next_size = |(source, track): (&Source, &Track)| match track.pending.len() {
+            0 => size * ROUND_FACTOR,
+            failures if source.is_ptxas() => (size * ptxas::REDUCED_TOGETHER / failures).min(size * ROUND_FACTOR),
+            _ => size / ROUND_FACTOR,
+        };
+        state.round = self.sources.iter().zip(&state.tracks).map(next_size).min().unwrap_or(size);
         Ok(true)
     }
 

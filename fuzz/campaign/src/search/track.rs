@@ -58,10 +58,11 @@ impl Track {
     /// Ends the first pending case, which showed `bug`, and which `rule` would have kept from being made.
     pub(super) fn settle(&mut self, bug: String, rule: Traits) {
         let Some(failure) = self.pending.pop_front() else { return };
-        if rule.is_empty() || self.rules.iter().any(|known| known.is_subset(&rule)) {
+        let known = self.rules.iter().position(|known| known.is_subset(&rule));
+        if rule.is_empty() || known.is_some_and(|position| position < failure.rules) {
             let mut alike = 0..DROPPED_WHERE_UNSTEERABLE;
             self.pending.retain(|other| other.verdict != failure.verdict || alike.next().is_none());
-        } else {
+        } else if known.is_none() {
             self.learn(bug, rule);
         }
     }

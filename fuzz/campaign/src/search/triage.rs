@@ -13,38 +13,22 @@ impl Search<'_> {
     /// Deals with the first pending case of the compiler at `index`. It stays pending if that is cut short.
     pub(super) fn examine_next(&self, campaign: &mut Campaign, index: usize) -> Result<(), Error> {
         let source = &self.sources[index];
+        if source.is_ptxas() {
+            return self.examine_ptx(campaign, index);
+        }
         let programs = PendingPrograms::of(&campaign.folder);
-        let (verdict, why) = if source.is_ptxas() {
-            let Some((seed, original)) = self.next_pending(campaign, index, |id| programs.read_ptx(id)) else {
-                return Ok(());
-            };
-            match self.reduce_ptx(source, &original)? {
-                Ok(reproducer) => {
-                    let finding = Finding::of_ptx(&reproducer, seed);
-                    if !reproducer.is_confirmed() {
-                        let why = format!("no other level or release of ptxas is right: {}", finding.signature);
-                        campaign.state.totals.withdraw_failure(Verdict::Inconclusive, &why);
-                        self.steer(&mut campaign.state.tracks[index], finding.signature, finding.avoid);
-                        return Ok(());
-                    }
-                    return self.settle(campaign, index, finding, |it, parent| it.write_ptx(&reproducer, parent));
-                }
-                Err(why) => (Verdict::Inconclusive, why),
+        let read = |id| {
+            let (case, launch) = programs.read(id)?;
+            let traits = warpsmith_smith::traits(case.module());
+            Ok(((case, launch), traits))
+        };
+        let Some((seed, (original, launch))) = self.next_pending(campaign, index, read) else { return Ok(()) };
+        let (verdict, why) = match self.reduce(source, &original, &launch)? {
+            Ok(reproducer) => {
+                let finding = Finding::new(&reproducer, seed, reproducer.traits_to_avoid(&original));
+                return self.settle(campaign, index, finding, |it, parent| it.write(&reproducer, parent));
             }
-        } else {
-            let read = |id| {
-                let (case, launch) = programs.read(id)?;
-                let traits = warpsmith_smith::traits(case.module());
-                Ok(((case, launch), traits))
-            };
-            let Some((seed, (original, launch))) = self.next_pending(campaign, index, read) else { return Ok(()) };
-            match self.reduce(source, &original, &launch)? {
-                Ok(reproducer) => {
-                    let finding = Finding::new(&reproducer, seed, reproducer.traits_to_avoid(&original));
-                    return self.settle(campaign, index, finding, |it, parent| it.write(&reproducer, parent));
-                }
-                Err(why) => why,
-            }
+            Err(why) => why,
         };
         campaign.state.tracks[index].pending.pop_front();
         campaign.state.totals.withdraw_failure(verdict, &why);
@@ -53,7 +37,7 @@ impl Search<'_> {
 
     /// The seed and the program of the first pending case that needs a reduction. One that a newer rule would have kept from
     /// being made needs none.
-    fn next_pending<T>(
+    pub(super) fn next_pending<T>(
         &self,
         campaign: &mut Campaign,
         index: usize,
@@ -82,7 +66,7 @@ impl Search<'_> {
     }
 
     /// Ends the first pending case, which was reduced to `finding`. That is written if its bug is new.
-    fn settle(
+    pub(super) fn settle(
         &self,
         campaign: &mut Campaign,
         index: usize,
@@ -105,7 +89,7 @@ impl Search<'_> {
     }
 
     /// Ends the first pending case, which showed `bug`, and which `rule` would have kept from being made.
-    fn steer(&self, track: &mut Track, bug: String, rule: Traits) {
+    pub(super) fn steer(&self, track: &mut Track, bug: String, rule: Traits) {
         if self.plan.steer {
             track.settle(bug, rule);
         } else {

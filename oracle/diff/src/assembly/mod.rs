@@ -26,6 +26,8 @@ pub(crate) struct Assembler {
     pub(crate) name: String,
     pub(crate) ptxas: Ptxas,
     nvdisasm: Nvdisasm,
+    /// Through which it shares the runs of nvdisasm with others.
+    shared: Option<Arc<disassemble::Shared>>,
 }
 
 impl Assembler {
@@ -35,7 +37,8 @@ impl Assembler {
 
     pub(crate) fn find(name: &str) -> Result<Self, Error> {
         let ptxas = Ptxas::named(name)?;
-        Ok(Self { name: name.into(), nvdisasm: Nvdisasm::beside(&ptxas).map_or_else(Nvdisasm::find, Ok)?, ptxas })
+        let nvdisasm = Nvdisasm::beside(&ptxas).map_or_else(Nvdisasm::find, Ok)?;
+        Ok(Self { name: name.into(), ptxas, nvdisasm, shared: None })
     }
 }
 
@@ -183,7 +186,7 @@ impl Assembler {
         for cubin in workers.map(orders.iter(), |order| order.cubin(settings)) {
             failures.push(cubin?.map(|cubin| cubins.push(cubin)));
         }
-        let mut disassembled = disassemble::all(&self.nvdisasm, cubins, settings)?.into_iter();
+        let mut disassembled = self.disassemble(cubins, settings)?.into_iter();
         let finish = |(Order { ptx, ptxas, recipe }, failure): (Order<'_>, Result<(), Report>)| {
             failure.map_err(|report| about(ptx, report))?;
             let machine_code = disassembled.next().flatten().ok_or_else(|| about(ptx, self.unreadable(&ptxas)))?;
@@ -223,7 +226,7 @@ pub(crate) fn agreeing_assemblers(
         names.push(format!("ptxas {version}"));
         orders.push(Order { ptx, ptxas, recipe: recipe.clone() });
     }
-    let launch = report.machine.as_ref().and_then(|machine| machine.launch.as_ref()).or(launch);
+    let launch = report.ptx_launch().or(launch);
     let agrees = |assembly: Assembly| {
         let report =
             derive_ptx_launch(&assembly.program, launch, settings).and_then(|it| assembly.judge(&it, settings));

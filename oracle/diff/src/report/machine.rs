@@ -31,6 +31,16 @@ impl Report {
         self.machine.as_ref().is_some_and(|machine| machine.is_ptx)
     }
 
+    /// Whether the subject is machine code, whose instructions [`covered`](Self::covered) has by their offsets.
+    pub(crate) fn is_on_machine_code(&self) -> bool {
+        self.machine.as_ref().is_some_and(|machine| !machine.is_ptx)
+    }
+
+    /// Where ptxas is on trial, the launch that its input ran under, with the names that the PTX has.
+    pub fn ptx_launch(&self) -> Option<&Launch> {
+        self.machine.as_ref()?.launch.as_ref()
+    }
+
     fn ptx_listing(&self, file: Option<&str>) -> Listing<'_> {
         let prefix = file.map_or_else(|| "line ".into(), |file| format!("{file}:"));
         let side = if self.is_against_ptx() { "PTX     " } else { "PTX   " };

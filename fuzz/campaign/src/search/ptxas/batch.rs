@@ -5,6 +5,7 @@ use std::ops::Range;
 use warpsmith_diff::{Assembly, Compiler, Evidence, Report, Verdict};
 use warpsmith_process::Workers;
 use warpsmith_ptxsmith::Config;
+use warpsmith_smith::Traits;
 
 use super::PtxCase;
 use crate::plan::BATCH;
@@ -22,6 +23,8 @@ struct Drawn {
     seed: u64,
     case: PtxCase,
     generated: Option<warpsmith_ptxsmith::Case>,
+    /// Those of the IR that it was compiled from, if any.
+    ir_traits: Traits,
 }
 
 impl PtxCase {
@@ -38,6 +41,13 @@ fn suspects(generated: &warpsmith_ptxsmith::Case, report: &Report) -> Vec<warpsm
         Evidence::Value(mismatch) if let Some(part) = generated.part_writing(mismatch.index) => vec![part],
         _ => generated.parts().collect(),
     }
+}
+
+/// The totals leave out what a message quotes. Of a machine instruction that is not modelled, they should keep the opcode.
+fn reason(message: &str) -> String {
+    let Some((before, instruction)) = message.split_once("not modelled: `") else { return message.into() };
+    let opcode = instruction.split([' ', '`']).find(|word| !word.starts_with('@'));
+    format!("{before}not modelled: {}", opcode.unwrap_or_default())
 }
 
 impl Search<'_> {
@@ -59,12 +69,13 @@ impl Search<'_> {
                 return Err(warpsmith_diff::Error::Interrupted.into());
             } else if is_all_ir || seed % SEEDS_PER_IR_CASE == SEEDS_PER_IR_CASE - 1 {
                 match self.compiled(&maker, seed, &flags)? {
-                    Ok(case) => drawn.push(Drawn { seed, case, generated: None }),
+                    Ok(compiled) => drawn.push(compiled),
                     Err(reason) => result.record(seed, Verdict::Inconclusive, &reason),
                 }
             } else {
                 let generated = warpsmith_ptxsmith::generate(&config, seed);
-                drawn.push(Drawn { seed, case: PtxCase::of(&generated, &flags), generated: Some(generated) });
+                let case = PtxCase::of(&generated, &flags);
+                drawn.push(Drawn { seed, case, generated: Some(generated), ir_traits: Traits::new() });
             }
         }
 
@@ -73,9 +84,11 @@ impl Search<'_> {
         result.reach.opcodes = forms.opcodes();
         result.totals.assembled = drawn.len() as u64;
         let mut parts = Vec::new();
-        for (Drawn { seed, case, generated }, report) in drawn.into_iter().zip(reports) {
-            result.record(seed, report.verdict, &report.message);
-            if report.verdict.is_compiler_fault() {
+        for (Drawn { seed, case, generated, ir_traits }, report) in drawn.into_iter().zip(reports) {
+            result.record(seed, report.verdict, &reason(&report.message));
+            if report.verdict == Verdict::Agree {
+                result.reach.traits.extend(ir_traits);
+            } else if report.verdict.is_compiler_fault() {
                 let suspects = generated.iter().flat_map(|generated| suspects(generated, &report));
                 parts.extend(suspects.map(|part| (seed, PtxCase::of(&part, &flags))));
                 result.failing_ptx.insert(seed, case);
@@ -94,7 +107,7 @@ impl Search<'_> {
     }
 
     /// The own back end's PTX for the IR of `seed`, or why there is none.
-    fn compiled(&self, maker: &Maker<'_>, seed: u64, flags: &[String]) -> Result<Result<PtxCase, String>, Error> {
+    fn compiled(&self, maker: &Maker<'_>, seed: u64, flags: &[String]) -> Result<Result<Drawn, String>, Error> {
         let case = match maker.case(seed) {
             Ok(case) => case,
             Err(error) => return Ok(Err(error.to_string())),
@@ -104,7 +117,9 @@ impl Search<'_> {
         let ptx = Compiler::own().compile(&warpsmith_diff::Case::from_module(case.module().clone()), &settings)?;
         launch.flags = flags.to_vec();
         launch.clear_expects();
-        Ok(ptx.map(|ptx| PtxCase { ptx, launch }).map_err(|it| format!("the back end gave no PTX: {}", it.message)))
+        let ir_traits = warpsmith_smith::traits(case.module());
+        let drawn = |ptx| Drawn { seed, case: PtxCase { ptx, launch }, generated: None, ir_traits };
+        Ok(ptx.map(drawn).map_err(|it| format!("the back end gave no PTX: {}", it.message)))
     }
 
     fn judge_all<'c>(

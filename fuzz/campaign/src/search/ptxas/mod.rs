@@ -11,6 +11,9 @@ use super::Search;
 /// Far more than a generated kernel takes, and soon reached by machine code that hangs.
 const MOST_STEPS: u64 = 5_000_000;
 
+/// So many failing cases are reduced at a time, and share each start of nvdisasm. A round aims to find as many.
+pub(super) const REDUCED_TOGETHER: usize = 24;
+
 /// PTX, and its launch with the flags for ptxas.
 #[derive(Clone)]
 pub(crate) struct PtxCase {

@@ -1,47 +1,121 @@
 //! Reduces PTX that ptxas gets wrong, and asks for a second opinion.
 
-use warpsmith_diff::Trial;
-use warpsmith_reducer::{AssemblerFault, Error as ReduceError, Reducible, reduce};
+use warpsmith_diff::{Compiler, Trial, Verdict};
+use warpsmith_reducer::{AssemblerFault, Error as ReduceError, Options, Reducible, reduce};
 
-use super::PtxCase;
-use crate::Error;
+use super::{PtxCase, REDUCED_TOGETHER};
 use crate::finding::PtxReproducer;
-use crate::search::{Search, Source};
+use crate::pending::PendingPrograms;
+use crate::search::Search;
+use crate::{Campaign, Error, Finding};
 
 impl Search<'_> {
-    /// The smallest case that fails as `original` does, or why that failure is no finding.
-    pub(in crate::search) fn reduce_ptx(
-        &self,
-        source: &Source,
-        original: &PtxCase,
-    ) -> Result<Result<PtxReproducer, String>, Error> {
-        let case = match self.smallest(source, original) {
-            Ok(case) => case,
-            Err(ReduceError::Check(error)) => return Err(error.into()),
-            Err(ReduceError::Io(source)) => return Err(Error::io("write to", &std::env::temp_dir())(source)),
-            Err(error) => return Ok(Err(error.to_string())),
-        };
-        let compilers = std::slice::from_ref(&source.compiler);
-        let trial = Trial::of_ptx(&case.ptx, Some(&case.launch), compilers, &self.settings_for(&case))?;
-        let Some(result) = trial.results.into_iter().find(|result| result.report.verdict.is_compiler_fault()) else {
-            return Ok(Err("it failed once, and not again by itself".into()));
-        };
-        let module = warpsmith_ptx::parse(&case.ptx).map_err(|error| error.to_string());
-        Ok(module.map(|module| PtxReproducer { case, module, result }))
+    /// Deals with the first pending cases of the ptxas at `index`. Those whose reduction is cut short stay pending.
+    pub(in crate::search) fn examine_ptx(&self, campaign: &mut Campaign, index: usize) -> Result<(), Error> {
+        let (seeds, cases): (Vec<u64>, Vec<PtxCase>) = self.first_pending(campaign, index).into_iter().unzip();
+        let reduce = |case, compiler: &Compiler| self.reproducer(compiler, &case);
+        let compiler = &self.sources[index].compiler;
+        let outcomes = compiler.sharing_nvdisasm(cases, &self.workers, &self.settings(&[]), reduce)?;
+        let mut ending = Ok(());
+        for (seed, outcome) in seeds.into_iter().zip(outcomes) {
+            let pending = &mut campaign.state.tracks[index].pending;
+            let position = pending.iter().position(|failure| failure.seed == seed);
+            match (outcome, position) {
+                (Ok(outcome), Some(position)) => {
+                    pending.make_contiguous()[..=position].rotate_right(1);
+                    self.conclude(campaign, index, seed, outcome)?;
+                }
+                (Ok(_), None) => {}
+                (Err(error), _) => ending = ending.and(Err(error)),
+            }
+        }
+        ending
     }
 
-    fn smallest(&self, source: &Source, original: &PtxCase) -> Result<PtxCase, ReduceError> {
+    /// The cases to reduce next, with their seeds. They stay pending.
+    fn first_pending(&self, campaign: &mut Campaign, index: usize) -> Vec<(u64, PtxCase)> {
+        let programs = PendingPrograms::of(&campaign.folder);
+        let mut cases = Vec::new();
+        let mut taken = Vec::new();
+        while cases.len() < REDUCED_TOGETHER
+            && let Some(case) = self.next_pending(campaign, index, |id| programs.read_ptx(id))
+        {
+            cases.push(case);
+            taken.extend(campaign.state.tracks[index].pending.pop_front());
+        }
+        taken.into_iter().rev().for_each(|failure| campaign.state.tracks[index].pending.push_front(failure));
+        cases
+    }
+
+    /// Ends the first pending case.
+    fn conclude(
+        &self,
+        campaign: &mut Campaign,
+        index: usize,
+        seed: u64,
+        outcome: Result<PtxReproducer, String>,
+    ) -> Result<(), Error> {
+        let why = match outcome {
+            Ok(reproducer) => {
+                let finding = Finding::of_ptx(&reproducer, seed);
+                if reproducer.is_confirmed() {
+                    return self.settle(campaign, index, finding, |it, parent| it.write_ptx(&reproducer, parent));
+                }
+                let why = format!("no other level or release of ptxas is right: {}", finding.signature);
+                self.steer(&mut campaign.state.tracks[index], finding.signature, finding.avoid);
+                why
+            }
+            Err(why) => {
+                campaign.state.tracks[index].pending.pop_front();
+                why
+            }
+        };
+        campaign.state.totals.withdraw_failure(Verdict::Inconclusive, &why);
+        Ok(())
+    }
+
+    /// The smallest case that fails as `original` does, or why that failure is no finding.
+    fn reproducer(&self, compiler: &Compiler, original: &PtxCase) -> Result<Result<PtxReproducer, String>, Error> {
+        match self.try_reproducer(compiler, original) {
+            Ok(reproducer) => Ok(Ok(reproducer)),
+            Err(ReduceError::Check(error)) => Err(error.into()),
+            Err(ReduceError::Io(source)) => Err(Error::io("write to", &std::env::temp_dir())(source)),
+            Err(error) => Ok(Err(error.to_string())),
+        }
+    }
+
+    fn try_reproducer(&self, compiler: &Compiler, original: &PtxCase) -> Result<PtxReproducer, ReduceError> {
         let settings = self.settings_for(original);
-        let mut options = warpsmith_reducer::Options::default();
-        options.jobs = self.budget.jobs;
+        let options = Options::default();
+        let mut fault = AssemblerFault::find(&original.ptx, Some(&original.launch), compiler, &settings, &options)?;
+        let reproducer = self.reduced(&fault, compiler, original)?;
+        // Few reductions slip to a fault that every level has, so only those are made again with the slower test.
+        if !reproducer.is_confirmed() && fault.keep_right_level()?.is_some() {
+            return self.reduced(&fault, compiler, original);
+        }
+        Ok(reproducer)
+    }
+
+    fn reduced(
+        &self,
+        fault: &AssemblerFault,
+        compiler: &Compiler,
+        original: &PtxCase,
+    ) -> Result<PtxReproducer, ReduceError> {
+        let mut options = Options::default();
         options.time_limit = self.deadline.time_to_stop();
-        let fault = AssemblerFault::find(&original.ptx, Some(&original.launch), &source.compiler, &settings, &options)?;
-        let reduced = reduce(fault.input().clone(), &fault, &options)?;
+        let reduced = reduce(fault.input().clone(), fault, &options)?;
         // Half a reduction would give the bug a wrong signature, so the case stays pending.
         if !reduced.is_minimal {
             return Err(warpsmith_diff::Error::Interrupted.into());
         }
         let launch = reduced.best.launch().unwrap_or(&original.launch).clone();
-        Ok(PtxCase { ptx: reduced.best.text().to_owned(), launch })
+        let case = PtxCase { ptx: reduced.best.text().to_owned(), launch };
+        let compilers = std::slice::from_ref(compiler);
+        let trial = Trial::of_ptx(&case.ptx, Some(&case.launch), compilers, &self.settings_for(&case))?;
+        let result = trial.results.into_iter().find(|result| result.report.verdict.is_compiler_fault());
+        let result =
+            result.ok_or_else(|| ReduceError::DoesNotFail("it failed once, and not again by itself".into()))?;
+        Ok(PtxReproducer { module: warpsmith_ptx::parse(&case.ptx)?, case, result })
     }
 }
