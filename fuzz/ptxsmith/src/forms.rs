@@ -71,14 +71,16 @@ pub(crate) enum Source {
     Divisor(Ty),
     Table,
     Selector,
-    Register,
-    Piece,
+    /// With the pattern of its selector.
+    Register(&'static str),
 }
 
 /// One opcode, and its operands.
 pub(crate) struct Form {
     pub(crate) opcode: String,
     pub(crate) result: Ty,
+    /// Such as `.b0`, for a result that is merged into the last source.
+    pub(crate) selector: String,
     pub(crate) sources: Vec<Source>,
 }
 
@@ -101,7 +103,7 @@ pub(crate) fn spell(pattern: &str, dice: &mut Dice) -> String {
 
 impl Form {
     /// One of the forms of a line. `None` if the line is not well formed.
-    pub(crate) fn draw(line: &str, dice: &mut Dice) -> Option<Form> {
+    pub(crate) fn draw(line: &'static str, dice: &mut Dice) -> Option<Form> {
         let mut words = line.split_whitespace();
         let opcode = spell(words.next()?, dice);
         let types: Vec<Ty> = Opcode::new(&opcode).words().filter_map(Ty::from_name).collect();
@@ -113,19 +115,21 @@ impl Form {
             "W" => Some(Ty::Int(2 * last.bits())),
             name => Ty::from_name(name),
         };
-        let source = |word: &str| match word {
+        let source = |word: &'static str| match word {
             "count" => Some(Source::Count(last.bits())),
             "field" => Some(Source::Field(last.bits())),
             "divisor" => Some(Source::Divisor(last)),
             "table" => Some(Source::Table),
             "selector" => Some(Source::Selector),
-            "reg" => Some(Source::Register),
-            "piece" => Some(Source::Piece),
+            "piece" => Some(Source::Register("{,,,.b0,.b1,.b2,.b3,.h0,.h1}")),
+            "slice" => Some(Source::Register("{.b0,.b1,.b2,.b3,.h0,.h1}")),
+            _ if let Some(selector) = word.strip_prefix("reg") => Some(Source::Register(selector)),
             name => ty(name).map(Source::Value),
         };
-        let result = ty(words.next()?)?;
+        let result = spell(words.next()?, dice);
+        let (result, selector) = result.split_at(result.find('.').unwrap_or(result.len()));
         let sources = words.map(source).collect::<Option<_>>()?;
-        Some(Form { opcode, result, sources })
+        Some(Form { result: ty(result)?, selector: selector.into(), sources, opcode })
     }
 
     /// Whether some values of its sources give a result that PTX leaves open.

@@ -14,9 +14,10 @@ use crate::part::Part;
 pub(crate) const THREADS: usize = 32;
 pub(crate) const ROW_WORDS: u64 = 4;
 pub(crate) const TABLE_BYTES: u64 = 16;
+pub(crate) const ARRAY_BYTES: u64 = 16;
 const SLOT_BYTES: usize = 8 * THREADS;
 /// The first that has every form of the table but those of later targets.
-const LEAST_VERSION: Version = Version::from_number(80);
+const LEAST_VERSION: Version = Version::from_number(81);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Frame {
@@ -53,6 +54,8 @@ impl Frame {
             version = self.version(),
             target = self.target,
             table = format_args!("{{{:#x}, {:#x}}}", self.table[0], self.table[1]),
+            functions = parts.iter().map(|part| &*part.functions).collect::<String>(),
+            stack = ARRAY_BYTES,
             row = 4 * ROW_WORDS,
             slot = SLOT_BYTES,
         );

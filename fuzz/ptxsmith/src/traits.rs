@@ -14,8 +14,26 @@ pub type Traits = BTreeSet<String>;
 const BRANCH: &str = "branch";
 const LOOP: &str = "loop";
 const TWO_ENTRIES: &str = "two-entry-loop";
-const COMMON: [&str; 17] = [
-    "add", "sub", "neg", "mul", "mad", "and", "or", "xor", "not", "cnot", "shl", "shr", "setp", "selp", "cvt", BRANCH,
+const COMMON: [&str; 20] = [
+    "add",
+    "sub",
+    "neg",
+    "mul",
+    "mad",
+    "and",
+    "or",
+    "xor",
+    "not",
+    "cnot",
+    "shl",
+    "shr",
+    "setp",
+    "selp",
+    "cvt",
+    "cvt.to-float",
+    "call",
+    "brx",
+    BRANCH,
     LOOP,
 ];
 
@@ -28,7 +46,8 @@ pub fn traits(module: &Module) -> Traits {
         let addresses: FxHashSet<String> = operands.filter_map(base).map(|base| name(body, base)).collect();
         for instruction in body.instructions() {
             let result = body.operands(instruction.operands).first();
-            if !matches!(result, Some(&Operand::Ident(result)) if addresses.contains(&name(body, result))) {
+            let is_address = matches!(result, Some(&Operand::Ident(result)) if addresses.contains(&name(body, result)));
+            if !is_address || body.opcode(instruction).name() == "alloca" {
                 found.extend(of_instruction(body, instruction));
             }
         }
@@ -63,7 +82,10 @@ fn of_instruction(body: &Body, instruction: &Instruction) -> Option<String> {
         "mov" | "cvta" | "st" | "ret" | "exit" => None,
         "bra" => is_guarded.then(|| BRANCH.into()),
         "ld" if opcode.has("param") || opcode.has("global") => None,
-        "ld" => Some(opcode.words().take(1).fold("ld".to_owned(), |name, space| name + "." + space)),
+        "ld" => {
+            let space = ["const", "local", "shared"].into_iter().find(|space| opcode.has(space));
+            Some(space.map_or_else(|| "ld".into(), |space| format!("ld.{space}")))
+        }
         // What takes a carry stands for its whole chain.
         name @ ("addc" | "subc" | "madc") => Some(if is_guarded { format!("@{name}") } else { name.into() }),
         name if opcode.has("cc") => Some(name.into()),
@@ -74,13 +96,21 @@ fn of_instruction(body: &Body, instruction: &Instruction) -> Option<String> {
 /// What makes an instruction another operation than its mnemonic is on whole words.
 fn variant(opcode: Opcode<'_>) -> &'static str {
     let has = |words: &[&str]| words.iter().any(|word| opcode.has(word));
+    let is_integer = |word: Option<&str>| word.is_some_and(|word| word.starts_with(['s', 'u']));
+    let source = opcode.words().last();
+    let result = opcode.words().nth(opcode.words().count().saturating_sub(2));
     match opcode.name() {
         _ if has(&["f16", "f16x2", "bf16", "bf16x2"]) => ".half",
-        _ if has(&["f32", "f32x2", "f64"]) => ".float",
+        "cvt" if has(&["f32", "f64"]) && is_integer(source) => ".to-float",
+        "cvt" if has(&["f32", "f64"]) && is_integer(result) => ".from-float",
+        _ if has(&["f64"]) => ".double",
+        _ if has(&["f32", "f32x2"]) => ".float",
         _ if has(&["s16x2", "u16x2"]) => ".packed",
         "add" | "sub" | "mad" | "cvt" if has(&["sat"]) => ".sat",
         "mul" | "mad" if has(&["hi"]) => ".hi",
+        "mul" | "mad" if has(&["wide"]) => ".wide",
         "add" | "sub" | "neg" | "abs" | "min" | "max" | "mul" | "mad" | "shr" if has(&["s16", "u16"]) => ".16",
+        "bfe" | "bfi" | "abs" | "min" | "max" | "shl" | "shr" if has(&["b64", "s64", "u64"]) => ".64",
         _ => "",
     }
 }
@@ -95,14 +125,24 @@ impl Flow {
             _ => None,
         };
         let labels: FxHashMap<&str, usize> = body.statements.iter().enumerate().filter_map(label).collect();
+        let place = |target: &Operand| match *target {
+            Operand::Ident(target) => labels.get(&*name(body, target)).copied(),
+            _ => None,
+        };
+        let arms = |table: Ident| {
+            let targets = body.statements.iter().find_map(|statement| match *statement {
+                Statement::BranchTargets(label, targets) if body.str(label) == name(body, table) => Some(targets),
+                _ => None,
+            });
+            targets.into_iter().flat_map(|targets| body.operands(targets)).filter_map(place)
+        };
         let successors = |(position, statement): (usize, &Statement)| {
             let next = Some(position + 1);
             let Statement::Instruction(instruction) = statement else { return Vec::from_iter(next) };
             let guarded_next = next.filter(|_| instruction.guard.is_some());
             match (body.opcode(instruction).name(), body.operands(instruction.operands)) {
-                ("bra", &[Operand::Ident(target)]) => {
-                    guarded_next.into_iter().chain(labels.get(&*name(body, target)).copied()).collect()
-                }
+                ("bra", [target]) => guarded_next.into_iter().chain(place(target)).collect(),
+                ("brx", &[_, Operand::Ident(table)]) => guarded_next.into_iter().chain(arms(table)).collect(),
                 ("ret" | "exit" | "trap", _) => Vec::from_iter(guarded_next),
                 _ => Vec::from_iter(next),
             }

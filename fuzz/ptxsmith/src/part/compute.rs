@@ -1,4 +1,4 @@
-//! Steps with no jump: instructions of the table, guarded or not, choices, carry chains and exchanges between lanes.
+//! Steps with no jump: instructions of the table, guarded or not, choices and carry chains.
 
 use super::{Builder, Reg};
 use crate::forms::{FAMILIES, Form, Source, Ty, WORD, spell};
@@ -7,16 +7,23 @@ use crate::forms::{FAMILIES, Form, Source, Ty, WORD, spell};
 const TRIES: usize = 4;
 
 impl Builder<'_> {
-    fn form(&mut self) -> Option<Form> {
+    fn line(&mut self) -> &'static str {
         let family = &FAMILIES[self.dice.pick(&self.families)];
-        let line = self.dice.weighted(family);
+        self.dice.weighted(family)
+    }
+
+    fn form_of(&mut self, line: &'static str) -> Option<Form> {
         Form::draw(line, self.dice).filter(|form| self.frame.has(&form.opcode))
+    }
+
+    fn form(&mut self) -> Option<Form> {
+        let line = self.line();
+        self.form_of(line)
     }
 
     /// The operands of `form`, of which one is mostly `chained`.
     fn sources(&mut self, form: &Form, chained: Reg) -> String {
-        let takes_value =
-            |&position: &usize| matches!(form.sources[position], Source::Value(_) | Source::Register | Source::Piece);
+        let takes_value = |&position: &usize| matches!(form.sources[position], Source::Value(_) | Source::Register(_));
         let positions: Vec<usize> = (0..form.sources.len()).filter(takes_value).collect();
         let is_chained = !positions.is_empty() && (form.sources.len() == 1 || self.dice.percent(88));
         let position = is_chained.then(|| self.dice.pick(&positions));
@@ -33,13 +40,34 @@ impl Builder<'_> {
             let code = self.part.code.len();
             let pool = self.pool.len();
             let sources = self.sources(&form, self.newest());
-            let result = self.define(&form.opcode, form.result, sources);
+            let result = self.apply(&form, &sources);
             if !form.may_be_open() || self.observe(result).is_some() {
                 return self.pool.push(result);
             }
             self.part.code.truncate(code);
             self.pool.truncate(pool);
         }
+    }
+
+    fn apply(&mut self, form: &Form, sources: &str) -> Reg {
+        let result = self.fresh(form.result);
+        self.emit(format_args!("{} {result}{}, {sources}", form.opcode, form.selector));
+        result
+    }
+
+    /// Two forms of one line on the same sources, such as a signed and an unsigned one, which ptxas may take for equal.
+    pub(super) fn twins(&mut self) {
+        let line = self.line();
+        let [Some(first), Some(second)] = [(); 2].map(|()| self.form_of(line)) else { return };
+        if first.sources != second.sources || first.may_be_open() {
+            return self.compute();
+        }
+        let sources = self.sources(&first, self.newest());
+        let results = [first, second].map(|form| self.apply(&form, &sources));
+        let [first, second] = results.map(|result| self.resize(result, 32));
+        let opcode = spell("{add.s32,sub.s32,xor.b32,min.u32,max.s32}", self.dice);
+        let both = self.define(&opcode, WORD, format_args!("{first}, {second}"));
+        self.pool.extend([results[0], results[1], both]);
     }
 
     /// A new register that later instructions overwrite, with its first value.
@@ -61,7 +89,7 @@ impl Builder<'_> {
         let result = self.variable(form.result);
         let sources = self.sources(&form, chained);
         let guard = self.guard(predicate);
-        self.emit(format_args!("{guard} {} {result}, {sources}", form.opcode));
+        self.emit(format_args!("{guard} {} {result}{}, {sources}", form.opcode, form.selector));
         self.pool.push(result);
     }
 
@@ -107,20 +135,5 @@ impl Builder<'_> {
             self.emit(format_args!("{guard}{opcode}.{sign}{bits} {result}, {sources}"));
             self.pool.push(result);
         }
-    }
-
-    /// A shuffle, a vote or a reduction, which every lane must reach.
-    pub(super) fn exchange(&mut self) {
-        let value = self.newest();
-        let (pattern, bits, rest) = match self.dice.below(4) {
-            0 => ("vote.sync.ballot.b32", 1, String::new()),
-            1 => ("redux.sync.{add.s32,min.s32,max.u32,and.b32,or.b32,xor.b32}", 32, String::new()),
-            2 => ("shfl.sync.up.b32", 32, format!(", {}, 0", self.dice.below(32))),
-            _ => ("shfl.sync.{down,bfly,idx}.b32", 32, format!(", {}, 31", self.dice.below(32))),
-        };
-        let source = self.resize(value, bits);
-        let opcode = spell(pattern, self.dice);
-        let result = self.define(&opcode, WORD, format_args!("{source}{rest}, -1"));
-        self.pool.push(result);
     }
 }

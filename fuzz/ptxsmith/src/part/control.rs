@@ -6,7 +6,7 @@ use super::{Builder, Reg};
 use crate::forms::{Ty, WORD, spell};
 
 impl Builder<'_> {
-    fn label(&mut self) -> String {
+    pub(super) fn label(&mut self) -> String {
         self.labels += 1;
         format!("L{}_{}", self.number, self.labels)
     }
@@ -61,6 +61,29 @@ impl Builder<'_> {
         self.pool.push(result);
     }
 
+    /// A jump through a table, by two bits of a value. An arm may fall into the next.
+    pub(super) fn switch(&mut self) {
+        let tested = self.resize(self.newest(), 32);
+        let result = self.variable(WORD);
+        let index = self.define("and.b32", WORD, format_args!("{tested}, 3"));
+        let table = self.label();
+        let [first, second, end] = [(); 3].map(|()| self.label_ahead());
+        let last = self.dice.pick(&[&first, &second, &end]);
+        _ = writeln!(self.part.code, "{table}: .branchtargets {first}, {end}, {second}, {last};");
+        self.emit(format_args!("brx.idx {index}, {table}"));
+        for arm in [first, second] {
+            self.place(&arm);
+            self.region(&[result, tested], result, 2, |builder, last| {
+                builder.emit(format_args!("mov.b32 {result}, {last}"));
+            });
+            if self.dice.percent(70) {
+                self.emit(format_args!("bra {end}"));
+            }
+        }
+        self.place(&end);
+        self.pool.push(result);
+    }
+
     /// How often a loop runs: a constant, which invites unrolling, or a few bits of a value, so that lanes leave apart.
     fn trips(&mut self) -> String {
         if self.dice.percent(60) {
@@ -93,6 +116,9 @@ impl Builder<'_> {
         }
         let tests_first = self.dice.percent(50);
         self.place(&head);
+        if self.dice.percent(10) {
+            self.emit(format_args!(".pragma \"nounroll\""));
+        }
         if tests_first {
             let more = goes_on(self);
             self.emit(format_args!("@!{more} bra {exit}"));

@@ -2,8 +2,10 @@
 //!
 //! Few values are at hand at a time, so that a step often meets one again. That is what makes ptxas cancel, merge and fold.
 
+mod call;
 mod compute;
 mod control;
+mod exchange;
 mod memory;
 mod operands;
 
@@ -45,6 +47,8 @@ impl fmt::Display for Reg {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Part {
     code: String,
+    /// The functions that it calls.
+    pub(crate) functions: String,
     /// How many registers each class has.
     counts: [u32; 4],
     results: Vec<Reg>,
@@ -59,19 +63,25 @@ impl Part {
         }
         let steps = Step::menu(dice);
         let (part, pool, constants, ahead) = Default::default();
-        Builder { frame, dice, families, steps, part, pool, constants, ahead, number, labels: 0, depth: 0 }.build()
+        let (labels, depth, is_in_function) = Default::default();
+        Builder { frame, dice, families, steps, part, pool, constants, ahead, number, labels, depth, is_in_function }
+            .build()
     }
 
     pub(crate) fn results(&self) -> usize {
         self.results.len()
     }
 
-    /// Each result takes the next of `slots`.
-    pub(crate) fn print(&self, slots: &mut RangeFrom<usize>, text: &mut String) {
-        *text += "\t{\n";
+    fn declare_registers(&self, text: &mut String) {
         for ((_, ty, prefix), count) in CLASSES.iter().zip(self.counts).filter(|(_, count)| *count > 0) {
             _ = writeln!(text, "\t.reg .{ty} {prefix}<{count}>;");
         }
+    }
+
+    /// Each result takes the next of `slots`.
+    pub(crate) fn print(&self, slots: &mut RangeFrom<usize>, text: &mut String) {
+        *text += "\t{\n";
+        self.declare_registers(text);
         *text += &self.code;
         for (result, number) in self.results.iter().zip(slots) {
             _ = writeln!(text, "\tst.global.b{} {}, {result};", result.bits(), slot(number));
@@ -84,10 +94,13 @@ impl Part {
 enum Step {
     Compute,
     Guarded,
+    Twins,
     Select,
     Carry,
     Branch,
+    Switch,
     Loop,
+    Call,
     Memory,
     Exchange,
 }
@@ -96,7 +109,18 @@ impl Step {
     /// The steps of one part, with their weights. Few kinds at a time find more than all at once, as each then occurs often.
     fn menu(dice: &mut Dice) -> Vec<(u64, Step)> {
         use Step::*;
-        let chances = [(Guarded, 25), (Select, 30), (Carry, 12), (Branch, 35), (Loop, 25), (Memory, 12), (Exchange, 4)];
+        let chances = [
+            (Guarded, 25),
+            (Twins, 12),
+            (Select, 30),
+            (Carry, 12),
+            (Branch, 35),
+            (Switch, 3),
+            (Loop, 25),
+            (Call, 3),
+            (Memory, 14),
+            (Exchange, 5),
+        ];
         let drawn = chances.into_iter().filter(|&(_, chance)| dice.percent(chance));
         std::iter::once((3, Compute)).chain(drawn.map(|(step, _)| (1, step))).collect()
     }
@@ -117,8 +141,10 @@ struct Builder<'a> {
     ahead: Vec<String>,
     number: usize,
     labels: u32,
-    /// How many branches and loops are open.
+    /// How many branches, loops and calls are open.
     depth: u32,
+    /// Whether the kernel's parameters and memory are out of reach.
+    is_in_function: bool,
 }
 
 impl Builder<'_> {
@@ -139,11 +165,14 @@ impl Builder<'_> {
         for _ in 0..self.dice.between(least, most) {
             match self.dice.weighted(&self.steps) {
                 Step::Guarded => self.guarded(),
+                Step::Twins => self.twins(),
                 Step::Select => self.select(),
                 Step::Carry => self.carry_chain(),
                 Step::Branch if self.depth < MOST_DEPTH => self.branch(),
                 Step::Loop if self.depth < MOST_DEPTH => self.counted_loop(),
-                Step::Memory => self.memory(),
+                Step::Switch if self.depth < MOST_DEPTH => self.switch(),
+                Step::Call if !self.is_in_function => self.call(),
+                Step::Memory if !self.is_in_function => self.memory(),
                 Step::Exchange if self.depth == 0 => self.exchange(),
                 _ => self.compute(),
             }

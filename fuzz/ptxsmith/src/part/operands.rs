@@ -8,10 +8,14 @@ use crate::frame::ROW_WORDS;
 impl Builder<'_> {
     /// Adds a word to the pool. ptxas knows nothing of some, the range of others, and that yet others are uniform.
     pub(super) fn input(&mut self) -> Reg {
-        let (opcode, source) = match self.dice.below(10) {
+        let first = if self.is_in_function { 7 } else { 0 };
+        let (opcode, source) = match self.dice.between(first, 9) {
             0..5 => ("ld.global.u32", format!("[%in+{}]", 4 * self.dice.below(ROW_WORDS))),
             5..7 => ("ld.param.u32", spell("[knob{0,1}]", self.dice)),
-            7..9 => ("mov.u32", spell("{%tid.x,%tid.x,%tid.x,%laneid,%ntid.x,%ctaid.x,%lanemask_lt}", self.dice)),
+            7..9 => (
+                "mov.u32",
+                spell("{%tid.x,%tid.x,%tid.x,%laneid,%ntid.x,%tid.y,%ctaid.x,%lanemask_lt,%lanemask_ge}", self.dice),
+            ),
             _ => ("mov.b32", self.literal(32)),
         };
         let input = self.define(opcode, WORD, source);
@@ -140,8 +144,7 @@ impl Builder<'_> {
         match source {
             Source::Value(ty) if given.is_some() => register(self, ty).to_string(),
             Source::Value(ty) => self.value(ty),
-            Source::Register => register(self, WORD).to_string(),
-            Source::Piece => register(self, WORD).to_string() + &spell("{,,,.b0,.b1,.b2,.b3,.h0,.h1}", self.dice),
+            Source::Register(selector) => register(self, WORD).to_string() + &spell(selector, self.dice),
             Source::Count(_) if self.dice.percent(8) => self.register(WORD).to_string(),
             Source::Count(bits) | Source::Field(bits) => {
                 let excess = if self.dice.percent(20) { bits } else { 0 };
