@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 use warpsmith_diff::{
-    Compiler, Program, Settings, derive_launch, derive_ptx_launch, explain_run, read_cubin, run_cubin, run_ir,
-    run_on_gpu, run_ptx,
+    Compiler, Program, Settings, derive_cubin_launch, derive_launch, derive_ptx_launch, explain_run, read_cubin,
+    run_cubin, run_ir, run_on_gpu, run_ptx,
 };
 use warpsmith_launch::{BufferOutcome, End, FaultKind, Launch, Outcome, ThreadId, Unmet};
 
@@ -128,7 +128,7 @@ fn run_machine_code(arguments: &Arguments, launch: Option<Launch>, settings: &Se
     let unreadable = || format!("cannot read {}", arguments.file.display());
     let bytes = read_bytes(&arguments.file).with_context(unreadable)?;
     let program = read_cubin(&bytes, settings).with_context(unreadable)?;
-    let launch = launch.context("a cubin does not say what its parameters are, so give a launch with --launch")?;
+    let launch = note_if_derived(derive_cubin_launch(&program, launch.as_ref(), settings)?, launch);
     Ok(Run { outcome: run_cubin(&program, &launch, settings)?, launch, text: program.text() })
 }
 

@@ -44,7 +44,7 @@ pub use blame::{Pass, blame_pass};
 pub use case::Case;
 pub use check::check;
 pub use compiler::Compiler;
-pub use derive::{derive_launch, derive_ptx_launch};
+pub use derive::{derive_cubin_launch, derive_launch, derive_ptx_launch};
 pub use elements::element_type;
 pub use known::Deviation;
 pub use pipeline::Build;

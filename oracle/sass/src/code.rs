@@ -256,13 +256,19 @@ pub(crate) struct Fragment {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Element {
     Float(Format),
-    Integer { bits: u32, is_signed: bool },
+    /// An `F32` whose low bits are ignored.
+    Tf32,
+    Integer {
+        bits: u32,
+        is_signed: bool,
+    },
 }
 
 impl Element {
     pub(crate) fn bits(self) -> u32 {
         match self {
             Self::Float(format) => format.bits(),
+            Self::Tf32 => 32,
             Self::Integer { bits, .. } => bits,
         }
     }

@@ -33,4 +33,4 @@ mod syntax;
 
 pub use cubin::{Cubin, Error};
 pub use listing::Listing;
-pub use program::{Estimate, Program, Run};
+pub use program::{Estimate, Program, Run, Signature};

@@ -1,13 +1,14 @@
 //! A cubin with its disassembly, from which any number of launches run.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
-use warpsmith_launch::{BufferKey, End, FaultKind, Launch, LaunchError, Outcome, RunOptions, TraceStep};
+use warpsmith_launch::{BufferKey, Covered, End, FaultKind, Launch, LaunchError, Outcome, RunOptions, TraceStep};
 use warpsmith_machine::{Addressing, Checks, Profile, Site, execute};
 
 use crate::bank::Layout;
-use crate::code::Code;
-use crate::cubin::INSTRUCTION_BYTES;
+use crate::code::{Action, Code};
+use crate::cubin::{INSTRUCTION_BYTES, Kernel};
 use crate::run::{Processor, Setup};
 use crate::{Cubin, Error, Listing, decode};
 
@@ -31,11 +32,26 @@ pub enum Estimate {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Run {
+    /// Its `steps` count the machine instructions that ran, each once for a warp.
     pub outcome: Outcome,
+    /// Which of the kernel's instructions ran, each by its offset. Jumps, barriers and padding do not count.
+    pub covered: Covered,
     /// Whether it used its [`Estimate`].
     pub has_estimated: bool,
     /// Whether lanes were let past a convergence barrier before all had come. When a card does that is not known.
     pub has_left_barrier: bool,
+}
+
+/// What a cubin says of how a kernel is launched.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Signature {
+    /// In bytes.
+    pub parameter_sizes: Vec<usize>,
+    /// From `.reqntid`.
+    pub required_block: Option<[u32; 3]>,
+    /// From `.maxntid`.
+    pub largest_block: Option<[u32; 3]>,
 }
 
 /// Machine code that is ready to run. Each kernel is decoded once, when a launch first needs it.
@@ -78,6 +94,15 @@ impl Program {
         self.cubin.kernels.iter().map(|kernel| kernel.name.as_str())
     }
 
+    /// What a launch of each kernel must fit, in the order of [`kernels`](Self::kernels).
+    pub fn signatures(&self) -> impl Iterator<Item = Signature> {
+        self.cubin.kernels.iter().map(|Kernel { attributes, .. }| Signature {
+            parameter_sizes: attributes.parameters.iter().map(Range::len).collect(),
+            required_block: attributes.required_block,
+            largest_block: attributes.largest_block,
+        })
+    }
+
     /// What the lines of an outcome refer to: each kernel's name, and its instructions with their offsets.
     pub fn text(&self) -> String {
         let mut text = String::new();
@@ -105,7 +130,17 @@ impl Program {
     /// kernel; a fault, or an instruction that is not modelled, is how the outcome ends.
     pub fn run(&self, launch: &Launch, options: &RunOptions, estimate: Estimate) -> Result<Run, LaunchError> {
         let (outcome, processor) = self.execute(launch, options, Setup::new(estimate))?;
-        Ok(Run { outcome, has_estimated: processor.has_estimated, has_left_barrier: processor.has_left_barrier })
+        let ops = self.code(processor.kernel).ops.iter().zip(&processor.ran).zip((0..).step_by(INSTRUCTION_BYTES));
+        let counted = ops.take(self.bodies[processor.kernel].instructions.len());
+        let counted = counted.filter(|((op, _), _)| !matches!(op.action, Action::Control(_) | Action::OrderLanes));
+        let mut covered = Covered::default();
+        covered.record(&self.cubin.kernels[processor.kernel].name, counted.map(|((_, &ran), offset)| (offset, ran)));
+        Ok(Run {
+            outcome,
+            covered,
+            has_estimated: processor.has_estimated,
+            has_left_barrier: processor.has_left_barrier,
+        })
     }
 
     /// As [`run`](Self::run), and a race is a fault. Machine code does not show which accesses to shared memory are

@@ -2,13 +2,13 @@
 //! all that only a card knows, has been cleared.
 
 use std::borrow::Cow;
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::convert::Infallible;
 
 use warpsmith_compilers::Recipe;
 use warpsmith_emu::{Contraction, Latitude, Program};
 use warpsmith_judge::{Executor, Judgement};
-use warpsmith_launch::{Allowed, End, FaultKind, Launch, LaunchError, Openness, Outcome, RunOptions};
+use warpsmith_launch::{Allowed, Covered, End, FaultKind, Launch, LaunchError, Openness, Outcome, RunOptions};
 use warpsmith_sass::{Cubin, Estimate};
 
 use super::{Assembly, about};
@@ -50,6 +50,7 @@ impl Executor for Allowing<'_> {
 struct Running<'a> {
     program: &'a warpsmith_sass::Program,
     estimate: Estimate,
+    covered: RefCell<Covered>,
     has_estimated: Cell<bool>,
     has_left_barrier: Cell<bool>,
 }
@@ -63,6 +64,7 @@ impl Executor for Running<'_> {
 
     fn run(&self, launch: &Launch, options: &RunOptions) -> Result<Outcome, Infallible> {
         let ran = self.program.run(launch, options, self.estimate).map(|run| {
+            self.covered.borrow_mut().add(&run.covered);
             self.has_estimated.update(|before| before | run.has_estimated);
             self.has_left_barrier.update(|before| before | run.has_left_barrier);
             run.outcome
@@ -143,7 +145,7 @@ impl Assembly {
             (judgement.verdict == Verdict::Miscompile).then(|| self.excuse(&judgement, &reference, &subject, settings));
         Ok(match excuse.flatten() {
             Some(excuse) => Report::inconclusive(format!("the runs differ, but {excuse}")),
-            None => judgement.requiring(settings.min_compared).into(),
+            None => Report { covered: subject.covered.take(), ..judgement.requiring(settings.min_compared).into() },
         })
     }
 
@@ -151,6 +153,7 @@ impl Assembly {
         let subject = Running {
             program: &self.machine_code,
             estimate,
+            covered: RefCell::default(),
             has_estimated: false.into(),
             has_left_barrier: false.into(),
         };

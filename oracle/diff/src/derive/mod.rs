@@ -17,7 +17,7 @@ use warpsmith_judge::Coverage;
 use warpsmith_launch::{Covered, Launch};
 
 use self::inputs::Inputs;
-pub use self::ptx::derive_ptx_launch;
+pub use self::ptx::{derive_cubin_launch, derive_ptx_launch};
 use self::search::{Found, MAX_STEPS, Merit, Search};
 pub(crate) use self::wrap::Wrapped;
 use crate::built::Built;

@@ -36,8 +36,9 @@ impl TrialResult {
             object["covered"] = json!(share);
         }
         if let Some(gap) = report.covered.largest_gap() {
+            let places = if report.is_on_machine_code() { "offsets" } else { "lines" };
             object["never_ran"] =
-                json!({ "function": gap.function, "lines": gap.lines, "instructions": gap.instructions });
+                json!({ "function": gap.function, places: gap.lines, "instructions": gap.instructions });
         }
         if report.verdict.is_compiler_fault() {
             (object["agree"], object["seed"]) = (json!(self.agreeing), json!(report.seed));

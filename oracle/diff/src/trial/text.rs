@@ -85,10 +85,13 @@ fn never_ran(report: &Report) -> Option<String> {
     const ENOUGH: f64 = 0.9;
     let share = report.covered.share().filter(|&share| report.verdict == Verdict::Agree && share < ENOUGH)?;
     let percent = (share * 100.0).floor();
-    Some(format!(
-        "{percent}% of the PTX's instructions ran; the largest part that did not is {}",
-        report.covered.largest_gap()?
-    ))
+    let gap = report.covered.largest_gap()?;
+    let [first, last] = gap.lines;
+    let (subject, gap) = match report.is_on_machine_code() {
+        true => ("machine", format!("from {first:#x} to {last:#x}, in `{}`", gap.function)),
+        false => ("PTX's", gap.to_string()),
+    };
+    Some(format!("{percent}% of the {subject} instructions ran; the largest part that did not is {gap}"))
 }
 
 /// For an agreement, how much was compared.

@@ -6,7 +6,9 @@ use super::{Elf, Error, section_bytes};
 
 const WITH_PAYLOAD: u8 = 4;
 
+const LARGEST_BLOCK: u8 = 0x05;
 const PARAMETER_BANK: u8 = 0x0a;
+const REQUIRED_BLOCK: u8 = 0x10;
 const LEAST_STACK: u8 = 0x12;
 const PARAMETER: u8 = 0x17;
 const CLUSTER_SIZE: u8 = 0x3d;
@@ -21,6 +23,8 @@ pub(crate) struct Attributes {
     pub(crate) parameters: Vec<Range<usize>>,
     /// It may need more, for recursion and `alloca`.
     pub(crate) stack_bytes: u32,
+    pub(crate) required_block: Option<[u32; 3]>,
+    pub(crate) largest_block: Option<[u32; 3]>,
     pub(crate) has_clusters: bool,
 }
 
@@ -35,6 +39,8 @@ impl Attributes {
                 (PARAMETER_BANK, &[_, place]) => start = place & 0xffff,
                 (PARAMETER, &[_, place, flags]) => parameters.push((place & 0xffff, place >> 16, flags >> 18)),
                 (LARGE_PARAMETER, &[_, place, flags]) => parameters.push((place & 0xffff, place >> 16, flags & 0xffff)),
+                (REQUIRED_BLOCK, &[x, y, z]) => attributes.required_block = Some([x, y, z]),
+                (LARGEST_BLOCK, &[x, y, z]) => attributes.largest_block = Some([x, y, z]),
                 (CLUSTER_SIZE | EXPLICIT_CLUSTER, _) => attributes.has_clusters = true,
                 _ => {}
             }

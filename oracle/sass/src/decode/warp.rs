@@ -144,9 +144,12 @@ impl Decoder<'_> {
     }
 
     fn float_matrix_product(&mut self) -> Decoded {
-        let shape = self.require(&[("1688", (16, 8)), ("16816", (16, 16))])?;
+        let shape = self.require(&[("1684", (16, 4)), ("1688", (16, 8)), ("16816", (16, 16))])?;
         let sum = Element::Float(self.require(&[("F16", Format::F16), ("F32", Format::F32)])?);
-        let factor = Element::Float(if self.has("BF16") { Format::Bf16 } else { Format::F16 });
+        let factor = self.pick(&[("BF16", Element::Float(Format::Bf16)), ("TF32", Element::Tf32)]);
+        let factor = factor.unwrap_or(Element::Float(Format::F16));
+        // Each lane has a word of B or more.
+        ensure(shape.1 * factor.bits() >= 128)?;
         self.matrix_product(shape, [factor, factor, sum])
     }
 

@@ -84,6 +84,7 @@ impl Turn<'_, '_, '_> {
         let bits = self.registers.row(fragment.words[start / 32])[lane] >> (start % 32);
         match fragment.element {
             Element::Float(format) => format.read(bits.into(), false).to_host(),
+            Element::Tf32 => Format::Tf32.read((bits >> (32 - Format::Tf32.bits())).into(), false).to_host(),
             Element::Integer { bits: width, is_signed: true } => ((bits << (32 - width)) as i32 >> (32 - width)).into(),
             Element::Integer { bits: width, is_signed: false } => (bits << (32 - width) >> (32 - width)).into(),
         }
@@ -113,12 +114,12 @@ impl Turn<'_, '_, '_> {
             terms.extend((0..*depth).map(|k| a[row * depth + k] * b[column * depth + k]));
             terms.push(self.element(c, lane, index));
             let bits = match c.element {
-                Element::Integer { .. } => terms.iter().sum::<f64>() as i64 as u32,
                 Element::Float(format) => {
                     let inexact = || Stop::not_modelled("the rounding of a sum in `HMMA`", self.site);
                     format.write(Number::from_host(exact_sum(&terms, format).ok_or_else(inexact)?), Mode::NEAREST)
                         as u32
                 }
+                _ => terms.iter().sum::<f64>() as i64 as u32,
             };
             let start = index * c.element.bits() as usize;
             results[start / 32][lane] |= bits << (start % 32);

@@ -43,7 +43,7 @@ impl Setup<'_> {
 
 pub(crate) struct Processor<'p> {
     program: &'p Program,
-    kernel: usize,
+    pub(crate) kernel: usize,
     code: &'p Code,
     setup: Setup<'p>,
     stack_bytes: u64,
@@ -51,6 +51,8 @@ pub(crate) struct Processor<'p> {
     /// The rows of warps that have ended, for new ones to use.
     spare_rows: Vec<Vec<Lanes<u32>>>,
     watch: Watch,
+    /// For each instruction, whether some lane has passed its guards.
+    pub(crate) ran: Vec<bool>,
     pub(crate) has_estimated: bool,
     pub(crate) has_left_barrier: bool,
     /// Whether the run ended with a stack pointer below its stack.
@@ -86,6 +88,7 @@ impl<'p> Processor<'p> {
             environment: Environment::default(),
             spare_rows: Vec::new(),
             watch: Watch::default(),
+            ran: vec![false; program.code(kernel).ops.len()],
             has_estimated: false,
             has_left_barrier: false,
             has_overflowed: false,
@@ -166,6 +169,7 @@ impl Turn<'_, '_, '_> {
                     break;
                 }
                 if !active.is_empty() {
+                    self.processor.ran[pc as usize] = true;
                     self.step(op, if op.is_uniform { Mask::ALL } else { active })?;
                     self.trace(op, active & traced);
                 }
