@@ -16,6 +16,6 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
-      - run: apt-get update && apt-get install --yes python3-pip && rustup component add clippy rustfmt
+      - run: apt-get update && apt-get install --yes python3-pip python3-venv && rustup component add clippy rustfmt
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
