@@ -2,19 +2,22 @@
 
 use std::ops::Range;
 
-use warpsmith_machine::{Completion, Mbarrier, Semantics};
+use warpsmith_machine::{Completion, Mbarrier, Ordering, Semantics};
 
-use crate::alu::{Alu, BitOp, Float, FloatOp, Format, IntOp, Ty};
+use crate::alu::{Alu, BitOp, Float, FloatOp, IntOp, Ty};
 use crate::code::{Address, Reg};
 use crate::operands::Role;
+use crate::tensor::Blocks;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Async {
     Mbarrier {
         action: Mbarrier,
         address: Address,
-        semantics: Semantics,
+        ordering: Ordering,
         operand: Reg,
+        /// With a bit for each rank in which it is done.
+        receivers: Option<Reg>,
         result: Option<Reg>,
     },
     Bulk(BulkCopy),
@@ -23,13 +26,27 @@ pub(crate) enum Async {
         kept: usize,
         completion: Completion,
     },
-    /// `st.async`, of elements of `size` bytes.
+    /// `st.async`, or with an `update` `red.async`, of elements of `size` bytes.
     Store {
         to: Address,
         values: Vec<Reg>,
         size: usize,
+        update: Option<Alu>,
         mbarrier: Address,
     },
+    /// `st.bulk`
+    Clear {
+        start: Address,
+        size: Reg,
+    },
+    /// `clusterlaunchcontrol.try_cancel`
+    Cancel {
+        response: Address,
+        mbarrier: Address,
+        tells_all_blocks: bool,
+    },
+    ReleaseMaps,
+    AcquireMap(Address),
     /// `tensormap.replace`
     ReplaceField {
         map: Address,
@@ -57,24 +74,37 @@ pub(crate) struct BulkCopy {
     pub(crate) shared: Address,
     pub(crate) other: Extent,
     pub(crate) way: Way,
+    /// With the type of the elements, unless a tensor map has that.
+    pub(crate) reduction: Option<(Reduction, Option<Ty>)>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) enum Extent {
     Bytes { start: Address, size: Reg },
-    Tile { map: Address, corner: Vec<Reg> },
+    Tile { map: Address, coordinates: Vec<Reg>, mode: TileMode },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum TileMode {
+    Box,
+    /// `gather4` or `scatter4`
+    FourRows,
+    /// With its offsets.
+    Im2col(Vec<Reg>),
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Way {
-    /// `blocks` has a bit for each rank that gets the bytes.
     ToShared {
         mbarrier: Address,
-        blocks: Option<Reg>,
+        /// With a bit for each rank that gets the bytes.
+        receivers: Option<Reg>,
+        /// Whether the mbarrier of each may be in the other block of its pair.
+        blocks: Blocks,
     },
-    ToGlobal,
-    /// A tensor's type is in its map.
-    Reduce(Reduction, Option<Ty>),
+    ToGlobal {
+        byte_mask: Option<Reg>,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -87,10 +117,10 @@ pub(crate) enum Reduction {
 
 impl Reduction {
     /// ISA 9.7.9.25.4.2.
-    pub(crate) fn on(self, ty: Ty) -> Option<Alu> {
+    pub(crate) fn on(self, ty: Ty, flushes: bool) -> Option<Alu> {
         let float = |op, format| {
             let mut float = Float::plain(op, format);
-            float.clamp.flush = format == Format::F32;
+            float.clamp.flush = flushes;
             Alu::Float(float)
         };
         Some(match (self, ty) {
@@ -110,9 +140,10 @@ impl Reduction {
 impl Async {
     pub(crate) fn operands(&self, each: &mut dyn FnMut(Role, &[Reg])) {
         match self {
-            Self::Mbarrier { address, operand, result, .. } => {
+            Self::Mbarrier { address, operand, receivers, result, .. } => {
                 each(Role::Address, &[address.base]);
                 each(Role::Control, &[*operand]);
+                each(Role::Control, receivers.as_slice());
                 each(Role::Result, result.as_slice());
             }
             Self::Bulk(copy) => copy.operands(each),
@@ -120,7 +151,10 @@ impl Async {
                 each(Role::Address, &[to.base, mbarrier.base]);
                 each(Role::Data, values);
             }
-            Self::ReplaceField { map, value, .. } => {
+            Self::Cancel { response, mbarrier, .. } => each(Role::Address, &[response.base, mbarrier.base]),
+            Self::AcquireMap(map) => each(Role::Address, &[map.base]),
+            Self::ReleaseMaps => {}
+            Self::ReplaceField { map, value, .. } | Self::Clear { start: map, size: value } => {
                 each(Role::Address, &[map.base]);
                 each(Role::Control, &[*value]);
             }
@@ -139,13 +173,19 @@ impl BulkCopy {
     fn operands(&self, each: &mut dyn FnMut(Role, &[Reg])) {
         let (other, extent) = match &self.other {
             Extent::Bytes { start, size } => (start, std::slice::from_ref(size)),
-            Extent::Tile { map, corner } => (map, &corner[..]),
+            Extent::Tile { map, coordinates, .. } => (map, &coordinates[..]),
         };
         each(Role::Address, &[self.shared.base, other.base]);
         each(Role::Control, extent);
-        if let Way::ToShared { mbarrier, blocks } = self.way {
-            each(Role::Address, &[mbarrier.base]);
-            each(Role::Control, blocks.as_slice());
+        if let Extent::Tile { mode: TileMode::Im2col(offsets), .. } = &self.other {
+            each(Role::Control, offsets);
+        }
+        match self.way {
+            Way::ToShared { mbarrier, receivers, .. } => {
+                each(Role::Address, &[mbarrier.base]);
+                each(Role::Control, receivers.as_slice());
+            }
+            Way::ToGlobal { byte_mask } => each(Role::Control, byte_mask.as_slice()),
         }
     }
 }

@@ -13,7 +13,6 @@ use warpsmith_ptx as ptx;
 use crate::alu::{Alu, Format, Int};
 use crate::asynchronous::Async;
 use crate::fast::Fast;
-use crate::matrix::Mma;
 use crate::program::SymbolId;
 use crate::taint::Origin;
 use crate::tensor::Tensor;
@@ -395,17 +394,29 @@ pub(crate) enum Matrix {
     Load {
         address: Address,
         values: List,
-        transpose: bool,
+        arrangement: Arrangement,
+        /// The bits of the elements that are widened to bytes, if any are.
+        narrow: Option<usize>,
     },
     Store {
         address: Address,
         values: List,
-        transpose: bool,
+        arrangement: Arrangement,
     },
     Transpose {
         result: Reg,
         source: Reg,
     },
-    /// With its fragments D, A, B and C.
-    Multiply(Mma, [List; 4]),
+}
+
+/// How the rows that `ldmatrix` or `stmatrix` moves lie in the registers.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Arrangement {
+    Rows,
+    /// Transposed, as 8 by 8 elements of 16 bits.
+    Halves,
+    /// Transposed, as 16 by 16 bytes.
+    SixteenByteRows,
+    /// Transposed, as 16 by 8 bytes.
+    EightByteRows,
 }

@@ -108,10 +108,6 @@ impl Code {
                     each(Data, &[source]);
                     each(Result, &[result]);
                 }
-                Matrix::Multiply(_, [results, sources @ ..]) => {
-                    sources.iter().for_each(|&fragment| each(Data, self.list(fragment)));
-                    each(Result, self.list(results));
-                }
             },
             Action::Async(action) => action.operands(&mut each),
             Action::Tensor(action) => action.operands(&mut each),

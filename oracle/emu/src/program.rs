@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 use warpsmith_launch::{BufferKey, Covered, FloatLog, Launch, LaunchError, Outcome, RunOptions};
-use warpsmith_machine::{Addressing, Checks, Profile, Site, execute};
+use warpsmith_machine::{Addressing, Checks, Profile, Site, execute, in_any_layout};
 use warpsmith_ptx::{
     Directive, Function, FunctionKind, Item, Linkage, Module, ParseError, Space, Statement, Target, Variable, Version,
 };
@@ -12,7 +12,7 @@ use warpsmith_ptx::{
 use crate::code::{Action, Code};
 use crate::decode;
 use crate::run::{Emulator, confirm};
-use crate::taint::{Latitude, Tracker};
+use crate::taint::{Junk, Latitude, Tracker};
 
 /// Whether a `mul` and an `add` that name no rounding are fused. PTX leaves this to ptxas, so both can happen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -200,20 +200,26 @@ impl Program {
         launch: &Launch,
         options: &RunOptions,
         contraction: Contraction,
-        covered: Option<&mut Covered>,
+        mut covered: Option<&mut Covered>,
     ) -> Result<Outcome, LaunchError> {
         let kernel = self.kernel(launch)?;
-        let mut emulator = Emulator::new(self, kernel, contraction, None);
-        let mut outcome = self.execute(&mut emulator, launch, options)?;
-        if let Some(covered) = covered {
-            emulator.record(covered);
-        }
-        confirm(&mut outcome, emulator.suspicions(), options, |options, junk| {
-            let mut emulator = Emulator::new(self, kernel, contraction, None);
-            emulator.junk = junk;
-            self.execute(&mut emulator, launch, options).ok()
-        });
-        Ok(outcome)
+        in_any_layout(|fragments| {
+            let emulator_with = |junk| {
+                let mut emulator = Emulator::new(self, kernel, contraction, None);
+                emulator.junk = junk;
+                emulator.fragments = fragments;
+                emulator
+            };
+            let mut emulator = emulator_with(Junk::USUAL);
+            let mut outcome = self.execute(&mut emulator, launch, options)?;
+            if let Some(covered) = covered.take() {
+                emulator.record(covered);
+            }
+            confirm(&mut outcome, emulator.suspicions(), options, |options, junk| {
+                self.execute(&mut emulator_with(junk), launch, options).ok()
+            });
+            Ok(outcome)
+        })
     }
 
     /// Runs `launch` slowly, and says in the outcome's allowances which bits PTX leaves open or undefined. Also gives the
@@ -265,6 +271,7 @@ impl Program {
             addressing: self.dialect.addressing,
             checks,
             cluster: self.required_cluster(emulator.kernel),
+            fragments: emulator.fragments,
             fresh_tag: Tracker::UNSET_BYTE,
             fresh_byte: emulator.junk.byte(),
         };

@@ -1,23 +1,120 @@
-//! The operations of `wgmma`, `tcgen05`, `wmma` and sparse `mma`, as they are run.
+//! The operations of `mma`, `wmma`, `wgmma` and `tcgen05`, as they are run.
+
+use warpsmith_machine::FragmentRole;
 
 use crate::code::{Address, Reg};
-use crate::matrix::{Element, Summation};
+use crate::matrix::{Packing, ScaleFormat, Summation};
 use crate::operands::Role;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Tensor {
+    InRegisters(RegisterMma),
+    Fragment(FragmentMove),
     Wgmma(Wgmma),
     FenceProducts,
     CommitProducts,
     WaitForProducts { kept: usize },
-    Allocate { slot: Address, columns: Reg },
+    Allocate { slot: Address, columns: Reg, blocks: Blocks },
     Free { address: Reg, columns: Reg },
     Relinquish,
     Move(TensorMove),
+    WaitForLoads,
     WaitForStores,
+    Copy(TensorCopy),
+    Shift { start: Cell, blocks: Blocks },
     Mma(TensorMma),
-    Fragment(FragmentMove),
-    InRegisters(RegisterMma),
+}
+
+/// A matrix in the registers of a warp.
+#[derive(Clone, Debug)]
+pub(crate) struct Fragment {
+    pub(crate) packing: Packing,
+    pub(crate) registers: Vec<Reg>,
+    /// Of its words, as in [`Source::Registers`](crate::matrix::Source::Registers).
+    pub(crate) places: Vec<u32>,
+    pub(crate) order: FragmentOrder,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum FragmentOrder {
+    AlongLines,
+    AcrossLines,
+    /// Of `wmma`, for which the machine chooses.
+    Opaque(FragmentRole),
+}
+
+/// Of a sparse A, in registers.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Metadata {
+    pub(crate) register: Reg,
+    pub(crate) selector: usize,
+}
+
+/// The factors by which the blocks of each line of A and of B are scaled (ISA 9.7.14.3).
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RegisterScales {
+    /// Each with the factors, the first byte, and the choice of lanes.
+    pub(crate) operands: [[Reg; 3]; 2],
+    pub(crate) per_line: usize,
+    pub(crate) format: ScaleFormat,
+}
+
+/// `mma` or `wmma.mma`.
+#[derive(Clone, Debug)]
+pub(crate) struct RegisterMma {
+    /// M, N and K.
+    pub(crate) shape: [usize; 3],
+    /// How many products the warp makes. Their places follow one another.
+    pub(crate) count: usize,
+    pub(crate) summation: Summation,
+    /// D, A, B and C.
+    pub(crate) fragments: [Fragment; 4],
+    pub(crate) metadata: Option<Metadata>,
+    pub(crate) scales: Option<RegisterScales>,
+}
+
+/// `wmma.load` or `wmma.store`. Elements of less than a byte are moved as bytes.
+#[derive(Clone, Debug)]
+pub(crate) struct FragmentMove {
+    pub(crate) is_store: bool,
+    pub(crate) role: FragmentRole,
+    /// Of an element of the matrix.
+    pub(crate) bits: usize,
+    pub(crate) lines: usize,
+    pub(crate) length: usize,
+    /// Whether the elements of a line are neighbours in memory.
+    pub(crate) is_along_lines: bool,
+    pub(crate) start: Address,
+    pub(crate) stride: Reg,
+    pub(crate) values: Vec<Reg>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Wgmma {
+    /// N
+    pub(crate) columns: usize,
+    pub(crate) summation: Summation,
+    /// Each of these three is of A and of B.
+    pub(crate) packings: [Packing; 2],
+    pub(crate) negated: [bool; 2],
+    pub(crate) transposed: [bool; 2],
+    pub(crate) accumulators: Fragment,
+    pub(crate) left: LeftFactor<Fragment>,
+    pub(crate) right: Reg,
+    pub(crate) metadata: Option<Metadata>,
+    pub(crate) accumulates: Reg,
+}
+
+impl Wgmma {
+    /// Of one warp.
+    pub(crate) const ROWS: usize = 16;
+}
+
+/// A, in shared memory or where the instruction has its D.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum LeftFactor<T> {
+    Described(Reg),
+    Beside(T),
 }
 
 /// An address in tensor memory.
@@ -27,20 +124,11 @@ pub(crate) struct Cell {
     pub(crate) offset: u32,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Wgmma {
-    /// N
-    pub(crate) columns: usize,
-    pub(crate) summation: Summation,
-    /// Each of these three is of A and of B.
-    pub(crate) elements: [Element; 2],
-    pub(crate) negated: [bool; 2],
-    pub(crate) transposed: [bool; 2],
-    pub(crate) accumulators: Vec<Reg>,
-    /// A fragment, or one descriptor.
-    pub(crate) left: Vec<Reg>,
-    pub(crate) right: Reg,
-    pub(crate) accumulates: Reg,
+/// `.cta_group`
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Blocks {
+    Own,
+    Pair,
 }
 
 /// How the registers of a warp lie in tensor memory (ISA 9.7.16.2.3.1).
@@ -65,6 +153,21 @@ pub(crate) struct TensorMove {
     pub(crate) values: Vec<Reg>,
 }
 
+/// `tcgen05.cp`
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TensorCopy {
+    pub(crate) blocks: Blocks,
+    pub(crate) to: Cell,
+    pub(crate) descriptor: Reg,
+    /// Each quarter of tensor memory gets so many rows of the source, from the one that it names on.
+    pub(crate) rows: usize,
+    pub(crate) firsts: [usize; 4],
+    /// Of a row.
+    pub(crate) chunks: usize,
+    /// The bits of the elements that are widened to bytes, if any are.
+    pub(crate) narrow: Option<usize>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     F16,
@@ -83,56 +186,25 @@ pub(crate) struct Scales {
     pub(crate) per_line: usize,
 }
 
-/// `tcgen05.mma`, in one block.
+/// `tcgen05.mma`
 #[derive(Clone, Debug)]
 pub(crate) struct TensorMma {
     pub(crate) kind: Kind,
+    pub(crate) blocks: Blocks,
     pub(crate) result: Cell,
-    pub(crate) left: LeftFactor,
+    pub(crate) left: LeftFactor<Cell>,
     pub(crate) right: Reg,
     pub(crate) instruction: Reg,
+    pub(crate) metadata: Option<Cell>,
     pub(crate) scales: Option<Scales>,
     pub(crate) disabled_lanes: Vec<Reg>,
     pub(crate) accumulates: Reg,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum LeftFactor {
-    Descriptor(Reg),
-    Cells(Cell),
-}
-
-/// `wmma.load` or `wmma.store`. A matrix has lines, which are the columns of B and the rows of the others.
-#[derive(Clone, Debug)]
-pub(crate) struct FragmentMove {
-    pub(crate) is_store: bool,
-    pub(crate) element: Element,
-    pub(crate) lines: usize,
-    pub(crate) length: usize,
-    /// Whether the elements of a line are neighbours in memory.
-    pub(crate) is_along_lines: bool,
-    pub(crate) start: Address,
-    pub(crate) stride: Reg,
-    pub(crate) values: Vec<Reg>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Fragments {
-    /// The ISA does not say how `wmma` lays them out. Here the lanes share the lines in order.
-    Opaque,
-    /// Of `mma.sp` on 16-bit floats (ISA 9.7.14.6.2).
-    Sparse { metadata: Reg, selector: usize },
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct RegisterMma {
-    pub(crate) layout: Fragments,
-    /// M, N and K.
-    pub(crate) shape: [usize; 3],
-    pub(crate) summation: Summation,
-    /// Of D, A, B and C.
-    pub(crate) elements: [Element; 4],
-    pub(crate) fragments: [Vec<Reg>; 4],
+    /// C is divided by two so many times.
+    pub(crate) halvings: i32,
+    /// With `.ws`, the descriptor of the columns of B that count as zeros.
+    pub(crate) zero_columns: Option<Reg>,
+    /// `.ashift`
+    pub(crate) shifts_left: bool,
 }
 
 impl Tensor {
@@ -143,14 +215,29 @@ impl Tensor {
     pub(crate) fn operands(&self, each: &mut dyn FnMut(Role, &[Reg])) {
         let moved = |is_store| if is_store { Role::Data } else { Role::Result };
         match self {
-            Self::Wgmma(wgmma) => {
-                each(if wgmma.left.len() == 1 { Role::Address } else { Role::Data }, &wgmma.left);
-                each(Role::Address, &[wgmma.right]);
-                each(Role::Control, &[wgmma.accumulates]);
-                each(Role::Data, &wgmma.accumulators);
-                each(Role::Result, &wgmma.accumulators);
+            Self::InRegisters(RegisterMma { fragments: [results, sources @ ..], metadata, scales, .. }) => {
+                metadata.iter().for_each(|metadata| each(Role::Control, &[metadata.register]));
+                scales.iter().for_each(|scales| each(Role::Control, scales.operands.as_flattened()));
+                sources.iter().for_each(|fragment| each(Role::Data, &fragment.registers));
+                each(Role::Result, &results.registers);
             }
-            Self::Allocate { slot: Address { base: address, .. }, columns } | Self::Free { address, columns } => {
+            Self::Fragment(transfer) => {
+                each(Role::Address, &[transfer.start.base]);
+                each(Role::Control, &[transfer.stride]);
+                each(moved(transfer.is_store), &transfer.values);
+            }
+            Self::Wgmma(wgmma) => {
+                match &wgmma.left {
+                    LeftFactor::Described(descriptor) => each(Role::Address, &[*descriptor]),
+                    LeftFactor::Beside(fragment) => each(Role::Data, &fragment.registers),
+                }
+                each(Role::Address, &[wgmma.right]);
+                wgmma.metadata.iter().for_each(|metadata| each(Role::Control, &[metadata.register]));
+                each(Role::Control, &[wgmma.accumulates]);
+                each(Role::Data, &wgmma.accumulators.registers);
+                each(Role::Result, &wgmma.accumulators.registers);
+            }
+            Self::Allocate { slot: Address { base: address, .. }, columns, .. } | Self::Free { address, columns } => {
                 each(Role::Address, &[*address]);
                 each(Role::Control, &[*columns]);
             }
@@ -158,27 +245,19 @@ impl Tensor {
                 each(Role::Address, &[transfer.start.base]);
                 each(moved(transfer.is_store), &transfer.values);
             }
+            Self::Copy(copy) => each(Role::Address, &[copy.to.base, copy.descriptor]),
+            Self::Shift { start, .. } => each(Role::Address, &[start.base]),
             Self::Mma(mma) => {
-                let (LeftFactor::Descriptor(left) | LeftFactor::Cells(Cell { base: left, .. })) = mma.left;
+                let (LeftFactor::Described(left) | LeftFactor::Beside(Cell { base: left, .. })) = mma.left;
                 each(Role::Address, &[mma.result.base, left, mma.right]);
+                mma.metadata.iter().for_each(|start| each(Role::Address, &[start.base]));
                 mma.scales.iter().for_each(|scales| each(Role::Address, &scales.starts.map(|start| start.base)));
                 each(Role::Control, &[mma.instruction, mma.accumulates]);
                 each(Role::Control, &mma.disabled_lanes);
-            }
-            Self::Fragment(transfer) => {
-                each(Role::Address, &[transfer.start.base]);
-                each(Role::Control, &[transfer.stride]);
-                each(moved(transfer.is_store), &transfer.values);
-            }
-            Self::InRegisters(RegisterMma { layout, fragments: [results, sources @ ..], .. }) => {
-                if let Fragments::Sparse { metadata, .. } = layout {
-                    each(Role::Control, &[*metadata]);
-                }
-                sources.iter().for_each(|fragment| each(Role::Data, fragment));
-                each(Role::Result, results);
+                each(Role::Control, mma.zero_columns.as_slice());
             }
             Self::FenceProducts | Self::CommitProducts | Self::WaitForProducts { .. } => {}
-            Self::Relinquish | Self::WaitForStores => {}
+            Self::Relinquish | Self::WaitForLoads | Self::WaitForStores => {}
         }
     }
 }

@@ -59,12 +59,14 @@ pub enum Openness {
     Undef,
     Race,
     ThreadOrder,
+    FragmentLayout,
 }
 
 impl Openness {
     /// In a few words.
     pub fn describe(self) -> &'static str {
         match self {
+            Self::FragmentLayout => "depends on the layout of a `wmma` fragment",
             Self::Padding => "padding",
             Self::Address => "depends on where a variable lies",
             Self::NanPayload => "depends on the bits of a computed NaN",

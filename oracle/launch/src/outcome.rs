@@ -31,6 +31,8 @@ pub struct Outcome {
     pub atomics: Vec<AtomicAccess>,
     /// Whether a thread ran a fence that is CUDA's `__threadfence`. See [`FenceRules`](crate::FenceRules).
     pub uses_membar: bool,
+    /// Whether the program has used a `wmma` fragment, whose layout is not fixed.
+    pub uses_fragments: bool,
     /// Sorted. With them a report says what another program that races has lost.
     pub synchronisers: Vec<Synchroniser>,
     /// Where a thread's path or the address of its store first hung on a value that the IR leaves open. What such a
@@ -86,6 +88,7 @@ impl Outcome {
             interleaving: None,
             atomics: Vec::new(),
             uses_membar: false,
+            uses_fragments: false,
             synchronisers: Vec::new(),
             control_tainted: Vec::new(),
             trace: Vec::new(),

@@ -56,6 +56,24 @@ impl TensorMap {
     pub const AXES: u8 = 5;
     /// The last bytes of a map that a launch file describes.
     pub(crate) const MARK: [u8; 4] = *b"tmap";
+    /// The same, for `im2col`. The first two sizes of such a map's box count channels and pixels, and in place of the
+    /// others it has its [corners](Self::corners).
+    pub(crate) const IM2COL_MARK: [u8; 4] = *b"imap";
+
+    pub fn is_im2col(&self) -> bool {
+        self.0.ends_with(&Self::IM2COL_MARK)
+    }
+
+    /// For `im2col`, the lower and the upper corner of the bounding box along `axis` 1, 2 or 3.
+    pub fn corners(&self, axis: u8) -> [i16; 2] {
+        let both = self.get(MapField::BoxSize(axis + 1));
+        [both as i16, (both >> 16) as i16]
+    }
+
+    pub(crate) fn set_corners(&mut self, axis: u8, corners: [i16; 2]) {
+        let [lower, upper] = corners.map(|corner| u64::from(corner.cast_unsigned()));
+        self.set(MapField::BoxSize(axis + 1), upper << 16 | lower);
+    }
 
     pub fn get(&self, field: MapField) -> u64 {
         self.0[field.bytes().unwrap_or(0..0)].iter().rfold(0, |value, &byte| value << 8 | u64::from(byte))
@@ -70,8 +88,8 @@ impl TensorMap {
 impl Value {
     /// Whether it is a tensor map in this layout.
     pub fn is_tensor_map(&self) -> bool {
-        let is_marked =
-            |last: &Element| matches!(last, Element::Bits(word) if word.to_le_bytes().ends_with(&TensorMap::MARK));
+        let marks = [TensorMap::MARK, TensorMap::IM2COL_MARK];
+        let is_marked = |last: &Element| matches!(last, Element::Bits(word) if marks.iter().any(|mark| word.to_le_bytes().ends_with(mark)));
         self.elements.len() == TensorMap::SIZE / 8 && self.elements.last().is_some_and(is_marked)
     }
 }

@@ -1,20 +1,31 @@
 //! Clusters of blocks (ISA 2.2.2): which blocks belong together, and how one addresses the shared memory of another.
 //!
-//! The shared window is cut into slots. A block finds its own memory in the first, and that of its peer of rank `r` in
-//! slot `r + 1`.
+//! Where blocks have peers, the shared window is cut into slots: one for the running block's own memory, and one for
+//! each rank. On a GPU, bit 24 of an address is the lowest bit of the rank, and CUTLASS and Triton clear it to reach
+//! the even block of a pair. So that bit means the same here. A variable has one address in all blocks, with the bit set,
+//! and the slot that clearing it leads to stands for the even block of the running block's pair.
 
 use rustc_hash::FxHashMap;
 use warpsmith_launch::Launch;
 
 use crate::address::WINDOW_SIZE;
-use crate::wait::{ClusterBarrier, MbarrierState};
+use crate::device::Columns;
+use crate::wait::{ClusterBarrier, Idleness, MbarrierState};
 use crate::{Machine, MemoryMap, Profile, Site, Stop, ThreadIds};
 
 pub(crate) const SLOT_SIZE: u64 = 1 << 21;
 /// The bits of an address that choose a slot.
 const SLOT_BITS: u64 = WINDOW_SIZE - SLOT_SIZE;
 /// No GPU has larger clusters.
-const MOST_BLOCKS: u32 = 16;
+pub(crate) const MOST_BLOCKS: u32 = 16;
+/// The address of the slot for the even block of the running block's pair.
+const EVEN_SLOT: u64 = 0;
+/// Of the slot for any rank that no cluster has.
+const EMPTY_SLOT: u64 = SLOT_SIZE;
+/// Of the running block's own slot. It is also the bit that tells the blocks of a pair apart.
+pub(crate) const OWN_SLOT: u64 = 1 << 24;
+/// Of the slot for rank 0. Those of the other ranks come after it.
+pub(crate) const RANK_SLOTS: u64 = 1 << 25;
 
 /// How a launch is cut into clusters.
 #[derive(Clone, Copy, Debug)]
@@ -33,11 +44,12 @@ pub(crate) struct ClusterState {
     /// By [home](Machine::home).
     pub(crate) mbarriers: FxHashMap<(u32, u64), MbarrierState>,
     pub(crate) barrier: ClusterBarrier,
-    /// For how many rounds on end its threads have done nothing but wait.
-    pub(crate) idle_rounds: u32,
+    /// The tensor memory that each rank has allocated. Empty until one does.
+    pub(crate) columns: Vec<Columns>,
+    pub(crate) idleness: Idleness,
 }
 
-fn coordinates(number: u32, [x, y, _]: [u32; 3]) -> [u32; 3] {
+pub(crate) fn coordinates(number: u32, [x, y, _]: [u32; 3]) -> [u32; 3] {
     [number % x, number / x % y, number / x / y]
 }
 
@@ -52,10 +64,15 @@ impl Clusters {
         self.size > 1
     }
 
+    /// The shared address from which a block's own memory starts.
+    pub(crate) fn own_start(self) -> u64 {
+        if self.have_peers() { OWN_SLOT } else { 0 }
+    }
+
     /// The address by which a block knows the bytes that its peers find at this shared or generic `address`.
     #[inline(always)]
     pub(crate) fn at_home(self, address: u64) -> u64 {
-        if self.have_peers() { address & !SLOT_BITS } else { address }
+        if self.have_peers() { address & !SLOT_BITS | OWN_SLOT } else { address }
     }
 
     /// The number in `grid` of a cluster's block.
@@ -75,9 +92,18 @@ impl Clusters {
     }
 }
 
-/// The rank of the peer in whose slot a shared or generic `address` lies.
+/// The shared address of the slot in which a block finds its peer of `rank`.
+pub(crate) fn slot_of(rank: u32) -> u64 {
+    if rank >= MOST_BLOCKS {
+        return EMPTY_SLOT;
+    }
+    RANK_SLOTS + u64::from(rank % 2) * OWN_SLOT + u64::from(rank / 2) * SLOT_SIZE
+}
+
+/// The rank in whose slot a shared or generic `address` lies, if it is such a slot.
 pub(crate) fn peer_at(address: u64) -> Option<u32> {
-    (((address & SLOT_BITS) / SLOT_SIZE) as u32).checked_sub(1)
+    let slot = (address & SLOT_BITS).checked_sub(RANK_SLOTS)?;
+    Some((slot % OWN_SLOT / SLOT_SIZE * 2 + slot / OWN_SLOT) as u32)
 }
 
 impl Machine<'_> {
@@ -96,7 +122,7 @@ impl Machine<'_> {
             format!("a grid of {grid:?}, which is no whole number of clusters of {shape:?}")
         } else if size > 1 && self.options.blocks.is_some() {
             "a part of a grid of clusters".into()
-        } else if size > 1 && self.memory.shared_end() > SLOT_SIZE {
+        } else if size > 1 && self.memory.shared_end() > OWN_SLOT + SLOT_SIZE {
             "a cluster with so much shared memory".into()
         } else {
             return Ok(());
@@ -110,8 +136,19 @@ impl Machine<'_> {
 
     /// The rank of the block that has the shared memory at `generic`, and the address by which that block knows it.
     pub(crate) fn home(&self, generic: u64) -> (u32, u64) {
-        let peer = peer_at(generic).filter(|_| self.clusters.have_peers());
-        (peer.unwrap_or(self.cluster.rank), self.clusters.at_home(generic))
+        let rank = match generic & SLOT_BITS {
+            _ if !self.clusters.have_peers() => self.cluster.rank,
+            OWN_SLOT => self.cluster.rank,
+            EVEN_SLOT => self.cluster.rank & !1,
+            _ => peer_at(generic).unwrap_or(MOST_BLOCKS),
+        };
+        (rank, self.clusters.at_home(generic))
+    }
+
+    /// Of the addresses that lead to the shared memory at `generic`, the one that its object has.
+    #[inline]
+    pub(crate) fn without_alias(&self, generic: u64) -> u64 {
+        if self.clusters.have_peers() { self.map().in_block_of_rank(generic, self.home(generic).0) } else { generic }
     }
 }
 
@@ -133,15 +170,14 @@ impl ThreadIds<'_, '_> {
 }
 
 impl MemoryMap<'_, '_> {
-    /// The bytes at the start of the shared window that are the running block's own.
+    /// The bytes at the start of the shared window, past which `mapa` finds the other blocks.
     pub fn own_shared_size(&self) -> u64 {
-        if self.clusters.have_peers() { SLOT_SIZE } else { WINDOW_SIZE }
+        if self.clusters.have_peers() { RANK_SLOTS } else { WINDOW_SIZE }
     }
 
     /// `mapa`, of a shared or a generic `address`. For a rank that the cluster lacks, it leads to no memory.
     pub fn in_block_of_rank(&self, address: u64, rank: u32) -> u64 {
-        let slot = if rank == self.cluster.rank { 0 } else { rank.min(MOST_BLOCKS) + 1 };
-        self.clusters.at_home(address).wrapping_add(u64::from(slot) * SLOT_SIZE)
+        if rank == self.cluster.rank { self.clusters.at_home(address) } else { address & !SLOT_BITS | slot_of(rank) }
     }
 
     /// `getctarank`, of a shared or a generic `address`.

@@ -15,6 +15,13 @@ pub trait InlinePtx {
     /// Whether the running warp has yet to wait for the last `wgmma` that it started at `site`.
     fn is_in_flight(&self, machine: &Machine<'_>, site: Site) -> bool;
 
+    /// Adds to `hasher` the registers of the snippets that the running warp is within.
+    fn fingerprint(&self, machine: &Machine<'_>, hasher: &mut dyn std::hash::Hasher);
+
+    /// From now on a run gives its [`Product`]s `always`, or only where some element has a tag in memory. They are slow
+    /// to make.
+    fn describe_products(&mut self, always: bool);
+
     /// Runs `snippet` for the lanes of `group`, which stand at the call at `site` of the IR. `operands` starts with an
     /// entry for each of the source's; the lanes of `group` in the outputs are written.
     ///
@@ -97,8 +104,6 @@ pub enum Flow {
     Moves,
     /// Moves, and one instruction whose float results only rise or only fall with each operand.
     Monotonic(Monotonic),
-    /// One `mma` of floats.
-    MatrixProduct(MatrixProduct),
     /// One instruction that gives a [`Product`]. These operands steer it.
     Gathered(Vec<usize>),
     /// Each lane's outputs depend on that lane's inputs alone.
@@ -127,18 +132,6 @@ pub struct Monotonic {
     pub approximate: bool,
     /// Whether it is `neg`, through which ptxas fuses a product.
     pub negates: bool,
-}
-
-/// D = A × B + C, where B has 8 columns. The arrays are in the order D, A, B, C.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct MatrixProduct {
-    /// M
-    pub rows: u32,
-    /// K
-    pub depth: u32,
-    pub formats: [FloatFormat; 4],
-    /// The operands that hold each lane's part of a matrix. `None` stands for a literal.
-    pub fragments: [Vec<Option<usize>>; 4],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -142,7 +142,7 @@ impl Not for Mask {
 }
 
 /// A register: one value for each lane, aligned for the widest vectors.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[repr(C, align(64))]
 pub struct Lanes<T>(pub [T; LANES]);
 

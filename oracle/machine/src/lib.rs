@@ -58,6 +58,7 @@
 mod address;
 mod cluster;
 mod device;
+mod fragments;
 mod inline;
 mod lanes;
 mod machine;
@@ -73,9 +74,10 @@ mod wait;
 
 pub use address::{Addressing, Space};
 pub use device::{Access, AtomicCell, Device, LaunchImage, Loaded, StackMark, Tag, Touch, Variable};
+pub use fragments::{FragmentLayout, FragmentOrder, FragmentRole, in_any_layout};
 pub use inline::{
-    Direction, Effects, FloatFormat, Flow, InlineOperand, InlinePtx, InlineRun, InlineSource, MatrixProduct, Monotonic,
-    OpenBits, Snippet, Transfer,
+    Direction, Effects, FloatFormat, Flow, InlineOperand, InlinePtx, InlineRun, InlineSource, Monotonic, OpenBits,
+    Snippet, Transfer,
 };
 pub use lanes::{LANES, Lanes, Mask, Word, vectorised};
 pub use machine::Machine;

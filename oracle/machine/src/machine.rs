@@ -1,10 +1,12 @@
 //! The state of one run, as an executor sees it. Each call speaks of the warp whose turn it is.
 
+use std::cell::Cell;
+
 use warpsmith_launch::{End, Fault, FaultKind, Launch, Limits, Place, Print, RunOptions, Simd, ThreadId};
 
 use crate::cluster::{ClusterState, Clusters};
 use crate::device::{Memory, Touch};
-use crate::order::{Order, Replay};
+use crate::order::{Event, Order, Replay};
 use crate::schedule::{BlockState, Expiry, Plan, Slice};
 use crate::{Addressing, Device, Group, LANES, Lanes, Mask, Profile, Site, Stop, ThreadIds, Warp};
 
@@ -23,6 +25,11 @@ pub struct Machine<'a> {
     pub(crate) clusters: Clusters,
     /// The running block's.
     pub(crate) cluster: ClusterState,
+    pub(crate) uses_fragments: Cell<bool>,
+    /// The numbers of the clusters that have yet to start, in their order.
+    pub(crate) unstarted: Box<dyn Iterator<Item = u32>>,
+    /// The latest fence that released stores to the proxy of tensor maps.
+    pub(crate) maps_released: Event,
     pub(crate) touches: Option<Vec<Touch>>,
     pub(crate) printed: Vec<u8>,
     pub(crate) prints: Vec<Print>,
@@ -62,10 +69,13 @@ impl<'a> Machine<'a> {
             profile,
             memory: Memory::new(device, profile, options.limits),
             order: Order::new(profile.checks.races, launch, clusters, options, replay),
+            uses_fragments: Cell::new(false),
             interleaving: None,
             current: BlockState::default(),
             clusters,
             cluster: ClusterState::default(),
+            unstarted: Box::new(std::iter::empty()),
+            maps_released: 0,
             touches: None,
             printed: Vec::new(),
             prints: Vec::new(),

@@ -1,6 +1,6 @@
 //! What an executor asks of the machine.
 
-use crate::{Addressing, Tag};
+use crate::{Addressing, FragmentLayout, Tag};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Profile {
@@ -8,6 +8,7 @@ pub struct Profile {
     pub checks: Checks,
     /// The shape of cluster that the kernel requires, if it does.
     pub cluster: Option<[u32; 3]>,
+    pub fragments: FragmentLayout,
     /// The tag of memory that nothing has set.
     pub fresh_tag: Tag,
     /// What each byte of such memory holds.
@@ -30,7 +31,7 @@ pub struct Checks {
 impl Profile {
     /// Unset memory has no tag. It is not zero, which would hide a lost store.
     pub const fn new(addressing: Addressing, checks: Checks) -> Self {
-        Self { addressing, checks, cluster: None, fresh_tag: 0, fresh_byte: 0xcd }
+        Self { addressing, checks, cluster: None, fragments: FragmentLayout::Plain, fresh_tag: 0, fresh_byte: 0xcd }
     }
 }
 

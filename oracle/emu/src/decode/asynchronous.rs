@@ -1,22 +1,21 @@
 //! Decodes the instructions of mbarriers and clusters.
 
-use warpsmith_machine::{Mbarrier, Semantics};
+use warpsmith_machine::{Mbarrier, Ordering, Scope, Semantics};
 use warpsmith_ptx::Operand;
-use warpsmith_ptx::isa::{self, Mnemonic, Modifier};
+use warpsmith_ptx::isa::{self, DataType, Mnemonic, Modifier};
 
+use super::memory::atomic_operation;
 use super::opcode::Inst;
 use super::{Decoded, Decoder, Refusal};
-use crate::alu::Ty;
+use crate::alu::{Int, Ty};
 use crate::asynchronous::Async;
 use crate::code::{Action, Reg};
 
 impl Inst<'_> {
-    /// Takes the semantics and the scope. Any scope is taken to hold the threads that use one mbarrier.
-    fn mbarrier_semantics(&mut self, default: Semantics) -> Decoded<Semantics> {
-        self.scope();
-        Some(self.semantics().unwrap_or(default))
-            .filter(|it| [default, Semantics::Relaxed].contains(it))
-            .ok_or(Refusal::Form)
+    fn mbarrier_ordering(&mut self, default: Semantics) -> Decoded<Ordering> {
+        let ordering =
+            Ordering { semantics: self.semantics().unwrap_or(default), scope: self.scope().unwrap_or(Scope::Block) };
+        if [default, Semantics::Relaxed].contains(&ordering.semantics) { Ok(ordering) } else { Err(Refusal::Form) }
     }
 }
 
@@ -62,17 +61,27 @@ impl Decoder<'_> {
             }
             _ => return Err(Refusal::Form),
         };
-        let semantics = inst.mbarrier_semantics(semantics)?;
+        let ordering = inst.mbarrier_ordering(semantics)?;
         let (address, operand) = (self.address(place, space)?, self.source(operand, Ty::U32)?);
-        self.push_async(Async::Mbarrier { action, address, semantics, operand, result })
+        self.push_async(Async::Mbarrier { action, address, ordering, operand, receivers: None, result })
     }
 
     /// An arrival that comes once earlier operations are done.
     pub(super) fn arrive_later(&mut self, inst: &mut Inst<'_>, action: Mbarrier) -> Decoded<()> {
-        let ([place], Ty::U64) = (inst.exactly()?, inst.ty()?) else { return Err(Refusal::Form) };
+        let (&[place, ref rest @ ..], Ty::U64) = (inst.operands, inst.ty()?) else { return Err(Refusal::Form) };
         let address = self.address(place, inst.space())?;
-        let semantics = Semantics::Release;
-        self.push_async(Async::Mbarrier { action, address, semantics, operand: Reg::ZERO, result: None })
+        let receivers = self.receivers(inst, rest)?;
+        let ordering = Ordering { semantics: Semantics::Release, scope: Scope::Cluster };
+        self.push_async(Async::Mbarrier { action, address, ordering, operand: Reg::ZERO, receivers, result: None })
+    }
+
+    /// The mask of a multicast, if the `rest` of the operands is one.
+    pub(super) fn receivers(&mut self, inst: &mut Inst<'_>, rest: &[Operand]) -> Decoded<Option<Reg>> {
+        match *rest {
+            [] => Ok(None),
+            [mask] if inst.has("multicast::cluster") => self.source(mask, Ty::Int(Int::unsigned(16))).map(Some),
+            _ => Err(Refusal::Form),
+        }
     }
 
     /// `cp.async.mbarrier.arrive`
@@ -82,18 +91,62 @@ impl Decoder<'_> {
         self.arrive_later(inst, Mbarrier::AfterCopies { counts })
     }
 
-    /// `st.async`, in its form that tells an mbarrier.
+    /// `st.async` and `red.async`, in their forms that tell an mbarrier.
     pub(super) fn store_async(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
-        inst.require(&[("mbarrier::complete_tx::bytes", ())])?;
-        inst.take(Modifier::Semantics(isa::Semantics::Weak));
+        inst.has("mbarrier::complete_tx::bytes");
+        let is_reduction = inst.mnemonic == Mnemonic::Red;
+        inst.take(Modifier::Semantics(if is_reduction { isa::Semantics::Relaxed } else { isa::Semantics::Weak }));
+        inst.take(Modifier::Scope(isa::Scope::Cluster));
         let (space, lanes, ty) = (inst.space(), inst.lanes(), inst.ty()?);
+        let update = is_reduction.then(|| atomic_operation(inst, ty)).transpose()?;
         let [to, values, mbarrier] = inst.exactly()?;
         if !matches!((ty.bits(), lanes), (32, 1 | 2 | 4) | (64, 1 | 2)) {
             return Err(Refusal::Form);
         }
         let values = self.source_list(values, ty, lanes)?.to_vec();
         let (to, mbarrier) = (self.address(to, space)?, self.address(mbarrier, space)?);
-        self.push_async(Async::Store { to, values, size: ty.bits() as usize / 8, mbarrier })
+        self.push_async(Async::Store { to, values, size: ty.bits() as usize / 8, update, mbarrier })
+    }
+
+    /// `st.bulk`
+    pub(super) fn store_zeros(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
+        inst.take(Modifier::Semantics(isa::Semantics::Weak));
+        let [start, size, Operand::Int(0)] = inst.exactly()? else { return Err(Refusal::Form) };
+        let size = self.source(size, Ty::U64).or_else(|_| self.source(size, Ty::U32))?;
+        let start = self.address(start, inst.space())?;
+        self.push_async(Async::Clear { start, size })
+    }
+
+    /// `clusterlaunchcontrol` (ISA 9.7.13.17). The machine says what the words of a response are.
+    pub(super) fn launch_control(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
+        let [first, second] = inst.exactly()?;
+        inst.take(Modifier::Type(DataType::B128));
+        if inst.has("try_cancel") && inst.has("async") && inst.has("mbarrier::complete_tx::bytes") {
+            let space = inst.space();
+            let (response, mbarrier) = (self.address(first, space)?, self.address(second, space)?);
+            return self.push_async(Async::Cancel {
+                response,
+                mbarrier,
+                tells_all_blocks: inst.has("multicast::cluster::all"),
+            });
+        }
+        inst.require(&[("query_cancel", ())])?;
+        let first_word = inst.require(&[
+            ("get_first_ctaid", 0),
+            ("get_first_ctaid::x", 0),
+            ("get_first_ctaid::y", 1),
+            ("get_first_ctaid::z", 2),
+            ("is_canceled", 3),
+        ])?;
+        let (ty, lanes) = (inst.ty()?, inst.lanes());
+        let response = self.source(second, Ty::Int(Int::unsigned(128)))?;
+        if first_word + lanes > 4 || ty.bits() > 32 {
+            return Err(Refusal::Form);
+        }
+        for (word, result) in (first_word as u32..).zip(self.dest_list(first, ty, lanes)?) {
+            self.copy(result, response.word(word), ty.bits());
+        }
+        Ok(())
     }
 
     /// ISA 9.7.13.3.

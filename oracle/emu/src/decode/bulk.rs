@@ -8,10 +8,28 @@ use warpsmith_ptx::{Operand, Space};
 use super::opcode::Inst;
 use super::{Decoded, Decoder, Refusal};
 use crate::alu::{BitOp, Int, IntOp, Ty};
-use crate::asynchronous::{Async, BulkCopy, Extent, Reduction, Way};
+use crate::asynchronous::{Async, BulkCopy, Extent, Reduction, TileMode, Way};
 use crate::code::Action;
 
 const AXES: [(&str, usize); 5] = [("1d", 1), ("2d", 2), ("3d", 3), ("4d", 4), ("5d", 5)];
+
+/// As [`TileMode`], with whether `im2col` has offsets.
+#[derive(Clone, Copy)]
+enum Mode {
+    Box,
+    FourRows,
+    Im2col { has_offsets: bool },
+}
+
+const MODES: [(&str, Mode); 5] = [
+    ("tile", Mode::Box),
+    ("tile::gather4", Mode::FourRows),
+    ("tile::scatter4", Mode::FourRows),
+    ("im2col", Mode::Im2col { has_offsets: true }),
+    ("im2col_no_offs", Mode::Im2col { has_offsets: false }),
+];
+
+const HALF_WORD: Ty = Ty::Int(Int::unsigned(16));
 
 const REDUCTIONS: [(&str, Reduction); 8] = [
     ("add", Reduction::Add),
@@ -35,11 +53,18 @@ impl Decoder<'_> {
             }
             _ => {}
         }
+        let byte_mask = match inst.operands.split_last() {
+            Some((&mask, rest)) if inst.has("cp_mask") => {
+                inst.operands = rest;
+                Some(self.source(mask, HALF_WORD)?)
+            }
+            _ => None,
+        };
         inst.take_cache_hints();
         let axes = inst.has("tensor").then(|| inst.require(&AXES)).transpose()?;
-        inst.ignore(&["tile", "cta_group::1"]);
+        let mode = inst.choose(&MODES).unwrap_or(Mode::Box);
         if inst.has("prefetch") {
-            inst.has("L2");
+            inst.ignore(&["L2", "im2col::w", "im2col::w::128"]);
             inst.space();
             self.push(Action::Nothing);
             return Ok(());
@@ -50,47 +75,51 @@ impl Decoder<'_> {
             (None, &[target, source, size, ref rest @ ..]) => (target, source, size, rest),
             _ => return Err(Refusal::Form),
         };
-        let (way, shared, other, other_space) = match (to, from, rest) {
-            (Some(Space::Shared), Some(_), &[mbarrier, ref blocks @ ..])
-                if inst.has("mbarrier::complete_tx::bytes") =>
-            {
-                let blocks = match *blocks {
-                    [] => None,
-                    [blocks] if inst.has("multicast::cluster") => {
-                        Some(self.source(blocks, Ty::Int(Int::unsigned(16)))?)
-                    }
-                    _ => return Err(Refusal::Form),
-                };
-                (Way::ToShared { mbarrier: self.address(mbarrier, to)?, blocks }, target, source, from)
+        let (way, shared, other, other_space, offsets) = match (to, from, rest) {
+            (Some(Space::Shared), Some(_), &[mbarrier, ref rest @ ..]) if inst.has("mbarrier::complete_tx::bytes") => {
+                let has_offsets = matches!(mode, Mode::Im2col { has_offsets: true });
+                let (offsets, rest) = rest.split_at_checked(has_offsets.into()).ok_or(Refusal::Form)?;
+                let receivers = self.receivers(inst, rest)?;
+                let way = Way::ToShared { mbarrier: self.address(mbarrier, to)?, receivers, blocks: inst.blocks() };
+                (way, target, source, from, offsets.first().copied())
             }
             (Some(Space::Global), Some(Space::Shared), []) if inst.has("bulk_group") => {
-                let way = if inst.has("reduce") {
-                    inst.has("noftz");
-                    Way::Reduce(inst.require(&REDUCTIONS)?, axes.is_none().then(|| inst.ty()).transpose()?)
-                } else {
-                    Way::ToGlobal
-                };
-                (way, source, target, to)
+                (Way::ToGlobal { byte_mask }, source, target, to, None)
             }
             _ => return Err(Refusal::Form),
         };
+        let mut reduction = None;
+        if inst.has("reduce") {
+            inst.has("noftz");
+            reduction = Some((inst.require(&REDUCTIONS)?, axes.is_none().then(|| inst.ty()).transpose()?));
+        }
         let other = match axes {
-            Some(axes) => self.tile(other, axes)?,
+            Some(axes) => self.tile(other, axes, mode, offsets)?,
             None => Extent::Bytes { start: self.address(other, other_space)?, size: self.source(size, Ty::U32)? },
         };
         let shared = self.address(shared, Some(Space::Shared))?;
-        self.push_async(Async::Bulk(BulkCopy { shared, other, way }))
+        self.push_async(Async::Bulk(BulkCopy { shared, other, way, reduction }))
     }
 
     /// `[map, {x, y}]`
-    fn tile(&mut self, operand: Operand, axes: usize) -> Decoded<Extent> {
+    fn tile(&mut self, operand: Operand, axes: usize, mode: Mode, offsets: Option<Operand>) -> Decoded<Extent> {
         let Operand::Brackets(list) = operand else { return Err(Refusal::Form) };
-        let (map, corner) = match *self.body.operands(list) {
-            [Operand::Ident(map), corner] => (Operand::Address(Some(map), 0), corner),
-            [Operand::Offset(map, offset), corner] => (Operand::Address(Some(map), offset), corner),
+        let (map, coordinates) = match *self.body.operands(list) {
+            [Operand::Ident(map), coordinates] => (Operand::Address(Some(map), 0), coordinates),
+            [Operand::Offset(map, offset), coordinates] => (Operand::Address(Some(map), offset), coordinates),
             _ => return Err(Refusal::Form),
         };
-        Ok(Extent::Tile { map: self.address(map, None)?, corner: self.source_list(corner, Ty::U32, axes)?.to_vec() })
+        let (mode, count) = match (mode, axes, offsets) {
+            (Mode::Box, ..) => (TileMode::Box, axes),
+            (Mode::FourRows, 2, _) => (TileMode::FourRows, 5),
+            (Mode::Im2col { .. }, 3.., None) => (TileMode::Im2col(Vec::new()), axes),
+            (Mode::Im2col { .. }, 3.., Some(offsets)) => {
+                (TileMode::Im2col(self.source_list(offsets, HALF_WORD, axes - 2)?.to_vec()), axes)
+            }
+            _ => return Err(Refusal::Form),
+        };
+        let coordinates = self.source_list(coordinates, Ty::U32, count)?.to_vec();
+        Ok(Extent::Tile { map: self.address(map, None)?, coordinates, mode })
     }
 
     /// `tensormap.replace` and `tensormap.cp_fenceproxy`.

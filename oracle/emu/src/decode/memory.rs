@@ -20,10 +20,24 @@ const DEFAULT_ALIGN: u32 = 8;
 
 const GREATEST_ALIGN: i64 = 1 << 23;
 
+impl Inst<'_> {
+    /// Takes `.async`. An `st` or a `red` that has it and tells no mbarrier is a release like any other.
+    fn tells_mbarrier(&mut self) -> bool {
+        let is_async = self.has("async");
+        if is_async {
+            self.has("mmio");
+        }
+        is_async && self.operands.len() == 3
+    }
+}
+
 impl Decoder<'_> {
     pub(super) fn load_or_store(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
-        if inst.mnemonic == Mnemonic::St && inst.has("async") {
+        if inst.mnemonic == Mnemonic::St && inst.tells_mbarrier() {
             return self.store_async(inst);
+        }
+        if inst.mnemonic == Mnemonic::St && inst.has("bulk") {
+            return self.store_zeros(inst);
         }
         let (space, lanes, ty) = (inst.space(), inst.lanes(), inst.data_ty()?);
         let is_store = inst.mnemonic == Mnemonic::St;
@@ -75,6 +89,9 @@ impl Decoder<'_> {
 
     /// `atom` and `red`.
     pub(super) fn atomic(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
+        if inst.mnemonic == Mnemonic::Red && inst.tells_mbarrier() {
+            return self.store_async(inst);
+        }
         let (space, lanes, ty) = (inst.space(), inst.lanes(), inst.data_ty()?);
         let ordering = inst.atomic_ordering()?;
         let keeps_subnormals = inst.has("noftz");
@@ -209,7 +226,7 @@ impl Decoder<'_> {
     }
 }
 
-fn atomic_operation(inst: &mut Inst<'_>, ty: Ty) -> Decoded<Alu> {
+pub(super) fn atomic_operation(inst: &mut Inst<'_>, ty: Ty) -> Decoded<Alu> {
     let (format, pair) = match ty {
         Ty::Int(int) if !matches!(int.bits, 32 | 64) => return Err(Refusal::Form),
         Ty::Int(int) if let Some(op) = inst.choose(&BitOp::LOGICAL) => return Ok(Alu::Bits(op, int)),

@@ -9,6 +9,7 @@ mod bulk;
 mod control;
 mod declare;
 mod float;
+mod fragment;
 mod layout;
 mod matrix;
 mod memory;
@@ -102,6 +103,7 @@ instructions! {
     mbarrier: Mbarrier;
     tensor_map: Tensormap;
     locate: Mapa | Getctarank;
+    launch_control: Clusterlaunchcontrol;
     register_budget: Setmaxnreg;
     hint: Prefetch | Prefetchu | Applypriority | Createpolicy | Nanosleep | Pmevent
         | Griddepcontrol;

@@ -6,6 +6,7 @@ use warpsmith_ptx::{Operand, Space};
 
 use super::opcode::Inst;
 use super::{Decoded, Decoder, Refusal};
+use crate::asynchronous::Async;
 use crate::code::Action;
 
 /// The eviction priorities and prefetch sizes, which bear only on speed (ISA 9.7.9.2).
@@ -98,7 +99,7 @@ impl Inst<'_> {
             if self.space() != Some(Space::Global) {
                 fence = Fence::AsyncProxy;
             }
-        } else if is_restricted || self.has("tensormap::generic") {
+        } else if is_restricted {
             self.ignore(&["sync_restrict::shared::cta", "sync_restrict::shared::cluster"]);
             let (Some(Semantics::Acquire | Semantics::Release), Some(_)) = (self.semantics(), self.scope()) else {
                 return Err(Refusal::Form);
@@ -106,16 +107,13 @@ impl Inst<'_> {
         } else if !self.has("alias") {
             return Err(Refusal::Form);
         }
-        match self.operands {
-            [] | [Operand::Address(..), Operand::Int(_)] => Ok(fence),
-            _ => Err(Refusal::Form),
-        }
+        self.exactly().map(|[]| fence)
     }
 
     fn thread_fence(&mut self) -> Decoded<Fence> {
         let [] = self.exactly()?;
-        // These narrow a fence to shared memory. To take it for a whole one can hide a race, and makes none up.
-        self.ignore(&["sync_restrict::shared::cta", "sync_restrict::shared::cluster"]);
+        // These narrow a fence to some accesses. To take it for a whole one can hide a race, and makes none up.
+        self.ignore(&["sync_restrict::shared::cta", "sync_restrict::shared::cluster", "mbarrier_init"]);
         match (self.semantics().unwrap_or(Semantics::AcqRel), self.scope()) {
             (Semantics::Relaxed, _) | (_, None) => Err(Refusal::Form),
             (semantics, Some(scope)) => Ok(Fence::Ordered(Ordering { semantics, scope })),
@@ -127,16 +125,32 @@ impl Decoder<'_> {
     /// `fence` and `membar` (ISA 9.7.13.4).
     pub(super) fn fence(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
         let action = if inst.has("proxy") {
+            if inst.has("tensormap::generic") {
+                return self.tensor_map_fence(inst);
+            }
+            // Triton follows this fence with a relaxed arrival, and then has the other block of a pair read the stores.
+            if inst.take(Modifier::Space(isa::StateSpace::SharedCluster)) {
+                self.push(Action::Fence(Fence::Ordered(Ordering {
+                    semantics: Semantics::Release,
+                    scope: Scope::Cluster,
+                })));
+            }
             Action::Fence(inst.proxy_fence()?)
         } else if inst.mnemonic == Mnemonic::Membar {
             Action::Fence(Fence::Membar(inst.scope().ok_or(Refusal::Form)?))
-        } else if inst.has("mbarrier_init") {
-            // It orders only `mbarrier.init`, which every thread sees at once here.
-            inst.thread_fence().map(|_| Action::Nothing)?
         } else {
             Action::Fence(inst.thread_fence()?)
         };
         self.push(action);
         Ok(())
+    }
+
+    fn tensor_map_fence(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
+        let action = match (inst.semantics(), inst.scope(), inst.operands) {
+            (Some(Semantics::Release), Some(_), []) => Async::ReleaseMaps,
+            (Some(Semantics::Acquire), Some(_), &[map, Operand::Int(_)]) => Async::AcquireMap(self.address(map, None)?),
+            _ => return Err(Refusal::Form),
+        };
+        self.push_async(action)
     }
 }

@@ -1,49 +1,26 @@
-//! Decodes `wgmma` (ISA 9.7.15), in its dense forms.
+//! Decodes `wgmma` (ISA 9.7.15).
 
 use warpsmith_ptx::Operand;
 use warpsmith_ptx::isa::Shape;
 
+use super::fragment::Layout;
 use super::opcode::Inst;
 use super::{Decoded, Decoder, Refusal};
-use crate::alu::{Rounding, Ty};
-use crate::code::Action;
-use crate::matrix::{Element, Summation, Term};
-use crate::tensor::{Tensor, Wgmma};
+use crate::alu::Ty;
+use crate::matrix::{Element, Packing};
+use crate::operands::Role;
+use crate::tensor::{LeftFactor, Tensor, Wgmma};
 
-/// Of a row of A, in every shape.
-const DEPTH_BITS: usize = 256;
-/// In a fragment of A.
-const LEFT_REGISTERS: usize = 4;
-
-impl Inst<'_> {
-    pub(super) fn element(&mut self) -> Decoded<Element> {
-        self.pick_type(Element::of).ok_or(Refusal::Form)
-    }
-
-    /// Takes `.satfinite` for an integer `result`.
-    pub(super) fn summation(&mut self, result: Element) -> Summation {
-        let saturate = matches!(result, Element::Int(_)) && self.has("satfinite");
-        Summation { result, term: Term::Product, saturate, rounding: Rounding::Nearest }
-    }
-}
+/// Of what is stored of a row of A, in every shape.
+const ROW_BITS: usize = 256;
 
 impl Decoder<'_> {
-    pub(super) fn push_tensor(&mut self, action: Tensor) -> Decoded<()> {
-        self.push(Action::Tensor(Box::new(action)));
-        Ok(())
-    }
-
     pub(super) fn wgmma(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
         inst.sync_aligned()?;
         let operands = inst.operands;
         let action = match *operands {
-            [] => {
-                if inst.require(&[("fence", true), ("commit_group", false)])? {
-                    Tensor::FenceProducts
-                } else {
-                    Tensor::CommitProducts
-                }
-            }
+            [] if inst.has("fence") => Tensor::FenceProducts,
+            [] if inst.has("commit_group") => Tensor::CommitProducts,
             [Operand::Int(kept @ 0..)] if inst.has("wait_group") => Tensor::WaitForProducts { kept: kept as usize },
             _ if inst.has("mma_async") => Tensor::Wgmma(self.warpgroup_product(inst)?),
             _ => return Err(Refusal::Form),
@@ -53,15 +30,19 @@ impl Decoder<'_> {
 
     fn warpgroup_product(&mut self, inst: &mut Inst<'_>) -> Decoded<Wgmma> {
         let Shape { m: 64, n: columns @ 8..=256, k: Some(depth) } = inst.shape()? else { return Err(Refusal::Form) };
-        let (result, elements) = (inst.element()?, [inst.element()?, inst.element()?]);
-        let &[accumulators, left, right, accumulates, ref options @ ..] = inst.operands else {
-            return Err(Refusal::Form);
-        };
-        let fits = |element: &Element| element.bits() * usize::from(depth) == DEPTH_BITS && element.bits() <= 32;
-        let has_operation = elements[0].bits() > 1 || inst.has("and") && inst.has("popc");
-        if !(elements.iter().all(fits) && has_operation && columns % 8 == 0 && matches!(result.bits(), 16 | 32)) {
+        let columns = usize::from(columns);
+        let is_sparse = inst.has("sp");
+        let stored = usize::from(depth) / if is_sparse { 2 } else { 1 };
+        let result = inst.element()?;
+        let elements = [inst.element()?, inst.element()?];
+        let packings = elements.map(Packing::dense);
+        let (&[accumulators, left, right], rest) = inst.operands.split_first_chunk().ok_or(Refusal::Form)?;
+        let fits = |element: &Element| element.bits() * stored == ROW_BITS && element.bits() <= 32;
+        if !(elements.iter().all(fits) && columns % 8 == 0 && result.bits() <= 32) {
             return Err(Refusal::Form);
         }
+        let (metadata, rest) = if is_sparse { self.metadata(rest, packings[0], stored)? } else { (None, rest) };
+        let (&accumulates, options) = rest.split_first().ok_or(Refusal::Form)?;
         let is_in_registers = matches!(left, Operand::Vector(_));
         let option =
             |operand: &Operand| if let Operand::Int(number) = *operand { Ok(number) } else { Err(Refusal::Form) };
@@ -75,18 +56,23 @@ impl Decoder<'_> {
         if transposed != [0; 2] && elements[0].bits() != 16 {
             return Err(Refusal::Form);
         }
-        let columns = usize::from(columns);
-        let (left_ty, left_count) = if is_in_registers { (Ty::U32, LEFT_REGISTERS) } else { (Ty::U64, 1) };
+        let left = if is_in_registers {
+            LeftFactor::Beside(self.fragment(left, Role::Data, Layout::Factor, packings[0], [Wgmma::ROWS, stored])?)
+        } else {
+            LeftFactor::Described(self.source(left, Ty::U64)?)
+        };
+        let sums = Packing::dense(result);
         Ok(Wgmma {
             columns,
-            summation: inst.summation(result),
-            elements,
+            summation: inst.summation(result)?,
+            packings,
             negated: scales.map(|scale| scale < 0),
             transposed: transposed.map(|flag| flag != 0),
-            left: self.source_list(left, left_ty, left_count)?.to_vec(),
+            left,
             right: self.source(right, Ty::U64)?,
+            metadata,
             accumulates: self.source(accumulates, Ty::PRED)?,
-            accumulators: self.dest_list(accumulators, Ty::U32, columns / 2 / result.per_register())?.to_vec(),
+            accumulators: self.fragment(accumulators, Role::Result, Layout::Sums, sums, [Wgmma::ROWS, columns])?,
         })
     }
 }

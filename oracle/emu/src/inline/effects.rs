@@ -1,14 +1,14 @@
 //! What a decoded snippet reads, writes and does, for the interpreter to follow its own taints through it.
 
-use warpsmith_machine::{Effects, FloatFormat, Flow, MatrixProduct, Monotonic, Transfer};
+use warpsmith_machine::{Effects, FloatFormat, Flow, Monotonic, Transfer};
 use warpsmith_ptx::isa::Mnemonic;
 use warpsmith_ptx::{Body, Statement};
 
 use super::{Decoded, Slot};
 use crate::alu::{Alu, BitOp, FloatOp, Format, Function, Ty};
-use crate::asynchronous::{Async, BulkCopy, Way};
-use crate::code::{Access, Action, List, Matrix, Op, Reg};
-use crate::matrix::{Element, Mma};
+use crate::asynchronous::{Async, BulkCopy};
+use crate::code::{Access, Action, Op, Reg};
+use crate::matrix::Element;
 use crate::operands::Role;
 use crate::taint::Origin;
 use crate::tensor::Tensor;
@@ -25,23 +25,29 @@ impl Decoded {
             fusible_sum: facts.fusible_sum,
             approximates: has(|action| match action {
                 Action::Arithmetic(arithmetic) => matches!(arithmetic.alu, Alu::Float(float) if float.approximate),
-                Action::Matrix(matrix) => {
-                    matches!(&**matrix, Matrix::Multiply(mma, _) if matches!(mma.elements[0], Element::Float(_)))
-                }
-                Action::Tensor(action) => action.multiplies(),
+                Action::Tensor(action) => match &**action {
+                    Tensor::InRegisters(mma) => matches!(mma.fragments[0].packing.element, Element::Float(_)),
+                    other => other.multiplies(),
+                },
                 _ => false,
             }),
             synchronises: has(|action| match action {
                 Action::Load(access) | Action::Store(access) => !access.ordering.is_weak(),
-                Action::Async(action) => matches!(**action, Async::Bulk(BulkCopy { way: Way::Reduce(..), .. })),
+                Action::Async(action) => matches!(
+                    **action,
+                    Async::Bulk(BulkCopy { reduction: Some(_), .. })
+                        | Async::Store { update: Some(_), .. }
+                        | Async::Cancel { .. }
+                ),
                 _ => matches!(action, Action::Atomic(_)),
             }) || self.outputs().next().is_some() && has(reads_mbarrier),
             reads_clock: facts.reads_clock,
             copies: has(|action| match action {
                 Action::Async(action) => match &**action {
-                    Async::Bulk(copy) => !matches!(copy.way, Way::Reduce(..)),
+                    Async::Bulk(copy) => copy.reduction.is_none(),
                     other => matches!(other, Async::PublishMap { .. }),
                 },
+                Action::Tensor(action) => matches!(**action, Tensor::Copy(_) | Tensor::Shift { .. }),
                 _ => matches!(action, Action::CopyAsync(_) | Action::CommitCopies | Action::WaitForCopies { .. }),
             }),
             reads_carry: self.code.unset.iter().any(|(_, origin)| *origin == Origin::Carry),
@@ -98,11 +104,6 @@ impl Decoded {
             Some(last) => match &last.action {
                 Action::Load(access) | Action::Store(access) => self.transfer(&ops, access).map(Flow::Transfer),
                 Action::Arithmetic(arithmetic) if is_unguarded => monotonic(arithmetic.alu).map(Flow::Monotonic),
-                Action::Matrix(matrix)
-                    if let (&Matrix::Multiply(mma, fragments), [_], true) = (&**matrix, &ops[..], is_unguarded) =>
-                {
-                    self.matrix_product(mma, fragments).map(Flow::MatrixProduct)
-                }
                 _ => None,
             },
         };
@@ -118,7 +119,11 @@ impl Decoded {
             _ if action.multiplies() => self.steering_of_product(last, earlier).map(Flow::Gathered),
             _ if !earlier.is_empty() => None,
             // A compiler passes accumulators through such a snippet, to keep their uses behind it.
-            Tensor::WaitForProducts { .. } | Tensor::FenceProducts | Tensor::CommitProducts | Tensor::WaitForStores => {
+            Tensor::WaitForProducts { .. }
+            | Tensor::FenceProducts
+            | Tensor::CommitProducts
+            | Tensor::WaitForLoads
+            | Tensor::WaitForStores => {
                 Some(Flow::Transfer(Transfer { guard: guard?, address: None, values: Vec::new(), moves: Vec::new() }))
             }
             Tensor::Move(transfer) if !transfer.is_packed => Some(Flow::Transfer(Transfer {
@@ -171,19 +176,6 @@ impl Decoded {
             address: self.operand_or_literal(access.address.base)?,
             values: values.map(|reg| self.operand_or_literal(reg)).collect::<Option<_>>()?,
             moves: moves.iter().map(whole_move).collect::<Option<_>>()?,
-        })
-    }
-
-    fn matrix_product(&self, mma: Mma, fragments: [List; 4]) -> Option<MatrixProduct> {
-        let format = |which: usize| mma.elements[which].float_format();
-        let operands = |which: usize| {
-            self.code.list(fragments[which]).iter().map(|&reg| self.operand_or_literal(reg)).collect::<Option<_>>()
-        };
-        Some(MatrixProduct {
-            rows: mma.rows.into(),
-            depth: mma.depth.into(),
-            formats: [format(0)?, format(1)?, format(2)?, format(3)?],
-            fragments: [operands(0)?, operands(1)?, operands(2)?, operands(3)?],
         })
     }
 }

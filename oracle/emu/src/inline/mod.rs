@@ -6,6 +6,8 @@
 mod effects;
 mod template;
 
+use std::hash::{Hash, Hasher};
+
 use rustc_hash::FxHashMap;
 use warpsmith_launch::{Fault, FaultKind, Place};
 use warpsmith_machine::{
@@ -143,6 +145,16 @@ impl InlinePtx for InlineAssembly {
 
     fn is_in_flight(&self, machine: &Machine<'_>, site: Site) -> bool {
         self.warps.get(&machine.ids().thread_number(0)).is_some_and(|memo| memo.state.products.is_in_flight(site))
+    }
+
+    fn fingerprint(&self, machine: &Machine<'_>, mut hasher: &mut dyn Hasher) {
+        let Some(memo) = self.warps.get(&machine.ids().thread_number(0)) else { return };
+        memo.carry.hash(&mut hasher);
+        memo.suspended.iter().for_each(|(_, activation)| (&activation.rows, activation.pcs).hash(&mut hasher));
+    }
+
+    fn describe_products(&mut self, always: bool) {
+        self.tracker.describes_products = always;
     }
 
     fn run(

@@ -70,6 +70,10 @@ impl<'p> Frames<'p> {
         self.slot(number).take_if(|frame| frame.live.is_empty())
     }
 
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Frame<'p>> {
+        self.by_depth.iter().flatten().flatten()
+    }
+
     pub(super) fn into_iter(self) -> impl Iterator<Item = Frame<'p>> {
         self.by_depth.into_iter().flatten().flatten()
     }

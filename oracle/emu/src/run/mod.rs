@@ -10,9 +10,11 @@ mod trace;
 mod visit;
 mod witness;
 
-use rustc_hash::FxHashMap;
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::{FxHashMap, FxHasher};
 use warpsmith_launch::{Allowance, BufferKey, Covered, FloatLog};
-use warpsmith_machine::{Executor, Group, Loader, Machine, Position, Site, Stop, Tag, Warp};
+use warpsmith_machine::{Executor, FragmentLayout, Group, Loader, Machine, Position, Site, Stop, Tag, Warp};
 use warpsmith_ptx::{Function, Statement};
 
 use self::frame::Frames;
@@ -43,6 +45,7 @@ pub(crate) struct Emulator<'p> {
     ran: Vec<bool>,
     provenance: Provenance<'p>,
     pub(crate) junk: Junk,
+    pub(crate) fragments: FragmentLayout,
     pub(crate) latitude: Option<Latitude>,
     tracker: Tracker,
     /// Is filled in if it is there.
@@ -74,6 +77,7 @@ impl<'p> Emulator<'p> {
             ran: Vec::new(),
             provenance: Provenance::new(watched),
             junk: Junk::USUAL,
+            fragments: FragmentLayout::Plain,
             latitude: None,
             tracker: Tracker::new(Tags::Taints, Junk::USUAL),
             floats: None,
@@ -161,6 +165,12 @@ impl<'p> Executor for Emulator<'p> {
 
     fn retire(&mut self, machine: &mut Machine<'_>, registers: Self::Registers) {
         registers.frames.into_iter().for_each(|frame| self.drop_frame(machine, frame));
+    }
+
+    fn fingerprint(&self, _: &Machine<'_>, registers: &Self::Registers) -> Option<u64> {
+        let mut hasher = FxHasher::default();
+        registers.frames.iter().for_each(|frame| frame.rows.hash(&mut hasher));
+        Some(hasher.finish())
     }
 
     fn site(&self, at: Position) -> Site {

@@ -1,44 +1,57 @@
-//! The instructions in which a warp holds a matrix across its lanes.
+//! `ldmatrix`, `stmatrix` and `movmatrix`. Each lane gives the address of one row, and a register takes eight rows' worth.
 
 use warpsmith_launch::FaultKind;
-use warpsmith_machine::{Lanes, Stop, Tag};
+use warpsmith_machine::{Access, LANES, Lanes, Mask, Stop, Tag};
 
 use super::collective::WHOLE_WARP;
 use super::{Progress, Step};
-use crate::code::{Address, List, Matrix, Reg};
-use crate::matrix::Mma;
-use crate::rows::Row;
-use crate::taint::Taint;
+use crate::alu::low_bits;
+use crate::code::{Address, Arrangement, Matrix, Reg};
+use crate::matrix::CHUNK;
+use crate::taint::{Tags, Taint};
 
-/// The bytes in one row of an 8 by 8 matrix of 16-bit elements. Four neighbouring lanes hold them.
-const ROW_BYTES: usize = 16;
+const ROWS_PER_REGISTER: usize = 8;
 
-/// An 8 by 8 matrix of 16-bit elements, of which each lane holds two.
+/// The rows as they are in memory.
 struct Tile {
-    words: Row,
-    taints: Lanes<Taint>,
+    bytes: [[u8; CHUNK]; LANES],
+    /// Empty while all are 0.
+    tags: Vec<[Tag; CHUNK]>,
 }
 
 impl Tile {
-    fn transposed(&self) -> Self {
-        // The lane and the shift of the element that becomes `half` of `lane`.
-        let source = |lane: usize, half: usize| (4 * (lane % 4 * 2 + half) + lane / 8, lane / 4 % 2 * 16);
-        let word = |lane: usize, half: usize| {
-            let (from, shift) = source(lane, half);
-            (self.words[from] >> shift & 0xffff) << (16 * half)
-        };
-        let taint = |lane: usize, half: usize| {
-            let (from, shift) = source(lane, half);
-            self.taints[from].map(|bits| (bits >> shift & 0xffff) << (16 * half))
-        };
-        Self {
-            words: Lanes::from_fn(|lane| word(lane, 0) | word(lane, 1)),
-            taints: Lanes::from_fn(|lane| taint(lane, 0).or(taint(lane, 1))),
+    const EMPTY: Self = Self { bytes: [[0; CHUNK]; LANES], tags: Vec::new() };
+
+    fn tags(&mut self, row: usize) -> &mut [Tag; CHUNK] {
+        self.tags.resize(LANES, [0; CHUNK]);
+        &mut self.tags[row]
+    }
+}
+
+impl Arrangement {
+    /// The row, and the place in it, of one `byte` of the register with this `number` in `lane`. The ISA shows the
+    /// shapes for bytes only in figures, and these are as CUTLASS has them.
+    #[inline(always)]
+    fn place(self, number: usize, lane: usize, byte: usize) -> (usize, usize) {
+        let (first, quad, member) = (number * ROWS_PER_REGISTER, lane / 4, lane % 4);
+        match self {
+            Self::Rows => (first + quad, 4 * member + byte),
+            Self::Halves => (first + 2 * member + byte / 2, 2 * quad + byte % 2),
+            Self::SixteenByteRows => (number / 2 * 16 + 4 * member + byte, quad + number % 2 * 8),
+            Self::EightByteRows => (first + 2 * member + byte % 2, quad + byte / 2 * 8),
         }
     }
 
-    fn transposed_if(self, transpose: bool) -> Self {
-        if transpose { self.transposed() } else { self }
+    /// What the register with this `number` holds of `rows`.
+    #[inline(always)]
+    fn register<T: Copy + Default>(self, rows: &[[T; CHUNK]], number: usize) -> Lanes<[T; 4]> {
+        let word = |lane| {
+            std::array::from_fn(|byte| {
+                let (row, place) = self.place(number, lane, byte);
+                rows[row][place]
+            })
+        };
+        Lanes::from_fn(word)
     }
 }
 
@@ -66,86 +79,115 @@ impl Step<'_, '_> {
             return Ok(Progress::Waiting);
         }
         match *matrix {
-            Matrix::Load { address, values, transpose } => {
-                self.load_matrices(address, self.code.list(values), transpose)?
+            Matrix::Load { address, values, arrangement, narrow } => {
+                let results = self.code.list(values);
+                let mut tile = self.load_tile(address, results.len() * ROWS_PER_REGISTER)?;
+                if let Some(bits) = narrow {
+                    for (row, bytes) in tile.bytes.iter_mut().enumerate() {
+                        self.widen(bytes, tile.tags.get_mut(row).map_or(&mut [], |tags| tags), bits, 0)?;
+                    }
+                }
+                self.put_tile(results, arrangement, &tile);
             }
-            Matrix::Store { address, values, transpose } => {
-                self.store_matrices(address, self.code.list(values), transpose)?
+            Matrix::Store { address, values, arrangement } => {
+                self.store_tile(address, self.code.list(values), arrangement)?
             }
-            Matrix::Transpose { result, source } => self.put_tile(result, &self.tile(source).transposed()),
-            Matrix::Multiply(mma, fragments) => self.multiply(mma, fragments),
+            Matrix::Transpose { result, source } => {
+                self.put_tile(&[result], Arrangement::Halves, &self.tile(&[source], Arrangement::Rows))
+            }
         }
         Ok(Progress::Done)
     }
 
-    fn tile(&self, source: Reg) -> Tile {
-        Tile { words: *self.rows.row(source), taints: Lanes::from_fn(|lane| self.taints.get(source, lane)) }
-    }
-
-    fn put_tile(&mut self, result: Reg, tile: &Tile) {
-        self.rows.put(result, tile.words);
-        self.rows.mask.lanes().for_each(|lane| self.taints.set(result, lane, tile.taints[lane]));
-    }
-
-    fn multiply(&mut self, mma: Mma, fragments: [List; 4]) {
-        let fragments = fragments.map(|fragment| self.code.list(fragment));
-        let product = mma.multiply(|which, index, lane| self.rows.get(fragments[which][index], lane));
-        let mut any = Taint::CLEAN;
-        for &source in fragments[1..].iter().copied().flatten() {
-            any = self.tainted(&[source]).lanes().map(|lane| self.taints.get(source, lane)).fold(any, Taint::or);
+    /// Gives a byte to each of the sixteen elements of `bits` bits at the start of a `chunk`, from bit `shift` on. `tags`
+    /// may be empty.
+    pub(super) fn widen(
+        &self,
+        chunk: &mut [u8; CHUNK],
+        tags: &mut [Tag],
+        bits: usize,
+        shift: usize,
+    ) -> Result<(), Stop> {
+        let all = u128::from_le_bytes(*chunk);
+        *chunk = std::array::from_fn(|index| (((all >> (index * bits)) as u64 & low_bits(bits as u32)) << shift) as u8);
+        if tags.is_empty() {
+            return Ok(());
         }
-        let taint_of = |which: usize, index: usize, lane| self.taints.get(fragments[which][index], lane).bits;
-        let spread = (!any.is_clean()).then(|| mma.spread(taint_of));
-        for (index, &result) in fragments[0].iter().enumerate() {
-            self.rows.put_values(result, Lanes(product[index]));
-            self.taints.clear(result, self.rows.mask);
-            let Some(spread) = &spread else { continue };
-            for lane in self.rows.mask.lanes() {
-                self.taints.set(result, lane, Taint::new(spread[index][lane], any.cause.computed()));
-            }
+        if self.tracker.tags == Tags::Foreign && tags[..2 * bits].iter().any(|&tag| tag != 0) {
+            return Err(Stop::not_modelled("elements of less than a byte that are not fixed", self.site));
         }
-    }
-
-    /// Each lane gives the address of one row: the first eight those of the first matrix, and so on.
-    fn load_matrices(&mut self, address: Address, results: &[Reg], transpose: bool) -> Result<(), Stop> {
-        let access = address.access(ROW_BYTES as u32, self.site);
-        let addresses = self.rows.values(address.base);
-        for (index, &result) in results.iter().enumerate() {
-            let mut tile = Tile { words: Lanes::splat(0), taints: Lanes::splat(Taint::CLEAN) };
-            let rows = tile.words.chunks_mut(4).zip(tile.taints.chunks_mut(4));
-            for (lane, (words, taints)) in (8 * index..).zip(rows) {
-                let mut bytes = [[0; 4]; 4];
-                let mut tags = [[0; 4]; 4];
-                let loaded = self.machine.read(&access, lane, addresses[lane], bytes.as_flattened_mut())?;
-                self.tracker.loaded(self.machine, &access, lane, addresses[lane], loaded, tags.as_flattened_mut());
-                words.copy_from_slice(&bytes.map(u32::from_le_bytes));
-                taints.copy_from_slice(&tags.map(|word| Taint::from_tags(&word)));
-            }
-            self.put_tile(result, &tile.transposed_if(transpose));
+        // No element takes its bits from a later byte than its own.
+        for index in (0..CHUNK).rev() {
+            let taint = Taint::from_tags(&tags[index * bits / 8..((index + 1) * bits).div_ceil(8)]);
+            let own = taint.map(|all| (all >> (index * bits % 8) & low_bits(bits as u32)) << shift);
+            own.to_tags(&mut tags[index..=index]);
         }
         Ok(())
     }
 
-    fn store_matrices(&mut self, address: Address, sources: &[Reg], transpose: bool) -> Result<(), Stop> {
-        let access = address.access(ROW_BYTES as u32, self.site);
+    fn tile(&self, sources: &[Reg], arrangement: Arrangement) -> Tile {
+        let mut tile = Tile::EMPTY;
+        for (number, &source) in sources.iter().enumerate() {
+            let tainted = self.tainted(&[source]);
+            for (lane, byte) in (0..LANES).flat_map(|lane| (0..4).map(move |byte| (lane, byte))) {
+                let (row, place) = arrangement.place(number, lane, byte);
+                tile.bytes[row][place] = (self.rows.row(source)[lane] >> (8 * byte)) as u8;
+                if tainted.has(lane) {
+                    self.taints
+                        .get(source, lane)
+                        .map(|bits| bits >> (8 * byte))
+                        .to_tags(&mut tile.tags(row)[place..=place]);
+                }
+            }
+        }
+        tile
+    }
+
+    fn put_tile(&mut self, results: &[Reg], arrangement: Arrangement, tile: &Tile) {
+        for (number, &result) in results.iter().enumerate() {
+            // The common ones get loops of their own.
+            let bytes = match arrangement {
+                Arrangement::Rows => Arrangement::Rows.register(&tile.bytes, number),
+                Arrangement::Halves => Arrangement::Halves.register(&tile.bytes, number),
+                _ => arrangement.register(&tile.bytes, number),
+            };
+            self.rows.put(result, Lanes::from_fn(|lane| u32::from_le_bytes(bytes[lane])));
+            self.taints.clear(result, Mask::ALL);
+            if !tile.tags.is_empty() {
+                let tags = arrangement.register(&tile.tags, number);
+                (0..LANES).for_each(|lane| self.taints.set_tags(result, lane, &tags[lane]));
+            }
+        }
+    }
+
+    fn load_tile(&mut self, address: Address, rows: usize) -> Result<Tile, Stop> {
+        const HALF: usize = CHUNK / 2;
+        let addresses = self.rows.values(address.base);
+        let first = Access { size: HALF as u32, ..address.access(CHUNK as u32, self.site) };
+        let second = Access { align: HALF as u64, offset: first.offset.wrapping_add(HALF as i64), ..first };
+        let mut tile = Tile::EMPTY;
+        for (access, start) in [(first, 0), (second, HALF)] {
+            let mut halves = Lanes::splat(0u64);
+            let loaded = self.machine.load(&access, Mask::below(rows), &addresses, &mut halves)?;
+            for (bytes, half) in tile.bytes.iter_mut().zip(halves.iter()) {
+                bytes[start..][..HALF].copy_from_slice(&half.to_le_bytes());
+            }
+            for lane in (loaded.tagged | loaded.racy).lanes() {
+                let tags = &mut tile.tags(lane)[start..][..HALF];
+                self.tracker.loaded(self.machine, &access, lane, addresses[lane], loaded, tags);
+            }
+        }
+        Ok(tile)
+    }
+
+    fn store_tile(&mut self, address: Address, sources: &[Reg], arrangement: Arrangement) -> Result<(), Stop> {
+        let access = address.access(CHUNK as u32, self.site);
         let addresses = self.rows.values(address.base);
         let stores_taint = !self.storing_taint(sources, 32)?.is_empty();
-        for (index, &source) in sources.iter().enumerate() {
-            let tile = self.tile(source).transposed_if(transpose);
-            let rows = tile.words.as_chunks::<4>().0.iter().zip(tile.taints.chunks(4));
-            for (lane, (words, taints)) in (8 * index..).zip(rows) {
-                let mut tags: [Tag; ROW_BYTES] = [0; ROW_BYTES];
-                if stores_taint {
-                    taints.iter().zip(tags.chunks_mut(4)).for_each(|(taint, tags)| taint.to_tags(tags));
-                }
-                self.machine.write(
-                    &access,
-                    lane,
-                    addresses[lane],
-                    words.map(u32::to_le_bytes).as_flattened(),
-                    &tags,
-                )?;
-            }
+        let tile = self.tile(sources, arrangement);
+        for lane in 0..sources.len() * ROWS_PER_REGISTER {
+            let tags = tile.tags.get(lane).filter(|_| stores_taint).map_or(&[][..], |tags| tags);
+            self.machine.write(&access, lane, addresses[lane], &tile.bytes[lane], tags)?;
         }
         Ok(())
     }

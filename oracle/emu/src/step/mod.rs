@@ -9,13 +9,14 @@ mod collective;
 mod copies;
 mod matrix;
 mod memory;
+mod mma;
 mod product;
 mod swizzle;
 mod taint;
 mod tensor_core;
+mod tensor_memory;
 mod tile;
 mod wgmma;
-mod wmma;
 
 use warpsmith_launch::{Fault, FaultKind};
 use warpsmith_machine::{Group, Lanes, Machine, Mask, Position, Site, Space, Stop, Warp};
@@ -25,9 +26,6 @@ use self::wgmma::Products;
 use crate::code::{Action, Code, Reg, Target};
 use crate::rows::Rows;
 use crate::taint::{Taints, Tracker};
-
-/// How far the clock goes on between two reads.
-const TICKS_PER_READ: u64 = 1000;
 
 /// What a warp keeps beside its registers.
 #[derive(Default)]
@@ -113,7 +111,7 @@ impl Step<'_, '_> {
                 mask.lanes().for_each(|lane| self.machine.stacks().pop_slots(lane, self.rows.row(mark)[lane]))
             }
             Action::Clock(result) => {
-                self.state.clock += TICKS_PER_READ;
+                self.state.clock = self.state.clock.wrapping_add(self.machine.ticks());
                 self.rows.splat(result, self.state.clock);
             }
             Action::ActiveMask(result) => self.rows.splat(result, mask.0.into()),

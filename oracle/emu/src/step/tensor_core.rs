@@ -1,40 +1,31 @@
-//! `tcgen05` (ISA 9.7.16): moves between registers and tensor memory, and products into it.
+//! `tcgen05.mma` (ISA 9.7.16.10). The ISA shows the layouts only in figures, and these are as CUTLASS has them.
+//!
+//! Each block of a pair has half the rows of A and of D, and in its shared memory half the columns of B. Where the rows
+//! of a block leave lanes of tensor memory over, D may be folded, so that further lanes take further columns. Either way
+//! the product falls into [`Piece`]s, each of which has its columns of B in one place and its columns of D side by side.
 
-use warpsmith_machine::{Access, Completion, Entry, LANES, Mask, Operation, Space, Stop, Unit};
+use std::ops::Range;
+
+use warpsmith_machine::{Completion, LANES, Mask, Operation, Stop, Unit};
 
 use super::Step;
-use super::product::{Packing, SharedFactor, scale};
-use super::swizzle::{CHUNK, Layout};
-use crate::alu::{Format, Int, Rounding};
+use super::product::{SharedFactor, Terms};
+use super::tensor_memory::{CELL, ROW};
+use crate::alu::{Format, Int};
 use crate::code::Reg;
-use crate::matrix::{Element, Summation, Term};
-use crate::tensor::{Cell, Kind, LeftFactor, MoveShape, Scales, TensorMma, TensorMove};
+use crate::matrix::{CHUNK, Element, Operand, Packing, ScaleFormat, Source, Sparsity, Summation};
+use crate::tensor::{Kind, LeftFactor, Scales, TensorMma};
 
-/// What one more row adds to an address.
-const ROW: u32 = 1 << 16;
-/// In bytes.
-const CELL: usize = 4;
-/// In cells, of a row of A.
-const DEPTH_CELLS: u32 = 8;
-
-impl MoveShape {
-    /// The row and the column of register `index` of `lane`.
-    fn place(self, lane: u32, index: u32) -> (u32, u32) {
-        match self {
-            Self::Rows32 => (lane, index),
-            Self::Halves(_) => (lane % 16, index),
-            Self::Bits64 => (lane / 4 + lane % 2 * 8, lane / 2 % 2 + 2 * index),
-            Self::Bits128 => (lane / 4 + index % 2 * 8, lane % 4 + index / 2 * 4),
-            Self::Bits256 => (lane / 4 + index / 2 % 2 * 8, lane % 4 * 2 + index % 2 + index / 4 * 8),
-        }
-    }
-}
+/// Of tensor memory.
+const ALL_LANES: usize = 128;
+/// Of what is stored of a row of A.
+const ROW_CHUNKS: usize = 2;
 
 impl Kind {
-    /// For the number that an instruction descriptor gives to A or B.
+    /// In shared memory, for the number that an instruction descriptor gives to A or B.
     fn packing(self, number: u32) -> Option<Packing> {
         let dense = |format| Some(Packing::dense(Element::Float(format)));
-        let padded = |format, width| Some(Packing { element: Element::Float(format), width, per_chunk: CHUNK });
+        let padded = |format, bits| Some(Packing::padded(Element::Float(format), bits));
         match (self, number) {
             (Self::F16, 0) => dense(Format::F16),
             (Self::F16, 1) => dense(Format::Bf16),
@@ -54,227 +45,272 @@ impl Kind {
 /// An instruction descriptor (ISA 9.7.16.4.2).
 struct Instruction {
     bits: u32,
+    /// Of one block.
     rows: usize,
     columns: usize,
+    /// Into how many parts the columns of D are folded (ISA 9.7.16.10.5).
+    folds: usize,
     result: Element,
     factors: [Packing; 2],
 }
 
 impl Instruction {
-    /// `None` for one that is sparse, or is not understood.
-    fn new(bits: u32, mma: &TensorMma) -> Option<Self> {
+    /// `None` for one that is not understood.
+    fn new(bits: u32, mma: &TensorMma, blocks: usize) -> Option<Self> {
         let field = |start: u32, width: u32| bits >> start & ((1 << width) - 1);
         let result = match (mma.kind, field(4, 2)) {
-            _ if mma.scales.is_some() => Element::Float(Format::F32),
+            // The last bit asks for a depth of 96.
+            _ if mma.scales.is_some() => Some(Element::Float(Format::F32)).filter(|_| field(31, 1) == 0)?,
             (Kind::Integer, 2) => Element::Int(Int::S32),
             (Kind::F16 | Kind::Narrow, 0) => Element::Float(Format::F16),
             (Kind::F16 | Kind::Narrow | Kind::Tf32, 1) => Element::Float(Format::F32),
             _ => return None,
         };
         let factors = [mma.kind.packing(field(7, 3))?, mma.kind.packing(field(10, 3))?];
-        let (rows, columns) = (16 * field(24, 5) as usize, 8 * field(17, 6) as usize);
-        let is_plain =
-            field(2, 1) == 0 && field(31, 1) == 0 && matches!(rows, 64 | 128) && (8..=256).contains(&columns);
-        is_plain.then_some(Self { bits, rows, columns, result, factors })
+        let rows = 16 * field(24, 5) as usize / blocks;
+        let columns = 8 * field(17, 6) as usize;
+        let is_sparse = mma.metadata.is_some();
+        let folds = match rows {
+            32 | 64 if mma.zero_columns.is_some() => ALL_LANES / rows,
+            64 if blocks == 2 && !is_sparse => 2,
+            64 | 128 => 1,
+            _ => return None,
+        };
+        let fits = (8..=256).contains(&columns) && columns.is_multiple_of(8 * folds.max(blocks));
+        (fits && is_sparse == (field(2, 1) == 1)).then_some(Self { bits, rows, columns, folds, result, factors })
     }
 
     fn has(&self, bit: u32) -> bool {
         self.bits >> bit & 1 == 1
     }
+}
 
-    /// Where a row lies of a matrix that starts at `start`. With 64 rows, each warp has 16 (ISA 9.7.16.10.5).
-    fn row(&self, start: u32, row: usize) -> u32 {
-        let per_warp = self.rows / 4;
-        start.wrapping_add((row / per_warp * LANES + row % per_warp) as u32 * ROW)
+/// Some columns of D in one block.
+struct Piece<'a> {
+    mma: &'a TensorMma,
+    instruction: &'a Instruction,
+    issuer: (Operation, usize),
+    /// The block's number in its pair, or 0, and its rank.
+    member: usize,
+    rank: u32,
+    /// The lanes of tensor memory that come before its own.
+    first_lane: usize,
+    /// The columns of D that come before it in those lanes.
+    first_column: usize,
+    /// The rank of the block that has its part of B, and the columns there.
+    right: (u32, Range<usize>),
+    /// Its number among the pieces of its block.
+    number: usize,
+}
+
+impl Piece<'_> {
+    /// The lane of a row, counted from that of an address. Rows that do not fill the lanes are spread over all quarters.
+    fn lane(&self, row: usize) -> u32 {
+        let Instruction { rows, folds, .. } = *self.instruction;
+        let per_quarter = rows * folds / 4;
+        (self.first_lane + row / per_quarter * LANES + row % per_quarter) as u32
+    }
+
+    /// Of a matrix that starts at `start`.
+    fn rows(&self, start: u32) -> impl Iterator<Item = u32> {
+        (0..self.instruction.rows).map(move |row| start.wrapping_add(self.lane(row) * ROW))
     }
 }
 
+/// Those of `count` columns that the mask with this `number` of a `descriptor` makes zeros (ISA 9.7.16.4.3). Runs of
+/// columns that are skipped and used take turns, with the lengths that the examples there give them.
+fn zeroed_columns(descriptor: u64, number: usize, count: usize) -> Vec<usize> {
+    let byte = |index: usize| usize::from(descriptor.to_le_bytes()[index]);
+    let (skipped, used) = (byte(5) + 1, byte(6) + 1);
+    let start = byte(number) + if byte(4) >> number & 1 == 1 { 0 } else { skipped };
+    (0..count).filter(|column| descriptor >> 39 & 1 == 1 && (start + column) % (skipped + used) < skipped).collect()
+}
+
 impl Step<'_, '_> {
-    fn cell(&self, cell: Cell, lane: usize) -> u32 {
-        self.rows.row(cell.base)[lane].wrapping_add(cell.offset)
-    }
-
-    pub(super) fn move_cells(&mut self, transfer: &TensorMove) -> Result<(), Stop> {
-        let &TensorMove { is_store, shape, is_packed, start, ref values } = transfer;
-        if let Some(lane) = (0..LANES).find(|&lane| self.cell(start, lane) != self.cell(start, 0)) {
-            return Err(self.undefined(lane, "the lanes of a warp name different places in tensor memory"));
-        }
-        let (start, site) = (self.cell(start, 0), self.site);
-        let quarter = self.machine.ids().warp_index() % 4;
-        let parts: u32 = if is_packed { 2 } else { 1 };
-        let size = CELL / parts as usize;
-        let access = Access::new(Space::Shared, size as u32, site);
-        let store = is_store.then(|| self.machine.operations().issue(Unit::TensorStore, Mask::ALL));
-        let tainted = if is_store { self.storing_taint(values, 32)? } else { Mask::NONE };
-        for (lane, (index, &reg)) in (0..LANES).flat_map(|lane| (0..).zip(values).map(move |value| (lane, value))) {
-            let (row, column) = shape.place(lane as u32, index);
-            let split = if let MoveShape::Halves(split) = shape { split.wrapping_mul(lane as u32 / 16) } else { 0 };
-            let cell = start.wrapping_add(row * ROW + column * parts).wrapping_add(split);
-            if cell / ROW / LANES as u32 != quarter {
-                let message =
-                    format!("warp {quarter} of its warpgroup cannot reach lane {} of tensor memory", cell / ROW);
-                return Err(self.undefined(lane, message));
-            }
-            let first = self.machine.tensor_memory().cells(cell, parts, lane, site)?;
-            let (mut bytes, mut tags) = (self.rows.row(reg)[lane].to_le_bytes(), [0; CELL]);
-            if tainted.has(lane) {
-                self.taints.get_tags(reg, lane, &mut tags);
-            }
-            for ((bytes, tags), address) in
-                bytes.chunks_mut(size).zip(tags.chunks_mut(size)).zip((first..).step_by(CELL))
-            {
-                if let Some(store) = store {
-                    self.machine.operations().deliver(store, &access, (lane, address), bytes, tags)?;
-                } else {
-                    let loaded = self.machine.read(&access, lane, address, bytes)?;
-                    self.tracker.loaded(self.machine, &access, lane, address, loaded, tags);
-                }
-            }
-            if !is_store {
-                self.rows.set(reg, lane, u32::from_le_bytes(bytes).into());
-                self.taints.set_tags(reg, lane, &tags);
-            }
-        }
-        store.into_iter().for_each(|store| self.machine.operations().enqueue(0, store, Completion::Whole));
-        Ok(())
-    }
-
     pub(super) fn tensor_mma(&mut self, mma: &TensorMma, lane: usize) -> Result<(), Stop> {
+        let ranks = self.ranks(mma.blocks)?;
         let bits = self.rows.row(mma.instruction)[lane];
-        let Some(instruction) = Instruction::new(bits, mma) else {
-            return Err(Stop::not_modelled(
-                format!("`tcgen05.mma` with the instruction descriptor {bits:#x}"),
-                self.site,
-            ));
+        let Some(instruction) = &Instruction::new(bits, mma, ranks.len()) else {
+            let what = format!("`tcgen05.mma` with the instruction descriptor {bits:#x}");
+            return Err(Stop::not_modelled(what, self.site));
         };
-        if mma.disabled_lanes.iter().any(|&lanes| self.rows.row(lanes)[lane] != 0) {
-            return Err(Stop::not_modelled("`tcgen05.mma` with lanes that are disabled", self.site));
-        }
-        let Instruction { rows, columns, result, factors, .. } = instruction;
-        let depth = 2 * factors[0].per_chunk;
         let operation = self.machine.operations().issue(Unit::TensorCore, Mask::only(lane));
-        let mut left = match mma.left {
-            LeftFactor::Descriptor(descriptor) => self.described(operation, lane, &instruction, descriptor, 0)?,
-            LeftFactor::Cells(start) => self.factor_in_cells(operation, lane, &instruction, self.cell(start, lane))?,
-        };
-        let mut right = self.described(operation, lane, &instruction, mma.right, 1)?;
-        if instruction.has(13) != instruction.has(14) {
-            scale(&mut left, -1.0);
-        }
-        if let Some(scales) = mma.scales {
-            self.scale_blocks(operation, lane, &instruction, scales, 0, &mut left)?;
-            self.scale_blocks(operation, lane, &instruction, scales, 1, &mut right)?;
-        }
-
-        let accumulates = self.rows.truth(mma.accumulates).has(lane);
-        let packing = Packing::dense(result);
-        let (mut sums, mut starts) = (Vec::new(), Vec::new());
-        for row in 0..rows {
-            let cell = instruction.row(self.cell(mma.result, lane), row);
-            let start = self.machine.tensor_memory().cells(cell, columns as u32, lane, self.site)?;
-            for chunk in (start..).step_by(CHUNK).take(columns * CELL / CHUNK) {
-                let (bytes, tags) = if accumulates { self.chunk(operation, lane, chunk)? } else { Default::default() };
-                // A half takes the low bits of a cell of its own.
-                let indices = (0..packing.per_chunk).step_by(result.per_register());
-                sums.extend(indices.map(|index| packing.entry(chunk, bytes, &tags, index)));
+        let pieces = instruction.folds.max(ranks.len());
+        let width = instruction.columns / pieces;
+        let shift = mma.zero_columns.map_or(0, |descriptor| (self.rows.get(descriptor, lane) >> 56 & 63) as usize);
+        for (member, &rank) in ranks.iter().enumerate() {
+            for number in 0..pieces {
+                let (first_lane, first_column) =
+                    if instruction.folds > 1 { (number * instruction.rows, 0) } else { (0, number * width) };
+                let (holder, first) = if ranks.len() > 1 { (ranks[number], 0) } else { (rank, shift + number * width) };
+                let right = (holder, first..first + width);
+                let issuer = (operation, lane);
+                self.multiply_piece(&Piece {
+                    mma,
+                    instruction,
+                    issuer,
+                    member,
+                    rank,
+                    first_lane,
+                    first_column,
+                    right,
+                    number,
+                })?;
             }
-            starts.push(start);
         }
-        let addends = if accumulates { sums.clone() } else { vec![Entry::ABSENT; sums.len()] };
-        let saturate = mma.kind == Kind::Integer && instruction.has(3);
-        let summation = Summation { result, term: Term::Product, saturate, rounding: Rounding::Nearest };
-        let elements = [result, factors[0].element, factors[1].element, result];
-        let results = self.multiply_entries(lane, summation, elements, depth, [sums, left, right, addends]);
+        self.machine.operations().enqueue(lane, operation, Completion::Whole);
+        match mma.left {
+            LeftFactor::Beside(start) if mma.shifts_left => self.shift(start, mma.blocks, lane),
+            _ => Ok(()),
+        }
+    }
 
-        let access = Access::new(Space::Shared, 1, self.site);
-        let mut operations = self.machine.operations();
-        for (row, start) in results.chunks(columns).zip(starts) {
-            let bytes: Vec<u8> = row.iter().flat_map(|(entry, _)| (entry.bits as u32).to_le_bytes()).collect();
-            let mut tags = vec![0; bytes.len()];
-            row.iter().zip(tags.chunks_mut(CELL)).for_each(|((_, taint), tags)| taint.to_tags(tags));
-            operations.deliver(operation, &access, (lane, start), &bytes, &tags)?;
+    fn multiply_piece(&mut self, piece: &Piece<'_>) -> Result<(), Stop> {
+        let &Piece { mma, instruction, issuer: issuer @ (_, lane), .. } = piece;
+        let mut left = match mma.left {
+            LeftFactor::Described(descriptor) => {
+                self.described(piece, descriptor, 0, (piece.rank, 0..instruction.rows))?
+            }
+            LeftFactor::Beside(start) => self.factor_in_cells(piece, self.cell(start, lane))?,
+        };
+        let mut right = self.described(piece, mma.right, 1, piece.right.clone())?;
+        if let Some(scales) = mma.scales {
+            left.scales = self.scales_in_cells(piece, scales, 0)?;
+            right.scales = self.scales_in_cells(piece, scales, 1)?;
         }
-        operations.enqueue(lane, operation, Completion::Whole);
+        if instruction.has(13) != instruction.has(14) {
+            left.scale(-1.0);
+        }
+        if let Some(descriptor) = mma.zero_columns {
+            right.absent = zeroed_columns(self.rows.get(descriptor, lane), piece.number, right.lines);
+        }
+        let places =
+            mma.metadata.map(|start| self.places_in_cells(piece, &left, self.cell(start, lane))).transpose()?;
+
+        // A half takes the low bits of a cell of its own.
+        let packing = Packing::spaced(instruction.result, 8 * CELL);
+        let extent = [instruction.rows, right.lines];
+        let size = right.lines * CELL;
+        let start = self.cell(mma.result, lane).wrapping_add(piece.first_column as u32);
+        let addresses = self.cell_rows((piece.rank, lane), piece.rows(start), size)?;
+        let mut addend = None;
+        if self.rows.truth(mma.accumulates).has(lane) {
+            let sums = addend.insert(self.in_memory(issuer, addresses.clone(), size, packing, extent)?);
+            sums.scales.extend((mma.halvings > 0).then(|| 0.5f64.powi(mma.halvings)));
+        }
+        let source = Source::Memory { addresses: addresses.clone(), size, tags: Vec::new() };
+        let mut result =
+            Operand { absent: self.disabled_rows(piece, start), ..Operand::new(packing, Vec::new(), source, extent) };
+        let summation = Summation { saturate: mma.kind == Kind::Integer && instruction.has(3), ..Summation::PLAIN };
+        let terms = Terms { summation, left: &left, places: places.as_deref(), right: &right, addend: addend.as_ref() };
+        let taints = self.multiply(lane, &mut result, &terms);
+
+        let bytes: Vec<[u8; CELL]> = result.words.iter().map(|word| word.to_le_bytes()).collect();
+        let mut tags = vec![[0; CELL]; taints.len()];
+        taints.iter().zip(&mut tags).for_each(|(taint, tags)| taint.to_tags(tags));
+        for (row, address) in addresses.into_iter().enumerate().filter(|(row, _)| !result.absent.contains(row)) {
+            let cells = row * right.lines..(row + 1) * right.lines;
+            let tags = tags.get(cells.clone()).unwrap_or_default();
+            self.scatter(issuer, &[address], bytes[cells].as_flattened(), tags.as_flattened())?;
+        }
         Ok(())
     }
 
-    /// A or B, as `which` says, from shared memory.
+    /// Of a D that starts at `start`.
+    fn disabled_rows(&self, piece: &Piece<'_>, start: u32) -> Vec<usize> {
+        let is_disabled = |&(_, address): &(usize, u32)| {
+            let lane = piece.member * ALL_LANES + (address / ROW) as usize;
+            let word = piece.mma.disabled_lanes.get(lane / 32);
+            word.is_some_and(|&word| self.rows.row(word)[piece.issuer.1] >> (lane % 32) & 1 == 1)
+        };
+        piece.rows(start).enumerate().filter(is_disabled).map(|(row, _)| row).collect()
+    }
+
+    /// Some `lines` of A or B, as `which` says, from the shared memory of the block of `rank`.
     fn described(
         &mut self,
-        operation: Operation,
-        lane: usize,
-        instruction: &Instruction,
+        piece: &Piece<'_>,
         descriptor: Reg,
         which: usize,
-    ) -> Result<Vec<Entry>, Stop> {
-        let packing = instruction.factors[which];
+        (rank, lines): (u32, Range<usize>),
+    ) -> Result<Operand<'static>, Stop> {
         let factor = SharedFactor {
-            layout: Layout::of_tensor_core(self.rows.get(descriptor, lane)),
+            layout: self.layout(descriptor, piece.issuer.1)?,
+            rank,
+            packing: piece.instruction.factors[which],
+            is_transposed: piece.instruction.has(15 + which as u32),
+            lines,
+            chunks: if which == 1 && piece.mma.metadata.is_some() { 2 * ROW_CHUNKS } else { ROW_CHUNKS },
+        };
+        self.shared_factor(piece.issuer, factor)
+    }
+
+    fn factor_in_cells(&mut self, piece: &Piece<'_>, start: u32) -> Result<Operand<'static>, Stop> {
+        let Piece { mma, instruction, issuer: (_, lane), .. } = *piece;
+        if instruction.has(15) {
+            return Err(self.undefined(lane, "an A in tensor memory is transposed"));
+        }
+        let shared = instruction.factors[0];
+        let packing = if mma.kind == Kind::Narrow { Packing::in_bytes(shared.element) } else { shared };
+        let addresses = self.cell_rows((piece.rank, lane), piece.rows(start), ROW_CHUNKS * CHUNK)?;
+        self.in_memory(
+            piece.issuer,
+            addresses,
+            ROW_CHUNKS * CHUNK,
             packing,
-            is_transposed: instruction.has(15 + which as u32),
-            lines: 0..[instruction.rows, instruction.columns][which],
-            depth: 2 * packing.per_chunk,
-        };
-        self.shared_factor(operation, lane, factor)
+            [instruction.rows, ROW_CHUNKS * packing.per_chunk],
+        )
     }
 
-    fn factor_in_cells(
+    /// `size` bytes from each of `cells`, after the first `skipped`. They are `what` steers the product.
+    fn fixed_bytes(
         &mut self,
-        operation: Operation,
-        lane: usize,
-        instruction: &Instruction,
-        start: u32,
-    ) -> Result<Vec<Entry>, Stop> {
-        let packing = instruction.factors[0];
-        if packing.width * packing.per_chunk != 8 * CHUNK || instruction.has(15) {
-            return Err(Stop::not_modelled("an A in tensor memory that is padded or transposed", self.site));
+        piece: &Piece<'_>,
+        cells: impl Iterator<Item = u32>,
+        [skipped, size]: [usize; 2],
+        what: &str,
+    ) -> Result<Vec<u8>, Stop> {
+        let (operation, lane) = piece.issuer;
+        let mut addresses = self.cell_rows((piece.rank, lane), cells, skipped + size)?;
+        addresses.iter_mut().for_each(|address| *address += skipped as u64);
+        let (bytes, tags) = self.machine.operations().gather(operation, self.site, lane, &addresses, size)?;
+        if tags.is_empty() {
+            Ok(bytes)
+        } else {
+            Err(Stop::not_modelled(format!("{what} that are not fixed"), self.site))
         }
-        let mut entries = Vec::new();
-        for row in 0..instruction.rows {
-            let first =
-                self.machine.tensor_memory().cells(instruction.row(start, row), DEPTH_CELLS, lane, self.site)?;
-            for address in [first, first + CHUNK as u64] {
-                let (bytes, tags) = self.chunk(operation, lane, address)?;
-                entries.extend((0..packing.per_chunk).map(|index| packing.entry(address, bytes, &tags, index)));
-            }
-        }
-        Ok(entries)
     }
 
-    /// The factors of 32 lines share a column, and each warp's lanes have a copy of them (ISA 9.7.16.10.7).
-    fn scale_blocks(
-        &mut self,
-        operation: Operation,
-        lane: usize,
-        instruction: &Instruction,
-        Scales { starts, per_line }: Scales,
-        which: usize,
-        entries: &mut [Entry],
-    ) -> Result<(), Stop> {
-        let depth = 2 * instruction.factors[which].per_chunk;
+    /// Of A or B, as `which` says. Those of 32 lines share a column, and each quarter has a copy (ISA 9.7.16.10.7).
+    fn scales_in_cells(&mut self, piece: &Piece<'_>, scales: Scales, which: usize) -> Result<Vec<f64>, Stop> {
+        let Piece { instruction, issuer: (_, lane), first_lane, first_column, .. } = *piece;
         let first_byte = (instruction.bits >> [29, 4][which] & 3) as usize;
-        let read = |byte: u8| {
-            if instruction.has(23) {
-                Format::Ue8m0.read(byte.into(), false)
-            } else {
-                Format::E4m3.read((byte & 0x7f).into(), false)
-            }
-        };
-        if first_byte + per_line > CELL {
+        if first_byte + scales.per_line > CELL {
             return Err(self.undefined(lane, "the scale factors of `tcgen05.mma` run past their cell"));
         }
-        let access = Access::new(Space::Shared, 1, self.site);
-        for (line, entries) in (0u32..).zip(entries.chunks_mut(depth)) {
-            let row = if which == 0 { line } else { line % LANES as u32 };
-            let cell = self.cell(starts[which], lane).wrapping_add(row * ROW + line / LANES as u32);
-            let address = self.machine.tensor_memory().cells(cell, 1, lane, self.site)? + first_byte as u64;
-            let (bytes, tags) = (&mut [0; CELL][..per_line], &mut [0; CELL][..per_line]);
-            self.machine.operations().fetch(Some(operation), &access, (lane, address), bytes, tags)?;
-            if tags.iter().any(|&tag| tag != 0) {
-                return Err(Stop::not_modelled("scale factors that are not fixed", self.site));
-            }
-            entries.chunks_mut(depth / per_line).zip(bytes).for_each(|(block, byte)| scale(block, read(*byte)));
-        }
-        Ok(())
+        let start = self.cell(scales.starts[which], lane);
+        let lines = if which == 0 { 0..instruction.rows } else { first_column..first_column + piece.right.1.len() };
+        let cell = |line: usize| {
+            let row = first_lane + if which == 0 { line } else { line % LANES };
+            start.wrapping_add(row as u32 * ROW + (line / LANES) as u32)
+        };
+        let bytes = self.fixed_bytes(piece, lines.map(cell), [first_byte, scales.per_line], "scale factors")?;
+        let format = if instruction.has(23) { ScaleFormat::Ue8m0 } else { ScaleFormat::Ue4m3 };
+        Ok(bytes.into_iter().map(|byte| format.read(byte)).collect())
+    }
+
+    /// For a sparse A (ISA 9.7.16.10.8.4). A row of narrow elements has its metadata in two cells of its own lane. Wide
+    /// ones need one column, which the descriptor selects, and in it two rows share two lanes.
+    fn places_in_cells(&mut self, piece: &Piece<'_>, left: &Operand<'_>, start: u32) -> Result<Vec<usize>, Stop> {
+        let sparsity = Sparsity::new(left.packing, left.length);
+        let size = sparsity.groups / 2;
+        let start = start.wrapping_add(if sparsity.is_wide { piece.instruction.bits & 3 } else { 0 });
+        let bytes = self.fixed_bytes(piece, piece.rows(start), [0, size], "indices of a sparse matrix")?;
+        let metadata = |row: usize, group: usize| {
+            let (holder, index) =
+                if sparsity.is_wide { (row & !8 | (group & 4) << 1, (row & 8) / 2 + group % 4) } else { (row, group) };
+            u32::from(bytes[holder * size + index / 2] >> (index % 2 * 4))
+        };
+        sparsity.places(left.lines, metadata).map_err(|row| self.meaningless_metadata(piece.issuer.1, row))
     }
 }

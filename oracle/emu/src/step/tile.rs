@@ -1,14 +1,20 @@
-//! From a tensor map and the corner of a box to the bytes that a tiled copy moves (ISA 5.5.3).
+//! From a tensor map and the coordinates of a copy to the bytes that it moves (ISA 5.5).
+//!
+//! In every mode a box is a list of rows, each of which is a stretch of the tensor's innermost axis.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use warpsmith_launch::{MapField, TensorMap};
 
-use super::swizzle::{CHUNK, Swizzle};
+use super::swizzle::Swizzle;
 use crate::alu::{Format, Int, Ty};
+use crate::matrix::CHUNK;
 
 const LARGEST_BOX: u64 = 256;
+const MOST_PIXELS: u64 = 1024;
 const LARGEST_ELEMENT_STRIDE: u64 = 8;
+/// What fills a box outside its tensor in place of zeros. The ISA leaves the bits open; these are a NaN of each type.
+const NAN_FILL: [u8; 2] = 0x7ff7_u16.to_le_bytes();
 
 /// Why a map cannot be used.
 pub(super) enum Unusable {
@@ -16,102 +22,252 @@ pub(super) enum Unusable {
     NotModelled(&'static str),
 }
 
-/// Bytes of a tile, before it is swizzled, that are neighbours at the other end too.
+/// Bytes of a box, packed as in the tensor, that are neighbours there too.
 pub(super) struct Run {
     pub(super) within: Range<usize>,
     pub(super) address: u64,
 }
 
-pub(super) struct Tile {
-    map: TensorMap,
-    corner: Vec<i64>,
-    /// How many elements it takes along each axis.
-    counts: Vec<u64>,
-    pub(super) ty: Ty,
-    pub(super) swizzle: Swizzle,
+/// The operands of a copy that say which rows it takes.
+pub(super) enum Selection {
+    Tile {
+        corner: Vec<i64>,
+    },
+    /// `gather4` or `scatter4`
+    Rows {
+        column: i64,
+        rows: Vec<i64>,
+    },
+    /// `im2col`, with an offset for each axis of the image, or with none.
+    Pixels {
+        start: Vec<i64>,
+        offsets: Vec<i64>,
+    },
 }
 
 /// ISA table 33.
-fn element_type(number: u64) -> Option<Ty> {
-    Some(match number {
-        0 => Ty::Int(Int::unsigned(8)),
-        1 => Ty::Int(Int::unsigned(16)),
-        2 => Ty::U32,
-        3 => Ty::Int(Int::S32),
-        4 => Ty::U64,
-        5 => Ty::Int(Int::S64),
-        6 => Ty::Float(Format::F16),
-        7 => Ty::Float(Format::F32),
-        9 => Ty::Float(Format::F64),
-        10 => Ty::Float(Format::Bf16),
-        _ => return None,
-    })
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Elements {
+    Whole(Ty),
+    /// Of 32 bits. `format` is what a load rounds them to.
+    Singles {
+        format: Format,
+        flushes: bool,
+    },
+    /// Two to a byte, in shared memory too.
+    Nibbles,
+    /// Of so many bits. Sixteen take a chunk of shared memory.
+    Padded(usize),
+}
+
+impl Elements {
+    fn of(number: u64) -> Option<Self> {
+        let singles = |format, flushes| Self::Singles { format, flushes };
+        Some(match number {
+            0 => Self::Whole(Ty::Int(Int::unsigned(8))),
+            1 => Self::Whole(Ty::Int(Int::unsigned(16))),
+            2 => Self::Whole(Ty::U32),
+            3 => Self::Whole(Ty::Int(Int::S32)),
+            4 => Self::Whole(Ty::U64),
+            5 => Self::Whole(Ty::Int(Int::S64)),
+            6 => Self::Whole(Ty::Float(Format::F16)),
+            7 | 8 => singles(Format::F32, number == 8),
+            9 => Self::Whole(Ty::Float(Format::F64)),
+            10 => Self::Whole(Ty::Float(Format::Bf16)),
+            11 | 12 => singles(Format::Tf32, number == 12),
+            13 => Self::Nibbles,
+            14 => Self::Padded(4),
+            15 => Self::Padded(6),
+            _ => return None,
+        })
+    }
+
+    /// Of one, in the tensor and in shared memory.
+    fn bits(self) -> [u64; 2] {
+        match self {
+            Self::Whole(ty) => [ty.bits().into(); 2],
+            Self::Singles { .. } => [32; 2],
+            Self::Nibbles => [4; 2],
+            Self::Padded(bits) => [bits as u64, 8],
+        }
+    }
+}
+
+pub(super) struct Tile {
+    map: TensorMap,
+    selection: Selection,
+    pub(super) elements: Elements,
+    pub(super) swizzle: Swizzle,
 }
 
 impl Tile {
-    pub(super) fn new(map: TensorMap, corner: Vec<i64>) -> Result<Self, Unusable> {
-        let not_modelled = |what| Err(Unusable::NotModelled(what));
-        let invalid = |what| Err(Unusable::Invalid(what));
-        if map.get(MapField::Rank) + 1 != corner.len() as u64 {
-            return invalid("another number of axes than the copy");
-        }
-        let Some(ty) = element_type(map.get(MapField::ElementType)) else { return not_modelled("such elements") };
-        if map.get(MapField::Interleave) != 0 || map.get(MapField::Fill) != 0 {
-            return not_modelled("an interleaved layout or a fill of NaN");
+    pub(super) fn new(map: TensorMap, selection: Selection) -> Result<Self, Unusable> {
+        let Some(elements) = Elements::of(map.get(MapField::ElementType)) else {
+            return Err(Unusable::Invalid("an unknown type of element"));
+        };
+        if map.get(MapField::Interleave) != 0 {
+            return Err(Unusable::NotModelled("an interleaved layout"));
         }
         let swizzle = match (map.get(MapField::Swizzle), map.get(MapField::SwizzleAtomicity)) {
-            (mode @ 0..=3, 0) => Swizzle::of((CHUNK as u64) << mode),
-            (3, 1) => Swizzle::WIDE_ATOMS,
-            _ => return not_modelled("such a swizzle"),
+            (0, _) => Swizzle::NONE,
+            (mode @ 1..=3, 0) => Swizzle::of((CHUNK as u64) << mode),
+            (3, 1) => Swizzle::with_atoms(32),
+            (3, 3) => Swizzle::with_atoms(64),
+            _ => return Err(Unusable::NotModelled("such a swizzle")),
         };
-        let mut counts = Vec::new();
-        for axis in 0..corner.len() as u8 {
-            let (size, step) = (map.get(MapField::BoxSize(axis)), map.get(MapField::ElementStride(axis)));
-            if !(1..=LARGEST_BOX).contains(&size) || !(1..=LARGEST_ELEMENT_STRIDE).contains(&step) {
-                return invalid("a box or an element stride that is out of range");
-            }
-            // With no interleaving, the innermost axis has no stride.
-            counts.push(if axis == 0 { size } else { size.div_ceil(step) });
+        let tile = Self { map, selection, elements, swizzle };
+        tile.check_box().map_err(Unusable::Invalid)?;
+        match (tile.width() * elements.bits()[1] / 8).cmp(&swizzle.span) {
+            _ if swizzle == Swizzle::NONE => Ok(tile),
+            std::cmp::Ordering::Equal => Ok(tile),
+            std::cmp::Ordering::Greater => Err(Unusable::Invalid("a box that is wider than its swizzle")),
+            std::cmp::Ordering::Less => Err(Unusable::NotModelled("a box that is narrower than its swizzle")),
         }
-        let row = counts[0] * u64::from(ty.bits() / 8);
-        let strides = (1..corner.len() as u8).map(|axis| map.get(MapField::Stride(axis - 1)));
-        if !strides.chain([row, map.get(MapField::Address)]).all(|bytes| bytes.is_multiple_of(CHUNK as u64)) {
-            return invalid("an address, a stride or a row of its box that is no multiple of 16 bytes");
-        }
-        match row.cmp(&swizzle.span) {
-            _ if swizzle == Swizzle::NONE => {}
-            std::cmp::Ordering::Equal => {}
-            std::cmp::Ordering::Greater => return invalid("a box that is wider than its swizzle"),
-            std::cmp::Ordering::Less => return not_modelled("a box that is narrower than its swizzle"),
-        }
-        Ok(Self { map, corner, counts, ty, swizzle })
     }
 
-    /// In bytes.
-    pub(super) fn size(&self) -> u64 {
-        self.counts.iter().product::<u64>() * u64::from(self.ty.bits() / 8)
+    fn check_box(&self) -> Result<(), &'static str> {
+        let require = |holds: bool, otherwise| if holds { Ok(()) } else { Err(otherwise) };
+        let (axes, boxed_axes) = match &self.selection {
+            Selection::Tile { corner } => (corner.len(), corner.len()),
+            Selection::Rows { .. } => (2, 2),
+            Selection::Pixels { start, .. } => (start.len(), 1),
+        };
+        let is_im2col = matches!(self.selection, Selection::Pixels { .. });
+        require(self.map.is_im2col() == is_im2col, "another mode than the copy")?;
+        require(self.map.get(MapField::Rank) + 1 == axes as u64, "another number of axes than the copy")?;
+        let are_within = |field: fn(u8) -> MapField, axes: usize, most: u64| {
+            (0..axes as u8).all(|axis| (1..=most).contains(&self.map.get(field(axis))))
+        };
+        let fits = are_within(MapField::BoxSize, boxed_axes, LARGEST_BOX)
+            && are_within(MapField::ElementStride, axes, LARGEST_ELEMENT_STRIDE)
+            && (!is_im2col || are_within(MapField::BoxSize, 2, MOST_PIXELS));
+        require(fits, "a box or an element stride that is out of range")?;
+        let [bits, shared_bits] = self.elements.bits();
+        let strides = (1..axes as u8).map(|axis| self.map.get(MapField::Stride(axis - 1)));
+        let is_aligned = strides.chain([self.map.get(MapField::Address)]).all(|it| it.is_multiple_of(CHUNK as u64))
+            && (self.width() * shared_bits).is_multiple_of(8 * CHUNK as u64);
+        require(is_aligned, "an address, a stride or a row of its box that is no multiple of 16 bytes")?;
+        let ends = [self.column(), self.size(0)];
+        require(ends.iter().all(|end| end * bits as i64 % 8 == 0), "rows that the copy cuts within a byte")?;
+        match &self.selection {
+            Selection::Tile { .. } => Ok(()),
+            Selection::Rows { .. } => require(self.map.get(MapField::BoxSize(1)) == 1, "a box of more than one row"),
+            Selection::Pixels { start, .. } => require(
+                (1..axes - 1).all(|axis| self.filter_bases(axis).contains(&start[axis])),
+                "a bounding box that the copy starts outside of",
+            ),
+        }
+    }
+
+    fn size(&self, axis: usize) -> i64 {
+        self.map.get(MapField::Size(axis as u8)) as i64
+    }
+
+    fn step(&self, axis: usize) -> i64 {
+        self.map.get(MapField::ElementStride(axis as u8)) as i64
+    }
+
+    /// Of a row, in elements. With no interleaving, the innermost axis has no stride.
+    fn width(&self) -> u64 {
+        self.map.get(MapField::BoxSize(0))
+    }
+
+    /// Where each row starts.
+    fn column(&self) -> i64 {
+        match self.selection {
+            Selection::Tile { corner: ref start } | Selection::Pixels { ref start, .. } => start[0],
+            Selection::Rows { column, .. } => column,
+        }
+    }
+
+    /// How many elements a tile takes along an outer axis.
+    fn count(&self, axis: usize) -> u64 {
+        self.map.get(MapField::BoxSize(axis as u8)).div_ceil(self.step(axis) as u64)
+    }
+
+    /// The bounding box of `im2col`, along an axis of the image.
+    fn filter_bases(&self, axis: usize) -> RangeInclusive<i64> {
+        let [lower, upper] = self.map.corners(axis as u8).map(i64::from);
+        lower..=self.size(axis) - 1 + upper
+    }
+
+    fn rows(&self) -> u64 {
+        match &self.selection {
+            Selection::Tile { corner } => (1..corner.len()).map(|axis| self.count(axis)).product(),
+            Selection::Rows { rows, .. } => rows.len() as u64,
+            Selection::Pixels { .. } => self.map.get(MapField::BoxSize(1)),
+        }
+    }
+
+    /// Of the box, in bytes: as the tensor packs it, and in shared memory.
+    pub(super) fn sizes(&self) -> [u64; 2] {
+        self.elements.bits().map(|bits| self.rows() * self.width() * bits / 8)
+    }
+
+    /// Two bytes of what lies outside the tensor.
+    pub(super) fn fill(&self) -> [u8; 2] {
+        if self.map.get(MapField::Fill) == 0 { [0; 2] } else { NAN_FILL }
+    }
+
+    /// The address of the tensor's row with these coordinates along the outer axes, if it has that.
+    fn row_at(&self, coordinates: impl Iterator<Item = i64>) -> Option<u64> {
+        coordinates.zip(1..).try_fold(self.map.get(MapField::Address), |address, (at, axis)| {
+            let stride = self.map.get(MapField::Stride(axis as u8 - 1));
+            (0..self.size(axis)).contains(&at).then(|| address.wrapping_add((at as u64).wrapping_mul(stride)))
+        })
+    }
+
+    /// For each row of the box.
+    fn addresses(&self) -> Vec<Option<u64>> {
+        match &self.selection {
+            Selection::Tile { corner } => {
+                let of_row = |mut rest: u64| {
+                    self.row_at((1..corner.len()).map(|axis| {
+                        let index = rest % self.count(axis);
+                        rest /= self.count(axis);
+                        corner[axis] + index as i64 * self.step(axis)
+                    }))
+                };
+                (0..self.rows()).map(of_row).collect()
+            }
+            Selection::Rows { rows, .. } => rows.iter().map(|&row| self.row_at([row].into_iter())).collect(),
+            Selection::Pixels { start, offsets } => {
+                let mut base = start.clone();
+                let next = |_| {
+                    let offsets = offsets.iter().chain(std::iter::repeat(&0));
+                    let address = self.row_at(base[1..].iter().zip(offsets).map(|(at, offset)| at + offset));
+                    self.next_pixel(&mut base);
+                    address
+                };
+                (0..self.rows()).map(next).collect()
+            }
+        }
+    }
+
+    /// Moves the base of the filter on through its bounding box, and from the end of that to the next image.
+    fn next_pixel(&self, base: &mut [i64]) {
+        let images = base.len() - 1;
+        for (axis, at) in base.iter_mut().enumerate().take(images).skip(1) {
+            let bases = self.filter_bases(axis);
+            *at += self.step(axis);
+            if bases.contains(at) {
+                return;
+            }
+            *at = *bases.start();
+        }
+        base[images] += 1;
     }
 
     /// The parts of its rows that lie within the tensor.
     pub(super) fn runs(&self) -> Vec<Run> {
-        let element = i64::from(self.ty.bits() / 8);
-        let extent = |axis: usize| self.map.get(MapField::Size(axis as u8)) as i64;
-        let (left, width) = (self.corner[0], self.counts[0] as i64);
-        let (first, end) = (left.max(0), (left + width).min(extent(0)));
-        let run = |row: u64| {
-            let mut address = self.map.get(MapField::Address).wrapping_add((first * element) as u64);
-            let mut rest = row;
-            for axis in 1..self.corner.len() {
-                let step = self.map.get(MapField::ElementStride(axis as u8));
-                let at = self.corner[axis] + (rest % self.counts[axis] * step) as i64;
-                let at = (0..extent(axis)).contains(&at).then_some(at as u64)?;
-                address = address.wrapping_add(at.wrapping_mul(self.map.get(MapField::Stride(axis as u8 - 1))));
-                rest /= self.counts[axis];
-            }
-            let offset = |column: i64| ((row as i64 * width + column - left) * element) as usize;
+        let bytes = |elements: i64| elements * self.elements.bits()[0] as i64 / 8;
+        let (left, width) = (self.column(), self.width() as i64);
+        let (first, end) = (left.max(0), (left + width).min(self.size(0)));
+        let run = |(row, address): (i64, Option<u64>)| {
+            let offset = |column: i64| bytes(row * width + column - left) as usize;
+            let address = address.filter(|_| first < end)?.wrapping_add(bytes(first) as u64);
             Some(Run { within: offset(first)..offset(end), address })
         };
-        let rows = if first < end { self.counts[1..].iter().product() } else { 0 };
-        (0..rows).filter_map(run).collect()
+        (0..).zip(self.addresses()).filter_map(run).collect()
     }
 }

@@ -1,29 +1,42 @@
 //! `wgmma` (ISA 9.7.15). Each warp of the warpgroup makes its own 16 rows.
 //!
 //! The results are in their registers at once, and are *in flight* until the wait for their group. A copy of one is in
-//! flight too, since compilers move accumulators and ptxas sees through that. Any other use is a fault.
+//! flight too, since compilers move accumulators and ptxas sees through that. Any other use is a fault. So is to put
+//! anything new in a register that the `wgmma` itself reads or writes. But the next round of a loop may make the next A,
+//! since a compiler has no other register for that, and ptxas then adds the wait.
 
 use rustc_hash::FxHashMap;
 use warpsmith_launch::{Fault, FaultKind};
-use warpsmith_machine::{Completion, Entry, LANES, Mask, Site, Stop, Unit};
+use warpsmith_machine::{Completion, LANES, Mask, Site, Stop, Unit};
 
-use super::product::{Packing, SharedFactor, scale};
+use super::product::{SharedFactor, Terms};
 use super::swizzle::Layout;
 use super::{Progress, Step};
 use crate::code::{Action, Op, Reg};
-use crate::matrix::Element;
 use crate::operands::Role;
 use crate::taint::{Tags, only_copies};
-use crate::tensor::{Tensor, Wgmma};
+use crate::tensor::{LeftFactor, Tensor, Wgmma};
 
 const WARPS: usize = 4;
-const ROWS: usize = 16;
+/// Of what is stored of a row of A.
+const ROW_CHUNKS: usize = 2;
+
+/// What a register is to a `wgmma`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    Accumulator,
+    /// Of an accumulator.
+    Copy,
+    /// It holds some of A.
+    Factor,
+}
 
 #[derive(Clone, Copy)]
 struct Flight {
     /// How many groups had been committed before it.
     group: usize,
     site: Site,
+    part: Part,
 }
 
 /// What a warp knows of its `wgmma`s.
@@ -53,20 +66,8 @@ impl Products {
 }
 
 impl Step<'_, '_> {
-    /// The element of a 16-row fragment, as `mma` lays it out. A lane holds `run` neighbours at a time.
-    pub(super) fn in_sixteen_rows(
-        &self,
-        fragment: &[Reg],
-        element: Element,
-        run: usize,
-        [row, column]: [usize; 2],
-    ) -> Entry {
-        let index = (column / (4 * run) * 2 + row / 8) * run + column % run;
-        self.held(fragment, element, row % 8 * 4 + column / run % 4, index)
-    }
-
     pub(super) fn wgmma(&mut self, wgmma: &Wgmma) -> Result<(), Stop> {
-        let &Wgmma { columns, summation, elements, negated, transposed, .. } = wgmma;
+        let &Wgmma { columns, summation, packings, negated, transposed, metadata, .. } = wgmma;
         let warp = self.machine.ids().warp_index() as usize;
         if ((warp / WARPS + 1) * WARPS * LANES) as u64 > self.machine.launch().threads_per_block() {
             return Err(self.undefined(0, "`wgmma` by a warpgroup of fewer than four whole warps"));
@@ -74,50 +75,55 @@ impl Step<'_, '_> {
         if !self.state.products.has_fenced {
             return Err(self.undefined(0, "`wgmma.mma_async` with no `wgmma.fence` before it"));
         }
-        let depth = 256 / elements[0].bits();
         let operation = self.machine.operations().issue(Unit::Warpgroup, Mask::ALL);
-        let described = |descriptor: Reg, which: usize, lines| SharedFactor {
+        let described = |descriptor: Reg, which: usize, lines, chunks| SharedFactor {
             layout: Layout::of_wgmma(self.rows.get(descriptor, 0)),
-            packing: Packing::dense(elements[which]),
+            rank: self.machine.ids().cluster_rank(),
+            packing: packings[which],
             is_transposed: transposed[which],
             lines,
-            depth,
+            chunks,
         };
-        let right = described(wgmma.right, 1, 0..columns);
-        let mut left = match wgmma.left[..] {
-            [descriptor] => {
-                let first = warp % WARPS * ROWS;
-                let left = described(descriptor, 0, first..first + ROWS);
-                self.shared_factor(operation, 0, left)?
+        let right = described(wgmma.right, 1, 0..columns, if metadata.is_some() { 2 * ROW_CHUNKS } else { ROW_CHUNKS });
+        let mut left = match &wgmma.left {
+            &LeftFactor::Described(descriptor) => {
+                let first = warp % WARPS * Wgmma::ROWS;
+                let left = described(descriptor, 0, first..first + Wgmma::ROWS, ROW_CHUNKS);
+                self.shared_factor((operation, 0), left)?
             }
-            _ => {
-                let at = |it: usize| {
-                    self.in_sixteen_rows(&wgmma.left, elements[0], elements[0].per_register(), [it / depth, it % depth])
-                };
-                (0..ROWS * depth).map(at).collect()
+            LeftFactor::Beside(fragment) => {
+                self.fragment(fragment, 0, [Wgmma::ROWS, ROW_CHUNKS * packings[0].per_chunk])
             }
         };
-        let right = self.shared_factor(operation, 0, right)?;
+        let right = self.shared_factor((operation, 0), right)?;
         self.machine.operations().enqueue(0, operation, Completion::Whole);
         if negated[0] != negated[1] {
-            scale(&mut left, -1.0);
+            left.scale(-1.0);
         }
 
-        let result = summation.result;
-        let at = |it: usize| self.in_sixteen_rows(&wgmma.accumulators, result, 2, [it / columns, it % columns]);
-        let sums: Vec<Entry> = (0..ROWS * columns).map(at).collect();
-        let addends =
-            if self.rows.truth(wgmma.accumulates).has(0) { sums.clone() } else { vec![Entry::ABSENT; sums.len()] };
-        let elements = [result, elements[0], elements[1], result];
-        let results = self.multiply_entries(0, summation, elements, depth, [sums, left, right, addends]);
-        self.put_entries(&wgmma.accumulators, result, &results);
-        let (frame, site, products) = (self.at.frame, self.site, &mut self.state.products);
-        let flight = Flight { group: products.committed, site };
-        match self.tracker.tags {
-            Tags::Taints => products.flights.extend(wgmma.accumulators.iter().map(|reg| ((frame, reg.row()), flight))),
-            Tags::Foreign => _ = products.flights.insert((site.function, site.index as usize), flight),
-        }
+        let places = metadata.map(|metadata| self.sparse_places(&left, metadata)).transpose()?;
+        let extent = [Wgmma::ROWS, columns];
+        let addend = self.rows.truth(wgmma.accumulates).has(0).then(|| self.fragment(&wgmma.accumulators, 0, extent));
+        let mut result = self.fragment_target(&wgmma.accumulators, 0, extent);
+        let terms = Terms { summation, left: &left, places: places.as_deref(), right: &right, addend: addend.as_ref() };
+        let taints = self.multiply(0, &mut result, &terms);
+        self.put_fragment(&result, &taints);
+        self.take_off(wgmma);
         Ok(())
+    }
+
+    fn take_off(&mut self, wgmma: &Wgmma) {
+        let (frame, site) = (self.at.frame, self.site);
+        let Products { committed, flights, .. } = &mut self.state.products;
+        let flight = |part| Flight { group: *committed, site, part };
+        if self.tracker.tags == Tags::Foreign {
+            flights.insert((site.function, site.index as usize), flight(Part::Accumulator));
+            return;
+        }
+        if let LeftFactor::Beside(left) = &wgmma.left {
+            flights.extend(left.registers.iter().map(|reg| ((frame, reg.row()), flight(Part::Factor))));
+        }
+        flights.extend(wgmma.accumulators.registers.iter().map(|reg| ((frame, reg.row()), flight(Part::Accumulator))));
     }
 
     pub(super) fn commit_products(&mut self) {
@@ -137,28 +143,61 @@ impl Step<'_, '_> {
 
     /// Call before `op` runs.
     pub(crate) fn check_products_in_flight(&mut self, op: &Op) -> Result<(), Stop> {
-        let only_moves = match &op.action {
-            Action::Tensor(action) if matches!(**action, Tensor::Wgmma(_)) => return Ok(()),
-            Action::Arithmetic(arithmetic) => only_copies(arithmetic.alu),
-            action => matches!(action, Action::Call(_) | Action::Return),
-        };
         let (frame, flights) = (self.at.frame, &mut self.state.products.flights);
+        let result_at = |flights: &FxHashMap<_, Flight>, row| {
+            flights.get(&(frame, row)).copied().filter(|it| it.part != Part::Factor)
+        };
+        let (only_moves, keeps_value) = match &op.action {
+            Action::Tensor(action) if let Tensor::Wgmma(wgmma) = &**action => {
+                let LeftFactor::Beside(left) = &wgmma.left else { return Ok(()) };
+                let early = left.registers.iter().find_map(|reg| result_at(flights, reg.row()));
+                return early.map_or(Ok(()), |flight| Err(self.used_early(flight)));
+            }
+            Action::Arithmetic(it) if only_copies(it.alu) => {
+                (true, self.rows.values(it.result) == self.rows.values(it.sources[0]))
+            }
+            action => (matches!(action, Action::Call(_) | Action::Return), false),
+        };
         let mut read: Option<Flight> = None;
+        let mut overwritten: Option<Flight> = None;
         self.code.operands(&op.action, |role, reg| {
             for row in reg.rows() {
-                match (role, read) {
-                    (Role::Result, Some(flight)) if matches!(op.action, Action::Arithmetic(_)) => {
-                        _ = flights.insert((frame, row), flight)
+                if role != Role::Result {
+                    read = read.or(result_at(flights, row));
+                    continue;
+                }
+                let held = flights.get(&(frame, row)).copied().filter(|flight| match flight.part {
+                    Part::Accumulator => true,
+                    Part::Factor => op.site.index > flight.site.index,
+                    Part::Copy => false,
+                });
+                match (read.filter(|_| matches!(op.action, Action::Arithmetic(_))), held) {
+                    (Some(flight), _) => {
+                        _ = flights.insert(
+                            (frame, row),
+                            Flight { part: held.map_or(Part::Copy, |_| Part::Accumulator), ..flight },
+                        )
                     }
-                    (Role::Result, _) => _ = flights.remove(&(frame, row)),
-                    _ => read = read.or(flights.get(&(frame, row)).copied()),
+                    (None, Some(flight)) => overwritten = overwritten.or(Some(flight)).filter(|_| !keeps_value),
+                    (None, None) => _ = flights.remove(&(frame, row)),
                 }
             }
         });
-        let Some(flight) = read.filter(|_| !only_moves) else { return Ok(()) };
+        match (read.filter(|_| !only_moves), overwritten) {
+            (Some(flight), _) => Err(self.used_early(flight)),
+            (None, Some(flight)) => Err(self.early(flight, "a register of a `wgmma` is overwritten")),
+            (None, None) => Ok(()),
+        }
+    }
+
+    fn used_early(&self, flight: Flight) -> Stop {
+        self.early(flight, "a result of `wgmma` is used")
+    }
+
+    fn early(&self, flight: Flight, what: &str) -> Stop {
         let lane = self.rows.mask.first().unwrap_or(0);
-        let message = "a result of `wgmma` is used before the wait for its group";
+        let message = format!("{what} before the wait for its group");
         let fault = Fault::new(FaultKind::Undefined, self.machine.place(lane, self.site), message);
-        Err(fault.with_other(self.machine.place(lane, flight.site)).into())
+        fault.with_other(self.machine.place(lane, flight.site)).into()
     }
 }

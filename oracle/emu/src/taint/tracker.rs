@@ -132,6 +132,8 @@ pub(crate) struct Tracker {
     pub(crate) steering: Option<Steering>,
     /// The lanes that have been steered, in whichever warp.
     pub(crate) steered: Mask,
+    /// Whether products are described even if none of their elements has a tag.
+    pub(crate) describes_products: bool,
     /// Where the tags are foreign: the products of the running snippet, each with the lane that issued it.
     pub(crate) products: Vec<(usize, Product)>,
     origins: IndexSet<Origin, FxBuildHasher>,
@@ -151,6 +153,7 @@ impl Tracker {
             compared_with: None,
             steering: None,
             steered: Mask::NONE,
+            describes_products: false,
             products: Vec::new(),
             origins: Open::ALL.map(Origin::Open).into_iter().chain([Origin::Memory]).collect(),
             exchanged: IndexSet::from_iter([Taint::CLEAN]),

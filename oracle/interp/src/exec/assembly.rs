@@ -30,6 +30,9 @@ impl Turn<'_, '_, '_> {
         let bindings = snippet.bindings.iter();
         let mut operands: Operands =
             bindings.map(|it| it.input.map_or(Lanes::splat(0), |input| *self.row(input.reg))).collect();
+        if let Flow::Gathered(_) = snippet.effects.flow {
+            self.ask_for_products(snippet);
+        }
         self.machine.record_touches();
         let InlineRun { done, control_tainted, open, products } = self.emulate(snippet, &mut operands)?;
         let touches = self.machine.take_touches();
@@ -47,7 +50,7 @@ impl Turn<'_, '_, '_> {
             snippet.inputs().fold(Mask::NONE, |all, (_, input)| all | self.tainted(input.reg))
         };
         self.taint_control(control_tainted);
-        let meets_others = matches!(effects.flow, Flow::Any | Flow::MatrixProduct(_) | Flow::Gathered(_));
+        let meets_others = matches!(effects.flow, Flow::Any | Flow::Gathered(_));
         if meets_others && self.run.state.tainted_blocks.contains(&self.machine.ids().block_index()) {
             self.taint_control(all);
         }
@@ -68,14 +71,6 @@ impl Turn<'_, '_, '_> {
                 if monotonic.negates {
                     // What it negates may be a product, and then ptxas may still fuse that.
                     self.note_products(snippet, tainted, format);
-                }
-            }
-            Flow::MatrixProduct(product) => {
-                let is_certain = |lane| snippet.inputs().all(|(_, input)| self.get(input.reg, lane).is_certain());
-                let is_exact = !on_hardware && tainted.lanes().all(is_certain);
-                let is_bounded = !is_exact && all.is_full() && done == all && self.bound_product(snippet, product)?;
-                if !is_exact && !is_bounded {
-                    self.follow_any(snippet, all, tainted, &touches);
                 }
             }
             Flow::Gathered(steering) => self.follow_products(snippet, steering, &products)?,

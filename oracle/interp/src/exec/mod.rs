@@ -12,7 +12,6 @@ mod checks;
 mod collective;
 mod control;
 mod joins;
-mod matrix;
 mod memory;
 mod products;
 mod services;
@@ -21,9 +20,10 @@ mod vector;
 mod watch;
 
 use std::cell::Cell;
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use warpsmith_ir::{Global, Module};
 use warpsmith_launch::{Allowance, Allowed, FenceRules, Launch, LaunchError, Openness, Outcome, Place};
 use warpsmith_machine::{
@@ -207,6 +207,14 @@ impl Executor for Run<'_> {
 
     fn retire(&mut self, _: &mut Machine<'_>, registers: Registers) {
         self.state.spare_frames.push(registers.frames);
+    }
+
+    /// A loop that a clock steers may end at any time.
+    fn fingerprint(&self, machine: &Machine<'_>, registers: &Registers) -> Option<u64> {
+        let mut hasher = FxHasher::default();
+        registers.frames.iter().flat_map(|frame| &frame.registers).for_each(|register| register.bits.hash(&mut hasher));
+        self.inline_ptx.iter().for_each(|runner| runner.fingerprint(machine, &mut hasher));
+        registers.control.tainted.is_empty().then(|| hasher.finish())
     }
 
     fn site(&self, at: Position) -> Site {

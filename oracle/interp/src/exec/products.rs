@@ -1,4 +1,4 @@
-//! Taints through a matrix product that the emulator has gathered from registers and memory, such as that of `wgmma`.
+//! Taints through a matrix product that the emulator has gathered from registers and memory.
 //!
 //! Where each element `x` may move by `r`, a term `a × b` moves by at most `(|a| + ra) × (|b| + rb) − |a| × |b|`.
 
@@ -7,13 +7,18 @@ use warpsmith_launch::{Fault, FaultKind};
 use warpsmith_machine::{Access, Entry, FloatFormat, Holder, Product, Site, Space, Stop};
 
 use super::assembly::format_of;
-use super::matrix::{EMULATOR_ROUNDINGS, ROUNDINGS_PER_TERM};
 use super::turn::Turn;
 use crate::assembly::Assembly;
 use crate::pointers::as_pointer;
 use crate::scalar::format::{Format, TENSOR_FLOAT_IGNORES};
 use crate::shadow::CONTROL;
 use crate::taint::{Cause, Interval, Part, Taint, Unknown, Val, concatenate};
+
+/// The emulator rounds a sum once, in the result shown and in the subject's. Twice that also covers the rounding here.
+const EMULATOR_ROUNDINGS: u32 = 4;
+/// A GPU may cut each term short, which is worth two roundings, and the order of a `double` sum is fixed on neither
+/// side.
+const ROUNDINGS_PER_TERM: u32 = 4;
 
 /// What is known of an element, or of all of a line.
 #[derive(Clone, Copy, Default)]
@@ -59,6 +64,17 @@ impl Turn<'_, '_, '_> {
         let message = "a result of `wgmma` is used before the wait for its group";
         let fault = Fault::new(FaultKind::Undefined, self.machine.place(lane, self.site()), message);
         Err(fault.with_other(self.machine.place(lane, product)).into())
+    }
+
+    /// Call before `snippet` runs. A product of exact registers needs a look only if memory has tags, which the emulator
+    /// sees for itself.
+    pub(super) fn ask_for_products(&mut self, snippet: &Assembly) {
+        let options = self.run.scope.options;
+        let is_in_doubt = options.on_hardware && options.bounds
+            || !self.control.tainted.is_empty()
+            || self.run.state.tainted_blocks.contains(&self.machine.ids().block_index())
+            || snippet.inputs().any(|(_, input)| !self.tainted(input.reg).is_empty());
+        self.run.inline_ptx.iter_mut().for_each(|runner| runner.describe_products(is_in_doubt));
     }
 
     /// `steering` are the operands that say where the matrices are and what is done with them.

@@ -94,6 +94,10 @@ impl Stack {
 }
 
 impl Machine<'_> {
+    pub(crate) fn hash_stacks(&self, lanes: Mask, hasher: &mut impl std::hash::Hasher) {
+        lanes.lanes().for_each(|lane| hasher.write(&self.stack(lane).cells.bytes));
+    }
+
     pub(super) fn stack(&self, lane: usize) -> &Stack {
         self.memory.block.stacks.get(self.first_thread as usize + lane).unwrap_or(&self.memory.first_stack)
     }

@@ -43,11 +43,14 @@ impl Machine<'_> {
     ) -> Stop {
         let action = format!("{size}-byte {}", ["load", "store", "atomic"][verb as usize]);
         let resolved = self.memory.resolve(access.space, address);
+        let resolved =
+            resolved.map(|(space, it)| (space, if space == Space::Shared { self.without_alias(it) } else { it }));
         let neighbour = resolved.and_then(|(space, generic)| self.neighbour(space, lane, generic));
         let address = address & self.addressing().mask();
         let peer = resolved.filter(|&(space, _)| space == Space::Shared && self.clusters.have_peers());
         let absent = peer
-            .and_then(|(_, generic)| peer_at(generic))
+            .map(|(_, generic)| self.home(generic).0)
+            .filter(|&rank| rank != self.cluster.rank)
             .filter(|&rank| self.memory.objects(Space::Shared).iter().all(|object| peer_at(object.base) != Some(rank)));
         let (kind, message) = match (&neighbour, spot) {
             _ if let Some(rank) = absent => {

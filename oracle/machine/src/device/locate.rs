@@ -68,6 +68,7 @@ impl Machine<'_> {
     #[inline]
     pub(crate) fn spot(&self, space: Space, lane: usize, address: u64) -> Option<Spot> {
         let (space, generic) = self.memory.resolve(space, address)?;
+        let generic = if space == Space::Shared { self.without_alias(generic) } else { generic };
         let (index, offset, size) = match space {
             Space::Local => {
                 let (offset, room) = self.stack(lane).find(generic - self.addressing().window(space))?;

@@ -7,6 +7,7 @@ mod allocate;
 mod cells;
 mod describe;
 mod footprint;
+mod gather;
 mod image;
 mod interleaving;
 mod launch;

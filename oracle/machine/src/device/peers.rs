@@ -3,7 +3,7 @@
 
 use super::Memory;
 use crate::Space;
-use crate::cluster::{SLOT_SIZE, peer_at};
+use crate::cluster::{OWN_SLOT, peer_at, slot_of};
 
 impl Memory {
     /// The first shared address past all objects.
@@ -12,17 +12,17 @@ impl Memory {
         self.block.shared.last().map_or(0, |last| last.base + last.size() - window)
     }
 
-    /// Gives the running block the objects of the parked block at `index`. Call it by rising rank.
+    /// Gives the running block the objects of the parked block at `index`. Call it by rising slot.
     pub(crate) fn borrow_peer(&mut self, rank: u32, index: usize) {
         let objects = &mut self.parked[index].shared;
-        objects.iter_mut().for_each(|object| object.base += u64::from(rank + 1) * SLOT_SIZE);
+        objects.iter_mut().for_each(|object| object.base += slot_of(rank) - OWN_SLOT);
         self.block.shared.append(objects);
     }
 
     /// Undoes [`borrow_peer`](Self::borrow_peer).
     pub(crate) fn return_peer(&mut self, rank: u32, index: usize) {
         for mut object in self.block.shared.extract_if(.., |object| peer_at(object.base) == Some(rank)) {
-            object.base -= u64::from(rank + 1) * SLOT_SIZE;
+            object.base -= slot_of(rank) - OWN_SLOT;
             self.parked[index].shared.push(object);
         }
     }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use warpsmith_launch::{Fault, FaultKind, Place};
 
 use super::Object;
-use crate::cluster::SLOT_SIZE;
+use crate::cluster::{SLOT_SIZE, peer_at};
 use crate::{Mask, Site, Space, Stop, TensorMemory};
 
 const LANES: u32 = 128;
@@ -14,7 +14,7 @@ const COLUMNS: u32 = 512;
 const CELL_SIZE: u64 = 4;
 /// The fewest columns of an allocation.
 const UNIT: u32 = 32;
-/// Its shared address.
+/// Its place in the block's shared memory.
 const START: u64 = SLOT_SIZE / 2;
 
 /// For the generic address of a shared object.
@@ -37,9 +37,37 @@ impl Columns {
         let message = format!("the block exits without freeing these {} columns of tensor memory", columns.len());
         Err(Fault::new(FaultKind::Undefined, *place, message).into())
     }
+
+    fn holder(&self, columns: Range<u32>) -> Option<usize> {
+        self.held.iter().position(|(held, _)| held.start <= columns.start && columns.end <= held.end)
+    }
+
+    /// Whether all of `columns` are allocated, at once or not.
+    fn cover(&self, columns: Range<u32>) -> bool {
+        let within = |(held, _): &(Range<u32>, _)| (held.start.max(columns.start)..held.end.min(columns.end)).len();
+        self.held.iter().map(within).sum::<usize>() == columns.len()
+    }
 }
 
 impl TensorMemory<'_, '_> {
+    /// The running block's.
+    fn columns(&mut self) -> &mut Columns {
+        let size = self.clusters.size as usize;
+        let cluster = &mut self.cluster;
+        cluster.columns.resize_with(size, Columns::default);
+        &mut cluster.columns[cluster.rank as usize]
+    }
+
+    /// The ranks of the even and the odd block that work together with `.cta_group::2` (ISA 9.7.16.5.1).
+    pub fn pair(&self, site: Site) -> Result<[u32; 2], Stop> {
+        let odd = self.cluster.rank | 1;
+        if odd >= self.clusters.size {
+            let message = "an instruction for a pair of blocks, in a block that has no partner in its cluster";
+            return Err(self.fault(FaultKind::Undefined, Mask::ALL, site, message));
+        }
+        Ok([odd - 1, odd])
+    }
+
     /// Returns the address of the first of `count` columns.
     pub fn allocate(&mut self, count: u32, site: Site) -> Result<u32, Stop> {
         let here = self.place(0, site);
@@ -47,25 +75,25 @@ impl TensorMemory<'_, '_> {
             let message = format!("an allocation of {count} columns of tensor memory");
             return Err(Fault::new(FaultKind::Undefined, here, message).into());
         }
-        if let Some(other) = self.current.columns.relinquished {
+        if let Some(other) = self.columns().relinquished {
             let message = "an allocation of tensor memory after the block gave up its right to one";
             return Err(Fault::new(FaultKind::Undefined, here, message).with_other(other).into());
         }
-        let held = &self.current.columns.held;
+        let held = &self.columns().held;
         let is_free = |&start: &u32| held.iter().all(|(other, _)| other.end <= start || start + count <= other.start);
         let Some(start) = (0..=COLUMNS - count).step_by(UNIT as usize).find(is_free) else {
             return Err(Stop::not_modelled("a wait for tensor memory to become free", site));
         };
         self.make_object(site)?;
-        self.current.columns.held.push((start..start + count, here));
+        self.columns().held.push((start..start + count, here));
         Ok(start)
     }
 
     fn make_object(&mut self, site: Site) -> Result<(), Stop> {
-        let base = self.addressing().window(Space::Shared) + START;
+        let base = self.addressing().window(Space::Shared) + self.clusters.own_start() + START;
         let shared = &self.memory.block.shared;
         let Err(index) = shared.binary_search_by_key(&base, |object| object.base) else { return Ok(()) };
-        let is_peers = |object: &Object| self.clusters.have_peers() && object.base >= base + START;
+        let is_peers = |object: &Object| self.clusters.have_peers() && peer_at(object.base).is_some();
         if shared.iter().any(|object| object.base + object.size() > base && !is_peers(object)) {
             return Err(Stop::not_modelled("tensor memory beside so much shared memory", site));
         }
@@ -80,31 +108,35 @@ impl TensorMemory<'_, '_> {
     /// An allocation may be freed in parts.
     pub fn free(&mut self, start: u32, count: u32, site: Site) -> Result<(), Stop> {
         let end = start.saturating_add(count);
-        let Some(index) = self.holder(start..end).filter(|_| count.is_power_of_two() && count >= UNIT) else {
+        let Some(index) = self.columns().holder(start..end).filter(|_| count.is_power_of_two() && count >= UNIT) else {
             let message = format!("{count} columns of tensor memory at {start:#x} are freed, and are no allocation");
             return Err(self.fault(FaultKind::BadAccess, Mask::ALL, site, message));
         };
-        let held = &mut self.current.columns.held;
+        let held = &mut self.columns().held;
         let (whole, place) = held.remove(index);
         held.extend([whole.start..start, end..whole.end].into_iter().filter(|it| !it.is_empty()).map(|it| (it, place)));
         Ok(())
     }
 
     pub fn relinquish(&mut self, site: Site) {
-        self.current.columns.relinquished = Some(self.place(0, site));
-    }
-
-    fn holder(&self, columns: Range<u32>) -> Option<usize> {
-        self.current.columns.held.iter().position(|(held, _)| held.start <= columns.start && columns.end <= held.end)
+        self.columns().relinquished = Some(self.place(0, site));
     }
 
     /// The shared address of `count` cells of one row, from the tensor memory `address` on. `lane` is who asks.
     pub fn cells(&self, address: u32, count: u32, lane: usize, site: Site) -> Result<u64, Stop> {
+        self.cells_in(self.cluster.rank, address, count, lane, site)
+    }
+
+    /// As [`cells`](Self::cells), in the block of `rank`.
+    pub fn cells_in(&self, rank: u32, address: u32, count: u32, lane: usize, site: Site) -> Result<u64, Stop> {
         let (row, column) = (address >> 16, address & 0xffff);
-        if row >= LANES || !(column..column + count).all(|column| self.holder(column..column + 1).is_some()) {
-            let message = format!("access to tensor memory that is not allocated, at lane {row} and column {column}");
+        let columns = self.cluster.columns.get(rank as usize);
+        if row >= LANES || !columns.is_some_and(|columns| columns.cover(column..column.saturating_add(count))) {
+            let whose = if rank == self.cluster.rank { "" } else { " of the pair's other block" };
+            let message =
+                format!("access to tensor memory{whose} that is not allocated, at lane {row} and column {column}");
             return Err(self.fault(FaultKind::OutOfBounds, Mask::only(lane), site, message));
         }
-        Ok(START + u64::from(row * COLUMNS + column) * CELL_SIZE)
+        Ok(self.map().in_block_of_rank(START + u64::from(row * COLUMNS + column) * CELL_SIZE, rank))
     }
 }

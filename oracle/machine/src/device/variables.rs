@@ -27,9 +27,10 @@ impl Machine<'_> {
     pub(super) fn place_object(&mut self, space: Space, size: u64, align: u64, mut object: Object) -> Option<u64> {
         let (addressing, memory) = (self.addressing(), &mut self.memory);
         let window = addressing.window(space);
+        let start = window + if space == Space::Shared { self.clusters.own_start() } else { 0 };
         let (taken, limit) = match space {
             Space::Global => (memory.global_end, addressing.global_range().end),
-            _ => (memory.objects(space).last().map_or(window, |last| last.base + last.size()), window + WINDOW_SIZE),
+            _ => (memory.objects(space).last().map_or(start, |last| last.base + last.size()), window + WINDOW_SIZE),
         };
         object.base = barely_aligned(taken + GAP, align)?;
         let end = object.base.checked_add(size).filter(|&end| end < limit)?;

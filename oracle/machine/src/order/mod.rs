@@ -18,6 +18,7 @@ mod replay;
 mod report;
 mod spill;
 mod sync;
+mod tensor_maps;
 mod watch;
 
 use rustc_hash::{FxHashMap, FxHashSet};

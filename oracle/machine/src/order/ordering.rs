@@ -74,8 +74,12 @@ pub enum Unit {
     Copier,
     /// `wgmma`
     Warpgroup,
-    /// `tcgen05.mma`. Its operations run in the order of their issue (ISA 9.7.16.6.2).
+    /// `tcgen05.mma`
     TensorCore,
+    /// `tcgen05.cp` and `tcgen05.shift`
+    TensorCopy,
+    /// `tcgen05.ld`
+    TensorLoad,
     /// `tcgen05.st`
     TensorStore,
 }
@@ -89,6 +93,20 @@ impl Fence {
             | Self::Membar(scope) => Some(scope),
             _ => None,
         }
+    }
+}
+
+impl Unit {
+    /// Whether its operations run after those of `earlier` that were issued before them (ISA 9.7.16.6.2).
+    ///
+    /// The ISA lists fewer pairs. But CUTLASS copies over the scale factors that a product reads, and stores what it has
+    /// made of loaded cells over those, both with no wait.
+    pub(super) fn follows(self, earlier: Self) -> bool {
+        matches!(
+            (earlier, self),
+            (Self::TensorCore | Self::TensorCopy, Self::TensorCore | Self::TensorCopy)
+                | (Self::TensorLoad, Self::TensorStore)
+        )
     }
 }
 

@@ -17,7 +17,7 @@ use super::record::{Agent, Piece, Record, by_thread, first_offset};
 use super::replay::LoadKey;
 use super::report::Conflict;
 use crate::device::is_tensor_memory;
-use crate::{LANES, Ordering, Proxy, Scope, Unit};
+use crate::{LANES, Ordering, Proxy, Scope};
 
 const WORD_SIZE: u8 = 4;
 
@@ -79,9 +79,12 @@ impl Order {
     /// Whether two accesses, each by one thread, would race were one of them a store.
     fn conflict(&mut self, past: &Record, now: &Record) -> bool {
         if let Agent::Operation(unit) = past.agent {
-            let is_pipelined = unit == Unit::TensorCore && now.agent == past.agent;
             let is_same = now.agent == past.agent && now.time == past.time;
-            return !(is_pipelined || is_same || self.clocks.has_ended(past.time, now.thread()));
+            let are_atomic = !past.ordering.is_weak() && !now.ordering.is_weak();
+            self.order_dependent |= are_atomic;
+            let is_pipelined = matches!(now.agent, Agent::Operation(next) if next.follows(unit))
+                && self.clocks.is_after(past.thread(), past.time, now.thread());
+            return !(is_same || are_atomic || is_pipelined || self.clocks.has_ended(past.time, now.thread()));
         }
         if !can_be_ordered(past, now) {
             return true;
@@ -164,6 +167,8 @@ impl Order {
                 }
             });
             if let (Agent::Operation(unit), Agent::Thread(_)) = (record.agent, store.agent)
+                && object.is_shared
+                && record.ordering.is_weak()
                 && !is_tensor_memory(object.base)
             {
                 for bytes in by_thread(bytes & history.changed(page), store, record) {

@@ -6,7 +6,7 @@ use warpsmith_launch::Threads;
 
 use super::Order;
 use super::history::Stored;
-use super::plane::{Bytes, PAGE};
+use super::plane::{Bytes, PAGE, bytes_in, pages_of};
 use super::races::Watched;
 use super::record::{Agent, Cutter, Piece, Record, cut_load};
 use super::report::Conflict;
@@ -202,11 +202,43 @@ impl Machine<'_> {
             let record = self.load_record(access, spot.space, lane, spot.size);
             self.watch(spot.space, spot.index, |order, object, _| {
                 record.pieces(spot.bytes()).for_each(|piece| match record.agent {
-                    Agent::Operation(_) => object.history.note_operation_load(&piece),
+                    // A plane for each thread would be too much for global memory, which every block reads.
+                    Agent::Operation(_) if object.is_shared => object.history.note_operation_load(&piece),
                     _ => order.log(object).push_piece(&piece),
                 });
             });
         }
+    }
+
+    /// Checks and remembers the loads of the acting operation from these `ranges` of the shared object at `spot`. Says
+    /// whether any races.
+    pub(crate) fn watch_operation_loads(
+        &mut self,
+        access: &Access,
+        lane: usize,
+        spot: &Spot,
+        ranges: impl Iterator<Item = Range<usize>>,
+    ) -> bool {
+        if !self.is_watched(spot) {
+            return false;
+        }
+        let record = self.record(access, lane, spot.size);
+        let mut pieces: Vec<Piece> = Vec::new();
+        for (page, within) in ranges.flat_map(pages_of) {
+            // A matrix with no swizzle goes to and fro between a few pages.
+            match pieces.iter_mut().rev().take(4).find(|piece| piece.page == page) {
+                Some(piece) => piece.bytes |= bytes_in(within),
+                None => pieces.push(Piece { page, bytes: bytes_in(within), record }),
+            }
+        }
+        let mut races = false;
+        self.watch(spot.space, spot.index, |order, object, _| {
+            for piece in &pieces {
+                order.check_load(object, piece, &mut |_, _, _| races = true);
+                object.history.note_operation_load(piece);
+            }
+        });
+        races
     }
 
     /// Call before the compare-and-swap of one lane.

@@ -6,9 +6,12 @@
 use rustc_hash::FxHashMap;
 use warpsmith_launch::SynchroniserKind;
 
+use crate::cluster::coordinates;
 use crate::order::Event;
 use crate::wait::Awaited;
-use crate::{Access, Group, LANES, Mask, Operations, Semantics, Site, Stop, Tag, Unit, Warp};
+use crate::{
+    Access, AtomicCell, Group, LANES, Lanes, Mask, Operations, Rmw, Semantics, Site, Space, Stop, Tag, Unit, Warp,
+};
 
 /// In warps.
 const WARPGROUP: u32 = 4;
@@ -62,6 +65,10 @@ impl Operations<'_, '_> {
     /// An operation of `lanes` together.
     pub fn issue(&mut self, unit: Unit, lanes: Mask) -> Operation {
         let first = self.thread(0);
+        let out_of_scope = self.current.out_of_scope;
+        if out_of_scope != 0 {
+            self.order.clocks.receive(first, lanes, Semantics::Acquire, out_of_scope);
+        }
         Operation { unit, end: self.order.clocks.issue(first, lanes) }
     }
 
@@ -85,6 +92,35 @@ impl Operations<'_, '_> {
         Ok(())
     }
 
+    /// As [`fetch`](Self::fetch), of `size` bytes at each of these shared `addresses`. Gives them end to end, and their
+    /// tags unless all are 0. The loads need not be among the [touches](crate::Machine::record_touches).
+    pub fn gather(
+        &mut self,
+        operation: Operation,
+        site: Site,
+        lane: usize,
+        addresses: &[u64],
+        size: usize,
+    ) -> Result<(Vec<u8>, Vec<Tag>), Stop> {
+        let access = Access::new(Space::Shared, 1, site);
+        self.order.acting = Some(operation);
+        let at_once = self.gather_at_once(&access, lane, addresses, size);
+        self.order.acting = None;
+        if let Some(gathered) = at_once {
+            self.spend((gathered.0.len() / BYTES_PER_STEP) as u64);
+            return Ok(gathered);
+        }
+        let mut bytes = vec![0; addresses.len() * size];
+        let mut tags = vec![0; bytes.len()];
+        for ((&address, bytes), tags) in addresses.iter().zip(bytes.chunks_mut(size)).zip(tags.chunks_mut(size)) {
+            self.fetch(Some(operation), &access, (lane, address), bytes, tags)?;
+        }
+        if tags.iter().all(|&tag| tag == 0) {
+            tags.clear();
+        }
+        Ok((bytes, tags))
+    }
+
     /// Stores for `operation`. `tags` is empty, for zeros, or as long as `bytes`.
     pub fn deliver(
         &mut self,
@@ -101,12 +137,46 @@ impl Operations<'_, '_> {
         written
     }
 
+    /// Updates one element for `operation`, as an atomic of the ordering of `access`.
+    pub fn reduce(
+        &mut self,
+        operation: Operation,
+        access: &Access,
+        (lane, address): (usize, u64),
+        update: &mut dyn FnMut(&mut AtomicCell<'_>),
+    ) -> Result<(), Stop> {
+        self.order.acting = Some(operation);
+        let loaded = self.atomic(access, Rmw::Reduce, Mask::only(lane), &Lanes::splat(address), &mut |_, cell| {
+            update(cell);
+            true
+        });
+        self.order.acting = None;
+        if loaded?.racy.has(lane) { Err(self.race(lane).id.into()) } else { Ok(()) }
+    }
+
+    /// `clusterlaunchcontrol.try_cancel` takes the cluster that would start next. The response has the three coordinates
+    /// of that cluster's first block and a 1, or else zeros.
+    pub fn cancel_cluster(&mut self, site: Site) -> Result<[u32; 4], Stop> {
+        if self.options.blocks.is_some() {
+            return Err(Stop::not_modelled("the other blocks", site));
+        }
+        self.order.order_dependent = true;
+        let Some(cluster) = self.unstarted.next() else { return Ok([0; 4]) };
+        let grid = self.launch.grid;
+        let [x, y, z] = coordinates(self.clusters.block(grid, cluster, 0), grid);
+        Ok([x, y, z, 1])
+    }
+
     /// Adds `operation` to the queue of `lane`, for the waits that go so far. That of a warp is its lane 0's.
     pub fn enqueue(&mut self, lane: usize, operation: Operation, completion: Completion) {
         let thread = self.thread(lane);
         let mut issued = self.current.groups.entry(operation.unit, thread).issued;
+        // A store to tensor memory follows the loads before it, so the wait for it is one for them.
+        let loads =
+            if operation.unit == Unit::TensorStore { self.current.groups.end(Unit::TensorLoad, thread) } else { 0 };
+        let whole = self.order.clocks.join(loads, operation.end);
         for end in &mut issued[completion as usize..] {
-            *end = self.order.clocks.join(*end, operation.end);
+            *end = self.order.clocks.join(*end, whole);
         }
         self.current.groups.entry(operation.unit, thread).issued = issued;
     }
@@ -158,6 +228,12 @@ impl Operations<'_, '_> {
         let end = ends.into_iter().fold(0, |all, end| self.order.clocks.join(all, end));
         self.pass(group.mask, end, site);
         true
+    }
+
+    /// `tcgen05.wait::ld`
+    pub fn wait_for_tensor_loads(&mut self, mask: Mask, site: Site) {
+        let end = self.current.groups.end(Unit::TensorLoad, self.thread(0));
+        self.pass(mask, end, site);
     }
 
     /// `tcgen05.wait::st`

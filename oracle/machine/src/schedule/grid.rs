@@ -6,15 +6,16 @@
 
 use std::mem;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use warpsmith_launch::{Convergence, End, Fault, FaultKind};
 
 use super::{Executor, Expiry, Warp};
-use crate::cluster::ClusterState;
+use crate::cluster::{ClusterState, slot_of};
 use crate::device::Columns;
-use crate::order::BlockClocks;
+use crate::order::{BlockClocks, Event};
 use crate::pending::{Groups, Pending};
-use crate::wait::{Barriers, CallPaths, Skips};
+use crate::wait::{Barriers, CallPaths, Idleness, Skips, Spin};
 use crate::{LANES, Machine, Mask, Site, Stop};
 
 /// About as many threads as a large GPU holds at once.
@@ -27,7 +28,10 @@ const POLLING_ROUNDS_PER_BLOCK: u32 = 256;
 pub(crate) struct BlockState {
     pub(crate) pending: Pending,
     pub(crate) groups: Groups,
-    pub(crate) columns: Columns,
+    /// What its threads would have acquired from mbarriers, had the scopes been wide enough.
+    pub(crate) out_of_scope: Event,
+    /// By the generic address of a tensor map, the latest fence that acquired it.
+    pub(crate) maps_acquired: FxHashMap<u64, Event>,
     pub(crate) paths: CallPaths,
     pub(crate) skips: Skips,
 }
@@ -42,6 +46,8 @@ struct Block<R> {
     /// `None` before a warp's first turn and after its last.
     registers: Vec<Option<R>>,
     barriers: Barriers,
+    /// By warp. Empty until one stalls.
+    spins: Vec<Spin>,
 }
 
 /// Blocks that start and end together. Most launches have one in each.
@@ -58,6 +64,8 @@ struct Round {
     polled: bool,
     /// A warp did not [stall](crate::wait::Stall).
     moved: bool,
+    /// A warp stalled, and is not known to do so for ever.
+    may_give_up: bool,
 }
 
 pub(super) fn run_grid<E: Executor>(executor: &mut E, machine: &mut Machine<'_>) -> Result<(), Stop> {
@@ -65,15 +73,18 @@ pub(super) fn run_grid<E: Executor>(executor: &mut E, machine: &mut Machine<'_>)
     let size = machine.clusters.size;
     let [lowest, end] = machine.options.blocks.map_or([0, u64::MAX], |range| range.map(u64::from));
     let clusters = machine.launch.blocks() / u64::from(size);
-    let mut unstarted = machine.plan.blocks(clusters.min(end).saturating_sub(lowest));
+    let order = machine.plan.blocks(clusters.min(end).saturating_sub(lowest));
+    machine.unstarted = Box::new(order.map(move |number| (lowest + number) as u32));
     let mut resident: Vec<Cluster<E::Registers>> = Vec::new();
     let mut is_stalled = false;
     let mut polling_rounds = 0;
     loop {
         let has_room = resident.len() * ((size * machine.block_threads) as usize) < MAX_RESIDENT_THREADS;
         let wanted = machine.plan.resident_blocks().max(resident.len() + usize::from(is_stalled && has_room));
-        for number in unstarted.by_ref().take(wanted - resident.len()) {
-            resident.push(Cluster::new(machine, (lowest + number) as u32)?);
+        while resident.len() < wanted
+            && let Some(number) = machine.unstarted.next()
+        {
+            resident.push(Cluster::new(machine, number)?);
             polling_rounds = 0;
         }
         if resident.is_empty() {
@@ -85,10 +96,12 @@ pub(super) fn run_grid<E: Executor>(executor: &mut E, machine: &mut Machine<'_>)
             polled |= cluster.round(executor, machine)?.polled;
         }
         let ended = resident.extract_if(.., |cluster| cluster.blocks.iter().all(Block::has_exited));
-        for block in ended.flat_map(|cluster| cluster.blocks) {
-            block.state.columns.check_freed()?;
-            machine.memory.drop_block(block.memory, machine.block_threads);
-            machine.memory.refund(block.state.pending.reserved());
+        for cluster in ended {
+            cluster.state.columns.iter().try_for_each(Columns::check_freed)?;
+            for block in cluster.blocks {
+                machine.memory.drop_block(block.memory, machine.block_threads);
+                machine.memory.refund(block.state.pending.reserved());
+            }
         }
         polling_rounds += u32::from(polled);
         is_stalled = polled && (machine.memory.version == version || polling_rounds >= POLLING_ROUNDS_PER_BLOCK);
@@ -118,7 +131,9 @@ impl<R> Cluster<R> {
         mem::swap(&mut machine.cluster, &mut self.state);
         for rank in order {
             let others = self.live_ranks().filter(|&other| other != rank);
-            let peers: SmallVec<[(u32, usize); 16]> = others.map(|it| (it as u32, self.blocks[it].memory)).collect();
+            let mut peers: SmallVec<[(u32, usize); 16]> =
+                others.map(|it| (it as u32, self.blocks[it].memory)).collect();
+            peers.sort_unstable_by_key(|&(rank, _)| slot_of(rank));
             let block = &mut self.blocks[rank];
             machine.cluster.rank = rank as u32;
             block.exchange(machine);
@@ -135,7 +150,8 @@ impl<R> Cluster<R> {
             .flat_map(|block| (block.number * threads..).step_by(LANES).zip(block.warps.iter().map(Warp::live)));
         machine.memory.version += u64::from(self.state.barrier.update(warps));
         let is_idle = !round.moved && machine.memory.version == version;
-        self.state.idle_rounds = if is_idle { self.state.idle_rounds + 1 } else { 0 };
+        let rounds = if is_idle { self.state.idleness.rounds.saturating_add(1) } else { 0 };
+        self.state.idleness = Idleness { rounds, is_hang: is_idle && !round.may_give_up };
         Ok(round)
     }
 
@@ -163,6 +179,7 @@ impl<R> Block<R> {
             registers: warps.iter().map(|_| None).collect(),
             warps,
             barriers: Barriers::default(),
+            spins: Vec::new(),
         })
     }
 
@@ -199,8 +216,14 @@ impl<R> Block<R> {
             machine.first_thread = (index * LANES) as u32;
             self.turn(executor, machine, index)?;
             match machine.slice.stalled {
-                Some(stall) => machine.check_hang(stall)?,
-                None => {
+                // A loop that also polls memory may be waiting for another cluster.
+                Some(stall) if !machine.slice.has_polled() => {
+                    machine.check_hang(stall)?;
+                    self.spins.resize(self.warps.len(), Spin::default());
+                    let registers = || executor.fingerprint(machine, self.registers[index].as_ref()?);
+                    round.may_give_up |= !self.spins[index].repeats(machine, stall, registers);
+                }
+                _ => {
                     round.moved = true;
                     round.polled |= machine.slice.expiry == Some(Expiry::Polling);
                 }

@@ -45,6 +45,12 @@ pub trait Executor {
     /// Takes the registers of a warp that has exited, perhaps to use them for the next.
     fn retire(&mut self, _machine: &mut Machine<'_>, _registers: Self::Registers) {}
 
+    /// A hash of all that decides what the running warp does next, but for memory. With none, a loop round the test of an
+    /// mbarrier is never taken for a deadlock.
+    fn fingerprint(&self, _machine: &Machine<'_>, _registers: &Self::Registers) -> Option<u64> {
+        None
+    }
+
     /// The instruction at `at`.
     fn site(&self, at: Position) -> Site;
 
@@ -202,6 +208,7 @@ fn conclude<E: Executor>(executor: &mut E, mut machine: Machine<'_>, end: End) -
     outcome.atomics = machine.order.atomics.map(|log| log.accesses).unwrap_or_default();
     outcome.atomics.iter_mut().for_each(|access| access.place.line = executor.line(access.place.site));
     outcome.uses_membar = machine.order.clocks.saw_membar;
+    outcome.uses_fragments = machine.uses_fragments.get();
     let synchronisers = machine.order.synchronisers.iter();
     outcome.synchronisers =
         synchronisers.map(|(&site, &kind)| Synchroniser { line: executor.line(site), kind }).collect();

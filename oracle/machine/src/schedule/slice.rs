@@ -42,6 +42,11 @@ impl Slice {
         self.lanes
     }
 
+    /// Whether it has had a strong load.
+    pub(super) fn has_polled(&self) -> bool {
+        self.site.is_some()
+    }
+
     #[inline(always)]
     pub(crate) fn is_over(&self) -> bool {
         self.expiry.is_some()

@@ -5,9 +5,10 @@ use std::fmt;
 use warpsmith_launch::{Fault, FaultKind, Place, SynchroniserKind};
 
 use super::Awaited;
+use crate::cluster::MOST_BLOCKS;
 use crate::device::Verb;
 use crate::order::Event;
-use crate::{Access, Lanes, Mask, Operation, Operations, Space, Stop, Unit};
+use crate::{Access, Lanes, Mask, Operation, Operations, Scope, Semantics, Space, Stop, Unit};
 
 const SIZE: usize = 8;
 /// Of each count.
@@ -39,15 +40,47 @@ pub enum Mbarrier {
     TestState,
 }
 
+/// What has been released to an mbarrier, by the scope that a test needs to acquire it.
+#[derive(Clone, Copy, Debug, Default)]
+struct Released {
+    /// By the mbarrier's own block, or by an asynchronous operation. Any scope will do.
+    near: Event,
+    /// By other blocks, with the scope of the cluster.
+    far: Event,
+    /// By other blocks with the scope of their block, which no test acquires.
+    narrow: Event,
+}
+
+/// Who changes an mbarrier, with the event that a thread comes after once it has seen the phase end.
+#[derive(Clone, Copy)]
+enum Source {
+    Threads(Event),
+    Operation(Event),
+}
+
+/// The `mbarrier.init`, which must come before each use.
+#[derive(Clone, Copy, Debug)]
+struct Origin {
+    place: Place,
+    thread: u32,
+    time: Event,
+    /// By rank, a bit for each warp that has been seen to come after it.
+    followers: [u32; MOST_BLOCKS as usize],
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct MbarrierState {
+    origin: Origin,
     phase: u32,
     expected: i64,
     pending: i64,
     bytes: i64,
-    released: Event,
+    released: Released,
     /// What had been released when the last phase ended.
-    completed: Event,
+    completed: Released,
+    /// Whether an asynchronous operation has told it of its end since the last test. That was done at once, which a GPU
+    /// would not do, so the next test fails. A kernel that does not test again then shows its race.
+    is_early: bool,
     pub(super) last_change: Place,
 }
 
@@ -110,10 +143,12 @@ impl Operations<'_, '_> {
         while let Some(lane) = self.plan.lanes(rest).next() {
             let lanes = rest & Mask::from_fn(|other| addresses[other] == addresses[lane]);
             let generic = self.find_mbarrier(access, lane, addresses[lane])?;
+            if action != Mbarrier::Init {
+                self.check_initialised(access, lanes, generic)?;
+            }
             match action {
                 Mbarrier::Init => self.initialise(access, lane, generic, operands[lane] as u32)?,
                 Mbarrier::Invalidate => {
-                    self.state(access, lane, generic)?;
                     let home = self.home(generic);
                     self.cluster.mbarriers.remove(&home);
                 }
@@ -122,9 +157,9 @@ impl Operations<'_, '_> {
                     over.lanes().for_each(|lane| results[lane] = 1);
                 }
                 _ => {
-                    let event = self.released_by(action, access, lanes);
+                    let source = self.released_by(action, access, lanes);
                     for lane in self.plan.lanes(lanes) {
-                        results[lane] = self.apply(action, access, (lane, generic), operands[lane] as u32, event)?;
+                        results[lane] = self.apply(action, access, (lane, generic), operands[lane] as u32, source)?;
                     }
                 }
             }
@@ -142,7 +177,8 @@ impl Operations<'_, '_> {
         bytes: u32,
     ) -> Result<(), Stop> {
         let generic = self.find_mbarrier(access, lane, address)?;
-        self.apply(Mbarrier::CompleteBytes, access, (lane, generic), bytes, operation.end).map(drop)
+        self.check_initialised(access, Mask::only(lane), generic)?;
+        self.apply(Mbarrier::CompleteBytes, access, (lane, generic), bytes, Source::Operation(operation.end)).map(drop)
     }
 
     fn find_mbarrier(&self, access: &Access, lane: usize, address: u64) -> Result<u64, Stop> {
@@ -161,6 +197,28 @@ impl Operations<'_, '_> {
         })
     }
 
+    fn check_initialised(&mut self, access: &Access, lanes: Mask, generic: u64) -> Result<(), Stop> {
+        let mut state = self.state(access, lanes.first().unwrap_or(0), generic)?;
+        let Origin { place, thread, time, ref mut followers } = state.origin;
+        let warps = &mut followers[self.cluster.rank as usize];
+        let warp = 1u32.unbounded_shl(self.ids().warp_index());
+        if *warps & warp != 0 {
+            return Ok(());
+        }
+        let first = self.thread(0);
+        if let Some(lane) = lanes.lanes().find(|&lane| !self.order.clocks.is_after(thread, time, first + lane as u32)) {
+            let message = "data race between the use of an mbarrier and its `mbarrier.init`";
+            return Err(Fault::new(FaultKind::Race, self.place(lane, access.site), message).with_other(place).into());
+        }
+        // The thread that made it says nothing of the rest of its warp.
+        if lanes.lanes().any(|lane| first + lane as u32 != thread) {
+            *warps |= warp;
+            let home = self.home(generic);
+            self.cluster.mbarriers.insert(home, state);
+        }
+        Ok(())
+    }
+
     fn keep(&mut self, generic: u64, state: MbarrierState) {
         let home = self.home(generic);
         self.cluster.mbarriers.insert(home, state);
@@ -173,23 +231,35 @@ impl Operations<'_, '_> {
             let message = format!("an mbarrier for {count} arrivals");
             return Err(self.fault(FaultKind::Undefined, Mask::only(lane), access.site, message));
         }
-        let last_change = self.place(lane, access.site);
-        let state =
-            MbarrierState { phase: 0, expected, pending: expected, bytes: 0, released: 0, completed: 0, last_change };
+        let place = self.place(lane, access.site);
+        let first = self.thread(0);
+        let time = self.order.clocks.signal(first, Mask::only(lane), Semantics::Release, 0);
+        let state = MbarrierState {
+            origin: Origin { place, thread: self.thread(lane), time, followers: Default::default() },
+            phase: 0,
+            expected,
+            pending: expected,
+            bytes: 0,
+            released: Released::default(),
+            completed: Released::default(),
+            is_early: false,
+            last_change: place,
+        };
         self.keep(generic, state);
         Ok(())
     }
 
-    /// What a thread that sees the phase end comes after.
-    fn released_by(&mut self, action: Mbarrier, access: &Access, lanes: Mask) -> Event {
+    fn released_by(&mut self, action: Mbarrier, access: &Access, lanes: Mask) -> Source {
         let first = self.thread(0);
         let mut event = 0;
         for lane in lanes.lanes() {
             match action {
                 Mbarrier::AfterCopies { .. } => self.complete_copies(lane),
                 Mbarrier::AfterTensorCore => {
-                    let end = self.current.groups.end(Unit::TensorCore, first + lane as u32);
-                    event = self.order.clocks.join(event, end);
+                    for unit in [Unit::TensorCore, Unit::TensorCopy] {
+                        let end = self.current.groups.end(unit, first + lane as u32);
+                        event = self.order.clocks.join(event, end);
+                    }
                 }
                 _ => {}
             }
@@ -197,7 +267,8 @@ impl Operations<'_, '_> {
         let semantics = access.ordering.semantics;
         let kind = if semantics.releases() { SynchroniserKind::Release } else { SynchroniserKind::Relaxed };
         self.order.synchronisers.insert(access.site, kind);
-        self.order.clocks.signal(first, lanes, semantics, event)
+        let event = self.order.clocks.signal(first, lanes, semantics, event);
+        if action == Mbarrier::AfterTensorCore { Source::Operation(event) } else { Source::Threads(event) }
     }
 
     fn apply(
@@ -206,11 +277,20 @@ impl Operations<'_, '_> {
         access: &Access,
         (lane, generic): (usize, u64),
         operand: u32,
-        event: Event,
+        source: Source,
     ) -> Result<u64, Stop> {
         let mut state = self.state(access, lane, generic)?;
         let before = u64::from(state.phase) | (state.pending as u64) << 32;
-        state.released = self.order.clocks.join(state.released, event);
+        let (released, event) = match source {
+            Source::Operation(event) => {
+                state.is_early = true;
+                (&mut state.released.near, event)
+            }
+            Source::Threads(event) if self.home(generic).0 == self.cluster.rank => (&mut state.released.near, event),
+            Source::Threads(event) if access.ordering.scope >= Scope::Cluster => (&mut state.released.far, event),
+            Source::Threads(event) => (&mut state.released.narrow, event),
+        };
+        *released = self.order.clocks.join(*released, event);
         let here = self.place(lane, access.site);
         if let Err(message) = state.change(action, operand.into()) {
             let fault = Fault::new(FaultKind::Undefined, here, message);
@@ -218,6 +298,19 @@ impl Operations<'_, '_> {
         }
         self.keep(generic, MbarrierState { last_change: here, ..state });
         Ok(before)
+    }
+
+    /// What is out of scope orders no access of a thread. But CUTLASS and Triton name no scope where a block tells its
+    /// peers that they may start copies or products on its memory, so it does order the block's later operations.
+    fn acquire(&mut self, access: &Access, lanes: Mask, Released { near, far, narrow }: Released) {
+        let first = self.thread(0);
+        let is_wide = access.ordering.scope >= Scope::Cluster;
+        let clocks = &mut self.order.clocks;
+        let (acquired, missed) =
+            if is_wide { (clocks.join(near, far), narrow) } else { (near, clocks.join(far, narrow)) };
+        clocks.receive(first, lanes, access.ordering.semantics, acquired);
+        let known = self.current.out_of_scope;
+        self.current.out_of_scope = self.order.clocks.join(known, missed);
     }
 
     /// The `lanes` whose phase is over.
@@ -231,9 +324,15 @@ impl Operations<'_, '_> {
     ) -> Result<Mask, Stop> {
         let state = self.state(access, lanes.first().unwrap_or(0), generic)?;
         let compared = if action == Mbarrier::TestParity { 1 } else { u32::MAX };
-        let over = lanes & Mask::from_fn(|lane| (operands[lane] as u32 ^ state.phase) & compared != 0);
-        let first = self.thread(0);
-        self.order.clocks.receive(first, over, access.ordering.semantics, state.completed);
+        let mut over = lanes & Mask::from_fn(|lane| (operands[lane] as u32 ^ state.phase) & compared != 0);
+        let is_untouched = (state.pending, state.bytes) == (state.expected, 0);
+        if state.is_early && is_untouched && !over.is_empty() {
+            self.keep(generic, MbarrierState { is_early: false, ..state });
+            over = Mask::NONE;
+        }
+        if !over.is_empty() {
+            self.acquire(access, over, state.completed);
+        }
         self.order.synchronisers.insert(access.site, SynchroniserKind::Acquire);
         // Which thread came first decides whether a test fails.
         self.order.order_dependent = true;

@@ -21,7 +21,7 @@ pub use self::mbarrier::Mbarrier;
 pub(crate) use self::mbarrier::MbarrierState;
 pub(crate) use self::meetings::Meetings;
 pub(crate) use self::skipped::Skips;
-pub(crate) use self::stall::{Awaited, Stall};
+pub(crate) use self::stall::{Awaited, Idleness, Spin, Stall};
 use crate::{Lanes, Mask};
 
 /// What lanes get on running again the instruction at which they waited.

@@ -13,11 +13,10 @@ pub(super) const ROWS: &[Row] = &[
     (NVVM, "fence.proxy", proxy_fence),
     (NVVM, "fence.acquire.sync_restrict", |emit, _| cluster_fence(emit, Semantics::Acquire)),
     (NVVM, "fence.release.sync_restrict", |emit, _| cluster_fence(emit, Semantics::Release)),
-    (
-        NVVM,
-        "fence.mbarrier_init tcgen05.wait.ld tcgen05.fence cp.async.bulk.prefetch cp.async.bulk.tensor.prefetch",
-        nothing,
-    ),
+    (NVVM, "fence.mbarrier_init tcgen05.fence.before", |emit, _| cluster_fence(emit, Semantics::Release)),
+    (NVVM, "tcgen05.fence.after", |emit, _| cluster_fence(emit, Semantics::Acquire)),
+    (NVVM, "cp.async.bulk.prefetch cp.async.bulk.tensor.prefetch", nothing),
+    (NVVM, "tcgen05.wait.ld", |emit, _| emit.ptx("tcgen05.wait::ld.sync.aligned;", &[], &[])),
     (NVVM, "tcgen05.wait.st", |emit, _| emit.ptx("tcgen05.wait::st.sync.aligned;", &[], &[])),
     (NVVM, "wgmma.fence wgmma.commit_group wgmma.wait_group barrier.cluster.arrive barrier.cluster.wait", as_named),
     (NVVM, "cp.async.bulk.commit.group cp.async.bulk.wait.group", as_named),
@@ -39,6 +38,15 @@ pub(super) const ROWS: &[Row] = &[
 const TELLS_MBARRIER: &str = "mbarrier::complete_tx::bytes";
 
 fn proxy_fence(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    if call.suffix.contains("tensormap") && call.has("release") {
+        return emit.ptx("fence.proxy.tensormap::generic.release.gpu;", &[], &[]);
+    }
+    if call.suffix.contains("tensormap") {
+        return emit.ptx("fence.proxy.tensormap::generic.acquire.gpu [$0], 128;", &[], &[call.pointer(0)?]);
+    }
+    if call.has("shared_cluster") {
+        cluster_fence(emit, Semantics::Release)?;
+    }
     let fence = if call.has("async") && !call.has("global") { Fence::AsyncProxy } else { Fence::Proxy };
     effect(emit, Op::Memory(Memory::Fence(fence)))
 }

@@ -51,6 +51,11 @@ impl Clocks {
         self.graph.add(Party::Operation, [issued, 0])
     }
 
+    /// Whether what the thread `earlier` did at `time` comes before the next step of `thread`.
+    pub(crate) fn is_after(&mut self, earlier: u32, time: Event, thread: u32) -> bool {
+        earlier == thread || self.graph.precedes(earlier, time, self.latest(thread))
+    }
+
     /// Whether `operation` ends before the next step of `thread`.
     pub(in crate::order) fn has_ended(&mut self, operation: Event, thread: u32) -> bool {
         if self.block.ended.contains(&(operation, thread)) {
