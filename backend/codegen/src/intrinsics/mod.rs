@@ -15,7 +15,7 @@ use warpsmith_ptx::Needs;
 use pattern::Captures;
 pub(crate) use signature::Signature;
 pub(crate) use table::Rewrite;
-use table::{FAMILIES, Name, Row, Spelling};
+use table::{FAMILIES, Name, Row, Spelling, WITH_LATER_OPTIONS};
 
 /// What a call does besides giving its result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +54,17 @@ impl Intrinsic {
     /// The IR that stands for it, unless it is an instruction.
     pub(crate) fn rewrite(&self) -> Option<Rewrite> {
         if let Lowering::Rewrite(rewrite) = self.lowering { Some(rewrite) } else { None }
+    }
+
+    /// This intrinsic with the further parameters of `ty`, each of which must be the constant 0.
+    fn with_later_options(&self, cx: &Context, ty: &FunctionType) -> Option<Self> {
+        let Lowering::Template(mut template) = self.lowering.clone() else { return None };
+        let mut signature = self.signature.clone();
+        for (position, &option) in ty.params.iter().enumerate().skip(signature.params.len()) {
+            signature.params.extend(Signature::parse(&format!("< #b{}", cx.int_bits(option)?)).params);
+            template += &format!("<{position}:>");
+        }
+        signature.accepts(cx, ty).then(|| Self { signature, lowering: Lowering::Template(template), ..self.clone() })
     }
 
     /// Whether `call` has the types of this intrinsic.
@@ -96,14 +107,16 @@ impl Row {
 /// The intrinsic that is declared with this name and type. If only the type is wrong, it is the first of that name.
 pub(crate) fn find(cx: &Context, name: &str, ty: &FunctionType) -> Option<Intrinsic> {
     let name = short_name(name)?;
-    let mut first = None;
+    let mut named = Vec::new();
     for intrinsic in FAMILIES.iter().flat_map(|(_, rows)| *rows).filter_map(|row| row.decode(&name)) {
         if intrinsic.signature.accepts(cx, ty) {
             return Some(intrinsic);
         }
-        first.get_or_insert(intrinsic);
+        named.push(intrinsic);
     }
-    first
+    let has_options = WITH_LATER_OPTIONS.iter().any(|start| name.starts_with(start));
+    let extended = named.iter().filter(|_| has_options).find_map(|intrinsic| intrinsic.with_later_options(cx, ty));
+    extended.or_else(|| named.into_iter().next())
 }
 
 /// An NVVM intrinsic that the back end compiles.

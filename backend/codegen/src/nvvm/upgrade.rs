@@ -110,6 +110,13 @@ impl Call<'_, '_, '_> {
                 let atomic = Atomicity { ordering: Ordering::Monotonic, scope: Symbol::EMPTY };
                 self.build().op(Op::AtomicRmw { op, align: None, atomic }, result, &arguments)
             }
+            Rewrite::Pairwise(name) => (0..2).fold(first, |pair, index| {
+                let mut scalars = arguments.clone();
+                let vectors = &mut scalars[..arguments.len() - 1];
+                vectors.iter_mut().for_each(|vector| *vector = self.build().extract(*vector, index));
+                let element = self.call(name, Type::FLOAT, &scalars);
+                self.build().insert(pair, element, index)
+            }),
             Rewrite::DoubleExp2 => self.double_exp2(first),
             Rewrite::DoubleLog2 => self.double_log2(first),
             Rewrite::Reflect | Rewrite::Warning | Rewrite::Error => unreachable!("these are left to later passes"),

@@ -15,7 +15,7 @@ pub(super) const COPIES: &[Row] = &[
     syncs("cp.async.mbarrier.arrive(|.noinc)(=0|.shared=3)", "< p$2", "cp.async.mbarrier.arrive$1@0.b64 [a0]", sm(80, 70)),
     acts("cp.async.bulk.commit.group", "", "cp.async.bulk.commit_group", sm(90, 80)),
     acts("cp.async.bulk.wait.group(|.read)", "< #b32", "cp.async.bulk.wait_group$1 a0", sm(90, 80)),
-    syncs("cp.async.bulk.global.to.shared.cluster", "< p7 p3 p1 b32 b16 b64 #pred*2",
+    syncs("cp.async.bulk.global.to.shared.cluster*", "< p7 p3 p1 b32 b16 b64 #pred*2",
         "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes<6:|.multicast::cluster><7:|.L2::cache_hint> \
          [a0],[a2],reg3,[a1]<6:|,reg4><7:|,reg5>", sm(90, 80)),
     syncs("cp.async.bulk.global.to.shared.cta", "< p3*2 p1 b32 b64 #pred",
@@ -38,12 +38,12 @@ const fn tensor(pattern: &'static str, decode: fn(&Name<'_>) -> Decoded, needs: 
 // The last two groups in the pattern of a copy are its mode and its dimensions.
 #[rustfmt::skip]
 pub(super) const TENSORS: &[Row] = &[
-    tensor("cp.async.bulk.tensor.g2s.(tile).(1d|2d|3d|4d|5d)", to_cluster, sm(90, 80)),
-    tensor("cp.async.bulk.tensor.g2s.(im2col).(3d|4d|5d)", to_cluster, sm(90, 80)),
+    tensor("cp.async.bulk.tensor.g2s.(tile).(1d|2d|3d|4d|5d)*", to_cluster, sm(90, 80)),
+    tensor("cp.async.bulk.tensor.g2s.(im2col).(3d|4d|5d)*", to_cluster, sm(90, 80)),
     tensor("cp.async.bulk.tensor.g2s.(tile).(1d|2d|3d|4d|5d)", to_cluster_without_group, sm(90, 80)),
     tensor("cp.async.bulk.tensor.g2s.(im2col).(3d|4d|5d)", to_cluster_without_group, sm(90, 80)),
-    tensor("cp.async.bulk.tensor.g2s.(im2col.w=im2col::w|im2col.w.128=im2col::w::128).(3d|4d|5d)", to_cluster, Needs::only(TENSOR_MEMORY, 86)),
-    tensor("cp.async.bulk.tensor.g2s.(tile.gather4=tile::gather4).(2d)", to_cluster, Needs::only(TENSOR_MEMORY, 86)),
+    tensor("cp.async.bulk.tensor.g2s.(im2col.w=im2col::w|im2col.w.128=im2col::w::128).(3d|4d|5d)*", to_cluster, Needs::only(TENSOR_MEMORY, 86)),
+    tensor("cp.async.bulk.tensor.g2s.(tile.gather4=tile::gather4).(2d)*", to_cluster, Needs::only(TENSOR_MEMORY, 86)),
     tensor("cp.async.bulk.tensor.g2s.cta.(tile).(1d|2d|3d|4d|5d)", to_block, sm(90, 86)),
     tensor("cp.async.bulk.tensor.g2s.cta.(im2col).(3d|4d|5d)", to_block, sm(90, 86)),
     tensor("cp.async.bulk.tensor.g2s.cta.(im2col.w=im2col::w).(3d|4d|5d)", to_block, sm(100, 86)),
@@ -58,6 +58,8 @@ pub(super) const TENSORS: &[Row] = &[
     tensor("cp.async.bulk.tensor.prefetch.(tile.gather4=tile::gather4).(2d)", prefetch, Needs::only(TENSOR_MEMORY, 86)),
     tensor("cp.async.bulk.tensor.reduce.(add|min|max|inc|dec|and|or|xor).(tile).(1d|2d|3d|4d|5d)", to_global, sm(90, 80)),
     tensor("cp.async.bulk.tensor.reduce.(add|min|max|inc|dec|and|or|xor).(im2col=im2col_no_offs).(3d|4d|5d)", to_global, sm(90, 80)),
+    tensor("cp.async.bulk.tensor.reduce.(tile).(1d|2d|3d|4d|5d)", reduction, sm(90, 80)),
+    tensor("cp.async.bulk.tensor.reduce.(im2col=im2col_no_offs).(3d|4d|5d)", reduction, sm(90, 80)),
     acts("tensormap.replace.global.address*", "< p b64", "tensormap.replace.tile.global_address@0.b1024.b64 [a0],a1", REPLACE),
     acts("tensormap.replace.rank*", "< p b32", "tensormap.replace.tile.rank@0.b1024.b32 [a0],a1", REPLACE),
     acts("tensormap.replace.global.stride*", "< p #b32 b64", "tensormap.replace.tile.global_stride@0.b1024.b64 [a0],a1,a2", REPLACE),
@@ -133,6 +135,18 @@ fn to_global(name: &Name<'_>) -> Decoded {
         false => "cp.async.bulk.tensor.$2.global.shared::cta.$1",
     };
     params.finish("", format!("{opcode}.bulk_group{hint} {to},[{from}]{policy}"), Needs::NOTHING)
+}
+
+/// The form of LLVM 24, which has the operation as an argument.
+fn reduction(name: &Name<'_>) -> Decoded {
+    let mut params = Params::default();
+    let from = params.one("p3");
+    let to = tile(name, &mut params);
+    let policy = params.position("b64");
+    let operation = format!("<{}:add|min|max|inc|dec|and|or|xor>", params.position("#b32"));
+    let (hint, policy) = optional(params.position("#pred"), "L2::cache_hint", policy);
+    let opcode = format!("cp.reduce.async.bulk.tensor.$2.global.shared::cta.{operation}.$1.bulk_group{hint}");
+    params.finish("", format!("{opcode} {to},[{from}]{policy}"), Needs::NOTHING)
 }
 
 fn prefetch(name: &Name<'_>) -> Decoded {

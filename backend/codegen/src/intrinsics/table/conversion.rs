@@ -5,6 +5,9 @@ use warpsmith_ptx::{Needs, Target};
 use super::{ANY, BLACKWELL, Row, pure, sm};
 
 const NARROW: Needs = Needs::only(BLACKWELL, 86);
+const NARROW_OF_PAIRS: Needs = Needs::only(BLACKWELL, 91);
+const FIXED_POINT: Needs =
+    Needs::only(&[Target::arch(100), Target::arch(103), Target::arch(110), Target::arch(120), Target::arch(121)], 91);
 const STOCHASTIC: Needs = Needs::only(&[Target::arch(100), Target::arch(103)], 87);
 
 #[rustfmt::skip]
@@ -40,6 +43,16 @@ pub(super) const ROWS: &[Row] = &[
     pure("(e2m3x2|e3m2x2).to.f16x2.rn(|.relu)", "f16x2 < b16", "cvt.rn$2.f16x2.$1 d,reg0", NARROW),
     pure("ff.to.e2m1x2.rn(|.relu).satfinite", "b16 < f32*2", "cvt.rn.satfinite$1.e2m1x2.f32 byte,a0,a1;cvt.u16.u8 d,byte", NARROW),
     pure("e2m1x2.to.f16x2.rn(|.relu)", "f16x2 < b16", "cvt.u8.u16 byte,reg0;cvt.rn$1.f16x2.e2m1x2 d,byte", NARROW),
+    pure("bf16x2.to.(e4m3x2|e5m2x2).rn(|.relu).satfinite", "b16 < bf16x2", "cvt.rn.satfinite$2.$1.bf16x2 d,reg0", NARROW_OF_PAIRS),
+    pure("(f16x2|bf16x2).to.(e2m3x2|e3m2x2).rn(|.relu).satfinite", "b16 < $1", "cvt.rn.satfinite$3.$2.$1 d,reg0", NARROW_OF_PAIRS),
+    pure("(f16x2|bf16x2).to.e2m1x2.rn(|.relu).satfinite", "b16 < $1",
+        "cvt.rn.satfinite$2.e2m1x2.$1 byte,reg0;cvt.u16.u8 d,byte", NARROW_OF_PAIRS),
+    pure("ff.to.s2f6x2.rn(|.relu).satfinite.scale.n2.ue8m0", "b16 < f32*2 b16",
+        "cvt.rn.satfinite$1.scaled::n2::ue8m0.s2f6x2.f32 d,a0,a1,reg2", FIXED_POINT),
+    pure("bf16x2.to.s2f6x2.rn(|.relu).satfinite.scale.n2.ue8m0", "b16 < bf16x2 b16",
+        "cvt.rn.satfinite$1.scaled::n2::ue8m0.s2f6x2.bf16x2 d,reg0,reg1", FIXED_POINT),
+    pure("s2f6x2.to.bf16x2.rn(|.relu)(|.satfinite).scale.n2.ue8m0", "bf16x2 < b16*2",
+        "cvt.rn$2$1.scaled::n2::ue8m0.bf16x2.s2f6x2 d,reg0,reg1", FIXED_POINT),
     pure("ff.to.ue8m0x2.(rz|rp)(|.satfinite)", "b16 < f32*2", "cvt.$1$2.ue8m0x2.f32 d,a0,a1", NARROW),
     pure("bf16x2.to.ue8m0x2.(rz|rp)(|.satfinite)", "b16 < bf16x2", "cvt.$1$2.ue8m0x2.bf16x2 d,reg0", NARROW),
     pure("ue8m0x2.to.bf16x2", "bf16x2 < b16", "cvt.rn.bf16x2.ue8m0x2 d,reg0", NARROW),

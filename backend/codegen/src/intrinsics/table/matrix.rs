@@ -2,7 +2,7 @@
 
 use warpsmith_ptx::{Needs, Target};
 
-use super::{ANY, BLACKWELL, Decoded, Effects, Name, Params, Row, decoded, sm, syncs};
+use super::{ANY, BLACKWELL, Decoded, Effects, Name, Params, Row, decoded, sm, syncs, warp};
 
 const NARROW: Needs = Needs::only(&[Target::family(120)], 87);
 const NARROW_SPARSE: Needs = Needs::only(&[Target::arch(120), Target::arch(121)], 87);
@@ -20,6 +20,7 @@ pub(super) const MOVES: &[Row] = &[
     moves("ldmatrix.sync.aligned.(m8n8).(x1|x2|x4)(|.trans).(b16)*", matrices, sm(75, 65)),
     moves("ldmatrix.sync.aligned.(m16n16).(x1|x2)(.trans).(b8|b8x16.b6x16_p32|b8x16.b4x16_p64)*", matrices, Needs::only(BLACKWELL, 86)),
     moves("ldmatrix.sync.aligned.(m8n16).(x1|x2|x4)().(b8x16.b6x16_p32|b8x16.b4x16_p64)*", matrices, Needs::only(BLACKWELL, 86)),
+    warp("movmatrix.sync.aligned.m8n8.trans.b16", "b32 < b32", "movmatrix.sync.aligned.m8n8.trans.b16 d,reg0", sm(75, 78)),
     moves("stmatrix.sync.aligned.(m8n8).(x1|x2|x4)(|.trans).(b16)*", matrices, sm(90, 78)),
     moves("stmatrix.sync.aligned.(m16n8).(x1|x2|x4)(.trans).(b8)*", matrices, Needs::only(BLACKWELL, 86)),
 ];
@@ -47,7 +48,7 @@ pub(super) const MMA: &[Row] = &[
     product("mma.m16n8k32.row.col.kind.f8f6f4.f32.(e4m3|e5m2|e3m2|e2m3|e2m1).(e4m3|e5m2|e3m2|e2m3|e2m1).f32", NARROW),
     product("mma.block.scale.m16n8k32.row.col.mxf8f6f4(|.scale.1x).f32.(e4m3|e5m2|e3m2|e2m3|e2m1).(e4m3|e5m2|e3m2|e2m3|e2m1).f32.ue8m0", NARROW),
     product("mma.block.scale.m16n8k64.row.col.(mxf4|mxf4.scale.2x|mxf4nvf4.scale.2x).f32.e2m1.e2m1.f32.ue8m0", NARROW),
-    product("mma.block.scale.m16n8k64.row.col.mxf4nvf4.scale.4x.f32.e2m1.e2m1.f32.ue4m3", NARROW),
+    product("mma.block.scale.m16n8k64.row.col.mxf4nvf4.scale.4x.f32.e2m1.e2m1.f32.(ue4m3|ue8m0)", NARROW),
     product("mma.sp(|.ordered.metadata).(m16n8k16|m16n8k32).row.col.(f16.f16|f32.f32|bf16)", sm(80, 71)),
     product("mma.sp(|.ordered.metadata).(m16n8k8|m16n8k16).row.col.tf32", sm(80, 71)),
     product("mma.sp(|.ordered.metadata).(m16n8k32|m16n8k64).row.col(|.satfinite).(s8|u8|s8.u8|u8.s8)", sm(80, 71)),
@@ -57,7 +58,7 @@ pub(super) const MMA: &[Row] = &[
     product("mma.sp.ordered.metadata.m16n8k64.row.col.kind.f8f6f4.f32.(e4m3|e5m2|e3m2|e2m3|e2m1).(e4m3|e5m2|e3m2|e2m3|e2m1).f32", NARROW),
     product("mma.sp.ordered.metadata.block.scale.m16n8k64.row.col.mxf8f6f4(|.scale.1x).f32.(e4m3|e5m2|e3m2|e2m3|e2m1).(e4m3|e5m2|e3m2|e2m3|e2m1).f32.ue8m0", NARROW),
     product("mma.sp.ordered.metadata.block.scale.m16n8k128.row.col.(mxf4|mxf4.scale.2x|mxf4nvf4.scale.2x).f32.e2m1.e2m1.f32.ue8m0", NARROW_SPARSE),
-    product("mma.sp.ordered.metadata.block.scale.m16n8k128.row.col.mxf4nvf4.scale.4x.f32.e2m1.e2m1.f32.ue4m3", NARROW_SPARSE),
+    product("mma.sp.ordered.metadata.block.scale.m16n8k128.row.col.mxf4nvf4.scale.4x.f32.e2m1.e2m1.f32.(ue4m3|ue8m0)", NARROW_SPARSE),
 ];
 
 #[rustfmt::skip]

@@ -45,13 +45,16 @@ pub(super) const CACHES: &[Row] = &[
     acts("prefetchu.L1", "< p0", "prefetchu.L1 [a0]", sm(20, 20)),
     acts("applypriority(=0|.global=1).L2.evict.normal", "< p$1 #b64", "applypriority@0.L2::evict_normal [a0],<1:128=128>", sm(80, 74)),
     acts("discard(=0|.global=1).L2", "< p$1 #b64", "discard@0.L2 [a0],<1:128=128>", sm(80, 74)),
-    acts("st.bulk", "< p0 b64 #b64", "st.bulk [a0],a1,<2:0>", sm(100, 86)),
-    acts("st.bulk.shared.cta", "< p3 b64 #b64", "st.bulk.shared::cta [a0],a1,<2:0>", sm(100, 86)),
+    acts("st.bulk(|.p0)", "< p0 b64 #b64", "st.bulk [a0],a1,<2:0>", sm(100, 86)),
+    acts("st.async.i(32|64)", "< p7 b$1 p7", "st.async.shared::cluster.mbarrier::complete_tx::bytes.b$1 [a0],reg1,[a2]", sm(90, 81)),
+    acts("st.async.(gpu|sys).i(8|16|32|64)", "< p1 b$2 #pred", "st.async<2:>.release.$1.global.b$2 [a0],reg1", sm(100, 87)),
+    acts("st.async.mmio.sys.i(8|16|32|64)", "< p1 b$1", "st.async.mmio.release.sys.global.b$1 [a0],reg1", sm(100, 87)),
+    acts("st.bulk.(shared.cta|p3)", "< p3 b64 #b64", "st.bulk.shared::cta [a0],a1,<2:0>", sm(100, 86)),
 ];
 
 #[rustfmt::skip]
 pub(super) const MBARRIER: &[Row] = &[
-    syncs("mbarrier.init(=0|.shared=3)", "< p$1 b32", "mbarrier.init@0.b64 [a0],reg1", sm(80, 70)),
+    syncs("mbarrier.init(=0|.shared=3|.p0=0|.p3=3)", "< p$1 b32", "mbarrier.init@0.b64 [a0],reg1", sm(80, 70)),
     syncs("mbarrier.inval(=0|.shared=3)", "< p$1", "mbarrier.inval@0.b64 [a0]", sm(80, 70)),
     syncs("mbarrier.arrive(|.drop=_drop)(=0|.shared=3)", "b64 < p$2", "mbarrier.arrive$1@0.b64 d,[a0]", sm(80, 70)),
     syncs("mbarrier.arrive(|.drop=_drop).noComplete(=0|.shared=3)", "b64 < p$2 b32", "mbarrier.arrive$1.noComplete@0.b64 d,[a0],reg1", sm(80, 70)),

@@ -45,6 +45,24 @@ pub(super) const FAMILIES: &[(&str, &[Row])] = &[
     ("surfaces", texture::SURFACES),
 ];
 
+/// The starts of the names to which LLVM 24 has added constant arguments, after the others. Each selects something that
+/// came after PTX 9.1, and is 0 for what the intrinsic did before.
+pub(super) const WITH_LATER_OPTIONS: &[&str] = &[
+    "f2f16.",
+    "f2bf16.",
+    "ff2f16x2.",
+    "ff2bf16x2.",
+    "ff.to.",
+    "f16x2.to.",
+    "bf16x2.to.",
+    "cp.async.bulk.tensor.g2s.",
+    "cp.async.bulk.global.to.shared.cluster",
+    "mbarrier.init",
+    "tcgen05.alloc.",
+    "tcgen05.dealloc.",
+    "tcgen05.mma.",
+];
+
 /// Some intrinsics that are spelt alike.
 pub(super) struct Row {
     pub pattern: &'static str,

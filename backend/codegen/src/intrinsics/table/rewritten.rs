@@ -17,6 +17,8 @@ pub(crate) enum Rewrite {
     /// A load of global memory that the kernel does not write.
     ReadOnlyLoad,
     Atomic(RmwOp),
+    /// The intrinsic of this name on each element of a pair. The last argument is for both.
+    Pairwise(&'static str),
     /// `ex2.approx` of a `double`, which PTX never had.
     DoubleExp2,
     /// `lg2.approx` of a `double`, likewise.
@@ -45,6 +47,12 @@ pub(super) const ROWS: &[Row] = &[
     becomes("popc.(i=b32|ll=b64)", "b32 < $1", Rewrite::Builtin(Builtin::Ctpop)),
     becomes("brev(32|64)", "b$1 < b$1", Rewrite::Builtin(Builtin::BitReverse)),
     becomes("sqrt.f", "f32 < f32", Rewrite::Builtin(Builtin::Sqrt)),
+    becomes("fadd.v2f32", "v2f32 < v2f32*2 #b32", Rewrite::Pairwise("nvvm.fadd.f32")),
+    becomes("fadd.ftz.v2f32", "v2f32 < v2f32*2 #b32", Rewrite::Pairwise("nvvm.fadd.ftz.f32")),
+    becomes("fmul.v2f32", "v2f32 < v2f32*2 #b32", Rewrite::Pairwise("nvvm.fmul.f32")),
+    becomes("fmul.ftz.v2f32", "v2f32 < v2f32*2 #b32", Rewrite::Pairwise("nvvm.fmul.ftz.f32")),
+    becomes("fma.v2f32", "v2f32 < v2f32*3 #b32", Rewrite::Pairwise("nvvm.fma.f32")),
+    becomes("fma.ftz.v2f32", "v2f32 < v2f32*3 #b32", Rewrite::Pairwise("nvvm.fma.ftz.f32")),
     becomes("rotate.(b32|b64)", "$1 < $1 b32", Rewrite::Rotate(Builtin::Fshl)),
     becomes("rotate.right.b64", "b64 < b64 b32", Rewrite::Rotate(Builtin::Fshr)),
     becomes("swap.lo.hi.b64", "b64 < b64", Rewrite::Rotate(Builtin::Fshl)),

@@ -7,19 +7,25 @@ use super::{ANY, Decoded, Effects, Name, Params, Row, TENSOR_MEMORY, decoded, sm
 const ANY_FAMILY: Needs = Needs::only(TENSOR_MEMORY, 86);
 const EXACTLY: Needs = Needs::only(&[Target::arch(100), Target::arch(101), Target::arch(103), Target::arch(110)], 86);
 
+const REDUCING: Needs = Needs::only(&[Target::family(101), Target::family(103)], 88);
+
 const fn uses(pattern: &'static str, decode: fn(&Name<'_>) -> Decoded) -> Row {
     decoded(Effects::Any, pattern, decode, ANY_FAMILY).convergent()
 }
 
 #[rustfmt::skip]
 pub(super) const ROWS: &[Row] = &[
-    syncs("tcgen05.alloc.cg(1|2)", "< p0 b32", "tcgen05.alloc.cta_group::$1.sync.aligned.b32 [a0],reg1", ANY_FAMILY),
+    syncs("tcgen05.alloc.cg(1|2)(|.p0)", "< p0 b32", "tcgen05.alloc.cta_group::$1.sync.aligned.b32 [a0],reg1", ANY_FAMILY),
     syncs("tcgen05.alloc.shared.cg(1|2)", "< p3 b32", "tcgen05.alloc.cta_group::$1.sync.aligned.shared::cta.b32 [a0],reg1", ANY_FAMILY),
+    syncs("tcgen05.alloc.cg(1|2).p3", "< p3 b32", "tcgen05.alloc.cta_group::$1.sync.aligned.shared::cta.b32 [a0],reg1", ANY_FAMILY),
     syncs("tcgen05.dealloc.cg(1|2)", "< p6 b32", "tcgen05.dealloc.cta_group::$1.sync.aligned.b32 reg0,reg1", ANY_FAMILY),
     syncs("tcgen05.relinq.alloc.permit.cg(1|2)", "", "tcgen05.relinquish_alloc_permit.cta_group::$1.sync.aligned", ANY_FAMILY),
     syncs("tcgen05.commit(=0|.shared=3).cg(1|2)", "< p$1", "tcgen05.commit.cta_group::$2.mbarrier::arrive::one.shared::cluster.b64 [a0]", ANY_FAMILY),
     syncs("tcgen05.commit.mc(=0|.shared=3).cg(1|2)", "< p$1 b16",
         "tcgen05.commit.cta_group::$2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [a0],reg1", ANY_FAMILY),
+    syncs("tcgen05.commit.cg(1|2).p(0|3)", "< p$2", "tcgen05.commit.cta_group::$1.mbarrier::arrive::one.shared::cluster.b64 [a0]", ANY_FAMILY),
+    syncs("tcgen05.commit.mc.cg(1|2).p(0|3).i16", "< p$2 b16",
+        "tcgen05.commit.cta_group::$1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [a0],reg1", ANY_FAMILY),
     syncs("tcgen05.fence.(before|after).thread.sync", "", "tcgen05.fence::$1_thread_sync", ANY_FAMILY),
     syncs("tcgen05.wait.(ld|st)", "", "tcgen05.wait::$1.sync.aligned", ANY_FAMILY),
     syncs("tcgen05.shift.down.cg(1|2)", "< p6", "tcgen05.shift.cta_group::$1.down [a0]", EXACTLY),
@@ -29,6 +35,7 @@ pub(super) const ROWS: &[Row] = &[
     uses("tcgen05.(ld|st).(16x64b|32x32b|16x32bx2).(x1|x2|x4|x8|x16|x32|x64|x128)", transfer),
     uses("tcgen05.(ld|st).(16x128b).(x1|x2|x4|x8|x16|x32|x64)", transfer),
     uses("tcgen05.(ld|st).(16x256b).(x1|x2|x4|x8|x16|x32)", transfer),
+    decoded(Effects::Any, "tcgen05.ld.red.(32x32b|16x32bx2).x(2|4|8|16|32|64|128).(f32|i32=u32)", reducing_load, REDUCING).convergent(),
     uses("tcgen05.mma(|.sp).shared(|.scale_d)(|.disable_output_lane.cg1|.disable_output_lane.cg2)", product),
     uses("tcgen05.mma(|.sp).tensor(|.scale_d)(|.disable_output_lane.cg1|.disable_output_lane.cg2)(|.ashift)", product),
     uses("tcgen05.mma(|.sp).(shared|tensor).(mxf8f6f4|mxf4).block_scale(|.block32)", scaled_product),
@@ -39,10 +46,30 @@ pub(super) const ROWS: &[Row] = &[
 const KINDS: &str = "f16|tf32|f8f6f4|i8";
 const COLLECTORS: &str = "discard|lastuse|fill|use";
 
+/// The 4 of `x4`.
+fn repeats(name: &Name<'_>) -> usize {
+    name.words().find_map(|word| word.strip_prefix('x')?.parse().ok()).unwrap_or(1)
+}
+
+fn reducing_load(name: &Name<'_>) -> Decoded {
+    let count = repeats(name);
+    let element = if name.has("f32") { "f32" } else { "b32" };
+    let mut params = Params::default();
+    params.one("p6");
+    let split = if name.has("16x32bx2") { format!(",{}", params.one("#b64")) } else { String::new() };
+    let mut operation = format!("<{}:min|max>", params.position("#b32"));
+    if name.has("f32") {
+        operation += &format!("<{}:|.abs><{}:|.NaN>", params.position("#pred"), params.position("#pred"));
+    }
+    let values = (0..count).map(|index| format!("d{index}")).collect::<Vec<_>>().join(",");
+    let template = format!("tcgen05.ld.red.sync.aligned.$1.x$2.{operation}.$3 {{{values}}},d{count},[a0]{split}");
+    params.finish(&format!("v{count}{element} {element}"), template, ANY)
+}
+
 fn transfer(name: &Name<'_>) -> Decoded {
-    let repeats: usize = name.words().find_map(|word| word.strip_prefix('x')?.parse().ok()).unwrap_or(1);
     let wide_shapes = [("16x128b", 2), ("16x256b", 4)];
-    let count = repeats * wide_shapes.iter().find(|(shape, _)| name.has(shape)).map_or(1, |&(_, registers)| registers);
+    let count =
+        repeats(name) * wide_shapes.iter().find(|(shape, _)| name.has(shape)).map_or(1, |&(_, registers)| registers);
     let data = if count == 1 { "b32".to_owned() } else { format!("v{count}b32") };
     let mut params = Params::default();
     params.one("p6");

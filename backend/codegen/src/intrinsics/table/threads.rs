@@ -16,6 +16,8 @@ pub(super) const REGISTERS: &[Row] = &[
     pure("read.ptx.sreg.(total|dynamic)_smem_size", "b32", "mov.u32 d,%$1_smem_size", sm(20, 41)),
     pure("read.ptx.sreg.aggr_smem_size", "b32", "mov.u32 d,%aggr_smem_size", sm(90, 81)),
     hidden("read.ptx.sreg.(warpid|smid|pm0|pm1|pm2|pm3)", "b32", "mov.u32 d,%$1", sm(10, 13)),
+    hidden("read.ptx.sreg.pm4", "b32", "mov.u32 d,%pm4", sm(20, 30)),
+    pure("read.ptx.sreg.reserved_smem_offset_(0|1|begin|end|cap)", "b32", "mov.b32 d,%reserved_smem_offset_$1", sm(80, 76)),
     // Code is timed between two readings, so nothing that uses memory may cross one.
     acts("read.ptx.sreg.clock", "b32", "mov.u32 d,%clock", ANY),
     acts("read.ptx.sreg.clock64", "b64", "mov.u64 d,%clock64", sm(20, 20)),
