@@ -56,7 +56,8 @@ fn has_no_other_licence(function: FloatFn, operands: &[Val], result: u64) -> boo
         magnitude if magnitude < format.least_normal() => function.flush == Flush::Never,
         _ => !format.is_nan(bits),
     };
-    is_plain(result) && operands.iter().all(|operand| is_plain(operand.bits))
+    let may_be_flushed = format.magnitude(result) == 0 && function.flush != Flush::Never;
+    !may_be_flushed && is_plain(result) && operands.iter().all(|operand| is_plain(operand.bits))
 }
 
 /// Of a sum and the ways to fuse it with a product, the one that the subject computed.
