@@ -63,10 +63,23 @@ impl FromArgMatches for TargetFlags {
 /// The options whose value may start with a dash.
 const TAKE_ANY_VALUE: [&str; 3] = ["--match", "--test-arg", "--features"];
 
+/// The hidden option that takes the flags which only an outside compiler knows.
+pub(crate) const FOREIGN: &str = "foreign-flag";
+
 /// Respells llc's one-dash flags, and `--O2`, as the argument parser reads them. It would take one that it does not know
-/// for a short option and its value: `-opt-bisect-limit=0` for `-o`. Values, and what follows `--`, are left alone.
-pub(crate) fn with_two_dashes(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+/// for a short option and its value: `-opt-disable=licm` for `-o`. Values, and what follows `--`, are left alone.
+///
+/// `describe` gives the command. It is asked only about a flag that is not in the back end's table, since it takes time.
+pub(crate) fn for_parser(arguments: impl Iterator<Item = OsString>, describe: fn() -> Command) -> Vec<OsString> {
     let mut arguments: Vec<OsString> = arguments.collect();
+    let subcommand = arguments.get(1).cloned().unwrap_or_default();
+    let is_foreign = |word: &str| {
+        let program = describe();
+        let command = program.find_subcommand(&subcommand).unwrap_or(&program);
+        let has = |name: &str| command.get_arguments().any(|argument| argument.get_long() == Some(name));
+        let name = word[1..].split('=').next().unwrap_or_default();
+        has(FOREIGN) && !has(name) && !matches!(name, "help" | "version")
+    };
     let mut rest = arguments.iter_mut();
     while let Some(argument) = rest.next().filter(|argument| *argument != "--") {
         let Some(word) = argument.to_str() else { continue };
@@ -74,6 +87,8 @@ pub(crate) fn with_two_dashes(arguments: impl Iterator<Item = OsString>) -> Vec<
             rest.next();
         } else if word.starts_with("--O") {
             *argument = word[1..].into();
+        } else if is_long_with_one_dash(word) && Flag::spelt(word).is_none() && is_foreign(word) {
+            *argument = format!("--{FOREIGN}={word}").into();
         } else if is_long_with_one_dash(word) {
             *argument = format!("-{word}").into();
         }

@@ -15,20 +15,21 @@ mod summary;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
-use crate::commands::Command;
+use crate::commands::{Cli, Command};
 
 /// Runs `warpsmith` on the arguments of this process.
 #[doc(hidden)]
 pub fn warpsmith_main() -> ExitCode {
     warpsmith_diff::serve_if_helper();
-    status::finish(Command::from_arguments(flags::with_two_dashes(std::env::args_os())).run())
+    status::finish(Command::from_arguments(flags::for_parser(std::env::args_os(), Cli::command)).run())
 }
 
 /// Runs `reduce` on the arguments of this process.
 #[doc(hidden)]
 pub fn reduce_main() -> ExitCode {
     warpsmith_diff::serve_if_helper();
-    status::finish(commands::reduce::run(&Parser::parse_from(flags::with_two_dashes(std::env::args_os()))))
+    let arguments = flags::for_parser(std::env::args_os(), commands::reduce::Arguments::command);
+    status::finish(commands::reduce::run(&Parser::parse_from(arguments)))
 }

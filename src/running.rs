@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Context;
-use warpsmith_compilers::{CudaSource, names_opt};
+use warpsmith_compilers::{CudaSource, names_llc, names_opt};
 use warpsmith_diff::{Case, Compiler, Settings};
 use warpsmith_launch::{Launch, Limits, ThreadId};
 use warpsmith_process::Job;
 
-use crate::flags::TargetFlags;
+use crate::flags::{self, TargetFlags};
 use crate::input::{IrLimits, Libraries, Source};
 
 /// The limits on a run, and on an outside program.
@@ -132,12 +132,26 @@ pub(crate) struct Pipeline {
     /// The passes of opt, as it spells them [default: default<O2>, or the level given]
     #[arg(long, value_name = "PIPELINE")]
     passes: Option<String>,
+    /// What `flags::for_parser` makes of a flag with one dash that this program does not know.
+    #[arg(long = flags::FOREIGN, hide = true, allow_hyphen_values = true)]
+    foreign_flags: Vec<String>,
 }
 
 impl Pipeline {
-    /// `names` with the passes as a flag of each opt, so that a name says all that it takes to run that compiler again.
-    /// Passes with no name mean the newest opt.
+    /// `names` with the passes as a flag of each opt, and the flags that only LLVM knows after each llc and opt. A name
+    /// then says all that it takes to run that compiler again.
     pub(crate) fn given_to(&self, names: &[String]) -> anyhow::Result<Vec<String>> {
+        let mut names = self.with_passes(names)?;
+        let is_llvm = |name: &String| names_opt(name) || (names_llc(name) && !name.contains("ptxas"));
+        for flag in &self.foreign_flags {
+            anyhow::ensure!(names.iter().any(is_llvm), "unknown flag `{flag}`; to pass it on, name an llc or an opt");
+            names.iter_mut().filter(|name| is_llvm(name)).for_each(|name| *name += &format!(" {flag}"));
+        }
+        Ok(names)
+    }
+
+    /// Passes with no name mean the newest opt.
+    fn with_passes(&self, names: &[String]) -> anyhow::Result<Vec<String>> {
         let Some(passes) = &self.passes else { return Ok(names.to_vec()) };
         let passes: String = passes.split_whitespace().collect();
         let names = if names.is_empty() { vec!["opt".to_owned()] } else { names.to_vec() };

@@ -64,12 +64,16 @@ fn to_json(campaign: &Campaign) -> serde_json::Value {
             "compiler": finding.compiler,
             "verdict": finding.verdict,
             "signature": finding.signature,
+            "title": finding.title(),
             "path": finding.path.to_string_lossy(),
             "seed": finding.seed,
             "instructions": finding.instructions,
         });
         if let Some(known) = &finding.known {
             object["known"] = json!(known);
+        }
+        if let Some(pass) = &finding.pass {
+            object["pass"] = json!(pass);
         }
         object
     };
@@ -90,7 +94,7 @@ fn to_text(campaign: &Campaign, folder: &Path) -> Result<String, std::fmt::Error
     let totals = campaign.totals();
     for finding in campaign.findings() {
         let known = finding.known.as_ref().map_or_else(String::new, |name| format!(" (known: {name})"));
-        writeln!(text, "{}{known}\n  {}", headline(finding), finding.path.display())?;
+        writeln!(text, "{}{known}\n  {}\n  {}", headline(finding), finding.title(), finding.path.display())?;
     }
     let ir = campaign.ir_coverage();
     let ptx = campaign.ptx_coverage();

@@ -32,7 +32,7 @@ use std::time::Duration;
 use warpsmith_launch::{FaultKind, Launch, ThreadId};
 
 pub use command::Command;
-pub use ir::{Candidate, CompilerFault, InputFault, reduce_finding};
+pub use ir::{Candidate, CompilerFault, InputFault, Narrowed, reduce_finding};
 pub use ptx::{AssemblerFault, PtxCandidate};
 
 /// Shrinks `start` until no pass gains any more, keeping `predicate` true.
@@ -116,6 +116,8 @@ pub struct Options {
     pub interpreter: warpsmith_interp::Options,
     /// The fault that the run of an IR candidate may end in. Default: none.
     pub kept_fault: Option<FaultKind>,
+    /// Whether to run only the passes that isolate one wrong value of IR.
+    only_isolates: bool,
 }
 
 impl Default for Options {
@@ -126,6 +128,7 @@ impl Default for Options {
             confirmations: 1,
             interpreter: warpsmith_interp::Options::default(),
             kept_fault: None,
+            only_isolates: false,
         }
     }
 }

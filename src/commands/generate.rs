@@ -74,6 +74,13 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
     }
     let mut config = generator::config_for(&compilers);
     (config.features, config.flags) = (arguments.features.unwrap_or_default(), settings.flags.clone());
+    if arguments.mutate.is_none() && arguments.bytes.is_none() {
+        // A seed draws the same flags by itself, unless a compiler lacks that target.
+        let flags = generator::draw_flags(&config, &compilers, arguments.seed);
+        if flags != config.draw_flags(arguments.seed) {
+            config.flags = flags;
+        }
+    }
 
     let (module, mut launch) = match (&arguments.mutate, &arguments.bytes) {
         (Some(path), _) => variant(arguments, path, &config, &compiler, &settings)?,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use warpsmith_testkit::{Failed, Trial};
+use warpsmith_testkit::{Failed, Trial, tool};
 
 use crate::shell::Shell;
 
@@ -14,6 +14,8 @@ const OPTIONS: &str = "--features bits --ptxas none -mcpu=sm_80 -O2";
 pub(crate) fn tests() -> Vec<Trial> {
     tests![
         a_planted_fault_goes_from_one_finding_to_the_corpus,
+        the_shapes_of_one_fault_are_one_finding,
+        a_lit_test_fails_while_its_bug_is_there,
         a_variant_is_judged_under_its_own_launch_though_that_names_no_kernel,
         a_lost_ordering_is_named_by_its_operation,
         a_failure_that_wavers_is_still_reduced,
@@ -54,6 +56,46 @@ fn a_planted_fault_goes_from_one_finding_to_the_corpus() -> Result<(), Failed> {
         shell.json(0, r#"warpsmith fuzz --compiler "$FAULTY" $OPTIONS --cases 32 --baseline corpus -o again"#)?;
     assert_eq!(again["cases"], 32);
     Ok(())
+}
+
+/// Writes a kernel for each of two operations, both of which need an arithmetic shift. The variants of seeds 1 and 2 keep them.
+const SHIFTS: &str = r#"for operation in ashr sdiv; do
+    printf 'define ptx_kernel void @k(ptr %%p) {
+      %%x = load i32, ptr %%p
+      %%negative = or i32 %%x, -2147483647
+      %%y = %s i32 %%negative, 4
+      store i32 %%y, ptr %%p
+      ret void\n}' $operation > $operation.ll
+    echo 'arg = [{type = "i32", buffer = [-99]}]' > $operation.toml
+done"#;
+
+fn the_shapes_of_one_fault_are_one_finding() -> Result<(), Failed> {
+    let shell = shell()?.with("FAULTY", r"warpsmith compile {flags} {in} -o - | sed 's/shr\.s32/shr.u32/' > {out}");
+    shell.expect(0, SHIFTS)?;
+    let options = "--mutate ashr.ll --mutate sdiv.ll --no-steering --ptxas none --seed 1 --cases 2";
+    let campaign = shell.json(1, &format!(r#"warpsmith fuzz --compiler "$FAULTY" {options}"#))?;
+    assert_eq!((campaign["failed"].as_u64(), signatures(&campaign).len()), (Some(2), 1));
+    assert_eq!(campaign["findings"][0]["title"], "`shr.u32` is emitted in place of `shr.s32` for `sdiv`");
+    let report = shell.expect(0, "cat findings/*/report.md")?;
+    assert!(
+        report.contains("; RUN: warpsmith diff %t/case.ll") && report.contains("> {out}: warpsmith 0."),
+        "{report}"
+    );
+    Ok(())
+}
+
+fn a_lit_test_fails_while_its_bug_is_there() -> Result<(), Failed> {
+    if tool("llc-22").is_none() || tool("FileCheck-22").is_none() {
+        return Ok(());
+    }
+    let shell = shell()?.with("LLC", "#!/bin/sh\nllc-22 \"$@\" | sed s/shr.s32/shr.u32/\n");
+    shell.expect(0, &format!(r#"{SHIFTS}; printf '%s' "$LLC" > llc && chmod +x llc"#))?;
+    shell.expect(1, "warpsmith fuzz --compiler ./llc --mutate ashr.ll --ptxas none --seed 2 --cases 1")?;
+    shell.expect(0, "sed -n '/^; RUN/,/^```/p' findings/*/report.md | grep -v '^```' > test.ll")?;
+    let run =
+        |llc: &str| format!(r#"sh -c "$(sed -n 's|^; RUN: llc|{llc}|; s/%s/test.ll/g; s/FileCheck/&-22/p' test.ll)""#);
+    shell.expect(1, &run("./llc"))?;
+    shell.expect(0, &run("llc-22")).map(drop)
 }
 
 fn a_variant_is_judged_under_its_own_launch_though_that_names_no_kernel() -> Result<(), Failed> {

@@ -8,7 +8,7 @@ use crate::shell::Shell;
 
 const FOLDERS: [&str; 2] = ["findings/", "known-bugs/"];
 /// Those whose deviations are kept.
-const COMPILERS: [&str; 4] = ["llc-16", "llc-19", "llc-22", "nvvm"];
+const COMPILERS: [&str; 5] = ["llc-16", "llc-19", "llc-22", "opt-22", "nvvm"];
 
 /// One test for each failure that is on record.
 pub(crate) fn tests(corpus: &[Entry]) -> Vec<Trial> {

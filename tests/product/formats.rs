@@ -92,6 +92,7 @@ fn a_corpus_is_replayed_and_added_to() -> Result<(), Failed> {
         let mut entries = serde_json::to_value(warpsmith_campaign::corpus::read(&shell.path(corpus))?)?;
         // The other verdicts are those of the compilers that happen to be installed.
         entries[0]["verdicts"] = entries[0]["verdicts"][FAULTY].take();
+        entries[0]["summary"].take();
         Ok(entries)
     };
     assert_eq!(read("corpus")?, read("fresh")?);

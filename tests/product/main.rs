@@ -9,6 +9,7 @@ macro_rules! tests {
 
 mod campaigns;
 mod deviations;
+mod findings_page;
 mod formats;
 mod losses;
 mod page;
@@ -35,6 +36,7 @@ fn main() {
     tests.push(Trial::test("page::shows_hostile_text_as_text", page::shows_hostile_text_as_text));
     let corpus = warpsmith_campaign::corpus::read(&Path::new(ROOT).join("corpus")).expect("the corpus can be read");
     tests.extend(deviations::tests(&corpus));
+    tests.extend(findings_page::tests(&corpus));
     for case in corpus {
         tests.push(Trial::test(format!("corpus/{}", case.name), move || replays_as_recorded(&case)));
     }

@@ -12,7 +12,8 @@ use crate::ROOT;
 use crate::shell::Shell;
 
 /// A word in a command, and the tool that it needs.
-const NEEDS: [(&str, &str); 13] = [
+const NEEDS: [(&str, &str); 14] = [
+    ("needs-ptxas", "ptxas"),
     ("opt-22", "opt-22"),
     ("llc-16", "llc-16"),
     ("llc-19", "llc-19"),

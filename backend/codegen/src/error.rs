@@ -80,6 +80,14 @@ pub enum Note {
         /// Where the construct stands in the IR text, if it came from there.
         place: Option<Place>,
     },
+    /// A pass is about to run.
+    BeforePass {
+        /// Its name.
+        pass: &'static str,
+        /// Whether the code is right without it, so that [`Options::optional_passes`](crate::Options::optional_passes)
+        /// counts it.
+        is_optional: bool,
+    },
     /// The IR as a pass left it, which [`Options::print_after`](crate::Options::print_after) asked for.
     AfterPass {
         /// The name of the pass.

@@ -28,6 +28,7 @@ pub(crate) struct Unit<'a> {
     notes: &'a mut dyn FnMut(Note),
     /// The passes that ran, where any is to be printed.
     passes_run: Vec<&'static str>,
+    optional_passes_run: u64,
 }
 
 /// What a function pass works on. Its body is out of the module for as long as this lives.
@@ -59,14 +60,39 @@ impl<'a> Unit<'a> {
             declared: FxHashMap::default(),
             notes,
             passes_run: Vec::new(),
+            optional_passes_run: 0,
         }
     }
 
     /// Runs a module pass.
     pub(crate) fn run(&mut self, name: &'static str, pass: impl FnOnce(&mut Self) -> Result) -> Result {
+        self.announce(name);
+        self.apply(name, pass)
+    }
+
+    /// Runs a module pass that the code is right without, unless `-opt-bisect-limit` leaves it out.
+    pub(crate) fn optimize(&mut self, name: &'static str, pass: impl FnOnce(&mut Self) -> Result) -> Result {
+        if self.admit_optional(name) { self.apply(name, pass) } else { Ok(()) }
+    }
+
+    fn apply(&mut self, name: &'static str, pass: impl FnOnce(&mut Self) -> Result) -> Result {
         pass(self)?;
         self.declared.clear();
         self.after_pass(name, None)
+    }
+
+    /// Says that `pass` starts, so that a crash can be laid at its door.
+    pub(crate) fn announce(&mut self, pass: &'static str) {
+        (self.notes)(Note::BeforePass { pass, is_optional: false });
+    }
+
+    fn admit_optional(&mut self, pass: &'static str) -> bool {
+        let runs = self.options.optional_passes.is_none_or(|limit| self.optional_passes_run < limit);
+        if runs {
+            self.optional_passes_run += 1;
+            (self.notes)(Note::BeforePass { pass, is_optional: true });
+        }
+        runs
     }
 
     /// Runs `passes` on each defined function, also on those that they add.
@@ -172,6 +198,16 @@ fn listing(module: &Module, global: Global, body: &Body) -> String {
 impl Function<'_, '_> {
     /// Runs a function pass.
     pub(crate) fn run(&mut self, name: &'static str, pass: impl FnOnce(&mut Self) -> Result) -> Result {
+        self.unit.announce(name);
+        self.apply(name, pass)
+    }
+
+    /// As [`Unit::optimize`], for a function pass.
+    pub(crate) fn optimize(&mut self, name: &'static str, pass: impl FnOnce(&mut Self) -> Result) -> Result {
+        if self.unit.admit_optional(name) { self.apply(name, pass) } else { Ok(()) }
+    }
+
+    fn apply(&mut self, name: &'static str, pass: impl FnOnce(&mut Self) -> Result) -> Result {
         pass(self)?;
         self.unit.after_pass(name, Some((self.global, &self.body)))
     }

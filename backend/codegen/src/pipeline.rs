@@ -27,37 +27,40 @@ pub(crate) fn run(mut module: Module, options: &Options, notes: &mut dyn FnMut(N
 
     let optimizes = options.optimizes();
     if optimizes {
-        unit.run("inline", optimize::inline_calls)?;
+        unit.optimize("inline", optimize::inline_calls)?;
     }
 
     unit.for_each_function(|function| {
         function.run("allocas", lower::hoist_allocas)?;
         if optimizes {
-            function.run("hints", optimize::remove_hints)?;
-            function.run("slots", optimize::promote_slots)?;
+            function.optimize("hints", optimize::remove_hints)?;
+            function.optimize("slots", optimize::promote_slots)?;
         }
         let size = function.body.insts.len();
         function.run("byval", lower::byval)?;
         if optimizes && function.body.insts.len() > size {
-            function.run("slots", optimize::promote_slots)?;
+            function.optimize("slots", optimize::promote_slots)?;
         }
         function.run("messages", nvvm::report)?;
         function.run("atomic-spaces", optimize::infer_spaces_of_atomics)?;
         function.run("atomics", atomics::expand)?;
         function.run("legalize", legalize::run)?;
         // The first targets have no generic addresses.
-        if optimizes || !function.unit.target.has(20, 20) {
+        if !function.unit.target.has(20, 20) {
             function.run("spaces", optimize::infer_spaces)?;
+        } else if optimizes {
+            function.optimize("spaces", optimize::infer_spaces)?;
         }
         if optimizes {
-            function.run("simplify", optimize::simplify)?;
-            function.run("widen", optimize::widen_accesses)?;
-            function.run("latches", optimize::branch_to_returns)?;
+            function.optimize("simplify", optimize::simplify)?;
+            function.optimize("widen", optimize::widen_accesses)?;
+            function.optimize("latches", optimize::branch_to_returns)?;
         }
         function.run("dead-code", optimize::remove_dead_code)?;
         Ok(())
     })?;
 
     unit.check_printed_passes()?;
+    unit.announce("emit");
     emit::module(&mut unit)
 }

@@ -79,6 +79,8 @@ pub struct Options {
     pub reflect: Vec<(String, i32)>,
     /// `-print-after=PASS`: the passes after which to report the IR. `all` stands for every one.
     pub print_after: Vec<String>,
+    /// `-opt-bisect-limit`: how many of the optional passes run. Default: all.
+    pub optional_passes: Option<u64>,
     /// `-verify-each`: check the IR after every pass.
     pub verify_each: bool,
     /// `-filetype=null`: whoever called the back end writes nothing.
@@ -233,6 +235,9 @@ impl Options {
         }),
         flag("print-after-all", "", "Print the IR after every pass", |options, value| {
             switch(value).map(|on| options.print_after.extend(on.then(|| "all".to_owned())))
+        }),
+        flag("opt-bisect-limit", "N", "Run only the first N optional passes; -1 for all", |options, value| {
+            value.parse::<i64>().ok().map(|limit| options.optional_passes = limit.try_into().ok())
         }),
         flag("verify-each", "", "Check the IR after every pass", |options, value| {
             switch(value).map(|on| options.verify_each = on)

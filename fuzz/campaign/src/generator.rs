@@ -1,6 +1,6 @@
 //! What the generator needs to know of the compilers that its cases are for.
 
-use warpsmith_diff::{Compiler, Deviation, Family, Reference, Settings};
+use warpsmith_diff::{Case, Compiler, Deviation, Family, Reference, Settings};
 use warpsmith_ir::Module;
 use warpsmith_launch::{Launch, Outcome};
 use warpsmith_ptx::Target;
@@ -33,6 +33,24 @@ pub fn config_for(compilers: &[Compiler]) -> Config {
     let known = compilers.iter().flat_map(Deviation::expected_of).flat_map(|known| &known.avoid);
     config.avoid = known.map(|traits| traits.iter().cloned().collect()).collect();
     config
+}
+
+/// The flags that `seed` draws under `config`, drawn again while one of `compilers` cannot be tried under them.
+pub fn draw_flags(config: &Config, compilers: &[Compiler], seed: u64) -> Vec<String> {
+    const MOST_DRAWS: u64 = 32;
+    let suits = |flags: &Vec<String>, compiler: &Compiler| match compiler.family() {
+        // The generator knows the targets of LLVM's releases, and not those of libNVVM's.
+        Family::Nvvm => {
+            let compiled = compiler.compile(&Case::from_module(Module::default()), &Settings::with_flags(flags));
+            !matches!(compiled, Ok(Err(_)))
+        }
+        // Its layout has no short pointers, whatever the flags say.
+        Family::Opt => !flags.iter().any(|flag| flag == "-nvptx-short-ptr"),
+        _ => true,
+    };
+    let mut draws = (0..MOST_DRAWS).map(|turn| config.draw_flags(seed ^ turn.reverse_bits()));
+    let suitable = draws.find(|flags| compilers.iter().all(|compiler| suits(flags, compiler)));
+    suitable.unwrap_or_else(|| config.draw_flags(seed))
 }
 
 /// The interpreter under the layout and the float rules of `compiler`, as a [`Mutator`](warpsmith_smith::Mutator) takes

@@ -29,15 +29,32 @@ pub fn check(case: &Case, launch: Option<&Launch>, compiler: &Compiler, settings
             let wrapped = Wrapped::new(case, |_| compiles_ir);
             match Built::new(&wrapped.case, compiler, settings)? {
                 Ok(built) => built.annotate(derive::check_functions(&wrapped, launch, &built)?),
-                Err(report) => *report,
+                Err(report) => unwrapped(*report, case, &wrapped.case, compiler, settings)?,
             }
         }
     };
     let mut report = compiler.unless_rejected(report, case, settings)?;
     let added = settings.flags.get(given.flags.len());
     report.notes.extend(added.map(|flag| format!("the module needs {flag}, so that was taken")));
-    report.known = Deviation::recognise(compiler, case, &report);
-    report.known_of_others = Deviation::recognise_others(compiler, case, &report);
+    Deviation::label(&mut report, case, launch, compiler, &given);
+    Ok(report)
+}
+
+/// `report` is the failure of `compiler` on `wrapped`. The user has only `case`, so a crash on that is the one to show.
+fn unwrapped(
+    mut report: Report,
+    case: &Case,
+    wrapped: &Case,
+    compiler: &Compiler,
+    settings: &Settings,
+) -> Result<Report, Error> {
+    if report.verdict != Verdict::Crash || wrapped.module().order.len() == case.module().order.len() {
+        return Ok(report);
+    }
+    if let Err(failure) = compiler.compile(case, settings)? {
+        return Ok(failure.into());
+    }
+    report.notes.push("it takes the file itself, and fails once kernels are added that call its functions".into());
     Ok(report)
 }
 

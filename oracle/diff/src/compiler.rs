@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use warpsmith_compilers::{Assumptions, Failure, Family, Host, LlvmTool, Translation, Translator};
+use warpsmith_compilers::{Assumptions, Failure, Family, Host, LlvmTool, Pipeline, Translation, Translator};
 use warpsmith_ir::Module;
 use warpsmith_process::quote_all;
 
@@ -82,13 +82,46 @@ impl Compiler {
         warpsmith_compilers::installed().into_iter().map(Self::from).collect()
     }
 
-    /// For an opt, the other installed releases with its flags. They tell a regression from an old bug.
-    pub(crate) fn other_releases(&self) -> Vec<Self> {
-        let Route::Translated(translator) = &self.0 else { return Vec::new() };
-        let tools = if self.family() == Family::Opt { LlvmTool::all("opt") } else { Vec::new() };
-        let name = |tool: &LlvmTool| [&[format!("opt-{}", tool.release)], translator.own_flags()].concat().join(" ");
-        let others = tools.iter().filter(|tool| Some(tool.release) != self.release());
-        others.filter_map(|tool| Self::find(&name(tool)).ok()).collect()
+    /// Each installed release of LLVM's `program`, from the newest, with the flags of this compiler's name.
+    pub(crate) fn releases_of(&self, program: &str) -> Vec<Self> {
+        let name = |tool: LlvmTool| [&[format!("{program}-{}", tool.release)], self.own_flags()].concat().join(" ");
+        LlvmTool::all(program).into_iter().filter_map(|tool| Self::find(&name(tool)).ok()).collect()
+    }
+
+    /// For an llc or an opt, the installed ones besides. If it is a build of the user's, one may be of its own release.
+    pub fn other_releases(&self) -> Vec<Self> {
+        let mut releases = match self.family() {
+            Family::Llc => self.releases_of("llc"),
+            Family::Opt => self.releases_of("opt"),
+            _ => Vec::new(),
+        };
+        releases.retain(|other| other.name() != self.name());
+        releases
+    }
+
+    /// The flags that came with its name.
+    pub fn own_flags(&self) -> &[String] {
+        if let Route::Translated(translator) = &self.0 { translator.own_flags() } else { &[] }
+    }
+
+    /// For an opt, the passes that it runs on `case`.
+    pub fn pipeline(&self, case: &Case, settings: &Settings) -> Result<Option<Pipeline>, Error> {
+        let Route::Translated(translator) = &self.0 else { return Ok(None) };
+        translator.pipeline(case.module(), &settings.invocation()?)
+    }
+
+    /// This opt, with `pipeline` in place of its own.
+    pub fn with_pipeline(&self, pipeline: &Pipeline) -> Result<Self, Error> {
+        let is_kept = |word: &&str| !word.trim_start_matches('-').starts_with("passes=");
+        let words: Vec<&str> = self.name().split(' ').filter(is_kept).collect();
+        Self::find(&format!("{} -passes={pipeline}", words.join(" ")))
+    }
+
+    /// The flags that it gets for `case`: those of `settings`, with its own and the defaults.
+    pub fn flags(&self, case: &Case, settings: &Settings) -> Result<Vec<String>, Error> {
+        let flags = settings.parsed_flags()?;
+        let Route::Translated(translator) = &self.0 else { return Ok(flags.words().to_vec()) };
+        translator.flags(case.module(), &flags)
     }
 
     /// What [`find`](Self::find) takes to give this compiler again.
@@ -115,6 +148,12 @@ impl Compiler {
             Route::Assembled(..) => None,
             Route::Host(host) => Some(host.jit.release),
         }
+    }
+
+    /// The release of CUDA, for libNVVM and nvcc: the 12 of 12.9.86.
+    pub fn cuda_release(&self) -> Option<u32> {
+        let version = matches!(self.family(), Family::Nvvm | Family::Nvcc).then(|| self.version())??;
+        version.split('.').next()?.parse().ok()
     }
 
     /// Such as `22.1.8`, for a report. It may run the compiler.
@@ -177,10 +216,8 @@ impl Compiler {
         settings: &Settings,
     ) -> Result<warpsmith_interp::Options, Error> {
         let mut flags = settings.parsed_flags()?;
-        if let Route::Translated(translator) = &self.0
-            && !translator.own_flags().is_empty()
-        {
-            flags = flags.followed_by(translator.own_flags())?;
+        if !self.own_flags().is_empty() {
+            flags = flags.followed_by(self.own_flags())?;
         }
         let mut assumed = Assumptions::new(module, &flags)?;
         match &self.0 {

@@ -1,12 +1,14 @@
 //! The known deviations of outside compilers. They are data, in the folder `known`, whose README explains the fields.
 
+use std::cell::{LazyCell, OnceCell};
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::Deserialize;
+use warpsmith_launch::Launch;
 
 use crate::report::slice::ir_slice;
-use crate::{Case, Compiler, Evidence, Family, Mismatch, Report, Verdict};
+use crate::{Case, Compiler, Evidence, Family, Mismatch, Report, Settings, Verdict, check};
 
 /// A way in which some compilers are known to go wrong. It labels a finding, and never changes its verdict.
 #[derive(Debug, Deserialize)]
@@ -22,8 +24,8 @@ pub struct Deviation {
     #[serde(default)]
     pub avoid: Vec<Vec<String>>,
     llc: Option<Releases>,
-    #[serde(default)]
-    nvvm: bool,
+    opt: Option<Releases>,
+    nvvm: Option<Releases>,
     #[serde(default)]
     ir: Vec<String>,
     ptx: Option<String>,
@@ -36,6 +38,13 @@ pub struct Deviation {
 struct Releases {
     from: Option<u32>,
     to: Option<u32>,
+}
+
+impl Releases {
+    /// A release that is not known may be any.
+    fn include(&self, release: Option<u32>) -> bool {
+        release.is_none_or(|release| (self.from.unwrap_or(0)..=self.to.unwrap_or(u32::MAX)).contains(&release))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -90,14 +99,13 @@ impl Deviation {
 
     /// Those that hold for `compiler`. A command, or given PTX, may come from any compiler, so all hold for it.
     pub fn of(compiler: &Compiler) -> impl Iterator<Item = &'static Self> + use<> {
-        let (family, release) = (compiler.family(), compiler.release().unwrap_or(0));
+        let family = compiler.family();
+        let release = compiler.release().or_else(|| compiler.cuda_release());
         Self::all().iter().filter(move |known| match family {
-            Family::Own | Family::Host | Family::Ptxas | Family::Opt | Family::Ir => false,
-            Family::Llc => known
-                .llc
-                .as_ref()
-                .is_some_and(|it| (it.from.unwrap_or(0)..=it.to.unwrap_or(u32::MAX)).contains(&release)),
-            Family::Nvvm | Family::Nvcc => known.nvvm,
+            Family::Own | Family::Host | Family::Ptxas | Family::Ir => false,
+            Family::Llc => known.llc.as_ref().is_some_and(|releases| releases.include(release)),
+            Family::Opt => known.opt.as_ref().is_some_and(|releases| releases.include(release)),
+            Family::Nvvm | Family::Nvcc => known.nvvm.as_ref().is_some_and(|releases| releases.include(release)),
             Family::Command | Family::Ptx => true,
         })
     }
@@ -112,33 +120,87 @@ impl Deviation {
     /// The deviation of `compiler` that `report` on `case` looks like. Set [`Report::ptx`] first. For a wrong value, only
     /// the IR that can bear on it is looked at; still, the smaller the case, the surer the answer.
     pub fn recognise(compiler: &Compiler, case: &Case, report: &Report) -> Option<&'static Self> {
-        if !report.verdict.is_compiler_fault() || report.output_is_ir {
-            return None;
-        }
-        let (ir, ptx) = (suspect_ir(case, report), report.ptx.as_deref().unwrap_or_default());
-        let likeliest_first =
-            Self::expected_of(compiler).chain(Self::of(compiler).filter(|_| compiler.family() == Family::Command));
-        let mut candidates = likeliest_first.filter(|known| known.verdict == report.verdict);
-        candidates.find(|known| {
-            known
-                .value
-                .is_none_or(|class| matches!(&report.evidence, Evidence::Value(mismatch) if class.holds(mismatch)))
-                && known.message.iter().all(|pattern| matches(pattern, &report.message))
-                && known.ir.iter().all(|pattern| matches(pattern, &ir))
-                && known.ptx.iter().all(|pattern| matches(pattern, ptx))
-        })
+        Self::resembling(compiler, case, report).first().copied()
     }
 
-    /// As [`recognise`](Self::recognise), for each wrong buffer after the first.
-    pub(crate) fn recognise_others(compiler: &Compiler, case: &Case, report: &Report) -> Vec<Option<&'static Self>> {
+    /// All that it looks like, the likeliest first.
+    fn resembling(compiler: &Compiler, case: &Case, report: &Report) -> Vec<&'static Self> {
+        if !report.verdict.is_compiler_fault() {
+            return Vec::new();
+        }
+        let ir = suspect_ir(case, report);
+        let output = report.ptx.as_deref().unwrap_or_default();
+        let may_have = Self::of(compiler).filter(|_| compiler.family() == Family::Command);
+        let fits = |known: &&Self| {
+            let has_value = |class: ValueClass| matches!(&report.evidence, Evidence::Value(it) if class.holds(it));
+            let is_of_ir = report.output_is_ir || compiler.family() == Family::Opt;
+            known.verdict == report.verdict
+                && if is_of_ir { known.opt.is_some() } else { known.llc.is_some() || known.nvvm.is_some() }
+                && known.value.is_none_or(has_value)
+                && known.message.iter().all(|pattern| matches(pattern, &report.message))
+                && known.ir.iter().all(|pattern| matches(pattern, &ir))
+                && known.ptx.iter().all(|pattern| matches(pattern, output))
+        };
+        Self::expected_of(compiler).chain(may_have).filter(fits).collect()
+    }
+
+    /// Labels each wrong buffer of `report`, or its other fault.
+    ///
+    /// The list was made with released compilers. A build of the user's, a command or given PTX may have a bug of its own
+    /// that only looks like one of those. So it gets the label for a wrong result only if an installed compiler with that
+    /// deviation gives the very same result, or if none is installed.
+    pub(crate) fn label(
+        report: &mut Report,
+        case: &Case,
+        launch: Option<&Launch>,
+        compiler: &Compiler,
+        settings: &Settings,
+    ) {
+        let released = LazyCell::new(|| {
+            let nvvm = Compiler::find("nvvm").ok().filter(|_| compiler.family() != Family::Llc && !report.output_is_ir);
+            let llvm = compiler.releases_of(if report.output_is_ir { "opt" } else { "llc" });
+            llvm.into_iter().chain(nvvm).map(|it| (it, OnceCell::new())).collect::<Vec<_>>()
+        });
+        let explains = |known: &Self, fault: &Report| {
+            if fault.verdict != Verdict::Miscompile || matches!(compiler.family(), Family::Nvvm | Family::Nvcc) {
+                return true;
+            }
+            let has_it = |(other, _): &&(Compiler, _)| Self::of(other).any(|it| it.name == known.name);
+            let mut deviating = released.iter().filter(has_it);
+            let shows_it = |(other, theirs): &(Compiler, OnceCell<Option<Report>>)| {
+                let run = || check(case, report.launch.as_ref().or(launch), other, settings).ok();
+                theirs.get_or_init(run).as_ref().is_some_and(|theirs| is_among(fault, theirs))
+            };
+            released.iter().any(|(other, _)| other.name() == compiler.name())
+                || deviating.clone().next().is_none()
+                || deviating.any(shows_it)
+        };
+        let label =
+            |fault: &Report| Self::resembling(compiler, case, fault).into_iter().find(|known| explains(known, fault));
         let alone = |other: &Mismatch| Report {
             ptx: report.ptx.clone(),
             output_is_ir: report.output_is_ir,
             ..Report::new(report.verdict, other.to_string(), Evidence::Value(other.clone()))
         };
-        let Evidence::Value(first) = &report.evidence else { return Vec::new() };
-        first.others.iter().map(|other| Self::recognise(compiler, case, &alone(other))).collect()
+        let others = if let Evidence::Value(first) = &report.evidence { &first.others[..] } else { &[] };
+        let known = label(report);
+        let known_of_others = others.iter().map(|other| label(&alone(other))).collect();
+        drop(released);
+        report.known = known;
+        report.known_of_others = known_of_others;
     }
+}
+
+/// Whether `other` shows the first wrong buffer of `fault` wrong in the same way, or else ends as it does.
+fn is_among(fault: &Report, other: &Report) -> bool {
+    let Evidence::Value(wrong) = &fault.evidence else {
+        return other.verdict == fault.verdict && other.signature() == fault.signature();
+    };
+    let way = |it: &Mismatch| {
+        let wrong_bytes = it.wrong_bytes - it.others.iter().map(|other| other.wrong_bytes).sum::<usize>();
+        (it.key.clone(), it.index, it.got, wrong_bytes)
+    };
+    other.wrong_buffers().into_iter().any(|(theirs, _)| way(theirs) == way(wrong))
 }
 
 /// The text of `case` with no comments, less the instructions that cannot bear on a wrong value.
@@ -175,7 +237,11 @@ mod tests {
         let mut names = std::collections::HashSet::new();
         for known in Deviation::all() {
             assert!(names.insert(&known.name), "{} is listed twice", known.name);
-            assert!(known.llc.is_some() || known.nvvm, "{} holds for no compiler", known.name);
+            assert!(
+                [&known.llc, &known.opt, &known.nvvm].iter().any(|it| it.is_some()),
+                "{} holds for no compiler",
+                known.name
+            );
             assert!(known.verdict.is_compiler_fault(), "{}", known.name);
             let patterns: Vec<&String> = known.ir.iter().chain(&known.ptx).chain(&known.message).collect();
             assert!(!patterns.is_empty(), "{} would label every finding", known.name);

@@ -113,7 +113,8 @@ fn with_ptx(report: Report, ptx: &str) -> Report {
 }
 
 fn refusal(ptx: &str, depth: Depth, settings: &Settings) -> Result<Option<Report>, Error> {
-    Ok(if let Validity::Invalid(failure) = validity(ptx, depth, settings)? { Some(failure.into()) } else { None })
+    let Validity::Invalid(failure) = validity(ptx, depth, settings)? else { return Ok(None) };
+    Ok(Some(with_ptx(failure.into(), ptx)))
 }
 
 fn validity(ptx: &str, depth: Depth, settings: &Settings) -> Result<Validity, Error> {

@@ -23,11 +23,12 @@ pub(crate) fn reduce<K: Kind>(
     options: &Options,
     report: &mut dyn FnMut(&Progress<K::Candidate>) -> bool,
 ) -> Result<Reduced<K::Candidate>, Error> {
+    let ladder = kind.ladder();
     let mut tester = Tester::new(kind, predicate, options)?;
     let best = tester.admit(start, options.confirmations)?;
     let mut search = Search::new(tester, best, report);
-    let mut shrink: Vec<_> = K::LADDER.shrink.iter().map(Rung::new).collect();
-    let mut polish: Vec<_> = K::LADDER.polish.iter().map(Rung::new).collect();
+    let mut shrink: Vec<_> = ladder.shrink.iter().map(Rung::new).collect();
+    let mut polish: Vec<_> = ladder.polish.iter().map(Rung::new).collect();
     search.miss_limit = FIRST_MISS_LIMIT;
     while !search.tester.is_late() && shrink.iter().chain(&polish).any(|rung| rung.done_at != Some(search.best.cost)) {
         let before = search.best.cost;
@@ -41,7 +42,7 @@ pub(crate) fn reduce<K: Kind>(
         }
     }
     search.miss_limit = usize::MAX;
-    K::LADDER.finish.iter().try_for_each(|pass| run_pass(pass, &mut search))?;
+    ladder.finish.iter().try_for_each(|pass| run_pass(pass, &mut search))?;
     Ok(Reduced { tests: search.tester.tests(), is_minimal: !search.tester.is_late(), best: search.best.candidate })
 }
 

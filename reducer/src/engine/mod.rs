@@ -27,6 +27,11 @@ pub(crate) trait Kind: Sized + Sync + 'static {
 
     const LADDER: Ladder<Self>;
 
+    /// The passes for this reduction.
+    fn ladder(&self) -> Ladder<Self> {
+        Self::LADDER
+    }
+
     fn draft(candidate: &Self::Candidate) -> &Self::Draft;
 
     fn cost(candidate: &Self::Candidate) -> Self::Cost;

@@ -1,15 +1,17 @@
 //! A compiler's fault as the predicate: the same crash, the same refusal by ptxas, or the same kind of wrong result.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use warpsmith_compilers::Dialect;
 use warpsmith_diff::{
-    Build, Case, Compiler, Depth, Deviation, Evidence, Family, Mismatch, Reference, Report, Settings, Verdict, check,
+    Build, Case, Compiler, Depth, Evidence, Family, Mismatch, Reference, Report, Settings, Verdict, check,
 };
 use warpsmith_ir::Module;
-use warpsmith_launch::{BufferKey, End, Launch};
+use warpsmith_launch::{BufferKey, End, Global, Launch};
 use warpsmith_process::lock;
+use warpsmith_ptx::{Reg, RegClass};
 
 use crate::command::test_time_limit;
 use crate::{Candidate, Clues, Error, Options, Predicate, Reduced, reduce};
@@ -30,7 +32,7 @@ pub fn reduce_finding(
 ) -> Result<Reduced, Error> {
     let mut fault = CompilerFault::find(case, launch, compiler, settings)?;
     fault.require_reference()?;
-    reduce(fault.input().clone(), &fault, &fault.options(options)?)
+    fault.reduce(options, &mut |input, fault, options| reduce(input, fault, options))
 }
 
 /// What a compiler does wrong on one case, as a [`Predicate`].
@@ -41,11 +43,12 @@ pub struct CompilerFault {
     input: Candidate,
     report: Report,
     signature: String,
+    refused_form: Option<(String, BTreeSet<RegClass>)>,
     required_text: String,
     /// Of several wrong elements, the one that must stay as it is.
     pinned: Option<Mismatch>,
-    /// The compiler that must get every candidate right.
-    witness: Option<Compiler>,
+    /// The compilers that must get every candidate right.
+    witnesses: Vec<Compiler>,
     /// The text and flags that were last compiled to PTX, which is all that changes while a launch shrinks.
     last: Mutex<Option<Compiled>>,
 }
@@ -66,16 +69,17 @@ fn readable(module: &Module, compiler: &Compiler) -> Module {
     release.and_then(|release| Dialect::llvm(release).rewrite(module).ok()).unwrap_or_else(|| module.clone())
 }
 
-/// Whether only variables that `launch` does not list are wrong. `diff` compares those, but `run` does not show them, so
-/// a case that slid there could not be confirmed from its launch file.
-fn is_hidden(report: &Report, launch: &Launch) -> bool {
-    let is_unlisted =
-        |key: &BufferKey| matches!(key, BufferKey::Global(name) if launch.globals.iter().all(|it| it.name != *name));
-    let wrong = report.wrong_buffers();
-    !wrong.is_empty() && wrong.iter().all(|(mismatch, _)| is_unlisted(&mismatch.key))
+/// Of the instruction that ptxas refuses, its opcode and the kinds of its registers. One message of ptxas, such as
+/// "Arguments mismatch", stands for many faults, and this tells them apart.
+fn refused_form(report: &Report) -> Option<(String, BTreeSet<RegClass>)> {
+    let number = report.failure.as_ref()?.ptx_line?.checked_sub(1)?;
+    let line = warpsmith_ir::lines(report.ptx.as_deref()?).nth(number as usize)?;
+    let opcode = line.split_whitespace().find(|word| !word.starts_with('@')).filter(|word| !word.starts_with('.'))?;
+    let words = line.split(|it: char| it != '%' && !it.is_ascii_alphanumeric());
+    Some((opcode.to_owned(), words.filter_map(Reg::from_name).map(|register| register.class).collect()))
 }
 
-fn case_of(candidate: &Candidate) -> Case {
+pub(super) fn case_of(candidate: &Candidate) -> Case {
     Case::new(candidate.text().to_owned(), candidate.module().clone())
 }
 
@@ -116,10 +120,11 @@ impl CompilerFault {
             input: input.with_flags(settings.flags.clone()),
             settings,
             signature: report.signature(),
+            refused_form: refused_form(&report),
             report,
             required_text: String::new(),
             pinned: None,
-            witness: None,
+            witnesses: Vec::new(),
             last: Mutex::default(),
         })
     }
@@ -140,32 +145,24 @@ impl CompilerFault {
 
     /// Also asks that the compiler's message holds `text`, and says whether it does for the input.
     ///
-    /// For wrong values, `text` picks a buffer. Where another buffer may show another bug, the first wrong element of
-    /// the picked one is [pinned](Self::pinned).
+    /// For wrong values, `text` picks a buffer. Where more is wrong than its first wrong element, that one is
+    /// [pinned](Self::pinned), since the rest may show another bug.
     pub fn require_text(&mut self, text: &str) -> bool {
         let buffers = self.report.wrong_buffers();
-        if buffers.is_empty() {
+        let Some(&(first, _)) = buffers.first() else {
             text.clone_into(&mut self.required_text);
             return self.is_same(&self.report);
-        }
-        let Some(&(picked, known)) = buffers.iter().find(|(wrong, _)| wrong.to_string().contains(text)) else {
+        };
+        let Some(&(picked, _)) = buffers.iter().find(|(wrong, _)| wrong.to_string().contains(text)) else {
             return false;
         };
-        let name = |known: Option<&'static Deviation>| known.map(|known| &known.name);
-        let has_rivals = buffers.iter().any(|&(_, other)| name(other) != name(known));
-        self.pinned = (has_rivals || (buffers.len() > 1 && !text.is_empty())).then(|| picked.clone());
+        self.pinned = (buffers.len() > 1 || first.wrong_bytes > first.ty.size()).then(|| picked.clone());
         true
     }
 
-    /// The element whose right and wrong values must stay as they are. A reduction then removes what the other buffers
-    /// show, and a second one, after [`unpin`](Self::unpin), has no other bug to slide to.
+    /// The element whose fault is kept, where the input has several wrong ones.
     pub fn pinned(&self) -> Option<&Mismatch> {
         self.pinned.as_ref()
-    }
-
-    /// Goes on from `input`, and takes any wrong value.
-    pub fn unpin(&mut self, input: Candidate) {
-        (self.input, self.pinned) = (input, None);
     }
 
     /// The wrong element of `report` that counts.
@@ -193,7 +190,8 @@ impl CompilerFault {
                     // So that `diff` says `agree` of the result, if it does of the input.
                     let usual = Settings::default().min_compared;
                     self.settings.min_compared = if report.compared() >= usual { usual } else { 0.0 };
-                    return Ok(Some(self.witness.insert(other)));
+                    self.witnesses = std::iter::once(other).chain(self.unpatched()).collect();
+                    return Ok(self.witnesses.first());
                 }
                 Ok(report) => verdicts.push(format!("{} gives {}", other.name(), report.verdict)),
                 Err(Error::Check(warpsmith_diff::Error::Usage(reason))) => {
@@ -205,20 +203,80 @@ impl CompilerFault {
         Err(Error::NoReference(if verdicts.is_empty() { "none is installed".to_owned() } else { verdicts.join("; ") }))
     }
 
+    /// The installed build of this compiler's release, if that gets the input right. A fault of a patch then cannot
+    /// slide to a bug that the release has too.
+    fn unpatched(&self) -> Option<Compiler> {
+        let mut releases = self.compiler.other_releases().into_iter();
+        let installed = releases.find(|other| other.release() == self.compiler.release())?;
+        self.report_of(&installed, &self.input).is_ok_and(|it| it.verdict == Verdict::Agree).then_some(installed)
+    }
+
+    /// Reduces the input, in one or two stages. `stage` does each, as [`reduce`] does.
+    ///
+    /// A [pinned](Self::pinned) element is first isolated: the stores that it does not need go, and with them the other
+    /// bugs of the case. From there any wrong value will do.
+    pub fn reduce<E: From<Error>>(
+        &mut self,
+        options: &Options,
+        stage: &mut dyn FnMut(Candidate, &Self, &Options) -> Result<Reduced, E>,
+    ) -> Result<Reduced, E> {
+        let mut options = self.options(options)?;
+        let mut input = self.input.clone();
+        let mut earlier_tests = 0;
+        if self.pinned.is_some() {
+            let start = Instant::now();
+            let isolated = stage(input, self, &Options { only_isolates: true, ..options.clone() })?;
+            if !isolated.is_minimal {
+                return Ok(isolated);
+            }
+            self.pinned = None;
+            options.time_limit = options.time_limit.map(|limit| limit.saturating_sub(start.elapsed()));
+            earlier_tests = isolated.tests;
+            input = isolated.best;
+        }
+        let mut reduced = stage(input, self, &options)?;
+        reduced.tests += earlier_tests;
+        if reduced.is_minimal {
+            self.list_wrong_variables(&mut reduced.best)?;
+        }
+        Ok(reduced)
+    }
+
+    /// `diff` compares every variable that the host can read, and `run` shows only those that the launch lists.
+    fn list_wrong_variables(&self, best: &mut Candidate) -> Result<(), Error> {
+        let has_variables = best.module().order.iter().any(|&it| best.module().globals[it].as_variable().is_some());
+        if !has_variables || best.launch().is_none() {
+            return Ok(());
+        }
+        let report = self.fault(best, &self.settings_for(best))?;
+        for (wrong, _) in report.iter().flat_map(Report::wrong_buffers) {
+            if let (BufferKey::Global(name), Some(launch)) = (&wrong.key, &mut best.draft.launch)
+                && launch.globals.iter().all(|listed| listed.name != *name)
+            {
+                launch.globals.push(Global { name: name.clone(), ty: wrong.ty, contents: None, expect: None });
+            }
+        }
+        Ok(())
+    }
+
+    /// The fault of `compiler` on `case`, under the launch and the flags of `like`, if it is of this fault's kind.
+    pub(super) fn like_fault(&self, case: &Case, like: &Candidate, compiler: &Compiler) -> Result<Option<Self>, Error> {
+        match Self::find(case, like.launch(), compiler, &self.settings_for(like)) {
+            Ok(other) => Ok(self.is_same(&other.report).then_some(other)),
+            Err(Error::DoesNotFail(_) | Error::Check(warpsmith_diff::Error::Usage(_))) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
     /// `options`, set to interpret as this compiler's layout and flags ask.
-    pub fn options(&self, options: &Options) -> Result<Options, Error> {
+    fn options(&self, options: &Options) -> Result<Options, Error> {
         let mut interpreter = self.compiler.interpreter_options(self.input.module(), &self.settings)?;
         // Bounds on floats matter only for the comparison, which makes its own run.
         interpreter.bounds = false;
         Ok(Options { interpreter, ..options.clone() })
     }
 
-    /// A shell command that compiles `candidate`, saved as `file`.
-    pub fn command_line(&self, candidate: &Candidate, file: &str) -> Result<String, Error> {
-        Ok(self.compiler.command_line(&case_of(candidate), &self.settings_for(candidate), file)?)
-    }
-
-    fn settings_for(&self, candidate: &Candidate) -> Settings {
+    pub(super) fn settings_for(&self, candidate: &Candidate) -> Settings {
         let mut settings = self.settings.clone();
         settings.flags = candidate.flags().to_vec();
         settings
@@ -255,23 +313,26 @@ impl CompilerFault {
     ) -> Result<Option<Report>, Error> {
         let reference = Reference::new(candidate.module(), launch, &self.compiler, settings)?;
         let report = build.judge(&reference);
-        let was_hidden = self.input.launch().is_some_and(|launch| is_hidden(&self.report, launch));
         let holds = self.is_same(&report)
-            && (was_hidden || !is_hidden(&report, launch))
-            && self.witness_agrees(candidate)?
+            && self.witnesses_agree(candidate)?
             && build.refusal(Depth::Code, settings)?.is_none();
         Ok(holds.then_some(report))
     }
 
-    fn witness_agrees(&self, candidate: &Candidate) -> Result<bool, Error> {
-        let Some(witness) = &self.witness else { return Ok(true) };
-        Ok(self.report_of(witness, candidate)?.verdict == Verdict::Agree)
+    fn witnesses_agree(&self, candidate: &Candidate) -> Result<bool, Error> {
+        for witness in &self.witnesses {
+            if self.report_of(witness, candidate)?.verdict != Verdict::Agree {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     fn is_same(&self, report: &Report) -> bool {
         let said = report.failure.as_ref().map_or(&report.message, |failure| &failure.log);
         report.verdict == self.report.verdict
             && report.signature() == self.signature
+            && refused_form(report) == self.refused_form
             && said.contains(&self.required_text)
             && (self.pinned.is_none() || self.kept(report).is_some())
     }

@@ -7,6 +7,7 @@ mod edit;
 mod fragments;
 mod input_fault;
 mod passes;
+mod pipeline;
 mod ports;
 mod reshape;
 mod run;
@@ -20,6 +21,7 @@ pub use self::compiler::{CompilerFault, reduce_finding};
 use self::cost::{Cost, cost};
 use self::fragments::layout_dependences;
 pub use self::input_fault::InputFault;
+pub use self::pipeline::Narrowed;
 use self::run::Trace;
 use crate::engine::{self, Kind, Ladder};
 use crate::launch::{Launched, limit_steps};
@@ -30,6 +32,7 @@ struct Ir {
     kept_fault: Option<FaultKind>,
     /// Those of the input. A candidate that is run may have no more.
     layout_dependences: usize,
+    only_isolates: bool,
 }
 
 type Search<'a> = engine::Search<'a, Ir>;
@@ -56,7 +59,12 @@ impl Reducible for Candidate {
         report: &mut dyn FnMut(&Progress) -> bool,
     ) -> Result<Reduced, Error> {
         engine::reduce(
-            Ir { interpreter: options.interpreter.clone(), kept_fault: options.kept_fault, layout_dependences: 0 },
+            Ir {
+                interpreter: options.interpreter.clone(),
+                kept_fault: options.kept_fault,
+                only_isolates: options.only_isolates,
+                layout_dependences: 0,
+            },
             self,
             predicate,
             options,
@@ -71,6 +79,10 @@ impl Kind for Ir {
     type Cost = Cost;
 
     const LADDER: Ladder<Self> = passes::LADDER;
+
+    fn ladder(&self) -> Ladder<Self> {
+        if self.only_isolates { passes::ISOLATING } else { passes::LADDER }
+    }
 
     fn draft(candidate: &Candidate) -> &Draft {
         &candidate.draft

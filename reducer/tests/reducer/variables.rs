@@ -1,4 +1,4 @@
-//! A wrong result that also shows in a variable which the launch does not list.
+//! A wrong result that shows in a variable which the launch does not list.
 
 use warpsmith_diff::{Case, Compiler, Settings, Verdict, check};
 use warpsmith_launch::{BufferKey, Launch};
@@ -27,6 +27,8 @@ pub(crate) fn the_result_shows_in_its_launch_and_agrees_under_a_right_compiler()
     let case = Case::parse(best.text())?;
     assert_eq!(check(&case, best.launch(), &Compiler::own(), &settings)?.verdict, Verdict::Agree);
     let report = check(&case, best.launch(), &llc, &settings)?;
-    assert!(report.wrong_buffers().iter().any(|(wrong, _)| wrong.key == BufferKey::Arg(0)), "{}", best.text());
+    let listed = best.launch().into_iter().flat_map(|launch| &launch.globals);
+    let listed: Vec<BufferKey> = listed.map(|global| BufferKey::Global(global.name.clone())).collect();
+    assert!(report.wrong_buffers().iter().any(|(wrong, _)| listed.contains(&wrong.key)), "{}", best.text());
     Ok(())
 }

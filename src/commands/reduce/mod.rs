@@ -12,7 +12,7 @@ use anyhow::{bail, ensure};
 use warpsmith_diff::{Case, Compiler, Settings};
 use warpsmith_launch::Launch;
 use warpsmith_process::{cores, quote_all};
-use warpsmith_reducer::{Candidate, Command, CompilerFault, Error, InputFault, Options, Reducible};
+use warpsmith_reducer::{Candidate, Command, CompilerFault, Error, InputFault, Options, Reduced, Reducible};
 
 use self::progress::Reduction;
 use crate::input::has_extension;
@@ -165,6 +165,37 @@ fn ir_under_compiler(arguments: &Arguments, settings: &Settings) -> anyhow::Resu
     let Some(mut fault) = first_fault(arguments, &case, launch.as_ref(), settings)? else {
         return fault_of_input(&reduction, &case, launch.as_ref(), settings);
     };
+    let mut options = arguments.options();
+    options.confirmations = if started.elapsed() < QUICK { 2 } else { 1 };
+    let mut reduced = keep(&reduction, &mut fault, &options)?;
+    let mut compiler = fault.compiler().clone();
+    let narrowed = if reduced.is_minimal { fault.narrow(&reduced.best)? } else { None };
+    if let Some(narrowed) = narrowed {
+        compiler = narrowed.compiler()?;
+        output::note(format_args!("the passes that matter: {}", compiler.name()));
+        if let Some(mut fault) = narrowed.hand_over()? {
+            compiler = fault.compiler().clone();
+            output::note(format_args!("going on with the IR from just before {}", compiler.name()));
+            options.time_limit = options.time_limit.map(|limit| limit.saturating_sub(started.elapsed()));
+            let tests = reduced.tests;
+            reduced = keep(&reduction, &mut fault, &options)?;
+            reduced.tests += tests;
+        }
+    }
+    let file = reduction.output_as_argument();
+    let command = match reduced.best.launch() {
+        Some(_) => quote_all(&["warpsmith", "diff", &file, "--compiler", compiler.name()].map(String::from)),
+        None => {
+            let mut settings = settings.clone();
+            settings.flags = reduced.best.flags().to_vec();
+            compiler.command_line(&Case::from_module(reduced.best.module().clone()), &settings, &file)?
+        }
+    };
+    reduction.show(&reduced, &command)
+}
+
+/// Says what it keeps of `fault`, and reduces its input.
+fn keep(reduction: &Reduction, fault: &mut CompilerFault, options: &Options) -> anyhow::Result<Reduced> {
     let name = fault.compiler().name().to_owned();
     match fault.require_reference() {
         Ok(None) => output::note(format_args!("keeping the failure of {name}")),
@@ -174,27 +205,12 @@ fn ir_under_compiler(arguments: &Arguments, settings: &Settings) -> anyhow::Resu
         }
         Err(error) => return Err(error.into()),
     }
-    let mut options = arguments.options();
-    options.confirmations = if started.elapsed() < QUICK { 2 } else { 1 };
-    let mut options = fault.options(&options)?;
     if let Some(wrong) = fault.pinned() {
         output::note(format_args!("keeping that {wrong}"));
     }
-    let first_round = Instant::now();
-    let mut reduced = reduction.run(fault.input().clone(), &fault, &options)?;
-    if fault.pinned().is_some() && reduced.is_minimal {
-        let tests = reduced.tests;
-        fault.unpin(reduced.best);
-        options.time_limit = options.time_limit.map(|limit| limit.saturating_sub(first_round.elapsed()));
-        reduced = reduction.run(fault.input().clone(), &fault, &options)?;
-        reduced.tests += tests;
-    }
-    let file = reduction.output_as_argument();
-    let command = match reduced.best.launch() {
-        Some(_) => quote_all(&["warpsmith", "diff", &file, "--compiler", &name].map(String::from)),
-        None => fault.command_line(&reduced.best, &file)?,
-    };
-    reduction.show(&reduced, &command)
+    let reduced = fault.reduce(options, &mut |input, fault, options| reduction.run(input, fault, options))?;
+    reduction.save(&reduced.best)?;
+    Ok(reduced)
 }
 
 /// Says what each compiler does, and gives the first that is at fault.

@@ -1,5 +1,6 @@
 //! What a reduction writes: a live line, the best case so far on disk, and the result.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
@@ -24,6 +25,8 @@ pub(super) struct Reduction<'a> {
     launch_output: PathBuf,
     /// What was read for the case, and what the test names.
     inputs: Vec<PathBuf>,
+    /// The `.npy` files that the last save wrote.
+    data: RefCell<Vec<PathBuf>>,
     started: Instant,
 }
 
@@ -36,7 +39,7 @@ impl<'a> Reduction<'a> {
         inputs.extend(arguments.compilers.iter().flat_map(|name| name.split_whitespace()).map(PathBuf::from));
         overwrite::refuse([&output], &inputs)?;
         let launch_output = output.with_extension("toml");
-        Ok(Reduction { arguments, output, launch_output, inputs, started: Instant::now() })
+        Ok(Reduction { arguments, output, launch_output, inputs, data: RefCell::default(), started: Instant::now() })
     }
 
     pub(super) fn output_as_argument(&self) -> String {
@@ -87,12 +90,11 @@ impl<'a> Reduction<'a> {
         line.enable_steady_tick(Duration::from_millis(200));
         let first = input.instructions();
         let mut saved = Ok(());
-        let mut data = Vec::new();
         let reduced = input.reduce_with_progress(predicate, options, &mut |progress| {
             let left = progress.best.instructions();
             line.set_message(format!("{left} of {first} instructions, {} tests: {}", progress.tests, progress.pass));
             if progress.is_new {
-                saved = line.suspend(|| self.save(progress.best, &mut data));
+                saved = line.suspend(|| self.save(progress.best));
             }
             saved.is_ok()
         });
@@ -101,8 +103,9 @@ impl<'a> Reduction<'a> {
         reduced.with_context(|| format!("cannot reduce {}", self.arguments.file.display()))
     }
 
-    /// `data` are the `.npy` files that the last save wrote. Those that this one does not need are removed.
-    fn save(&self, best: &impl Reducible, data: &mut Vec<PathBuf>) -> anyhow::Result<()> {
+    /// The `.npy` files of the last save that this one does not need are removed.
+    pub(super) fn save(&self, best: &impl Reducible) -> anyhow::Result<()> {
+        let data = &mut *self.data.borrow_mut();
         let case = (self.output.as_path(), best.text());
         match best.launch() {
             Some(launch) => {

@@ -8,6 +8,7 @@ use regex::Regex;
 use warpsmith_ir::{Limits, is_bitcode};
 use warpsmith_process::{Exit, Finished, Scratch};
 
+use crate::llvm_program::passes_in;
 use crate::{Compiled, Error, Translation, bitcode_text, signature_of};
 
 const MAX_MESSAGE: usize = 400;
@@ -29,6 +30,8 @@ pub struct Failure {
     pub log: String,
     /// The line of PTX that ptxas refused.
     pub ptx_line: Option<u32>,
+    /// The pass in which the compiler died.
+    pub pass: Option<String>,
 }
 
 /// The way in which a tool gave no result.
@@ -64,7 +67,7 @@ static DIAGNOSIS: LazyLock<Regex> =
 impl Failure {
     pub fn new(kind: FailureKind, message: impl AsRef<str>) -> Self {
         let message = clip(message.as_ref().trim().lines().next().unwrap_or_default(), MAX_MESSAGE);
-        Self { kind, signature: signature_of(&message), log: message.clone(), message, ptx_line: None }
+        Self { kind, signature: signature_of(&message), log: message.clone(), message, ptx_line: None, pass: None }
     }
 
     /// Classifies any compiler's run that did not succeed.
@@ -90,12 +93,11 @@ impl Failure {
                 None => Self::unexplained(run.exit, log),
             },
         };
-        Self { log: log.to_owned(), ..failure }
-    }
-
-    /// The pass in which one of LLVM's programs died.
-    pub fn pass(&self) -> Option<&str> {
-        running_pass(&self.log)
+        let pass = match running_pass(&run.stderr) {
+            Some("cgscc") if let Some(last) = passes_in(&run.stderr).pop() => Some(last),
+            named => named.map(str::to_owned),
+        };
+        Self { log: log.to_owned(), pass, ..failure }
     }
 
     fn unexplained(exit: Exit, log: &str) -> Self {
@@ -110,9 +112,13 @@ impl Failure {
     }
 }
 
-/// The innermost of those that LLVM's stack dump names.
+/// The innermost of those that LLVM's stack dump names, with no parameters and no passes inside it.
 fn running_pass(log: &str) -> Option<&str> {
-    log.rsplit_once("Running pass ").and_then(|(_, rest)| rest.split(['\'', '"']).nth(1))
+    let (_, rest) = log.rsplit_once("Running pass ")?;
+    match rest.strip_prefix('"') {
+        Some(of_opt) => of_opt.split(['"', '<', '(']).next(),
+        None => rest.split('\'').nth(1),
+    }
 }
 
 pub(crate) fn clip(text: &str, most: usize) -> String {

@@ -18,6 +18,11 @@ const WIDELY_READ: Version = Version::new(8, 7);
 #[derive(Debug)]
 pub(crate) struct Llc(pub(crate) LlvmProgram);
 
+/// Whether `name` is that of an llc, with or without a path and flags. Any path is, unless it names another program.
+pub fn names_llc(name: &str) -> bool {
+    (name.starts_with("llc") && !name.contains("{in}")) || (name.contains('/') && !name.contains('{'))
+}
+
 /// The user's flags, with this project's defaults where llc has others.
 pub(crate) fn llc_flags(module: &Module, flags: &Flags, release: LlvmRelease) -> Result<Vec<String>, Error> {
     let target = target_of(flags, module)?;
@@ -44,12 +49,6 @@ fn version_flag(version: Version) -> String {
     format!("-mattr=+ptx{}", version.number())
 }
 
-impl Llc {
-    fn flags(&self, module: &Module, flags: &Flags) -> Result<Vec<String>, Error> {
-        llc_flags(module, &flags.followed_by(&self.0.flags)?, LlvmRelease(self.0.tool.release))
-    }
-}
-
 impl Translator for Llc {
     fn name(&self) -> &str {
         &self.0.name
@@ -69,6 +68,10 @@ impl Translator for Llc {
 
     fn own_flags(&self) -> &[String] {
         &self.0.flags
+    }
+
+    fn flags(&self, module: &Module, flags: &Flags) -> Result<Vec<String>, Error> {
+        llc_flags(module, &flags.followed_by(&self.0.flags)?, LlvmRelease(self.0.tool.release))
     }
 
     fn translate(&self, input: &Input<'_>, invocation: &Invocation) -> Result<Compiled, Error> {

@@ -1,6 +1,7 @@
 //! NVIDIA's compilers: libNVVM on the IR, and nvcc on the CUDA source. Neither fuses operations unless the flags ask.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use warpsmith_ir::Module;
 use warpsmith_process::Finished;
@@ -60,13 +61,16 @@ fn lack(module: &Module, flags: &Flags) -> Option<Failure> {
     needs::lack(module, &options)
 }
 
-/// libNVVM, by the path of its library.
+/// libNVVM.
 #[derive(Debug)]
-pub(crate) struct Nvvm(PathBuf);
+pub(crate) struct Nvvm {
+    library: PathBuf,
+    version: OnceLock<Option<String>>,
+}
 
 impl Nvvm {
     pub(crate) fn find() -> Result<Self, Error> {
-        Toolkit::require("libNVVM", Toolkit::libnvvm).map(Self)
+        Toolkit::require("libNVVM", Toolkit::libnvvm).map(|library| Self { library, version: OnceLock::new() })
     }
 
     /// Gives the helper's `job` the module in libNVVM's dialect, which is also returned.
@@ -87,7 +91,7 @@ impl Nvvm {
             Err(error) => return Ok(Err(Failure::new(FailureKind::Rejected, error.to_string()))),
         };
         let run = native::helper_job(job, &invocation.deadline)?
-            .arg(&self.0)
+            .arg(&self.library)
             .arg(format!("-arch={}", target.cpu).replace("sm_", "compute_"))
             .arg(if options.optimizes() { "-opt=3" } else { "-opt=0" })
             .args(Floats::new(options).arguments("fma", |on| if on { "1" } else { "0" }))
@@ -107,8 +111,13 @@ impl Translator for Nvvm {
         Family::Nvvm
     }
 
+    /// The library names its release only in a comment of its PTX: `Cuda compilation tools, release 12.9, V12.9.86`.
     fn version(&self) -> Option<String> {
-        Ptxas::find()?.version()
+        let ask = || {
+            let ptx = self.translate(&Input::new(&Module::default()), &Invocation::default()).ok()?.ok()?.output;
+            ptx.split_once(", V")?.1.split_whitespace().next().map(str::to_owned)
+        };
+        self.version.get_or_init(ask).clone()
     }
 
     fn translate(&self, input: &Input<'_>, invocation: &Invocation) -> Result<Compiled, Error> {

@@ -1,6 +1,6 @@
 //! LLVM's opt, which turns IR into IR.
 
-use warpsmith_ir::Module;
+use warpsmith_ir::{DataLayout, Module};
 use warpsmith_process::{Exit, Finished, file_name};
 use warpsmith_targets::{Flags, LlvmRelease, Options};
 
@@ -9,7 +9,8 @@ use crate::llc::llc_flags;
 use crate::llvm_program::{LlvmProgram, passes_in};
 use crate::translator::command_line;
 use crate::{
-    Assumptions, Compiled, Dialect, Error, Failure, FailureKind, Family, Input, Invocation, Translation, Translator,
+    Assumptions, Compiled, Dialect, Error, Failure, FailureKind, Family, Input, Invocation, Pipeline, Translation,
+    Translator,
 };
 
 #[derive(Debug)]
@@ -24,17 +25,6 @@ pub fn names_opt(name: &str) -> bool {
 impl Opt {
     pub(crate) fn find(name: &str) -> Result<Self, Error> {
         LlvmProgram::find("opt", name).map(Self)
-    }
-
-    /// Those of llc, with a pipeline in place of the level.
-    fn flags(&self, module: &Module, flags: &Flags) -> Result<Vec<String>, Error> {
-        let flags = flags.followed_by(&self.0.flags)?;
-        let mut words = llc_flags(module, &flags, LlvmRelease(self.0.tool.release))?;
-        words.retain(|word| !word.trim_start_matches('-').starts_with('O'));
-        if !flags.has("passes") {
-            words.push(format!("-passes=default<{:?}>", flags.options().opt_level));
-        }
-        Ok(words)
     }
 
     fn run(&self, text: &str, flags: &[String], invocation: &Invocation) -> Result<Finished, Error> {
@@ -64,6 +54,26 @@ impl Translator for Opt {
 
     fn own_flags(&self) -> &[String] {
         &self.0.flags
+    }
+
+    /// Those of llc, with a pipeline in place of the level.
+    fn flags(&self, module: &Module, flags: &Flags) -> Result<Vec<String>, Error> {
+        let flags = flags.followed_by(&self.0.flags)?;
+        let mut words = llc_flags(module, &flags, LlvmRelease(self.0.tool.release))?;
+        words.retain(|word| !word.trim_start_matches('-').starts_with('O'));
+        if !flags.has("passes") {
+            words.push(format!("-passes=default<{:?}>", flags.options().opt_level));
+        }
+        Ok(words)
+    }
+
+    fn pipeline(&self, module: &Module, invocation: &Invocation) -> Result<Option<Pipeline>, Error> {
+        let mut flags = self.flags(module, &invocation.flags)?;
+        flags.extend(["-print-pipeline-passes", "-disable-verify"].map(String::from));
+        let run = self.run("", &flags, invocation)?;
+        let text = String::from_utf8_lossy(&run.stdout);
+        // With `-S`, printing is the last of them.
+        Ok(run.succeeded().then(|| Pipeline::parse(text.trim().trim_end_matches(",print"))))
     }
 
     fn translate(&self, input: &Input<'_>, invocation: &Invocation) -> Result<Compiled, Error> {
@@ -96,7 +106,11 @@ impl Translator for Opt {
 
     fn assume(&self, assumptions: &mut Assumptions, module: &Module, options: &Options) {
         assumptions.answer("__CUDA_PREC_SQRT", false);
-        assumptions.layout = LlvmRelease(self.0.tool.release).layout(&assumptions.target, options);
+        // It takes a missing layout from the triple alone, and so ignores `-nvptx-short-ptr`.
+        let mut options = options.clone();
+        options.short_pointers = false;
+        assumptions.target.data_layout = DataLayout::nvptx(assumptions.target.is_64_bit, false);
+        assumptions.layout = LlvmRelease(self.0.tool.release).layout(&assumptions.target, &options);
         assumptions.take_layout_of(module);
     }
 

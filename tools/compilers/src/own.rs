@@ -2,7 +2,7 @@
 
 use std::panic::{self, AssertUnwindSafe};
 
-use warpsmith_codegen::{ErrorKind, Options};
+use warpsmith_codegen::{ErrorKind, Note, Options};
 use warpsmith_ir::Module;
 use warpsmith_targets::Flags;
 
@@ -46,19 +46,27 @@ impl Translator for Own {
         // The user's libraries have the first claim on the new calls too.
         let has_new_calls = module.order.len() > input.module.order.len();
         link_libraries(&mut module, if has_new_calls { input.libraries } else { &[] })?;
-        // A panic of the back end is a finding like any other compiler's crash.
-        match panic::catch_unwind(AssertUnwindSafe(|| warpsmith_codegen::compile_module(module, &options))) {
-            Ok(Ok(ptx)) => Ok(Ok(Translation::direct(ptx))),
-            Ok(Err(error)) if error.kind == ErrorKind::Options => Err(Error::Usage(error.message)),
-            Ok(Err(error)) => {
-                let kind = if error.kind == ErrorKind::Internal { FailureKind::Crash } else { FailureKind::Rejected };
-                Ok(Err(Failure::new(kind, error.to_string())))
+        let mut running = None;
+        let mut passes = Vec::new();
+        let mut watch = |note| {
+            if let Note::BeforePass { pass, is_optional } = note {
+                running = Some(pass);
+                passes.extend((is_optional && invocation.flags.has("opt-bisect-limit")).then(|| pass.to_owned()));
             }
+        };
+        // A panic of the back end is a finding like any other compiler's crash.
+        let compile = || warpsmith_codegen::compile_module_with_notes(module, &options, &mut watch);
+        let crash = match panic::catch_unwind(AssertUnwindSafe(compile)) {
+            Ok(Ok(ptx)) => return Ok(Ok(Translation { passes, ..Translation::direct(ptx) })),
+            Ok(Err(error)) if error.kind == ErrorKind::Options => return Err(Error::Usage(error.message)),
+            Ok(Err(error)) if error.kind == ErrorKind::Internal => error.to_string(),
+            Ok(Err(error)) => return Ok(Err(Failure::new(FailureKind::Rejected, error.to_string()))),
             Err(panic) => {
                 let message =
                     panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-                Ok(Err(Failure::new(FailureKind::Crash, format!("panicked: {}", message.unwrap_or("with no message")))))
+                format!("panicked: {}", message.unwrap_or("with no message"))
             }
-        }
+        };
+        Ok(Err(Failure { pass: running.map(str::to_owned), ..Failure::new(FailureKind::Crash, crash) }))
     }
 }

@@ -10,12 +10,12 @@ use warpsmith_process::{Deadline, quote_all};
 use warpsmith_targets::{Flags, Options, Target};
 
 use crate::command::Command;
-use crate::llc::Llc;
+use crate::llc::{Llc, names_llc};
 use crate::llvm_program::LlvmProgram;
 use crate::nvidia::{Nvcc, Nvvm};
 use crate::opt::{Opt, names_opt};
 use crate::own::Own;
-use crate::{CudaSource, Error, Failure, Header, LlvmTool, needs};
+use crate::{CudaSource, Error, Failure, Header, LlvmTool, Pipeline, needs};
 
 /// A compiler: it turns an [`Input`] into PTX, or into other IR.
 pub trait Translator: fmt::Debug + Send + Sync {
@@ -55,6 +55,16 @@ pub trait Translator: fmt::Debug + Send + Sync {
 
     /// Changes what this compiler takes otherwise than the flags say.
     fn assume(&self, _assumptions: &mut Assumptions, _module: &Module, _options: &Options) {}
+
+    /// The flags that the compiler gets for `module`: `flags`, with its own and the defaults.
+    fn flags(&self, _module: &Module, flags: &Flags) -> Result<Vec<String>, Error> {
+        Ok(flags.words().to_vec())
+    }
+
+    /// The passes that it runs, where it can be told to run others.
+    fn pipeline(&self, _module: &Module, _invocation: &Invocation) -> Result<Option<Pipeline>, Error> {
+        Ok(None)
+    }
 
     /// A shell command that does to `module`, saved as `file`, what [`translate`](Self::translate) does.
     fn command_line(&self, _module: &Module, flags: &Flags, file: &str) -> Result<String, Error> {
@@ -222,9 +232,7 @@ pub fn find(name: &str) -> Result<Arc<dyn Translator>, Error> {
         "nvcc" => Arc::new(Nvcc::find()?),
         _ if name.contains("{in}") && name.contains("{out}") => Arc::new(Command(name.into())),
         _ if names_opt(name) => Arc::new(Opt::find(name)?),
-        _ if name.starts_with("llc") || (name.contains('/') && !name.contains('{')) => {
-            Arc::new(Llc(LlvmProgram::find("llc", name)?))
-        }
+        _ if names_llc(name) => Arc::new(Llc(LlvmProgram::find("llc", name)?)),
         _ => {
             let names = "own, llc, llc-N, opt, opt-N, a path to llc or opt, nvvm, nvcc, ptxas, host, or a command that holds {in} and {out}";
             return Err(Error::Usage(format!("`{name}` is no compiler: give {names}")));

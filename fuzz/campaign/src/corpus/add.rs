@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use warpsmith_compilers::names_opt;
 use warpsmith_diff::{Compiler, Settings, Verdict, check, check_ptx};
 
 use super::entry::{ENTRY, key, ptxas_key};
@@ -16,6 +17,7 @@ pub fn add(root: &Path, finding: &Finding, origin: Option<&str>) -> Result<PathB
     let file = finding.language.file();
     let text = store::read(&finding.path.join(file))?;
     let installed = match finding.language {
+        Language::Ir if names_opt(&finding.compiler) => middle_ends(),
         Language::Ir => Compiler::installed(),
         Language::Ptx => Vec::from_iter(Compiler::find("ptxas").ok()),
     };
@@ -27,8 +29,7 @@ pub fn add(root: &Path, finding: &Finding, origin: Option<&str>) -> Result<PathB
 
     let own = printed(finding.language, &text);
     for entry in if root.exists() { read(root)? } else { Vec::new() } {
-        let is_same_bug = entry.signature.as_ref() == Some(&finding.signature)
-            && entry.verdicts.get(&at_fault) == Some(&finding.verdict);
+        let is_same_bug = entry.is_made_from(finding) && entry.verdicts.get(&at_fault) == Some(&finding.verdict);
         let other = store::read(&entry.folder.join(&entry.program)).ok();
         if is_same_bug || (own.is_some() && own == other.and_then(|text| printed(finding.language, &text))) {
             return Err(Error::Duplicate { existing: root.join(entry.name) });
@@ -38,8 +39,9 @@ pub fn add(root: &Path, finding: &Finding, origin: Option<&str>) -> Result<PathB
     let found_by =
         || format!("warpsmith fuzz, on {} {}", finding.compiler, finding.compiler_version.as_deref().unwrap_or(""));
     let origin = origin.map_or_else(|| found_by().trim_end().to_owned(), str::to_owned);
-    let mut entry = Entry::new(file.into(), finding.signature.clone(), origin);
+    let mut entry = Entry::new(file.into(), finding.title(), origin);
     entry.signature = Some(finding.signature.clone());
+    entry.change = finding.only_change().map(str::to_owned);
     entry.avoid = finding.avoid.clone();
     entry.verdicts.insert(at_fault, finding.verdict);
     entry.verdicts.extend(verdicts(finding, &text, &installed)?);
@@ -48,6 +50,13 @@ pub fn add(root: &Path, finding: &Finding, origin: Option<&str>) -> Result<PathB
     let files = [(file, text), (LAUNCH, launch.text), (ENTRY, record)];
     let parent = root.join("findings");
     store::write_folder(&parent, &finding.free_name(&parent), &files, &launch.files)
+}
+
+/// The installed releases of opt, and the own back end.
+fn middle_ends() -> Vec<Compiler> {
+    let newest = Compiler::find("opt").ok();
+    let others = newest.iter().flat_map(Compiler::other_releases).collect::<Vec<_>>();
+    newest.into_iter().chain(others).chain([Compiler::own()]).collect()
 }
 
 /// Of each of `compilers` on the case of `finding`, which is `text`.

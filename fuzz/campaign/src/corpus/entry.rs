@@ -10,9 +10,10 @@ use warpsmith_process::quote_all;
 use warpsmith_smith::Traits;
 use warpsmith_targets::Flag;
 
+use super::lit::Audience;
 use super::read_launch;
 use crate::store::{self, Versioned};
-use crate::{Error, finding};
+use crate::{Error, Finding, finding};
 
 pub(super) const ENTRY: &str = "entry.toml";
 
@@ -27,12 +28,14 @@ pub struct Entry {
     pub name: String,
     #[serde(skip)]
     pub folder: PathBuf,
-    /// Whether it is a test for lit, of which many are not meant to be run, or even read.
+    /// For a test for lit, of which many are not meant to be run or even read: whom its flags are for.
     #[serde(skip)]
-    pub(super) is_lit_test: bool,
+    pub(super) lit: Option<Audience>,
     pub(crate) summary: String,
     /// Where it comes from: a link to a report, or words.
     pub(crate) origin: String,
+    /// What is public of the bug, in Markdown.
+    pub(crate) report: Option<String>,
     /// The IR, the CUDA source or the PTX, whose launch file has the same stem.
     #[serde(default = "default_program")]
     pub program: PathBuf,
@@ -43,13 +46,15 @@ pub struct Entry {
     pub(crate) flags: Vec<String>,
     /// Of the finding that it was made from.
     pub(crate) signature: Option<String>,
+    /// Of that finding too: the one way in which the output differed from a right compiler's.
+    pub(crate) change: Option<String>,
     /// What a campaign with this corpus as its baseline avoids.
     #[serde(default, skip_serializing_if = "Traits::is_empty")]
     pub(crate) avoid: Traits,
     /// Compilers on which the case says nothing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) skip: Vec<String>,
-    /// By compiler: `own`, `llc-22`, `nvvm`, `nvcc`, `ptxas-12.9`, a command, or `default`.
+    /// By compiler: `own`, `llc-22`, `opt-22`, `nvvm`, `nvvm-13`, `nvcc`, `ptxas-12.9`, a command, or `default`.
     #[serde(default)]
     pub verdicts: BTreeMap<String, Verdict>,
 }
@@ -62,6 +67,9 @@ fn default_program() -> PathBuf {
 pub(super) fn key(compiler: &Compiler) -> String {
     match (compiler.family(), compiler.release()) {
         (Family::Llc, Some(release)) => format!("llc-{release}"),
+        (Family::Opt, Some(release)) => format!("opt-{release}"),
+        // The first records were of libNVVM 12, and name no release.
+        (Family::Nvvm, _) if let Some(release @ 13..) = compiler.cuda_release() => format!("nvvm-{release}"),
         (Family::Ptxas, _) if let Some(version) = compiler.version() => ptxas_key(&version),
         _ => compiler.name().to_owned(),
     }
@@ -74,7 +82,11 @@ pub(super) fn ptxas_key(version: &str) -> String {
 
 /// The program and the numbers of a key such as `llc-22` or `ptxas-12.9`.
 fn release_in(key: &str) -> Option<(&str, Vec<u32>)> {
-    let (program, release) = key.split_once('-').filter(|(program, _)| ["llc", "ptxas"].contains(program))?;
+    if key == "nvvm" {
+        return Some((key, Vec::new()));
+    }
+    let has_releases = |(program, _): &(&str, _)| ["llc", "opt", "nvvm", "ptxas"].contains(program);
+    let (program, release) = key.split_once('-').filter(has_releases)?;
     Some((program, release.split('.').map(|number| number.parse().ok()).collect::<Option<_>>()?))
 }
 
@@ -87,13 +99,15 @@ impl Entry {
             version: store::VERSION,
             name: String::new(),
             folder: PathBuf::new(),
-            is_lit_test: false,
+            lit: None,
             summary,
             origin,
+            report: None,
             program,
             link: Vec::new(),
             flags: Vec::new(),
             signature: None,
+            change: None,
             avoid: Traits::new(),
             skip: Vec::new(),
             verdicts: BTreeMap::new(),
@@ -104,14 +118,14 @@ impl Entry {
         Entry { name, folder: folder.to_owned(), ..self }
     }
 
-    pub(super) fn as_lit_test(&self, flags: Vec<String>) -> Entry {
+    pub(super) fn as_lit_test(&self, audience: Audience, flags: Vec<String>) -> Entry {
         let name = [std::slice::from_ref(&self.name), &flags].concat().join(" ");
-        Entry { name, flags, is_lit_test: true, ..self.clone() }
+        Entry { name, flags, lit: Some(audience), ..self.clone() }
     }
 
     /// The verdict that `compiler` is known to get, or `None` if the case says nothing of it.
     ///
-    /// A release of llc or ptxas that is not listed takes after the nearest older one that is, if there is one. Any other
+    /// A release that is not listed takes after the nearest older one that is, if there is one. Any other
     /// compiler that is not listed gets the `default`, which is `agree`.
     pub(crate) fn expected(&self, compiler: &Compiler) -> Option<Verdict> {
         if self.is_ptx() && compiler.family() != Family::Ptxas {
@@ -128,6 +142,12 @@ impl Entry {
         };
         let verdict = self.verdicts.get(&name).or(self.verdicts.get("default")).copied().unwrap_or(Verdict::Agree);
         (!self.skip.contains(&name)).then_some(verdict)
+    }
+
+    /// Whether it shows the bug of `finding`, as far as its record tells.
+    pub(crate) fn is_made_from(&self, finding: &Finding) -> bool {
+        let has_its_change = self.change.is_some() && self.change.as_deref() == finding.only_change();
+        has_its_change || self.signature.as_ref() == Some(&finding.signature)
     }
 
     /// Whether it is a case for ptxas alone.

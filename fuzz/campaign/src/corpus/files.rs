@@ -66,8 +66,10 @@ impl Walk<'_> {
                 let entry = Entry::new(name.into(), String::new(), String::new());
                 let entry = entry.placed(self.name_of(&path), folder);
                 // A file that cannot be read is reported when it is replayed.
-                match store::read(&path).ok().and_then(|text| lit::flag_sets(&text)) {
-                    Some(sets) => self.found.extend(sets.into_iter().map(|flags| Ok(entry.as_lit_test(flags)))),
+                match store::read(&path).ok().and_then(|text| lit::runs(&text)) {
+                    Some(runs) => {
+                        self.found.extend(runs.into_iter().map(|(whom, flags)| Ok(entry.as_lit_test(whom, flags))))
+                    }
                     None => self.found.push(Ok(entry)),
                 }
             }

@@ -92,6 +92,9 @@ struct Loaded<'a> {
 }
 
 fn replay_entry(entry: &Entry, compilers: &[Wanted], options: &Options) -> Result<Vec<CaseResult>, Error> {
+    if entry.lit.is_some_and(|audience| !compilers.iter().any(|wanted| audience.includes(name_of(wanted)))) {
+        return Ok(Vec::new());
+    }
     let loaded = match Loaded::new(entry, &options.settings) {
         Ok(loaded) => loaded,
         Err(error) if error.is_interruption() => return Err(error),
@@ -105,6 +108,7 @@ fn replay_entry(entry: &Entry, compilers: &[Wanted], options: &Options) -> Resul
     };
     let is_suited = |wanted: &&Wanted| match name_of(wanted) {
         "nvcc" => entry.is_cuda(),
+        name if entry.lit.is_some_and(|audience| !audience.includes(name)) => false,
         // Unasked, ptxas gets only PTX, and no other compiler does.
         name if options.compilers.is_empty() => (name == "ptxas") == entry.is_ptx(),
         _ => true,
@@ -162,14 +166,14 @@ impl<'a> Loaded<'a> {
             Err(reason) => (Standing::Skipped, None, vec![reason]),
             Ok((case, compiler, expected)) => {
                 let (report, explanation) = self.check(case, compiler)?;
-                let is_on_record = (compiler.family() == Family::Own && !entry.is_lit_test)
+                let is_on_record = (compiler.family() == Family::Own && entry.lit.is_none())
                     || entry.verdicts.contains_key(&key(compiler));
                 let at_fault = report.functions.iter().filter(|function| function.verdict.is_compiler_fault());
                 failing.extend(at_fault.map(|function| function.name.clone()));
                 next =
                     report.verdict.is_compiler_fault().then(|| entry.reduction(compiler.name(), &self.settings.flags));
                 // A test for lit has no record, so the list of known deviations stands for one.
-                let expected = if entry.is_lit_test && report.is_all_known() { report.verdict } else { expected };
+                let expected = if entry.lit.is_some() && report.is_all_known() { report.verdict } else { expected };
                 (Standing::of(expected, report.verdict, is_on_record), Some(report.verdict), explanation)
             }
         };

@@ -77,7 +77,7 @@ impl CaseResult {
     /// be refused.
     pub(super) fn of_unfit(entry: &Entry, compiler: &str, error: &Error) -> Self {
         let result = Self::of_bad_input(&entry.name, compiler, error);
-        if entry.is_lit_test { Self { standing: Standing::Skipped, ..result } } else { result }
+        if entry.lit.is_some() { Self { standing: Standing::Skipped, ..result } } else { result }
     }
 
     /// The result of a case whose own files keep it from being checked.

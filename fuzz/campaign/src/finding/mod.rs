@@ -1,15 +1,16 @@
 //! One bug, as a folder that can be attached to a report.
 
 mod confirm;
+mod lit;
 mod ptxas;
+mod title;
 
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use warpsmith_diff::{Case, Compiler, Evidence, Family, Ptxas, Report, Settings, Verdict};
+use warpsmith_diff::{Basis, Case, Cause, Compiler, Diagnosis, Evidence, Family, Ptxas, Report, Settings, Verdict};
 use warpsmith_launch::{End, FaultKind, Launch, Saved};
 use warpsmith_smith::Traits;
-use warpsmith_targets::Flags;
 
 pub(crate) use self::ptxas::PtxReproducer;
 use crate::state::RELEASE;
@@ -70,6 +71,11 @@ pub struct Finding {
     pub(crate) avoid: Traits,
     pub(crate) ir_lines: Vec<u32>,
     pub(crate) ptx_lines: Vec<u32>,
+    /// The pass in which the compiler dies, or after which the program is wrong.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pass: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) cause: Option<Cause>,
 }
 
 /// A reduced case with the report of a whole [`check`](warpsmith_diff::check) on it, before it is written down.
@@ -77,7 +83,10 @@ pub(crate) struct Reproducer<'a> {
     pub(crate) case: Case,
     pub(crate) launch: Launch,
     pub(crate) report: Report,
+    pub(crate) diagnosis: Diagnosis,
     pub(crate) compiler: &'a Compiler,
+    /// For an opt, the same with only the passes that matter.
+    pub(crate) narrowed: Option<Compiler>,
     /// Whether it failed in the same way on each run.
     pub(crate) is_reproducible: bool,
 }
@@ -114,10 +123,14 @@ impl Finding {
     }
 
     pub(crate) fn new(reproducer: &Reproducer<'_>, seed: u64, avoid: Traits) -> Finding {
-        let Reproducer { case, report, compiler, .. } = reproducer;
+        let Reproducer { case, report, diagnosis, compiler, .. } = reproducer;
         let traits = reproducer.traits();
-        let (ir_lines, ptx_lines) = blamed_lines(report);
+        let (ir_lines, mut ptx_lines) = blamed_lines(report);
+        ptx_lines.splice(0..0, diagnosis.cause.as_ref().and_then(|cause| cause.line));
         let mut explanation = report.explain(case, IR);
+        explanation.extend(diagnosis.cause.as_ref().map(|cause| format!("cause: {}", title::explain(cause))));
+        explanation.extend((!diagnosis.right.is_empty()).then(|| format!("agree: {}", diagnosis.right.join(", "))));
+        explanation.extend(diagnosis.history.as_ref().map(|history| format!("age:   {history}")));
         explanation
             .extend((!reproducer.is_reproducible).then(|| "the compiler fails in this way only now and then".into()));
         Finding {
@@ -136,16 +149,43 @@ impl Finding {
             avoid,
             ir_lines,
             ptx_lines,
+            pass: report.pass.as_ref().map(|pass| pass.name.clone()),
+            cause: diagnosis.cause.clone(),
         }
     }
 
-    /// Whether `later` is this bug again: it has the same signature, looks like the same known deviation, or is a
-    /// miscompile of all this and more.
+    /// Whether `later` is this bug again. The surest evidence that both have decides.
     pub(crate) fn covers(&self, later: &Finding) -> bool {
-        let is_within =
-            self.verdict == Verdict::Miscompile && !self.traits.is_empty() && self.traits.is_subset(&later.traits);
-        (&self.compiler, self.verdict) == (&later.compiler, later.verdict)
-            && (self.signature == later.signature || (self.known.is_some() && self.known == later.known) || is_within)
+        if (&self.compiler, self.verdict) != (&later.compiler, later.verdict) {
+            return false;
+        }
+        match ((&self.known, &later.known), (self.only_change(), later.only_change())) {
+            ((Some(ours), Some(theirs)), _) => ours == theirs || self.signature == later.signature,
+            (_, (Some(ours), Some(theirs))) => ours == theirs,
+            _ if self.signature == later.signature => true,
+            (_, (None, None)) if self.verdict == Verdict::Miscompile => {
+                (!self.traits.is_empty() && self.traits.is_subset(&later.traits)) || self.goes_wrong_as(later)
+            }
+            _ => false,
+        }
+    }
+
+    /// The one way in which the output differs from that of a right compiler, where there is such.
+    pub(crate) fn only_change(&self) -> Option<&str> {
+        self.cause.as_ref().filter(|cause| cause.basis == Basis::OnlyChange).map(|cause| cause.key.as_str())
+    }
+
+    /// Whether both have the same pass, part from a right run at the same instruction, and share an operation. A known
+    /// bug takes in no finding that does not look like it.
+    fn goes_wrong_as(&self, other: &Finding) -> bool {
+        let (Some(ours), Some(theirs)) = (&self.cause, &other.cause) else { return false };
+        (&self.pass, &ours.key, &self.known) == (&other.pass, &theirs.key, &other.known)
+            && self.operations().any(|operation| other.traits.contains(operation))
+    }
+
+    /// The traits that name an operation, with no type, flag or operand.
+    fn operations(&self) -> impl Iterator<Item = &str> {
+        self.traits.iter().map(String::as_str).filter(|name| !name.contains([':', '+', '<', '@', '~']))
     }
 
     /// Writes the finding as a new folder in `parent`.
@@ -193,25 +233,20 @@ impl Finding {
     }
 
     fn markdown(&self, reproducer: &Reproducer<'_>) -> Result<String, Error> {
-        let Reproducer { case, launch, report, compiler, .. } = reproducer;
+        let Reproducer { case, launch, report, .. } = reproducer;
+        let compiler = reproducer.narrowed.as_ref().unwrap_or(reproducer.compiler);
         let settings = Settings::default().for_launch(launch);
-        let ptx = report.ptx.as_deref().unwrap_or_default();
-        let wrong_line = self.ptx_lines.first().and_then(|&line| ptx.lines().nth((line as usize).checked_sub(1)?));
-        let processor =
-            Flags::parse(&launch.flags).ok().and_then(|flags| flags.options().cpu).map(|cpu| cpu.to_string());
         templates::REPORT.render(&serde_json::json!({
             "finding": self,
+            "title": self.title(),
+            "is_middle_end": report.output_is_ir || compiler.family() == Family::Opt,
             "ir": case.text(),
             "launch": launch.saved_as(STEM).text,
-            "ptx": ptx,
+            "ptx": report.ptx.as_deref().unwrap_or_default(),
             "log": report.failure.as_ref().map_or("", |failure| failure.log.as_str()),
             "command": compiler.command_line(case, &settings, IR)?,
-            "flags": launch.flags.join(" "),
-            "ptxas_flags": processor.map(|name| format!("-arch={name}")).unwrap_or_default(),
-            "is_llc": compiler.family() == Family::Llc,
+            "test": lit::test(reproducer, compiler, &settings)?,
             "output_is_ir": report.output_is_ir,
-            "is_race": reproducer.is_race(),
-            "wrong_opcode": wrong_line.and_then(|line| line.split_whitespace().find(|word| !word.starts_with('@'))),
             "ptxas": Ptxas::find().and_then(|ptxas| ptxas.version()),
             "warpsmith": RELEASE,
         }))

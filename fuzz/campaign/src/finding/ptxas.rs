@@ -49,6 +49,8 @@ impl Finding {
             traits,
             ir_lines: Vec::new(),
             ptx_lines: store.iter().map(|store| store.line).collect(),
+            pass: None,
+            cause: None,
         }
     }
 

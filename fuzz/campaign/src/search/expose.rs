@@ -1,7 +1,7 @@
 //! Makes a finding's wrong bits visible to one who runs its launch file.
 
 use warpsmith_diff::Mismatch;
-use warpsmith_launch::{Buffer, Contents, Element, ElementType, Launch, Outcome};
+use warpsmith_launch::{Buffer, BufferKey, Contents, Element, ElementType, Global, Launch, Outcome};
 
 /// Gives a buffer another element type where its own would hide the wrong bits from `expect`, which takes all NaNs to
 /// be alike and passes over an element that is undefined in part. `None` if it does not change the launch.
@@ -13,6 +13,11 @@ pub(super) fn expose(launch: &mut Launch, mismatch: &Mismatch, outcome: &Outcome
     } else {
         ElementType::unsigned(old.size()).filter(|_| old.is_nan(mismatch.expected) && old.is_nan(mismatch.got))?
     };
+    let is_wrong = |global: &&mut Global| matches!(&mismatch.key, BufferKey::Global(name) if *name == global.name);
+    if let Some(global) = launch.globals.iter_mut().find(is_wrong).filter(|global| global.contents.is_none()) {
+        global.ty = new;
+        return Some(());
+    }
     let buffer = launch.buffer_mut(&mismatch.key)?;
     *buffer = match &buffer.contents {
         Contents::Zeros(_) => Buffer::zeros(new, buffer.size() / new.size() as u64),

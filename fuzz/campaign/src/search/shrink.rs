@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use warpsmith_diff::{Case, Compiler, Evidence, Report, Settings, Verdict, blame_pass, check, run_ir};
+use warpsmith_diff::{Case, Compiler, Diagnosis, Evidence, Report, Settings, Verdict, blame_pass, check, run_ir};
 use warpsmith_launch::Launch;
 use warpsmith_reducer::{Candidate, CompilerFault, Error as ReduceError, reduce};
 
@@ -70,14 +70,18 @@ impl Search<'_> {
                 Err(ReduceError::NoReference(_)) if source.is_own() => {}
                 found => _ = found?,
             }
-            Ok((reduce(fault.input().clone(), &fault, &fault.options(&options)?)?, kind_of(fault.report())))
+            let reduced = fault.reduce(&options, &mut |input, fault, options| reduce(input, fault, options))?;
+            let narrowed = if reduced.is_minimal { fault.narrow(&reduced.best)? } else { None };
+            let narrowed = narrowed.map(|narrowed| narrowed.compiler()).transpose()?;
+            Ok((reduced, kind_of(fault.report()), narrowed))
         });
         let is_flaky = match reduced {
             // Half a reduction would give the bug a wrong signature, so the case stays pending.
-            Ok((reduced, _)) if !reduced.is_minimal => return Err(warpsmith_diff::Error::Interrupted.into()),
-            Ok((reduced, kind)) => {
+            Ok((reduced, ..)) if !reduced.is_minimal => return Err(warpsmith_diff::Error::Interrupted.into()),
+            Ok((reduced, kind, narrowed)) => {
                 let best = &reduced.best;
-                let reproducer = examine(Case::parse(best.text())?, launch_of(best), compiler, &settings)?;
+                let mut reproducer = examine(Case::parse(best.text())?, launch_of(best), compiler, &settings)?;
+                reproducer.narrowed = narrowed;
                 if reproducer.report.verdict.is_compiler_fault() {
                     let is_reproducible = kind_of(&reproducer.report) == kind && self.is_reproducible(&reproducer)?;
                     return Ok(if is_reproducible {
@@ -140,7 +144,11 @@ fn examine<'a>(
         }
     }
     report.pass = blame_pass(&case, given(&launch), compiler, &settings, &report)?;
-    Ok(Reproducer { case, launch, report, compiler, is_reproducible: true })
+    let diagnosis = match report.verdict.is_compiler_fault() {
+        true => Diagnosis::of(&case, given(&launch), compiler, &settings, &report)?,
+        false => Diagnosis::default(),
+    };
+    Ok(Reproducer { case, launch, report, diagnosis, compiler, narrowed: None, is_reproducible: true })
 }
 
 fn kind_of(report: &Report) -> (Verdict, String) {

@@ -92,7 +92,7 @@ impl Source {
     pub(super) fn maker(&self, seed: u64, rules: &[Traits]) -> Maker<'_> {
         let mut config = self.config.clone();
         if self.originals.is_empty() {
-            config.flags = config.draw_flags(seed / BATCH);
+            config.flags = generator::draw_flags(&config, std::slice::from_ref(&self.compiler), seed / BATCH);
         }
         config.avoid.extend_from_slice(rules);
         self.maker_with(config)
@@ -106,7 +106,7 @@ impl Source {
     pub(super) fn knows(&self, finding: &Finding) -> Option<String> {
         let is_within =
             |entry: &Entry| entry.is_ptx() && !entry.avoid.is_empty() && entry.avoid.is_subset(&finding.traits);
-        let is_same = |entry: &&Entry| entry.signature.as_ref() == Some(&finding.signature) || is_within(entry);
+        let is_same = |entry: &&Entry| entry.is_made_from(finding) || is_within(entry);
         let in_baseline = self.baseline.iter().find(is_same);
         let is_expected = |name: &String| Deviation::expected_of(&self.compiler).any(|known| known.name == *name);
         let known = finding.known.clone().filter(|name| !self.rediscover && is_expected(name));

@@ -43,6 +43,9 @@ impl TrialResult {
         if report.verdict.is_compiler_fault() {
             (object["agree"], object["seed"]) = (json!(self.agreeing), json!(report.seed));
         }
+        if let Some(history) = &self.history {
+            object["regression"] = json!(history.is_regression());
+        }
         if !report.notes.is_empty() {
             object["notes"] = json!(report.notes);
         }

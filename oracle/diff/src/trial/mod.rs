@@ -3,11 +3,14 @@
 mod json;
 mod text;
 
+use std::collections::HashMap;
+
 use warpsmith_launch::Launch;
 use warpsmith_process::{Workers, cores};
 
 use crate::assembly::{agreeing_assemblers, check_ptx_against};
-use crate::{Case, Compiler, Error, Family, Report, Settings, Verdict, blame_pass, check, check_ptx};
+use crate::diagnosis::for_second_opinion;
+use crate::{Case, Compiler, Error, Family, History, Report, Settings, Verdict, blame_pass, check, check_ptx};
 
 /// The reports on several compilers.
 #[derive(Clone, Debug)]
@@ -26,11 +29,13 @@ pub struct TrialResult {
     pub report: Report,
     /// For a compiler at fault: the compilers and levels that get the case right, such as `llc-22 -O0`.
     pub agreeing: Vec<String>,
+    /// For an llc or an opt at fault: what its other releases say.
+    history: Option<History>,
 }
 
 impl Trial {
     /// [`check`]s each compiler, several at a time. One that is at fault is also tried at the other end of `-O`, and
-    /// the own back end is tried beside it, as are the other releases of an opt.
+    /// the own back end is tried beside it, as are the other releases of an llc or an opt.
     pub fn run(
         case: &Case,
         launch: Option<&Launch>,
@@ -47,12 +52,14 @@ impl Trial {
             .filter(|(compiler, it)| it.verdict == Verdict::Agree && compiler.family() != Family::Ptxas)
             .map(|(it, _)| it.name().into())
             .collect();
+        let tried: HashMap<&str, Verdict> =
+            compilers.iter().zip(&reports).map(|(compiler, report)| (compiler.name(), report.verdict)).collect();
         let own_is_missing = compilers.iter().all(|compiler| compiler.family() != Family::Own);
         let result = |(compiler, report): (&Compiler, Report)| {
             if compiler.family() == Family::Ptxas {
                 return TrialResult::of_ptxas(compiler, report, launch, settings);
             }
-            let mut result = TrialResult { compiler: compiler.clone(), agreeing: Vec::new(), report };
+            let mut result = TrialResult { compiler: compiler.clone(), agreeing: Vec::new(), history: None, report };
             if result.report.verdict.is_compiler_fault() {
                 // The finding stands, even where the search for its pass fails.
                 result.report.pass = blame_pass(case, launch, compiler, settings, &result.report).unwrap_or_default();
@@ -60,10 +67,18 @@ impl Trial {
                 let own = (own_is_missing && agrees(case, launch, &Compiler::own(), settings)).then(|| "own".into());
                 result.agreeing =
                     agreeing.iter().cloned().chain(own).chain(other_level(case, launch, compiler, settings)).collect();
-                let is_untried = |other: &Compiler| compilers.iter().all(|tried| tried.name() != other.name());
-                let releases = compiler.other_releases().into_iter().filter(is_untried);
-                let right = releases.filter(|other| agrees(case, launch, other, settings));
-                result.agreeing.extend(right.map(|other| other.name().to_owned()));
+                let settings = &for_second_opinion(&result.report, settings);
+                let releases = compiler.other_releases();
+                let mut verdicts = Vec::new();
+                for other in &releases {
+                    if let Some(&verdict) = tried.get(other.name()) {
+                        verdicts.push((other, verdict));
+                    } else if let Ok(report) = check(case, launch, other, settings) {
+                        result.agreeing.extend((report.verdict == Verdict::Agree).then(|| other.name().to_owned()));
+                        verdicts.push((other, report.verdict));
+                    }
+                }
+                result.history = History::of(compiler, verdicts.into_iter());
             }
             result
         };
@@ -95,7 +110,12 @@ impl Trial {
     ) -> Result<Self, Error> {
         let result = |(name, output): &(String, String)| {
             let report = check_ptx_against(ptx, output, launch, settings)?;
-            Ok(TrialResult { compiler: Compiler::from_ptx(name, output.clone()), report, agreeing: Vec::new() })
+            Ok(TrialResult {
+                compiler: Compiler::from_ptx(name, output.clone()),
+                report,
+                agreeing: Vec::new(),
+                history: None,
+            })
         };
         Ok(Self { results: outputs.iter().map(result).collect::<Result<_, Error>>()?, flags: Vec::new() })
     }
@@ -105,7 +125,12 @@ impl TrialResult {
     fn of_ptxas(compiler: &Compiler, report: Report, launch: Option<&Launch>, settings: &Settings) -> Self {
         let agreeing =
             report.verdict.is_compiler_fault().then(|| agreeing_assemblers(compiler, &report, launch, settings));
-        Self { compiler: compiler.clone(), agreeing: agreeing.and_then(Result::ok).unwrap_or_default(), report }
+        Self {
+            compiler: compiler.clone(),
+            agreeing: agreeing.and_then(Result::ok).unwrap_or_default(),
+            history: None,
+            report,
+        }
     }
 }
 

@@ -69,6 +69,7 @@ impl TrialResult {
         if !self.agreeing.is_empty() {
             lines.push(format!("agree: {}", self.agreeing.join(", ")));
         }
+        lines.extend(self.history.iter().map(|history| format!("age:   {history}")));
         lines
     }
 }

@@ -148,13 +148,12 @@ pub(crate) fn a_known_deviation_labels_only_what_it_can_have_caused() {
             "%rest = frem float 5.0, 3.0\n%bits = fptoui float %rest to i32\n%wide = sext i32 {operand} to i64"
         );
         let case = Case::parse(KERNELS.replace("%wide = sext i32 %word to i64", &rest)).unwrap();
-        let report = report(
-            &case,
-            Some(&launch("widen")),
-            &Compiler::from_ptx("spoilt", PTX.replace("cvt.s64.s32", "cvt.u64.u32")),
-        );
+        let spoilt = Compiler::from_ptx("spoilt", PTX.replace("cvt.s64.s32", "cvt.u64.u32"));
+        let report = report(&case, Some(&launch("widen")), &spoilt);
         assert_eq!(report.verdict, Verdict::Miscompile);
-        report.known.map(|known| known.name.as_str())
+        // An llc has the deviation, and gets this remainder right.
+        assert!(report.known.is_none() || warpsmith_testkit::tool("llc-22").is_none());
+        warpsmith_diff::Deviation::recognise(&spoilt, &case, &report).map(|known| known.name.as_str())
     };
     assert_eq!((known("%bits"), known("%word")), (Some("frem-is-inexact"), None));
 }

@@ -21,6 +21,9 @@ use crate::launch::{buffers, numbers, threads};
 
 pub(super) const LADDER: Ladder<Ir> = Ladder { shrink: SHRINK, polish: POLISH, finish: FINISH };
 
+/// Passes that only take away what a wrong value does not need. They neither move nor change that value.
+pub(super) const ISOLATING: Ladder<Ir> = Ladder { shrink: ISOLATE, polish: &[], finish: &[] };
+
 const fn any(name: &'static str, run: fn(&mut Search) -> Outcome) -> Pass<Ir> {
     Pass::new(name, run)
 }
@@ -57,6 +60,12 @@ const SHRINK: &[Pass<Ir>] = &[
     compiled("early returns", signatures::return_early),
     any("forwarding", instructions::forward),
     any("constant results", instructions::to_constants),
+];
+
+const ISOLATE: &[Pass<Ir>] = &[
+    any("effects", instructions::effects),
+    any("dead code", instructions::dead_code),
+    any("what the kernel does not use", globals::unused_by_kernel),
 ];
 
 const POLISH: &[Pass<Ir>] = &[
