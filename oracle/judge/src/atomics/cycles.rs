@@ -12,8 +12,8 @@ use warpsmith_launch::Reach;
 
 use super::{Log, Twin};
 
-/// A cycle that is longer than this many steps away is not looked for.
-const MOST_STEPS: usize = 1 << 11;
+/// One search gives up after so many steps. It meets the shortest cycles first.
+const MOST_STEPS: usize = 1 << 9;
 
 /// An access of the log, and by how many stores it lags.
 pub(super) type Lagging = (usize, u8);
@@ -41,25 +41,33 @@ struct Search<'a> {
 }
 
 /// By how many stores the access at `last` must lag to close a cycle, and which other access must lag too, if any.
-pub(super) fn closed_by(log: &Log<'_>, twins: &[Option<Twin>], last: usize) -> Option<(u8, Option<Lagging>)> {
+/// The cycle lies within one of `scopes`.
+pub(super) fn closed_by(
+    log: &Log<'_>,
+    twins: &[Option<Twin>],
+    last: usize,
+    scopes: &[Reach],
+    steps_left: &mut usize,
+) -> Option<(u8, Option<Lagging>)> {
     let slack = twins[last]?.slack;
     [false, true].into_iter().find_map(|allows_second_lag| {
         (1..=slack).zip(log.stores_before(last)).find_map(|(stores, missed)| {
-            let search = |reach| Search { log, twins, last, reach, allows_second_lag }.from(missed);
-            Some((stores, [Reach::Device, Reach::Cluster, Reach::Block].into_iter().find_map(search)?))
+            let search = |&reach| Search { log, twins, last, reach, allows_second_lag }.from(missed, steps_left);
+            Some((stores, scopes.iter().find_map(search)?))
         })
     })
 }
 
 impl Search<'_> {
     /// `Some` if a path leads from the store `missed` to the last access, with the other lag that it needs.
-    fn from(&self, missed: usize) -> Option<Option<Lagging>> {
+    fn from(&self, missed: usize, steps_left: &mut usize) -> Option<Option<Lagging>> {
         let mut queue = VecDeque::from([(missed, Along::Location, None::<Lagging>)]);
         let mut seen = HashSet::new();
         while let Some((index, along, second)) = queue.pop_front().filter(|_| seen.len() < MOST_STEPS) {
             if !seen.insert((index, along, second.is_some())) {
                 continue;
             }
+            *steps_left = steps_left.checked_sub(1)?;
             let (access, links) = (&self.log.accesses[index], self.log.links[index]);
             let is_sequential = access.sequential >= Some(self.reach);
             let mut go = |next: Option<usize>, along, second| queue.extend(next.map(|next| (next, along, second)));

@@ -5,12 +5,12 @@
 
 mod cycles;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use warpsmith_launch::{AtomicAccess, Lag, Place, Site};
+use warpsmith_launch::{AtomicAccess, Lag, Place, Reach, Site};
 
-/// How many accesses of one instruction are searched for a cycle, and how many become suspects.
-const SEARCHES_PER_SITE: usize = 64;
+/// How many steps the searches for a cycle take for one instruction, and how many of its accesses become suspects.
+const STEPS_PER_SITE: usize = 1 << 12;
 const SUSPECTS_PER_SITE: usize = 2;
 
 /// One or two accesses of the subject that can lag, where the reference allows no such run.
@@ -100,30 +100,44 @@ impl<'a> Log<'a> {
     }
 }
 
+/// Whether both made the same accesses, and each of the subject is as fenced as its twin. Most right code is so.
+fn keeps_total_order(reference: &[AtomicAccess], subject: &[AtomicAccess]) -> bool {
+    let keeps = |(own, theirs): (&AtomicAccess, &AtomicAccess)| {
+        (own.thread, own.address) == (theirs.thread, theirs.address)
+            && theirs.fence >= own.fence
+            && theirs.fence.max(theirs.sequential) >= own.sequential
+    };
+    reference.len() == subject.len() && reference.iter().zip(subject).all(keeps)
+}
+
 /// A few suspects for each instruction of the subject.
 pub(crate) fn suspects(reference: &[AtomicAccess], subject: &[AtomicAccess]) -> Vec<Suspect> {
+    // The scopes at which the subject may have lost a total order, the widest first.
+    let scopes: BTreeSet<Reach> = reference.iter().flat_map(|it| [it.sequential, it.fence]).flatten().collect();
+    let scopes: Vec<Reach> =
+        if keeps_total_order(reference, subject) { Vec::new() } else { scopes.into_iter().rev().collect() };
     let (reference, subject) = (Log::new(reference), Log::new(subject));
     let twins = reference.twins(&subject);
-    let has_total_order = reference.accesses.iter().any(|access| access.sequential.or(access.fence).is_some());
     let lag_of = |(index, stores): (usize, u8)| {
         let AtomicAccess { thread, ordinal, .. } = subject.accesses[twins[index]?.index];
         Some(Lag { thread, ordinal, stores })
     };
-    let mut searches = HashMap::<Site, usize>::new();
+    let mut steps_left = HashMap::<Site, usize>::new();
     let mut found: Vec<Suspect> = Vec::new();
     for (index, twin) in twins.iter().enumerate().filter_map(|(index, twin)| Some((index, (*twin)?))) {
         let access = subject.accesses[twin.index].place;
         if found.iter().filter(|suspect| suspect.access.site == access.site).count() >= SUSPECTS_PER_SITE {
             continue;
         }
-        let searches = searches.entry(access.site).or_default();
         let lags = match reference.accesses[index].bound {
             Some(bound) if bound < twin.slack => Some((bound + 1, None)),
-            _ if has_total_order && *searches < SEARCHES_PER_SITE => {
-                *searches += 1;
-                cycles::closed_by(&reference, &twins, index)
-            }
-            _ => None,
+            _ => cycles::closed_by(
+                &reference,
+                &twins,
+                index,
+                &scopes,
+                steps_left.entry(access.site).or_insert(STEPS_PER_SITE),
+            ),
         };
         if let Some((stores, second)) = lags
             && let Some(store) = subject.stores_before(twin.index).nth(usize::from(stores) - 1)

@@ -12,8 +12,9 @@ use crate::atomics::{Suspect, suspects};
 use crate::compare::{first_mismatch, wrong_bytes};
 use crate::{Evidence, Executor, Insight, Judgement, Verdict};
 
-/// How many suspects are tried under one schedule.
-const MOST_SUSPECTS: usize = 12;
+/// How many suspects are tried under one schedule: at least two, and more while their runs take so many steps together.
+const SUSPECTS: [u64; 2] = [2, 12];
+const STEPS_FOR_SUSPECTS: u64 = 1 << 20;
 /// A run with a log counts more steps, for its searches of happens-before.
 const LOG_FACTOR: u64 = 64;
 const LOG_MARGIN: u64 = 100_000;
@@ -44,6 +45,7 @@ impl<R: Executor<Error: fmt::Display>> Reference<'_, R> {
         if !(orders && is_settled && self.outcome.order_dependent && subject.states_its_orderings()) {
             return Ok(None);
         }
+        let most = (STEPS_FOR_SUSPECTS / self.outcome.steps.max(1)).clamp(SUSPECTS[0], SUSPECTS[1]) as usize;
         let mut undecided = None;
         for seed in seeds {
             let survey = subject.run(&self.launch, &self.logging(seed, Atomics::Lagging([None; 2])))?.atomics;
@@ -51,7 +53,7 @@ impl<R: Executor<Error: fmt::Display>> Reference<'_, R> {
                 continue;
             }
             let Ok(logged) = self.executor.run(&self.launch, &self.logging(seed, Atomics::Logged)) else { continue };
-            for suspect in suspects(&logged.atomics, &survey).iter().take(MOST_SUSPECTS) {
+            for suspect in suspects(&logged.atomics, &survey).iter().take(most) {
                 let mut got = subject.run(&self.launch, &self.logging(seed, Atomics::Lagging(suspect.lags)))?;
                 // With a lag, the same order of accesses no longer rules out that another schedule gives these results.
                 got.interleaving = None;

@@ -10,15 +10,18 @@ use rustc_hash::FxHashMap;
 use warpsmith_launch::{AtomicAccess, Atomics, Lag, Reach};
 
 use super::Event;
-use super::sync::Word;
+use super::sync::{Clocks, Word};
 use crate::device::Spot;
-use crate::{Access, Fence, Machine, Mask, Scope, Semantics, Space};
+use crate::{Access, Fence, Machine, Mask, Scope, Semantics, Site, Space};
 
 /// The first so many accesses of a run are logged.
 const LOG_LENGTH: usize = 1 << 17;
 const VALUES_KEPT: usize = 5;
 /// No access lags behind a value that more threads than this know.
 const KNOWERS_KEPT: usize = 32;
+
+/// Once the searches of happens-before for one instruction have visited so many events, none of its accesses lags.
+const EVENTS_PER_SITE: u64 = 1 << 13;
 
 /// A value that a location has held.
 #[derive(Debug, Default)]
@@ -46,6 +49,7 @@ pub(crate) struct AtomicLog {
     /// The values of each, the latest first.
     cells: Vec<VecDeque<Version>>,
     threads: FxHashMap<u32, ThreadState>,
+    visited: FxHashMap<Site, u64>,
     pub(crate) accesses: Vec<AtomicAccess>,
 }
 
@@ -82,6 +86,28 @@ fn reach_of(scope: Scope) -> Option<Reach> {
         Scope::Block => Some(Reach::Block),
         Scope::Cluster => Some(Reach::Cluster),
         Scope::Gpu | Scope::System => Some(Reach::Device),
+    }
+}
+
+/// See [`AtomicAccess::slack`] and [`AtomicAccess::bound`].
+struct Room {
+    slack: u8,
+    bound: Option<u8>,
+}
+
+impl Room {
+    /// For the next access of `thread` to a location with these `versions`.
+    fn of(versions: &VecDeque<Version>, thread: u32, clocks: &mut Clocks) -> Self {
+        let is_known = |Version { knowers, .. }: &Version| {
+            knowers.iter().any(|&(other, _)| other == thread)
+                || knowers.iter().rev().any(|&(other, time)| clocks.comes_before(other, time, thread))
+        };
+        let stores = versions.len() - 1;
+        let bound = versions.iter().take(stores).position(is_known);
+        let can_pass =
+            |&lag: &usize| versions[lag].knowers.len() < KNOWERS_KEPT && versions[lag + 1].released.is_some();
+        let slack = (0..bound.unwrap_or(stores)).take_while(can_pass).count();
+        Self { slack: slack as u8, bound: bound.map(|bound| bound as u8) }
     }
 }
 
@@ -143,21 +169,14 @@ impl Machine<'_> {
         }
         let log = self.order.atomics.as_mut()?;
         let cell = log.cell((word.is_shared.then_some(self.block), word.number, spot.generic % 4, spot.size), latest);
-        let versions = &log.cells[cell];
-        let mut is_known = |version: &Version| {
-            version.knowers.iter().any(|&(other, time)| other == thread || clocks.comes_before(other, time, thread))
-        };
-        let stores = versions.len() - 1;
-        let bound = versions.iter().take(stores).position(&mut is_known);
-        let can_pass =
-            |&lag: &usize| versions[lag].knowers.len() < KNOWERS_KEPT && versions[lag + 1].released.is_some();
-        let slack = (0..bound.unwrap_or(stores)).take_while(|lag| !has_tags && can_pass(lag)).count();
-
         let state = log.threads.entry(thread).or_default();
         let ordinal = state.accesses;
         state.accesses += 1;
+        let fence = state.fence.take();
         let asked = log.lags.iter().flatten().find(|lag| (lag.thread, lag.ordinal) == (thread, ordinal));
-        let lag = asked.map(|lag| usize::from(lag.stores)).filter(|&lag| lag <= slack).unwrap_or(0);
+        let versions = &log.cells[cell];
+        let is_allowed = |lag: &&Lag| !has_tags && lag.stores <= Room::of(versions, thread, clocks).slack;
+        let lag = asked.filter(is_allowed).map_or(0, |lag| usize::from(lag.stores));
         let entry = AtomicAccess {
             place,
             thread,
@@ -167,9 +186,9 @@ impl Machine<'_> {
             address,
             changes: false,
             sequential: sequential.and_then(reach_of),
-            fence: state.fence.take(),
-            slack: slack as u8,
-            bound: bound.map(|bound| bound as u8),
+            fence,
+            slack: 0,
+            bound: None,
             has_lagged: lag != 0,
         };
         Some(Sighting { entry, word, has_tags, lag, latest, stale: (lag != 0).then(|| versions[lag].value) })
@@ -183,20 +202,29 @@ impl Machine<'_> {
         let Some(log) = &mut self.order.atomics else { return };
         let versions = &mut log.cells[entry.cell];
         let knower = (entry.thread, clocks.graph.now());
+        // To move an update, or to put a store just before one, would change what that update has read.
+        let most = match effect {
+            Effect::Updates(value) if value != latest => 0,
+            Effect::Stores(value) => u8::from(value != latest && !versions[0].is_update),
+            Effect::Reads | Effect::Updates(_) => u8::MAX,
+        };
+        let visited = log.visited.entry(entry.place.site).or_default();
+        if most != 0 && log.lags == [None; 2] && *visited < EVENTS_PER_SITE {
+            let before = clocks.graph.visited;
+            let Room { slack, bound } = Room::of(versions, entry.thread, clocks);
+            *visited += clocks.graph.visited - before;
+            entry.slack = if has_tags { 0 } else { slack.min(most) };
+            entry.bound = bound;
+        }
         match effect {
             Effect::Stores(value) | Effect::Updates(value) if lag == 0 && value != latest => {
                 let is_update = matches!(effect, Effect::Updates(_));
                 entry.changes = true;
-                // To move an update, or to put a store just before one, would change what that update has read.
-                entry.slack = entry.slack.min(u8::from(!is_update && !versions[0].is_update));
                 versions[0].released = (!has_tags).then(|| clocks.published(word));
                 versions.truncate(VALUES_KEPT - 1);
                 versions.push_front(Version { value, knowers: vec![knower], is_update, released: None });
             }
-            Effect::Stores(_) => {
-                entry.slack = 0;
-                versions[0].learn(knower);
-            }
+            Effect::Stores(_) => versions[0].learn(knower),
             Effect::Reads | Effect::Updates(_) => {
                 versions[lag].learn(knower);
                 // To acquire more than the access may is safe: it can only hide a race.
