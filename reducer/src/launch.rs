@@ -77,10 +77,13 @@ pub(crate) fn buffers<K: Launched>(search: &mut Search<K>) -> Outcome {
         .memories
         .iter()
         .map(|memory| memory.name.clone())
+        .chain(start.samplers.keys().cloned())
         .chain(start.globals.iter().map(|global| global.name.clone()));
     search.shrink(names.collect(), |draft, names| {
         on_launch::<K>(draft, |launch| {
             launch.memories.retain(|memory| !names.contains(&memory.name));
+            launch.images.retain(|name, _| !names.contains(name));
+            launch.samplers.retain(|name, _| !names.contains(name));
             launch.globals.retain(|global| !names.contains(&global.name));
         });
     })?;
@@ -168,6 +171,6 @@ pub(crate) fn cost(launch: &Launch) -> u64 {
     buffers
         .chain(globals)
         .chain(launch.args.iter().map(value))
-        .chain([threads, launch.shared_bytes.into(), launch.cluster.is_some().into()])
+        .chain([threads, launch.shared_bytes.into(), launch.cluster.is_some().into(), launch.samplers.len() as u64])
         .fold(0, u64::saturating_add)
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use warpsmith_interp::Options;
+use warpsmith_interp::{Options, opaque_variables};
 use warpsmith_ir::{Const, ConstKind, Global, Layouts, Linkage, Module, Usage, address_space};
 use warpsmith_launch::{self as launch, Launch};
 
@@ -64,6 +64,8 @@ pub(crate) fn list_also(module: &Module, launch: &Launch, names: &[&str]) -> Opt
 pub(crate) fn unlisted(module: &Module, launch: &Launch, globals: impl Iterator<Item = Global>) -> Vec<Global> {
     let listed: HashSet<&str> = launch.globals.iter().map(|global| global.name.as_str()).collect();
     let kept = listed_as_used(module);
+    let opaque = opaque_variables(module);
+    let globals = globals.filter(|global| !opaque.contains_key(global));
     globals.filter(|&global| is_readable(module, global, &kept) && !listed.contains(module.name(global))).collect()
 }
 

@@ -16,6 +16,7 @@ use crate::fast::Fast;
 use crate::program::SymbolId;
 use crate::taint::Origin;
 use crate::tensor::Tensor;
+use crate::texture::Texture;
 
 /// A register: its first row, and its width.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -266,6 +267,7 @@ pub(crate) enum Action {
     Collective(Box<Collective>),
     Matrix(Box<Matrix>),
     Async(Box<Async>),
+    Texture(Box<Texture>),
     Tensor(Box<Tensor>),
     /// An instruction with no effect here.
     Nothing,

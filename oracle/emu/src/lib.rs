@@ -38,6 +38,7 @@ mod run;
 mod step;
 mod taint;
 mod tensor;
+mod texture;
 mod variable;
 
 pub use decode::INSTRUCTIONS;

@@ -110,6 +110,7 @@ impl Code {
                 }
             },
             Action::Async(action) => action.operands(&mut each),
+            Action::Texture(action) => action.operands(&mut each),
             Action::Tensor(action) => action.operands(&mut each),
             Action::Branch { .. } | Action::Exit | Action::Fence(_) | Action::Nothing => {}
             Action::CommitCopies | Action::WaitForCopies { .. } | Action::Fault(..) | Action::NotModelled(_) => {}

@@ -1,7 +1,8 @@
 //! The size, alignment and first bytes of a variable.
 
+use warpsmith_launch::{AddressMode, Filter, Sampler};
 use warpsmith_machine::Space;
-use warpsmith_ptx::{self as ptx, Expr, Initializer, Variable};
+use warpsmith_ptx::{self as ptx, Expr, Initializer, Type, Variable};
 
 /// The machine's name for a state space that is memory.
 pub(crate) fn memory_space(space: ptx::Space) -> Option<Space> {
@@ -13,6 +14,32 @@ pub(crate) fn memory_space(space: ptx::Space) -> Option<Space> {
         ptx::Space::Param => Some(Space::Param),
         ptx::Space::Reg | ptx::Space::Tex => None,
     }
+}
+
+/// Whether it stands for a texture, a surface or a sampler, and has no bytes (ISA 5.3).
+pub(crate) fn is_opaque(variable: &Variable) -> bool {
+    matches!(variable.ty, Type::TexRef | Type::SamplerRef | Type::SurfRef) || variable.space == ptx::Space::Tex
+}
+
+/// What the initialiser of a `.samplerref` says. The error is a field that is not modelled.
+pub(crate) fn initial_sampler(variable: &Variable) -> Result<Option<Sampler>, &str> {
+    let Some(Initializer::Fields(fields)) = &variable.initializer else { return Ok(None) };
+    let mut sampler = Sampler::default();
+    for (field, value) in fields {
+        let axis = ["addr_mode_0", "addr_mode_1", "addr_mode_2"].iter().position(|name| name == field);
+        match (field.as_str(), axis, mentioned(value)) {
+            _ if variable.ty != Type::SamplerRef => return Err(field),
+            ("filter_mode", _, Some("nearest")) => sampler.filter = Filter::Nearest,
+            ("filter_mode", _, Some("linear")) => sampler.filter = Filter::Linear,
+            ("force_unnormalized_coords", _, None) => sampler.force_unnormalized = *value != Expr::Int(0),
+            (_, Some(axis), Some("wrap")) => sampler.address[axis] = AddressMode::Wrap,
+            (_, Some(axis), Some("mirror")) => sampler.address[axis] = AddressMode::Mirror,
+            (_, Some(axis), Some("clamp_to_edge")) => sampler.address[axis] = AddressMode::Clamp,
+            (_, Some(axis), Some("clamp_to_border")) => sampler.address[axis] = AddressMode::Border,
+            _ => return Err(field),
+        }
+    }
+    Ok(Some(sampler))
 }
 
 pub(crate) fn element_size(variable: &Variable) -> u32 {

@@ -16,6 +16,7 @@ use crate::scalar::format::Format;
 use crate::scalar::int::IntFn;
 use crate::scalar::nvvm::Opaque;
 use crate::scalar::wide::WideFn;
+use crate::texture::Texture;
 
 /// A register of the frame, or one of the function's constants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -401,6 +402,7 @@ pub(crate) enum Op {
     },
     Barrier(BlockBarrier),
     Assembly(Box<Assembly>),
+    Texture(Box<Texture>),
     /// What follows uses a result of the `wgmma` at `product`: that of its latest run, or perhaps of an earlier one.
     Landed {
         product: Site,

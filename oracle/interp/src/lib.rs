@@ -38,6 +38,7 @@ mod scalar;
 mod setup;
 mod shadow;
 mod taint;
+mod texture;
 
 use warpsmith_ir::{Global, Module};
 use warpsmith_launch::{End, Launch, LaunchError, Outcome};
@@ -47,6 +48,7 @@ pub use block_limits::BlockLimits;
 pub use decode::models_intrinsic;
 pub use observe::{History, Observer, Recording, Sample, Scalar, State};
 pub use options::Options;
+pub use texture::opaque_variables;
 
 /// Runs the kernels of one verified module. A run decodes only the functions that it calls.
 pub struct Interpreter<'a> {

@@ -1,11 +1,12 @@
 //! A launch as plain data. [`Launch::parse`] reads the file and `Display` writes it.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::{Element, ElementType, Expect};
+use crate::{Element, ElementType, Expect, Image, Sampler};
 
 /// Up to so many elements are listed one by one, wherever they came from.
 pub(crate) const LONGEST_LIST: usize = 1024;
@@ -30,6 +31,10 @@ pub struct Launch {
     pub traps: bool,
     pub args: Vec<Arg>,
     pub memories: Vec<Memory>,
+    /// The textures and surfaces, each under the name of the memory that has its texels.
+    pub images: BTreeMap<String, Image>,
+    /// By name. [`Element::Address`] with such a name is the handle.
+    pub samplers: BTreeMap<String, Sampler>,
     pub globals: Vec<Global>,
     /// What a file with no arguments does not name, and so leaves to be derived.
     pub omitted: Omitted,
@@ -124,6 +129,8 @@ impl Default for Launch {
             traps: false,
             args: Vec::new(),
             memories: Vec::new(),
+            images: BTreeMap::new(),
+            samplers: BTreeMap::new(),
             globals: Vec::new(),
             omitted: Omitted::default(),
             files: Vec::new(),
@@ -142,6 +149,11 @@ impl Launch {
     pub fn may_be_partial(&self) -> bool {
         let is_one_thread = self.omitted == Omitted::default() && self.threads_per_block() == 1 && self.blocks() == 1;
         self.args.is_empty() && (!is_one_thread || self.has_only_flags())
+    }
+
+    /// Whether it has a texture, a surface or a sampler.
+    pub fn has_images(&self) -> bool {
+        !self.images.is_empty() || !self.samplers.is_empty()
     }
 
     /// What an empty file says.

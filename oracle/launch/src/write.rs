@@ -96,7 +96,12 @@ impl Launch {
         }
         for (position, memory) in self.memories.iter().enumerate() {
             writeln!(f, "\n[[memory]]\nname = {}", quoted(&memory.name))?;
+            self.images.get(&memory.name).map_or(Ok(()), |image| writeln!(f, "{image}"))?;
             buffer(f, &memory.buffer, &format!("memory{position}"), files.as_deref_mut())?;
+        }
+        for (name, sampler) in &self.samplers {
+            writeln!(f, "\n[[sampler]]\nname = {}", quoted(name))?;
+            sampler.settings().iter().try_for_each(|setting| writeln!(f, "{setting}"))?;
         }
         for (position, global) in self.globals.iter().enumerate() {
             writeln!(f, "\n[[global]]\nname = {}", quoted(&global.name))?;

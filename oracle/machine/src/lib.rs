@@ -73,7 +73,10 @@ mod views;
 mod wait;
 
 pub use address::{Addressing, Space};
-pub use device::{Access, AtomicCell, Device, LaunchImage, Loaded, StackMark, Tag, Touch, Variable};
+pub use device::{
+    Access, AtomicCell, Device, HandleKind, LaunchImage, Loaded, Property, StackMark, Tag, TexelIndex, Texels, Touch,
+    Variable,
+};
 pub use fragments::{FragmentLayout, FragmentOrder, FragmentRole, in_any_layout};
 pub use inline::{
     Direction, Effects, FloatFormat, Flow, InlineOperand, InlinePtx, InlineRun, InlineSource, Monotonic, OpenBits,

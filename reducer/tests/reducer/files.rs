@@ -63,11 +63,13 @@ pub(crate) fn keeps_text_of_ptx(path: &Path) -> Checked {
 }
 
 /// `cases/wrong`: a kernel and its launch, under the own back end with a fault put into its PTX by `; plant: A => B`.
+/// Each candidate that shows the fault must hold the text of each `; stays: ` line.
 pub(crate) fn keeps_wrong_result(path: &Path) -> Checked {
     let text = fs::read_to_string(path)?;
     let (right, wrong) =
         directives(&text, "; plant: ").find_map(|line| line.split_once(" => ")).ok_or("no fault is planted")?;
-    let (own, settings) = (Compiler::own(), Settings::with_flags(["-mcpu=sm_80"]));
+    let launch = Launch::parse(&fs::read_to_string(path.with_extension("toml"))?)?;
+    let (own, settings) = (Compiler::own(), Settings::with_flags(["-mcpu=sm_80"]).for_launch(&launch));
     let is_miscompiled = |candidate: &Candidate| {
         let launch = candidate.launch().expect("a launch is kept");
         let reference =
@@ -75,8 +77,10 @@ pub(crate) fn keeps_wrong_result(path: &Path) -> Checked {
         assert!(reference.objection().is_none(), "every candidate is defined:\n{}", shown(candidate));
         let ptx = own.compile(&Case::from_module(candidate.module().clone()), &settings).ok().and_then(Result::ok);
         let program = ptx.and_then(|ptx| Program::parse(&ptx.replace(right, wrong)).ok());
-        program.is_some_and(|program| reference.judge(&program).verdict == Verdict::Miscompile)
+        let is_wrong = program.is_some_and(|program| reference.judge(&program).verdict == Verdict::Miscompile);
+        let lost = directives(&text, "; stays: ").find(|wanted| is_wrong && !candidate.text().contains(wanted));
+        assert_eq!(lost, None, "{}", shown(candidate));
+        is_wrong
     };
-    let launch = Launch::parse(&fs::read_to_string(path.with_extension("toml"))?)?;
     settles(path, Candidate::with_launch(warpsmith_ir::parse(&text)?, launch), &is_miscompiled)
 }

@@ -40,8 +40,11 @@ fn array(launch: &Launch, key: &BufferKey, ty: ElementType, elements: &[Element]
     Some(Array { name: variable(launch, key)?, bits: 8 * ty.size(), elements, size: None, symbol: None })
 }
 
-/// `None` for a launch that the driver API cannot make.
+/// `None` for a launch that `cuLaunchKernel` cannot make from plain memory.
 pub(super) fn program(kernel: &str, launch: &Launch, evidence: &Evidence) -> Option<Result<String, Error>> {
+    if launch.has_images() || launch.has_tensor_map() || launch.cluster.is_some() {
+        return None;
+    }
     let mut memories = Vec::new();
     for (key, buffer) in launch.buffers() {
         memories

@@ -4,6 +4,7 @@ use warpsmith_ir::{Layouts, Module, Type, TypeKind, address_space};
 use warpsmith_launch::{Element, ElementType, Value};
 
 use super::guess::{Counts, Guess};
+use super::handles::Handle;
 use super::numbers::{Numbers, Style};
 use super::usage::{Facts, Field, Graph, Pointer, Uses};
 use crate::elements::{float_type, innermost, shown_as};
@@ -169,6 +170,10 @@ impl Painter<'_> {
         }
     }
 
+    pub(super) fn handle(&self, usage: Option<Pointer>) -> Option<Handle> {
+        self.graph.resolve(usage?).1.handle
+    }
+
     fn is_address(&self, ty: Type, usage: Pointer) -> bool {
         match *self.module.cx.kind(self.module.cx.scalar_type(ty)) {
             TypeKind::Pointer { space, .. } => matches!(space, address_space::GENERIC | address_space::GLOBAL),
@@ -201,6 +206,8 @@ impl Painter<'_> {
         match *cx.kind(ty) {
             TypeKind::Pointer { space: address_space::GENERIC | address_space::GLOBAL, .. } => address(image, slot),
             TypeKind::Pointer { .. } => image.put(slot.bit, self.layouts.bits(cx, ty) as u32, 0),
+            // A handle points to the start of its texels, wherever it stands in an array.
+            TypeKind::Int(64) if self.handle(slot.usage).is_some() => address(image, Slot { index: None, ..slot }),
             TypeKind::Int(_) if slot.usage.is_some_and(|usage| self.is_address(ty, usage)) => address(image, slot),
             TypeKind::Int(width) => self.integer(image, width, slot),
             TypeKind::Float(kind) => {

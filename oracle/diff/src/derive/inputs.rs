@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use warpsmith_interp::BlockLimits;
+use warpsmith_interp::{BlockLimits, opaque_variables};
 use warpsmith_ir::{Attributes, Global, Layouts, Module, Type, Variable, address_space};
 use warpsmith_launch::{self as launch, Arg, Buffer, Contents, Element, ElementType, Launch, Memory};
+use warpsmith_machine::HandleKind;
 
 use super::guess::{Guess, MAX_SIZE, argument_name};
 use super::image::{Image, Knob, Painter, Pointee};
@@ -77,7 +78,22 @@ impl<'a> Inputs<'a> {
             .globals
             .extend(self.variables().filter(|it| self.readable.contains(&it.0)).filter_map(|it| builder.variable(it)));
         launch.memories = self.fixed.memories.clone();
+        launch.images = self.fixed.images.clone();
+        launch.samplers = self.fixed.samplers.clone();
+        let opaque = opaque_variables(module);
+        for (global, &usage) in &self.usage.globals {
+            let name = module.name(*global);
+            let is_unbound =
+                matches!(opaque.get(global), Some(HandleKind::Image(_))) && !launch.images.contains_key(name);
+            if is_unbound && builder.painter.handle(Some(usage)).is_some() {
+                builder.wanted.push_back((Pointee { name: name.into(), usage: Some(usage) }, 0));
+            }
+        }
         while let Some((pointee, depth)) = builder.wanted.pop_front() {
+            if let Some(handle) = builder.painter.handle(pointee.usage) {
+                handle.add_to(&mut launch, &pointee.name, guess.seed, &mut builder.numbers(guess.data));
+                continue;
+            }
             let buffer = builder.buffer(&pointee.name, pointee.usage, depth);
             launch.memories.push(Memory { name: pointee.name.to_string(), buffer });
         }
@@ -173,8 +189,12 @@ impl Builder<'_> {
     }
 
     fn image(&mut self, name: &str, size: u64, style: Style) -> Image {
+        Image::new(name, size, self.numbers(style))
+    }
+
+    fn numbers(&mut self, style: Style) -> Numbers {
         self.streams += 1;
-        Image::new(name, size, Numbers::new(style, self.painter.guess.seed, self.streams - 1))
+        Numbers::new(style, self.painter.guess.seed, self.streams - 1)
     }
 
     /// What is promised behind `pointer`, in whole words.

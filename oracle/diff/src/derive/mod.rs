@@ -1,6 +1,7 @@
 //! Checks a module that has no launch file, or one that fixes only some things.
 
 mod guess;
+mod handles;
 mod image;
 mod inputs;
 mod numbers;

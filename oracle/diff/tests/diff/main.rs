@@ -10,6 +10,7 @@ mod orderings;
 mod outside;
 mod promises;
 mod tensor;
+mod textures;
 mod threads;
 mod verdicts;
 
@@ -50,6 +51,8 @@ fn main() {
         floats::either_way_to_round_is_compared_in_full,
         floats::an_inexact_term_of_an_atomic_in_inline_ptx_is_compared,
         floats::a_fault_shows_though_the_bounds_are_lost,
+        textures::the_emulator_stays_within_the_bounds_of_the_interpreter,
+        textures::handles_of_intrinsics_and_variables_get_images,
         promises::a_broken_promise_clears_the_compiler_or_is_a_note,
         orderings::ir_that_relies_on_lockstep_clears_the_compiler,
         machine_code::other_machine_code_is_blamed_only_for_what_ptx_fixes,
@@ -76,6 +79,8 @@ fn main() {
     tests.extend(file_tests("tests/search", "ll", derived::does_the_work));
     tests.extend(file_tests("tests/threads", "ll", threads::blames_only_the_wrong_twin));
     tests.extend(file_tests("tests/tensor", "ll", tensor::gives_what_is_expected));
+    tests.extend(file_tests("tests/textures", "ll", textures::tells_right_from_wrong));
+    tests.extend(file_tests("tests/textures", "cu", textures::agrees_under_a_derived_launch));
     tests.extend(file_tests("tests/lost", "ll", orderings::names_the_lost_ordering));
     tests.extend(file_tests("tests/evidence", "ll", evidence::gives_each_verdict));
     tests.extend(file_tests("tests/litmus", "ll", evidence::gives_each_verdict));

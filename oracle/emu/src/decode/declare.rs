@@ -8,7 +8,7 @@ use super::scope::{Binding, Key};
 use super::unset::Declared;
 use super::{Decoder, OperandRegister, Surroundings};
 use crate::code::{Formal, Name, Packet, Preload, Reg};
-use crate::variable::{alignment, element_size, size};
+use crate::variable::{alignment, element_size, is_opaque, size};
 
 /// The bytes that a parameter's rows have room for: enough for any aligned access that is not longer than it need be.
 pub(super) fn padded(size: u32) -> u32 {
@@ -144,9 +144,11 @@ impl<'a> Decoder<'a> {
     pub(super) fn declare_signature(&mut self, function: &'a Function) {
         if function.kind == FunctionKind::Entry {
             for (position, param) in function.params.iter().enumerate() {
-                let is_opaque = matches!(param.ty, Type::TexRef | Type::SamplerRef | Type::SurfRef);
-                let argument = Binding::Argument { position: position as u32, element: element_size(param) };
-                self.scopes.declare(Key::name(&param.name), if is_opaque { Binding::NotModelled } else { argument });
+                let binding = match is_opaque(param) {
+                    true => Binding::Handle(position as u32),
+                    false => Binding::Argument { position: position as u32, element: element_size(param) },
+                };
+                self.scopes.declare(Key::name(&param.name), binding);
             }
             return;
         }

@@ -20,6 +20,7 @@ mod ordering;
 mod scope;
 mod special;
 mod tensor_core;
+mod texture;
 mod unset;
 mod video;
 mod warp;
@@ -104,6 +105,11 @@ instructions! {
     tensor_map: Tensormap;
     locate: Mapa | Getctarank;
     launch_control: Clusterlaunchcontrol;
+    fetch: Tex | Tld4;
+    query: Txq | Suq;
+    is_handle: Istypep;
+    surface_access: Suld | Sust;
+    surface_reduction: Sured;
     register_budget: Setmaxnreg;
     hint: Prefetch | Prefetchu | Applypriority | Createpolicy | Nanosleep | Pmevent
         | Griddepcontrol;

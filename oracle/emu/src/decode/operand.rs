@@ -2,14 +2,14 @@
 
 use smallvec::SmallVec;
 use warpsmith_machine::Space;
-use warpsmith_ptx::{self as ptx, Ident, Linkage, Operand, Type};
+use warpsmith_ptx::{self as ptx, Ident, Linkage, Operand};
 
 use super::scope::{Binding, Key};
 use super::{Decoded, Decoder, Refusal, Surroundings};
 use crate::alu::{Alu, BitOp, Int, IntOp, Ty};
 use crate::code::{Address, Packet, Preload, Reg};
 use crate::program::{Symbol, SymbolId};
-use crate::variable::{double_literal, element_size, memory_space};
+use crate::variable::{double_literal, element_size, is_opaque, memory_space};
 
 pub(super) type Regs = SmallVec<[Reg; 4]>;
 
@@ -21,7 +21,7 @@ pub(super) type Resolve<'a> = fn(&mut Decoder<'a>, Operand, Ty) -> Decoded<Reg>;
 pub(super) enum Named {
     /// The first element, and how many there are.
     Register(Reg, u8),
-    /// A special register.
+    /// A special register, or the handle of an opaque variable.
     Value(Reg),
     Param(Packet),
     /// A variable with the size of its elements, or with no space a function.
@@ -82,6 +82,7 @@ impl<'a> Decoder<'a> {
             (Some((Binding::Argument { position, element }, _)), ..) => {
                 Some(memory(self.preload(Preload::Argument(position)), Space::Param, element))
             }
+            (Some((Binding::Handle(position), _)), ..) => Some(Named::Value(self.preload(Preload::Argument(position)))),
             (Some((Binding::Symbol(symbol), _)), ..) => self.symbol(symbol)?,
             (None, Key::Name(name), Surroundings::Function(program, _)) if let Some(symbol) = program.find(name) => {
                 self.symbol(symbol)?
@@ -97,9 +98,12 @@ impl<'a> Decoder<'a> {
         let Surroundings::Function(program, _) = self.surroundings else { return Ok(None) };
         let (space, element) = match program.symbol(symbol) {
             Symbol::Function(_) => (None, 0),
-            Symbol::Variable(variable) => match (memory_space(variable.space), variable.ty, variable.linkage) {
-                (None, ..) | (_, Type::TexRef | Type::SamplerRef | Type::SurfRef, _) => return Ok(None),
-                (Some(space), _, Some(Linkage::Extern)) if space != Space::Shared => {
+            Symbol::Variable(variable) if is_opaque(variable) => {
+                return Ok(Some(Named::Value(self.preload(Preload::Symbol(symbol)))));
+            }
+            Symbol::Variable(variable) => match (memory_space(variable.space), variable.linkage) {
+                (None, _) => return Ok(None),
+                (Some(space), Some(Linkage::Extern)) if space != Space::Shared => {
                     return Err(Refusal::Because(format!(
                         "with `{}`, which the module does not define",
                         variable.name

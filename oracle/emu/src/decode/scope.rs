@@ -58,6 +58,8 @@ pub(super) enum Binding {
         position: u32,
         element: u32,
     },
+    /// A kernel's parameter of an opaque type, by its position.
+    Handle(u32),
     Symbol(SymbolId),
     Label(Target),
     BranchTargets(Operands),

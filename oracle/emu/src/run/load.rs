@@ -1,13 +1,15 @@
 //! Before the first step: the arguments, and the variables and functions that the kernel can reach.
 
-use warpsmith_launch::End;
+use warpsmith_launch::{ElementType, End};
 use warpsmith_machine::{self as machine, Loader, Space, Stop};
 use warpsmith_ptx::{Linkage, Variable};
 
 use super::Emulator;
 use crate::program::{Symbol, SymbolId};
 use crate::taint::Open;
-use crate::variable::{alignment, for_each_value, initial_bytes, memory_space, mentioned, size};
+use crate::variable::{
+    alignment, for_each_value, initial_bytes, initial_sampler, is_opaque, memory_space, mentioned, size,
+};
 
 fn declare(machine: &mut Loader<'_, '_>, variable: &Variable, space: Space) -> Result<u64, Stop> {
     let (size, align) = (size(variable).unwrap_or(0), alignment(variable).into());
@@ -29,8 +31,12 @@ impl Emulator<'_> {
         let Symbol::Function(kernel) = self.program.symbol(self.kernel) else { return Ok(()) };
         machine.expect_arguments(kernel.params.len())?;
         for (position, param) in kernel.params.iter().enumerate() {
-            let address = declare(machine, param, Space::Param)?;
             let bytes = machine.argument(position, size(param).unwrap_or(0) as usize)?;
+            if is_opaque(param) {
+                self.arguments.push(ElementType::U64.read(&bytes));
+                continue;
+            }
+            let address = declare(machine, param, Space::Param)?;
             machine.initialise(Space::Param, address, &bytes, &[])?;
             self.arguments.push(address);
         }
@@ -52,6 +58,13 @@ impl Emulator<'_> {
                         wanted.extend(&code.symbols);
                     }
                     machine.addressing().function_address(id.0)
+                }
+                Symbol::Variable(variable) if is_opaque(variable) => {
+                    let initial = initial_sampler(variable).map_err(|field| End::NotModelled {
+                        what: format!("this `{field}` in the initialiser of `{}`", variable.name),
+                        line: variable.line,
+                    })?;
+                    machine.bind_opaque(&variable.name, initial)
                 }
                 Symbol::Variable(variable) => {
                     let Some(space) = memory_space(variable.space) else { continue };

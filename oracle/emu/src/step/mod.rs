@@ -15,6 +15,7 @@ mod swizzle;
 mod taint;
 mod tensor_core;
 mod tensor_memory;
+mod texture;
 mod tile;
 mod wgmma;
 
@@ -65,6 +66,7 @@ impl Step<'_, '_> {
             Action::Load(ref access) => self.load(access)?,
             Action::Store(ref access) => self.store(access)?,
             Action::Atomic(ref atomic) => self.atomic(atomic)?,
+            Action::Texture(ref action) => self.texture(action)?,
             Action::Barrier(ref barrier) => return self.barrier(barrier),
             Action::Collective(ref collective) => return self.collective(collective),
             Action::Matrix(ref matrix) => return self.matrix(matrix),

@@ -4,6 +4,7 @@ use warpsmith_ir::{self as ir, Block, CastOp, InstData, Value};
 
 use super::Decoder;
 use crate::code::{Item, Memory, Op};
+use crate::texture::Texture;
 
 /// How many casts, offsets and choices are looked through to find a stack slot.
 const MOST_ORIGINS: usize = 16;
@@ -25,6 +26,7 @@ impl Decoder<'_> {
                 Op::Memory(_) | Op::Collective(_) | Op::Barrier(_) | Op::Exit | Op::Trap | Op::NotModelled(_) => {
                     others = true
                 }
+                Op::Texture(texture) => others |= matches!(**texture, Texture::StoreFormatted { .. }),
                 Op::Assembly(assembly) => others |= !assembly.effects.flow.is_pure(),
                 _ => {}
             }

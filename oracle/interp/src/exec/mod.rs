@@ -15,6 +15,7 @@ mod joins;
 mod memory;
 mod products;
 mod services;
+mod texture;
 mod turn;
 mod vector;
 mod watch;

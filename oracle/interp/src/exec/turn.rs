@@ -160,6 +160,7 @@ impl<'t, 'r, 'm> Turn<'t, 'r, 'm> {
             Op::Barrier(barrier) => goes_on = self.barrier(barrier)?,
             Op::Assembly(snippet) => goes_on = self.assembly(snippet)?,
             Op::Landed { product, is_latest } => self.check_landed(*product, *is_latest)?,
+            Op::Texture(op) => self.texture(op)?,
             Op::Switch(switch) => return self.switch(switch).map(|()| Some(Leave::Yield)),
             Op::Guard { condition, skip } => goes_on = self.guard(*condition, *skip)?,
             Op::Call(call) => return Ok(Some(Leave::Call(self.callees(call)?))),

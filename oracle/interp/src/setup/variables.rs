@@ -3,11 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use warpsmith_ir::{Attributes, Const, ConstKind, Global, GlobalKind, Module};
 use warpsmith_launch::End;
-use warpsmith_machine::{Loader, Machine, Space, Stop, Tag, Variable};
+use warpsmith_machine::{HandleKind, Loader, Machine, Space, Stop, Tag, Variable};
 
 use crate::decode::{Emitter, Environment, Scope, Unsupported, shape};
 use crate::shadow::{Shadow, UNDEF};
 use crate::taint::{Cause, Taint, Val};
+use crate::texture::{initial_sampler, opaque_variables};
 
 /// The variables that the code or the data of `roots` can name, in the order in which they are found.
 fn reachable_variables(module: &Module, roots: Vec<Global>) -> Vec<Global> {
@@ -59,10 +60,16 @@ pub(crate) fn place_variables(
     // An unnamed variable goes by the number that it has in the text.
     let unnamed = module.order.iter().copied().filter(|&global| module.name(global).is_empty());
     let numbers: FxHashMap<Global, usize> = unnamed.zip(0..).collect();
+    let opaque = opaque_variables(module);
     for global in reachable_variables(module, named.chain([kernel]).collect()) {
         let data = &module.globals[global];
         let numbered = numbers.get(&global).map(|number| format!("@{number}"));
         let name = numbered.as_deref().unwrap_or(module.name(global));
+        if let Some(&kind) = opaque.get(&global) {
+            let initial = initial_sampler(module, global).filter(|_| kind == HandleKind::Sampler);
+            scope.addresses.insert(global, machine.bind_opaque(name, initial));
+            continue;
+        }
         let space = cx.pointer_space(data.pointer_type).and_then(|number| shape::space(number).ok());
         let (Some(variable), Some(space)) = (data.as_variable(), space) else { continue };
         let ty = variable.value_type;

@@ -1,10 +1,11 @@
 //! Reads a launch file. Every key is known and every number fits its type, or the error says where it is not so.
 
 mod bulk;
+mod image;
 mod tensor_map;
 mod value;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::path::Path;
 
@@ -30,6 +31,7 @@ const TOP_KEYS: &[&str] = &[
     "traps",
     "arg",
     "memory",
+    "sampler",
     "global",
 ];
 const ARG_KEYS: &[&str] = &[
@@ -104,15 +106,17 @@ fn launch(document: &DeTable<'_>, bulk: &Bulk<'_>) -> Read<Launch> {
         return refuse(version.span(), format!("this program reads launch files of version {VERSION} only"));
     }
     let top = Table::new(document, 0..0, TOP_KEYS)?;
-    let (memories, globals) = (top.tables("memory", NAMED_KEYS)?, top.tables("global", NAMED_KEYS)?);
-    let names = distinct_names(memories.iter().chain(&globals))?;
+    let memories = top.tables("memory", &[NAMED_KEYS, &["texture", "surface"]].concat())?;
+    let samplers = top.tables("sampler", image::SAMPLER_KEYS)?;
+    let globals = top.tables("global", NAMED_KEYS)?;
+    let names = distinct_names(memories.iter().chain(&samplers).chain(&globals))?;
     let memory_names = &names[..memories.len()];
-    let known = memory_names.iter().copied().collect();
+    let known = names[..memories.len() + samplers.len()].iter().copied().collect();
     let reader = Reader { tables: &memories, memories: memory_names, known, bulk };
     let flags = top.get("flags").map_or(Ok(&[][..]), array)?;
     let args = top.tables("arg", ARG_KEYS)?;
     let is_omitted = |key| args.is_empty() && top.get(key).is_none();
-    Ok(Launch {
+    let launch = Launch {
         omitted: Omitted { grid: is_omitted("grid"), block: is_omitted("block") },
         kernel: top.get("kernel").map(string).transpose()?.map(str::to_owned),
         grid: top.get("grid").map_or(Ok([1; 3]), dimensions)?,
@@ -126,7 +130,10 @@ fn launch(document: &DeTable<'_>, bulk: &Bulk<'_>) -> Read<Launch> {
         memories: memories.iter().map(|table| reader.memory(table)).collect::<Read<_>>()?,
         globals: globals.iter().map(|table| reader.global(table)).collect::<Read<_>>()?,
         files: bulk.files.take(),
-    })
+        images: BTreeMap::new(),
+        samplers: image::samplers(&samplers)?,
+    };
+    Ok(Launch { images: image::images(&memories, &launch.memories)?, ..launch })
 }
 
 fn distinct_names<'a>(tables: impl Iterator<Item = &'a Table<'a>>) -> Read<Vec<&'a str>> {
@@ -250,7 +257,7 @@ struct Reader<'a> {
     memories: &'a [&'a str],
     /// Theirs, in the same order.
     tables: &'a [Table<'a>],
-    /// The same, to look a name up in.
+    /// The same and the samplers, to look a name up in.
     known: HashSet<&'a str>,
     bulk: &'a Bulk<'a>,
 }

@@ -1,6 +1,7 @@
 //! Reading, writing and checking launch files.
 
 mod bulk;
+mod images;
 
 use warpsmith_launch::*;
 

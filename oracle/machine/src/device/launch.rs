@@ -127,6 +127,7 @@ impl Loader<'_, '_> {
             let base = object.base;
             self.memory.buffer_addresses.entry(key).or_insert(base);
         }
+        self.place_images(launch)?;
         // Contents may hold the addresses of any of them.
         for (index, buffer) in fresh {
             self.memory.global[index].cells.bytes = self.contents(buffer.ty, &buffer.contents)?;

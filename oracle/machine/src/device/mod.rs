@@ -16,6 +16,7 @@ mod peers;
 mod resident;
 mod results;
 mod tensor;
+mod textures;
 mod variables;
 mod warp_wide;
 
@@ -32,6 +33,7 @@ pub use self::image::LaunchImage;
 pub(crate) use self::locate::{Spot, Verb};
 pub use self::resident::Device;
 pub(crate) use self::tensor::{Columns, is_tensor_memory};
+pub use self::textures::{HandleKind, Property, TexelIndex, Texels};
 pub use self::variables::Variable;
 use crate::order::History;
 use crate::{MemoryMap, Profile, Space};
@@ -122,6 +124,7 @@ pub(crate) struct Memory {
     symbols: FxHashMap<Box<str>, (Space, u64)>,
     /// Of the launch's buffers, and of its `[[global]]` tables in global memory.
     buffer_addresses: FxHashMap<BufferKey, u64>,
+    images: Vec<Texels>,
     /// The global address of the memory for the barrier of a cooperative grid, or 0.
     grid_workspace: u64,
     /// The bytes of the host's memory that tags and histories take.
@@ -147,6 +150,7 @@ impl Memory {
             residents: device.objects.len(),
             symbols: FxHashMap::default(),
             buffer_addresses: FxHashMap::default(),
+            images: Vec::new(),
             grid_workspace: 0,
             shadow: 0,
             version: 0,

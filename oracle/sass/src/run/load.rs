@@ -59,6 +59,8 @@ impl Environment {
             return Err(refuse("code that the driver must link, as that of `ptxas -g` is"));
         } else if kernel.attributes.has_clusters || loader.launch().cluster.is_some() {
             return Err(refuse("clusters in machine code"));
+        } else if loader.launch().has_images() {
+            return Err(refuse("textures and surfaces in machine code"));
         } else if loader.launch().cooperative {
             return Err(refuse("a cooperative launch of machine code"));
         }

@@ -40,6 +40,10 @@ impl Card {
                 line: 0,
             }));
         }
+        if launch.has_images() {
+            let what = "a texture, a surface or a sampler, in the CUDA driver".into();
+            return Ok(Outcome::new(End::NotModelled { what, line: 0 }));
+        }
         let broken = |message: String| Error::Tool { tool: "the CUDA driver".into(), message };
         let scratch = Scratch::new()?;
         let answer_file = scratch.folder().join("answer.json");

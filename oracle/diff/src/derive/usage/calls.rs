@@ -6,9 +6,15 @@ use regex::Regex;
 use warpsmith_ir::{ConstKind, Global, InlineAsm, InstData, Type, Value};
 
 use super::{Pointer, Scope, Uses, Walk};
+use crate::derive::handles::Handle;
 
 /// An operand of inline PTX that stands in brackets, and so is an address.
 static BRACKETED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[\s*\$\{?(\d+)").expect("the pattern is valid"));
+/// An instruction on a texture or a surface, with the operand that is its handle, and perhaps that of a sampler.
+static ON_IMAGE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\b((?:tex|tld4|txq|suld|sust|sured|suq)\.[\w.]+)[^;\[]*\[\s*\$\{?(\d+)[:\w]*\}?\s*(?:,\s*\$\{?(\d+)[^,\]]*,)?")
+        .expect("the pattern is valid")
+});
 
 impl Walk<'_> {
     pub(super) fn call(&mut self, scope: Scope<'_>, data: &InstData) -> Option<Pointer> {
@@ -36,6 +42,12 @@ impl Walk<'_> {
         }
         let is = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
         match *arguments {
+            [.., variable] if is(&["llvm.nvvm.texsurf.handle"]) => self.value(scope, variable),
+            [handle, ref rest @ ..] if let Some(used) = name.strip_prefix("llvm.nvvm.").and_then(Handle::used_by) => {
+                let has_sampler = is(&["llvm.nvvm.tex.", "llvm.nvvm.tld4."]) && !name.contains(".unified.");
+                self.note_handles(scope, (handle, used), rest.first().copied().filter(|_| has_sampler));
+                None
+            }
             [to, from, size, ..] if is(&["llvm.memcpy", "llvm.memmove"]) => {
                 self.mark(scope, size, Uses::INDEX);
                 let [to, from] = [to, from].map(|address| self.mark(scope, address, Uses::ADDRESS));
@@ -54,6 +66,16 @@ impl Walk<'_> {
                     self.usage.graph.facts_mut(result).sources.extend(source.map(|it| it.node));
                 }
                 Some(result)
+            }
+        }
+    }
+
+    /// A handle is the address of its texels.
+    fn note_handles(&mut self, scope: Scope<'_>, image: (Value, Handle), sampler: Option<Value>) {
+        for (value, used) in std::iter::once(image).chain(sampler.map(|sampler| (sampler, Handle::Sampler))) {
+            if let Some(pointer) = self.mark(scope, value, Uses::ADDRESS) {
+                let facts = self.usage.graph.facts_mut(pointer);
+                facts.handle = Some(used.and(facts.handle));
             }
         }
     }
@@ -87,6 +109,13 @@ impl Walk<'_> {
         // Outputs are numbered first.
         let outputs = cx.text(snippet.constraints).split(',').filter(|it| it.starts_with('=')).count();
         let operand = |number: &str| arguments.get(number.parse::<usize>().ok()?.checked_sub(outputs)?).copied();
+        if ON_IMAGE.is_match(text) {
+            for found in ON_IMAGE.captures_iter(text) {
+                let Some(image) = operand(&found[2]).zip(Handle::used_by(&found[1])) else { continue };
+                self.note_handles(scope, image, found.get(3).and_then(|number| operand(number.as_str())));
+            }
+            return None;
+        }
         let mut addresses: Vec<Value> = BRACKETED.captures_iter(text).filter_map(|it| operand(&it[1])).collect();
         addresses.dedup();
         let marked: Vec<_> = addresses.iter().filter_map(|&it| self.mark(scope, it, Uses::ADDRESS)).collect();

@@ -11,6 +11,8 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use num_integer::Integer;
 use warpsmith_ir::{FloatKind, Type};
 
+use crate::derive::handles::Handle;
+
 /// More constants of one value than this are not tried.
 const MOST_CONSTANTS: usize = 16;
 
@@ -63,6 +65,7 @@ pub(crate) struct Facts {
     pub(crate) uses: Uses,
     /// The float that an integer's bits are taken for.
     pub(crate) float: Option<FloatKind>,
+    pub(in crate::derive) handle: Option<Handle>,
     /// What it is compared with.
     pub(crate) constants: Vec<i128>,
     /// A promise that it lies from the first of these up to the second, wrapping round.
@@ -167,6 +170,7 @@ impl Graph {
         let facts = self.facts_mut(large);
         facts.uses |= old.uses;
         facts.float = facts.float.or(old.float);
+        facts.handle = facts.handle.map(|handle| handle.and(old.handle)).or(old.handle);
         facts.range = facts.range.or(old.range.filter(|_| shift == 0));
         facts.period = facts.period.gcd(&old.period);
         if old.least_size > 0 {

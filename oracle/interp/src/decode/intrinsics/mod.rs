@@ -7,6 +7,7 @@ mod general;
 mod matrix;
 mod nvvm_arithmetic;
 mod nvvm_memory;
+mod texture;
 mod warp;
 mod wmma;
 
@@ -45,11 +46,12 @@ type Row = (&'static str, &'static str, Handler);
 
 const NVVM: &str = "llvm.nvvm.";
 
-const TABLES: [&[Row]; 8] = [
+const TABLES: [&[Row]; 9] = [
     arithmetic::ROWS,
     general::ROWS,
     nvvm_arithmetic::ROWS,
     nvvm_memory::ROWS,
+    texture::ROWS,
     warp::ROWS,
     matrix::ROWS,
     wmma::ROWS,
