@@ -24,6 +24,8 @@ pub struct Outcome {
     /// Whether threads met at an atomic or volatile location with no barrier between them, so that another schedule
     /// may give another result.
     pub order_dependent: bool,
+    /// Whether blocks exited with no wait for a bulk copy that uses their shared memory.
+    pub leaves_copies_running: bool,
     /// A fingerprint of all atomic and volatile accesses, with their threads and in their order, if there were any. The
     /// schedule explains no difference between two runs that have the same.
     pub interleaving: Option<u64>,
@@ -85,6 +87,7 @@ impl Outcome {
             prints_are_cut: false,
             steps: 0,
             order_dependent: false,
+            leaves_copies_running: false,
             interleaving: None,
             atomics: Vec::new(),
             uses_membar: false,

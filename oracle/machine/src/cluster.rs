@@ -10,6 +10,7 @@ use warpsmith_launch::Launch;
 
 use crate::address::WINDOW_SIZE;
 use crate::device::Columns;
+use crate::pending::CopyEnds;
 use crate::wait::{ClusterBarrier, Idleness, MbarrierState};
 use crate::{Machine, MemoryMap, Profile, Site, Stop, ThreadIds};
 
@@ -47,6 +48,7 @@ pub(crate) struct ClusterState {
     /// The tensor memory that each rank has allocated. Empty until one does.
     pub(crate) columns: Vec<Columns>,
     pub(crate) idleness: Idleness,
+    pub(crate) copy_ends: CopyEnds,
 }
 
 pub(crate) fn coordinates(number: u32, [x, y, _]: [u32; 3]) -> [u32; 3] {

@@ -33,6 +33,8 @@ struct Ir {
     /// Those of the input. A candidate that is run may have no more.
     layout_dependences: usize,
     only_isolates: bool,
+    /// Whether the input does, and so a candidate may.
+    leaves_copies_running: bool,
 }
 
 type Search<'a> = engine::Search<'a, Ir>;
@@ -64,6 +66,7 @@ impl Reducible for Candidate {
                 kept_fault: options.kept_fault,
                 only_isolates: options.only_isolates,
                 layout_dependences: 0,
+                leaves_copies_running: false,
             },
             self,
             predicate,
@@ -104,9 +107,10 @@ impl Kind for Ir {
         warpsmith_ir::verify(input.module()).map_err(|error| Error::Invalid(error.to_string()))?;
         let candidate = input.reread().unwrap_or(input);
         if let Some(launch) = candidate.launch() {
-            let steps = run::steps(candidate.module(), launch, &self.interpreter, self.kept_fault)
+            let run = run::clean_run(&candidate.draft, launch, &self.interpreter, self.kept_fault)
                 .map_err(Error::NotDefined)?;
-            limit_steps(&mut self.interpreter.run.limits, steps);
+            limit_steps(&mut self.interpreter.run.limits, run.steps);
+            self.leaves_copies_running = run.leaves_copies_running;
             self.layout_dependences = layout_dependences(candidate.module());
         }
         Ok(candidate)
@@ -134,7 +138,8 @@ impl Kind for Ir {
         let cost = early_cost.unwrap_or_else(|| cost(&candidate.draft));
         let is_defined = |launch| {
             layout_dependences(candidate.module()) <= self.layout_dependences
-                && run::steps(candidate.module(), launch, &self.interpreter, self.kept_fault).is_ok()
+                && run::clean_run(&candidate.draft, launch, &self.interpreter, self.kept_fault)
+                    .is_ok_and(|run| self.leaves_copies_running || !run.leaves_copies_running)
         };
         (cost < to_beat && candidate.launch().is_none_or(is_defined)).then_some((candidate, cost))
     }

@@ -3,28 +3,51 @@
 use cranelift_entity::EntitySet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use warpsmith_emu::InlineAssembly;
-use warpsmith_interp::{Interpreter, Observer, Options, Scalar};
+use warpsmith_interp::{BlockLimits, Interpreter, Observer, Options, Scalar};
 use warpsmith_ir::{Block, Global, Module, Value};
 use warpsmith_launch::{End, FaultKind, Launch, ThreadId};
+
+use super::Draft;
 
 /// Enough for the first iterations of any loop.
 const MAX_EVENTS: usize = 200_000;
 
-/// The steps that the launch takes, or why it is no ground for a comparison.
-pub(crate) fn steps(
-    module: &Module,
+/// For a launch with clusters. Whether a block's memory outlives its peers' use of it shows only in some orders.
+const SCHEDULES_OF_CLUSTERS: u64 = 4;
+
+/// A run that is a ground for a comparison.
+pub(crate) struct CleanRun {
+    pub(crate) steps: u64,
+    pub(crate) leaves_copies_running: bool,
+}
+
+/// The error says why the launch is no such ground.
+pub(crate) fn clean_run(
+    draft: &Draft,
     launch: &Launch,
     options: &Options,
     kept_fault: Option<FaultKind>,
-) -> Result<u64, String> {
-    let outcome = Interpreter::new(module, options)
-        .with_inline_ptx(&mut InlineAssembly::default())
-        .run(launch)
-        .map_err(|error| error.to_string())?;
-    match &outcome.end {
-        End::Fault(fault) if Some(fault.kind) == kept_fault => Ok(outcome.steps),
-        _ => crate::launch::clean_steps(&outcome),
+) -> Result<CleanRun, String> {
+    let run = |options: &Options| {
+        let outcome = Interpreter::new(&draft.module, options)
+            .with_inline_ptx(&mut InlineAssembly::default())
+            .run(launch)
+            .map_err(|error| error.to_string())?;
+        let steps = match &outcome.end {
+            End::Fault(fault) if Some(fault.kind) == kept_fault => outcome.steps,
+            _ => crate::launch::clean_steps(&outcome)?,
+        };
+        Ok(CleanRun { steps, leaves_copies_running: outcome.leaves_copies_running })
+    };
+    let required = || BlockLimits::of(&draft.module, draft.kernel()?).cluster;
+    if kept_fault.is_none() && launch.cluster.or_else(required).is_some() {
+        let mut other = options.clone();
+        for later in 1..SCHEDULES_OF_CLUSTERS {
+            other.run.seed = options.run.seed.wrapping_add(later);
+            run(&other)?;
+        }
     }
+    run(options)
 }
 
 /// One step of a thread.

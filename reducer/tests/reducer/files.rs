@@ -69,7 +69,7 @@ pub(crate) fn keeps_wrong_result(path: &Path) -> Checked {
     let (right, wrong) =
         directives(&text, "; plant: ").find_map(|line| line.split_once(" => ")).ok_or("no fault is planted")?;
     let launch = Launch::parse(&fs::read_to_string(path.with_extension("toml"))?)?;
-    let (own, settings) = (Compiler::own(), Settings::with_flags(["-mcpu=sm_80"]).for_launch(&launch));
+    let (own, settings) = (Compiler::own(), Settings::with_flags(["-mcpu=sm_90"]));
     let is_miscompiled = |candidate: &Candidate| {
         let launch = candidate.launch().expect("a launch is kept");
         let reference =

@@ -1,5 +1,6 @@
 //! The tests of the reducer. Most are the files under `tests/cases`.
 
+mod clusters;
 mod commands;
 mod files;
 mod growth;
@@ -29,6 +30,10 @@ fn main() {
         Trial::test(
             "commands::a_hanging_test_is_cut_off_with_its_children",
             commands::a_hanging_test_is_cut_off_with_its_children,
+        ),
+        Trial::test(
+            "clusters::a_peer_must_outlive_its_readers_in_each_order",
+            clusters::a_peer_must_outlive_its_readers_in_each_order,
         ),
         Trial::test("commands::an_unfit_input_is_refused", commands::an_unfit_input_is_refused),
         Trial::test(

@@ -101,7 +101,7 @@ pub(crate) fn the_emulator_stays_within_the_bounds_of_the_interpreter() {
     // Where the weights of two levels, or derivatives, meet, the bounds are wide.
     settings.min_compared = 0.5;
     for (form, arguments, shape, texels) in forms {
-        let case = Case::parse(&random_fetches(form, arguments)).unwrap();
+        let case = Case::parse(random_fetches(form, arguments)).unwrap();
         let program = Program::parse(&own.compile(&case, &settings).unwrap().unwrap()).unwrap();
         for (address, is_normalized) in
             [("clamp", false), ("border", false), ("border", true), ("wrap", true), ("mirror", true)]

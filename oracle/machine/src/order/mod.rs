@@ -65,6 +65,7 @@ pub(crate) struct Order {
     stores: u32,
     /// See [`Outcome::order_dependent`](warpsmith_launch::Outcome::order_dependent).
     pub(crate) order_dependent: bool,
+    pub(crate) leaves_copies_running: bool,
     /// See [`Outcome::synchronisers`](warpsmith_launch::Outcome::synchronisers).
     pub(crate) synchronisers: FxHashMap<Site, SynchroniserKind>,
 }
@@ -94,6 +95,7 @@ impl Order {
             named: Vec::new(),
             stores: 0,
             order_dependent: false,
+            leaves_copies_running: false,
             synchronisers: FxHashMap::default(),
         }
     }

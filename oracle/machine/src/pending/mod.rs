@@ -3,12 +3,14 @@
 //! A copy moves its bytes at once. But until its thread has waited for it, it is an agent of its own in the memory
 //! model, after which nothing is ordered. So each access that could tell when it really lands races with it.
 
+mod ends;
 mod operations;
 
 use std::collections::VecDeque;
 
 use warpsmith_launch::{FaultKind, SynchroniserKind};
 
+pub(crate) use self::ends::CopyEnds;
 pub(crate) use self::operations::Groups;
 pub use self::operations::{Completion, Operation};
 use crate::device::Verb;

@@ -82,6 +82,7 @@ impl Operations<'_, '_> {
         tags: &mut [Tag],
     ) -> Result<(), Stop> {
         self.spend((bytes.len() / BYTES_PER_STEP) as u64);
+        operation.into_iter().for_each(|operation| self.note_copy(operation, access, lane));
         self.order.acting = operation;
         let loaded = self.read(access, lane, address, bytes);
         self.order.acting = None;
@@ -131,6 +132,7 @@ impl Operations<'_, '_> {
         tags: &[Tag],
     ) -> Result<(), Stop> {
         self.spend((bytes.len() / BYTES_PER_STEP) as u64);
+        self.note_copy(operation, access, lane);
         self.order.acting = Some(operation);
         let written = self.write(access, lane, address, bytes, tags);
         self.order.acting = None;

@@ -83,6 +83,7 @@ fn merge(mut all: Outcome, next: Outcome) -> Outcome {
     all.synchronisers.sort_unstable();
     all.synchronisers.dedup();
     all.uses_membar |= next.uses_membar;
+    all.leaves_copies_running |= next.leaves_copies_running;
     all.order_dependent |= next.order_dependent;
     all
 }

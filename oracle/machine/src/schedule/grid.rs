@@ -98,6 +98,7 @@ pub(super) fn run_grid<E: Executor>(executor: &mut E, machine: &mut Machine<'_>)
         let ended = resident.extract_if(.., |cluster| cluster.blocks.iter().all(Block::has_exited));
         for cluster in ended {
             cluster.state.columns.iter().try_for_each(Columns::check_freed)?;
+            machine.check_copies_ended(&cluster.state.copy_ends, cluster.blocks.iter().map(|block| &block.clocks));
             for block in cluster.blocks {
                 machine.memory.drop_block(block.memory, machine.block_threads);
                 machine.memory.refund(block.state.pending.reserved());

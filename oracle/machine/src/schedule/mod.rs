@@ -204,6 +204,7 @@ fn conclude<E: Executor>(executor: &mut E, mut machine: Machine<'_>, end: End) -
     outcome.buffers.iter_mut().zip(allowed).for_each(|(buffer, allowances)| buffer.allowances = allowances);
     outcome.steps = machine.options.limits.steps.saturating_sub(machine.steps_left);
     outcome.order_dependent = machine.order.order_dependent;
+    outcome.leaves_copies_running = machine.order.leaves_copies_running;
     outcome.interleaving = machine.interleaving;
     outcome.atomics = machine.order.atomics.map(|log| log.accesses).unwrap_or_default();
     outcome.atomics.iter_mut().for_each(|access| access.place.line = executor.line(access.place.site));

@@ -3,7 +3,7 @@
 //!
 //! An asynchronous operation ends at an event of its own. Nothing comes after that until a thread waits for it.
 
-use super::{Arrivals, Clocks, Releases};
+use super::{Arrivals, BlockClocks, Clocks, Releases};
 use crate::order::graph::{Event, Party};
 use crate::order::record::Record;
 use crate::{Mask, Semantics};
@@ -69,6 +69,17 @@ impl Clocks {
             self.block.ended.insert((operation, thread));
         }
         has_ended
+    }
+
+    /// Whether each of the `operations` ends before the last step of some thread of these `blocks`.
+    pub(crate) fn have_awaited<'b>(
+        &mut self,
+        blocks: impl Iterator<Item = &'b BlockClocks>,
+        mut operations: impl Iterator<Item = Event>,
+    ) -> bool {
+        let last_events = blocks.flat_map(|block| block.clocks.iter().map(|clock| clock.latest).chain([block.barrier]));
+        let exit = last_events.fold(0, |all, event| self.graph.join(all, event));
+        operations.all(|operation| self.graph.has_ended(operation, exit))
     }
 
     pub(in crate::order) fn fence_async_proxy(&mut self, first: u32, lanes: Mask) {
