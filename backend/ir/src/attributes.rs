@@ -93,7 +93,10 @@ impl Context {
 
     /// The value of the attribute `key`, quoted or not.
     pub fn attribute(&self, set: Attributes, key: &str) -> Option<AttributeValue> {
-        self.attributes(set).iter().find(|attribute| self.text(attribute.key) == key).map(|attribute| attribute.value)
+        self.attributes(set)
+            .iter()
+            .find(|attribute| self.symbols.is(attribute.key, key))
+            .map(|attribute| attribute.value)
     }
 
     /// Whether `set` has the attribute `key`.

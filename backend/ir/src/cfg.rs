@@ -62,7 +62,8 @@ fn postorder(body: &Body, edges: &BlockLists) -> Vec<Block> {
     let mut order = Vec::with_capacity(body.order.len());
     let mut seen = SecondaryMap::<Block, bool>::new();
     seen.resize(body.blocks.len());
-    let mut stack: Vec<_> = body.order.first().map(|&entry| (entry, edges.of(entry).iter())).into_iter().collect();
+    let mut stack = Vec::with_capacity(body.order.len());
+    stack.extend(body.order.first().map(|&entry| (entry, edges.of(entry).iter())));
     while let Some((block, successors)) = stack.last_mut() {
         seen[*block] = true;
         match successors.rfind(|&&successor| !seen[successor]) {

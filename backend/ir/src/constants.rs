@@ -63,6 +63,9 @@ pub struct InlineAsm {
     pub keywords: Symbol,
 }
 
+/// The `i32` and `i64` below this are most of the constants that are asked for, and are found with no hashing.
+pub(crate) const SMALL_INTS: i128 = 65;
+
 impl Context {
     /// Interns a constant. Integers must be in range: [`Context::int`] sees to that.
     pub fn intern_const(&mut self, ty: Type, kind: ConstKind) -> Const {
@@ -81,6 +84,16 @@ impl Context {
 
     /// `value`, sign-extended or cut to the integer type `ty`; for a vector of integers, that in every element.
     pub fn int(&mut self, ty: Type, value: i128) -> Const {
+        let (Type::I32 | Type::I64, 0..SMALL_INTS) = (ty, value) else { return self.intern_int(ty, value) };
+        let slot = 2 * value as usize + usize::from(ty == Type::I64);
+        self.small_ints[slot].expand().unwrap_or_else(|| {
+            let constant = self.intern_int(ty, value);
+            self.small_ints[slot] = constant.into();
+            constant
+        })
+    }
+
+    fn intern_int(&mut self, ty: Type, value: i128) -> Const {
         let scalar = self.scalar_type(ty);
         let kind = match self.int_bits(scalar).unwrap_or(128) {
             bits @ 1..=128 => ConstKind::Int(value.cast_unsigned() & (u128::MAX >> (128 - bits))),

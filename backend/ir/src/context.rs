@@ -1,5 +1,8 @@
 //! The tables of interned things. They only grow, so an index stays valid in a clone.
 
+use cranelift_entity::packed_option::PackedOption;
+
+use crate::constants::SMALL_INTS;
 use crate::interner::Interner;
 use crate::symbols::Symbols;
 use crate::types::Types;
@@ -11,6 +14,7 @@ pub struct Context {
     pub(crate) symbols: Symbols,
     pub(crate) types: Types,
     pub(crate) constants: Interner<Const, ConstData>,
+    pub(crate) small_ints: Vec<PackedOption<Const>>,
     pub(crate) attributes: Interner<Attributes, Box<[Attribute]>>,
     pub(crate) signatures: Interner<Signature, SignatureData>,
     pub(crate) attachments: Interner<Attachments, Box<[(Symbol, Meta)]>>,
@@ -22,6 +26,7 @@ impl Default for Context {
             symbols: Symbols::default(),
             types: Types::predefined(),
             constants: Interner::default(),
+            small_ints: vec![None.into(); 2 * SMALL_INTS as usize],
             attributes: Interner::default(),
             signatures: Interner::default(),
             attachments: Interner::default(),

@@ -41,8 +41,15 @@ impl Symbols {
         &self.text[start..end]
     }
 
+    /// Whether `symbol` says `text`. Most are told apart by their lengths, with no look at the buffer.
+    #[inline]
+    pub(crate) fn is(&self, symbol: Symbol, text: &str) -> bool {
+        let (start, end) = self.spans[symbol];
+        end - start == text.len() && self.text.as_bytes()[start..end] == *text.as_bytes()
+    }
+
     fn find(&self, hash: u32, text: &str) -> Option<Symbol> {
-        self.index.find(widen(hash), |&(other, symbol)| other == hash && self.get(symbol) == text).map(|entry| entry.1)
+        self.index.find(widen(hash), |&(other, symbol)| other == hash && self.is(symbol, text)).map(|entry| entry.1)
     }
 }
 

@@ -11,14 +11,14 @@ pub(super) type Captures = SmallVec<[&'static str; 9]>;
 
 /// The text before the first group, that group's alternatives, and the rest.
 fn first_group(pattern: &'static str) -> Option<(&'static str, &'static str, &'static str)> {
-    let (literal, rest) = pattern.split_once('(')?;
-    let (group, rest) = rest.split_once(')')?;
+    let (literal, rest) = pattern.split_once(['('])?;
+    let (group, rest) = rest.split_once([')'])?;
     Some((literal, group, rest))
 }
 
 /// Each alternative's text in a name, and its spelling in PTX.
 fn alternatives(group: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {
-    group.split('|').map(|alternative| alternative.split_once('=').unwrap_or((alternative, alternative)))
+    group.split(['|']).map(|alternative| alternative.split_once(['=']).unwrap_or((alternative, alternative)))
 }
 
 /// Matches the whole of `name`. On failure `captures` is as it was.

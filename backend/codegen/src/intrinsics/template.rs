@@ -54,12 +54,12 @@ pub(crate) fn choose(template: &str, constant: impl Fn(usize) -> Option<u128>) -
 
 /// Each instruction of `template`, as its opcode and its list of operands.
 pub(crate) fn instructions(template: &str) -> impl Iterator<Item = (&str, &str)> {
-    template.split(';').map(|instruction| instruction.split_once(' ').unwrap_or((instruction, "")))
+    template.split([';']).map(|instruction| instruction.split_once([' ']).unwrap_or((instruction, "")))
 }
 
 /// Whether an operand of `template` has `placeholder` in it.
 pub(crate) fn uses(template: &str, placeholder: &str) -> bool {
-    instructions(template).any(|(_, list)| list.contains(placeholder))
+    template.contains(placeholder) && instructions(template).any(|(_, list)| list.contains(placeholder))
 }
 
 /// The operands of `list`: what stands between the commas that no bracket encloses.

@@ -89,12 +89,8 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().flat_map(|line| line.split('\r'))
 }
 
-fn small_number(digits: &[u8]) -> Option<i64> {
-    if digits.is_empty() || digits.len() > 18 {
-        return None;
-    }
-    digits.iter().try_fold(0, |sum, digit| digit.is_ascii_digit().then(|| sum * 10 + i64::from(digit - b'0')))
-}
+/// How many decimal digits always fit in [`Token::number`].
+const MOST_DIGITS: usize = 18;
 
 impl<'a> Lexer<'a> {
     pub(super) fn new(text: &'a str) -> Self {
@@ -113,9 +109,25 @@ impl<'a> Lexer<'a> {
         self.byte(self.at) == byte
     }
 
-    /// Moves on to the next token.
+    /// Moves on to the next token. Each kind is read by a function that is kept out of line, so that this one saves no
+    /// registers and only jumps.
     pub(super) fn advance(&mut self) {
+        // Most tokens follow one space or none.
+        self.at += usize::from(self.touches(b' '));
+        match self.byte(self.at) {
+            ..=b' ' | b';' | b'/' => self.advance_past_blanks(),
+            first => self.read(first),
+        }
+    }
+
+    #[inline(never)]
+    fn advance_past_blanks(&mut self) {
         let first = self.skip_blanks();
+        self.read(first);
+    }
+
+    #[inline(always)]
+    fn read(&mut self, first: u8) {
         let start = self.at;
         self.token.place = Place { line: self.line, column: (start - self.line_start + 1) as u32 };
         match first {
@@ -128,6 +140,15 @@ impl<'a> Lexer<'a> {
             b'#' => self.name(Kind::Record, Kind::Group),
             b'!' => self.metadata(),
             b'"' => self.string_or_label(),
+            b'a'..=b'z' | b'0'..=b'9' => self.word(first),
+            _ => self.rare_token(first),
+        }
+    }
+
+    #[inline(never)]
+    fn rare_token(&mut self, first: u8) {
+        let start = self.at;
+        match first {
             b'$' if self.byte(self.name_end(start)) != b':' => self.name(Kind::Comdat, Kind::Invalid),
             b'+' => self.number(start),
             _ if is_name_byte(first) => self.word(first),
@@ -151,16 +172,6 @@ impl<'a> Lexer<'a> {
     }
 
     fn skip_blanks(&mut self) -> u8 {
-        // Most tokens follow one space or none.
-        self.at += usize::from(self.touches(b' '));
-        match self.byte(self.at) {
-            ..=b' ' | b';' | b'/' => self.skip_lines(),
-            first => first,
-        }
-    }
-
-    #[inline(never)]
-    fn skip_lines(&mut self) -> u8 {
         loop {
             self.at = self.run_end(self.at, |byte| byte == b' ');
             match self.byte(self.at) {
@@ -224,24 +235,25 @@ impl<'a> Lexer<'a> {
         self.at = end;
     }
 
-    /// Makes the token `kind` if its text, past `skip` bytes, is a number.
+    /// Takes a token that ends with the run of digits at `digits`. It is `too_long` where they may not fit its number.
     #[inline(always)]
-    fn retag_number(&mut self, kind: Kind, skip: usize) -> bool {
-        let number = small_number(&self.token.text.as_bytes()[skip..]);
-        if let Some(number) = number {
-            (self.token.kind, self.token.number) = (kind, number);
+    fn take_digits(&mut self, start: usize, digits: usize, kind: Kind, too_long: Kind) {
+        let mut end = digits;
+        let mut number = 0i64;
+        while let digit @ b'0'..=b'9' = self.byte(end) {
+            number = number.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
+            end += 1;
         }
-        number.is_some()
+        self.token.number = number;
+        self.take(if end - digits <= MOST_DIGITS { kind } else { too_long }, start, end);
     }
 
+    #[inline(never)]
     fn name(&mut self, named: Kind, numbered: Kind) {
         let start = self.at + 1;
         match self.byte(start) {
             b'"' => self.quoted(named, start),
-            b'0'..=b'9' => {
-                self.take(Kind::Invalid, start, self.digits_end(start));
-                self.retag_number(numbered, 0);
-            }
+            b'0'..=b'9' => self.take_digits(start, start, numbered, Kind::Invalid),
             byte if is_name_byte(byte) => self.take(named, start, self.name_end(start)),
             _ => self.take(Kind::Invalid, self.at, start),
         }
@@ -291,20 +303,16 @@ impl<'a> Lexer<'a> {
     }
 
     /// A label takes every byte of a name. Any other token ends as soon as it can, so `[4x i32]` and `i32-1` are read.
+    #[inline(never)]
     fn word(&mut self, first: u8) {
         let start = self.at;
         let keyword_end = self.run_end(start + 1, |byte| CLASSES[byte as usize] == Class::Keyword);
-        let name_end = self.name_end(keyword_end);
-        if self.byte(name_end) == b':' {
-            self.take(Kind::Label, start, name_end);
-            self.retag_number(Kind::LabelNumber, 0);
-            self.at += 1;
+        if !matches!(self.byte(keyword_end), b' ' | b',') && self.label(keyword_end) {
             return;
         }
         match first {
             b'i' if self.byte(start + 1).is_ascii_digit() => {
-                self.take(Kind::Word, start, self.digits_end(start + 1));
-                self.retag_number(Kind::IntType, 1);
+                self.take_digits(start, start + 1, Kind::IntType, Kind::Word)
             }
             b'0'..=b'9' | b'-' => self.number(start),
             b'.' if self.text[start..].starts_with("...") => self.take(Kind::Ellipsis, start, start + 3),
@@ -312,16 +320,34 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    /// Takes a label, if the name that has been read up to `read` goes on to a colon.
+    #[inline(never)]
+    fn label(&mut self, read: usize) -> bool {
+        let start = self.at;
+        let end = self.name_end(read);
+        if self.byte(end) != b':' {
+            return false;
+        }
+        if self.digits_end(start) == end {
+            self.take_digits(start, start, Kind::LabelNumber, Kind::Label);
+        } else {
+            self.take(Kind::Label, start, end);
+        }
+        self.at += 1;
+        true
+    }
+
+    #[inline(never)]
     fn number(&mut self, start: usize) {
-        let end = self.digits_end(start + 1);
-        let digits = start + usize::from(matches!(self.byte(start), b'-' | b'+'));
+        let first = self.byte(start);
+        let digits = start + usize::from(matches!(first, b'-' | b'+'));
+        self.take_digits(start, digits, if first == b'+' { Kind::Number } else { Kind::Int }, Kind::Number);
+        let end = self.at;
         let is_hexadecimal = self.byte(end) == b'x' && &self.text[digits..end] == "0";
         if digits == end || is_hexadecimal || self.byte(end) == b'.' {
-            return self.float(start, end);
-        }
-        self.take(Kind::Number, start, end);
-        if self.byte(start) != b'+' && self.retag_number(Kind::Int, digits - start) && digits > start {
-            self.token.number = -self.token.number;
+            self.float(start, end);
+        } else if first == b'-' {
+            self.token.number = self.token.number.wrapping_neg();
         }
     }
 

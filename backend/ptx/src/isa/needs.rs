@@ -10,7 +10,9 @@ impl Opcode<'_> {
     /// The answer holds for `target`, since an older target may have got a feature in a later version.
     pub fn needs(self, operands: &[Operand], target: Target) -> Needs {
         let Some(row) = self.mnemonic().map(|mnemonic| mnemonic.row()) else { return Needs::NOTHING };
-        let rules = row.rules.iter().copied().flatten().filter(|rule| rule.applies(self, operands, target));
+        let initials = rule::Initials::of(self);
+        let candidates = row.rules.iter().copied().flatten().filter(|rule| rule.may_apply(initials));
+        let rules = candidates.filter(|rule| rule.applies(self, operands, target));
         rules.fold(row.needs, |needs, rule| needs.and(rule.needs))
     }
 

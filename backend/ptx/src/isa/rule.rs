@@ -17,8 +17,45 @@ use crate::{Needs, Operand, Target};
 /// What the forms that fit a pattern need.
 pub(super) struct Rule {
     pattern: &'static str,
+    /// An opcode that has none of these initials cannot fit, which spares reading most patterns.
+    initials: Initials,
     condition: Condition,
     pub needs: Needs,
+}
+
+/// A set of the bytes that modifiers start with, each by its low six bits.
+#[derive(Clone, Copy)]
+pub(super) struct Initials(u64);
+
+impl Initials {
+    const fn bit(byte: u8) -> u64 {
+        1 << (byte % 64)
+    }
+
+    /// Those of the words of `opcode`, and always the dot, which stands for a term that asks for no modifier.
+    pub(super) fn of(opcode: Opcode<'_>) -> Self {
+        let after_dots = opcode.text().as_bytes().windows(2).filter(|pair| pair[0] == b'.');
+        Initials(after_dots.fold(Self::bit(b'.'), |set, pair| set | Self::bit(pair[1])))
+    }
+
+    /// Those of the alternatives of the first term of `pattern`.
+    const fn wanted_by(pattern: &str) -> Self {
+        let mut rest = pattern.as_bytes();
+        let mut set = 0;
+        loop {
+            set |= match rest {
+                [] | [b'!' | b'*' | b' ', ..] | [b'g', b'e', b'n', ..] => Self::bit(b'.'),
+                [first, ..] => Self::bit(*first),
+            };
+            loop {
+                match rest {
+                    [] | [b' ', ..] => return Initials(set),
+                    [b'|', after @ ..] => break rest = after,
+                    [_, after @ ..] => rest = after,
+                }
+            }
+        }
+    }
 }
 
 /// What must hold besides the pattern.
@@ -39,17 +76,31 @@ pub(super) enum Condition {
 
 /// The forms that fit `pattern` came with `sm` and PTX `version`, where 70 is 7.0.
 pub(super) const fn since(pattern: &'static str, sm: u16, version: u8) -> Rule {
-    Rule { pattern, condition: Condition::Always, needs: Needs::new(sm, version) }
+    Rule {
+        pattern,
+        initials: Initials::wanted_by(pattern),
+        condition: Condition::Always,
+        needs: Needs::new(sm, version),
+    }
 }
 
 /// Only some `a` and `f` targets have the forms that fit `pattern`. Of two such rules, the narrower stands later.
 pub(super) const fn only(pattern: &'static str, targets: &'static [Target], version: u8) -> Rule {
-    Rule { pattern, condition: Condition::Always, needs: Needs::only(targets, version) }
+    Rule {
+        pattern,
+        initials: Initials::wanted_by(pattern),
+        condition: Condition::Always,
+        needs: Needs::only(targets, version),
+    }
 }
 
 impl Rule {
     pub(super) const fn when(self, condition: Condition) -> Self {
         Self { condition, ..self }
+    }
+
+    pub(super) fn may_apply(&self, initials: Initials) -> bool {
+        self.initials.0 & initials.0 != 0
     }
 
     pub(super) fn applies(&self, opcode: Opcode<'_>, operands: &[Operand], target: Target) -> bool {
