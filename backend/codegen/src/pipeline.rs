@@ -54,6 +54,7 @@ pub(crate) fn run(mut module: Module, options: &Options, notes: &mut dyn FnMut(N
         if optimizes {
             function.optimize("simplify", optimize::simplify)?;
             function.optimize("widen", optimize::widen_accesses)?;
+            function.optimize("strides", optimize::step_pointers)?;
             function.optimize("latches", optimize::branch_to_returns)?;
         }
         function.run("dead-code", optimize::remove_dead_code)?;

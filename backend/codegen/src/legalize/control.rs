@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 use warpsmith_ir::{Block, BlockData, Inst, InstData, Op, Type, Value};
 
+use super::ROLLED;
 use super::lowering::Lowering;
 use super::term::Term;
 
@@ -57,6 +58,14 @@ impl<'l> Lowering<'l> {
         }
         self.branch(Some(again.value()), &[head, after], after);
         next
+    }
+
+    /// Keeps ptxas from unrolling the loop that [`Lowering::repeat`] has just made.
+    pub(super) fn keep_rolled(&self, latch: Block) {
+        let mut body = self.body_mut();
+        if let Some(branch) = body.terminator(latch) {
+            body[branch].flags |= ROLLED;
+        }
     }
 
     /// What `then` gives where `condition` holds, and `otherwise` elsewhere, with `then` not run.

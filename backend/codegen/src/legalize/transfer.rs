@@ -10,8 +10,9 @@ use super::memory::{Access, WIDEST_ACCESS};
 use super::term::{Term, Terms};
 use crate::builtin::Builtin;
 
-/// The most words, or smaller units, that are moved with no loop.
+/// The most units, and the most bytes, that are moved with no loop.
 const STRAIGHT_UNITS: u64 = 32;
+const STRAIGHT_BYTES: u64 = 64;
 
 /// The most loads, and the most bytes, that are read before any is stored. ptxas keeps that order, at a cost in registers.
 const LOADS_IN_FLIGHT: u64 = 4;
@@ -54,15 +55,25 @@ pub(super) enum Source<'l> {
 }
 
 impl<'l> Source<'l> {
-    /// `size` bytes from `offset` on, which is a multiple of `step`.
-    fn read(self, offset: Term<'l>, step: u64, size: u64) -> Term<'l> {
-        let lowering = offset.lowering;
-        let word = lowering.int_type(8 * (1 << size.trailing_zeros().min(2)));
-        let ty = lowering.vector_type(word, (size >> size.trailing_zeros().min(2)) as usize);
+    /// What lies `offset` bytes on, which is a multiple of `step`.
+    fn stepped(self, offset: Term<'l>, step: u64) -> Self {
         match self {
-            Source::Memory(access, _) => access.stepped(offset, step).load(ty),
-            Source::Byte(byte) => (byte.zext(Type::I32) * 0x0101_0101).zext(word).splat(ty),
+            Source::Memory(access, overlaps) => Source::Memory(access.stepped(offset, step), overlaps),
+            Source::Byte(_) => self,
         }
+    }
+
+    /// The [`pieces`] of `bytes`.
+    fn read_batch(self, lowering: &'l Lowering<'l>, bytes: Range<u64>, unit: u64) -> Terms<'l> {
+        let read = |(offset, size): (u64, u64)| {
+            let word = lowering.int_type(8 * (1 << size.trailing_zeros().min(2)));
+            let ty = lowering.vector_type(word, (size >> size.trailing_zeros().min(2)) as usize);
+            match self {
+                Source::Memory(access, _) => access.at(offset).load(ty),
+                Source::Byte(byte) => (byte.zext(Type::I32) * 0x0101_0101).zext(word).splat(ty),
+            }
+        };
+        pieces(bytes, unit).map(read).collect()
     }
 }
 
@@ -90,31 +101,45 @@ impl<'l> Access<'l> {
         };
         let length = length.zext(self.pointer.index_type());
         let (zero, unit) = (length.number(0), align.bytes().min(WIDEST_ACCESS));
-        let straight = |start: u64, size: u64| {
-            let pieces: Vec<_> = pieces(start..start + size, unit).collect();
-            let in_flight = if overlaps { size.max(1) } else { LOADS_IN_FLIGHT.min(BYTES_IN_FLIGHT / unit) };
-            for batch in pieces.chunks(in_flight as usize) {
-                let read = |&(offset, bytes): &(u64, u64)| source.read(length.number(offset.into()), offset, bytes);
-                let values: Terms = batch.iter().map(read).collect();
-                batch.iter().zip(values).for_each(|(&(offset, _), value)| self.at(offset).store(value));
-            }
+        let batch = BYTES_IN_FLIGHT.min(LOADS_IN_FLIGHT * unit);
+        let backwards = || match source {
+            Source::Memory(from, true) => lowering.is_below(from.pointer, self.pointer),
+            _ => lowering.truth(false),
         };
-        match (length.as_constant(), source) {
-            (Some(size), _) if size <= STRAIGHT_UNITS * unit.min(4) => straight(0, size),
-            (known, Source::Memory(from, _)) if overlaps => {
-                let unit = known.map_or(1, |size| unit.min(1 << size.trailing_zeros()));
-                let backwards = lowering.is_below(from.pointer, self.pointer);
-                self.fill_in_loop(source, [zero, length], unit, backwards);
-            }
-            (known, _) => {
-                let whole = length & !(unit - 1);
-                self.fill_in_loop(source, [zero, whole], unit, lowering.truth(false));
-                match known {
-                    Some(size) => straight(size - size % unit, size % unit),
-                    None => self.fill_in_loop(source, [whole, length], 1, lowering.truth(false)),
+        match length.as_constant() {
+            Some(size) if size <= STRAIGHT_BYTES.min(STRAIGHT_UNITS * unit) => {
+                let in_flight = if overlaps { size.max(1) } else { batch };
+                for start in (0..size).step_by(in_flight as usize) {
+                    self.fill_batch(source, start..size.min(start + in_flight), unit);
                 }
             }
+            Some(size) => {
+                let whole = size - size % batch;
+                let counter = if size <= u32::MAX.into() { Type::I32 } else { length.ty };
+                let read_rest = || source.read_batch(lowering, whole..size, unit);
+                // Where the two overlap, the loop may overwrite the rest, and may read where the rest goes.
+                let rest = overlaps.then(read_rest);
+                let bounds = [0, whole].map(|bound| lowering.int(counter, bound.into()));
+                self.fill_in_loop(source, bounds, [unit, batch], backwards());
+                self.write_batch(whole..size, unit, rest.unwrap_or_else(read_rest));
+            }
+            None if overlaps => self.fill_in_loop(source, [zero, length], [1, 1], backwards()),
+            None => {
+                let whole = length & !(unit - 1);
+                self.fill_in_loop(source, [zero, whole], [unit, unit], backwards());
+                self.fill_in_loop(source, [whole, length], [1, 1], backwards());
+            }
         }
+    }
+
+    /// Reads all of `bytes` from `source`, and then writes them.
+    fn fill_batch(self, source: Source<'l>, bytes: Range<u64>, unit: u64) {
+        let lowering = self.pointer.lowering;
+        self.write_batch(bytes.clone(), unit, source.read_batch(lowering, bytes, unit));
+    }
+
+    fn write_batch(self, bytes: Range<u64>, unit: u64, values: Terms<'l>) {
+        pieces(bytes, unit).zip(values).for_each(|((offset, _), value)| self.at(offset).store(value));
     }
 
     /// Writes `pattern` here `count` times.
@@ -129,16 +154,29 @@ impl<'l> Access<'l> {
         });
     }
 
-    /// Writes the units from `start` to `end`. Only a loop that starts at 0 may go backwards.
-    fn fill_in_loop(self, source: Source<'l>, [start, end]: [Term<'l>; 2], unit: u64, backwards: Term<'l>) {
+    /// Writes the bytes from `start` to `end`, a batch of units at a time. Only a loop that starts at 0 may go backwards.
+    fn fill_in_loop(
+        self,
+        source: Source<'l>,
+        [start, end]: [Term<'l>; 2],
+        [unit, batch]: [u64; 2],
+        backwards: Term<'l>,
+    ) {
         let lowering = start.lowering;
         lowering.only_if(start.ne(end), || {
+            let mut latch = lowering.block.get();
             lowering.repeat([start], |[done]| {
-                let next = done + unit;
+                let next = done + batch;
                 let offset = backwards.select(end - next, done);
-                self.stepped(offset, unit).store(source.read(offset, unit, unit));
-                ([next], next.ne(end))
+                self.stepped(offset, batch).fill_batch(source.stepped(offset, batch), 0..batch, unit);
+                let again = next.ne(end);
+                latch = lowering.block.get();
+                ([next], again)
             });
+            // A batch has its loads in flight together already. Unrolled, it only takes more registers.
+            if batch > unit {
+                lowering.keep_rolled(latch);
+            }
         });
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! No pass moves, copies or merges a convergent operation: see [`effects::Effect`].
 
+mod aliases;
 mod branches;
 mod dead;
 mod effects;
@@ -11,6 +12,7 @@ mod latches;
 mod simplify;
 mod slots;
 mod spaces;
+mod strides;
 mod widen;
 
 use cranelift_entity::SecondaryMap;
@@ -24,6 +26,7 @@ pub(crate) use latches::branch_to_returns;
 pub(crate) use simplify::{fold_constants, high_product, simplify};
 pub(crate) use slots::promote_slots;
 pub(crate) use spaces::{infer_spaces, infer_spaces_of_atomics};
+pub(crate) use strides::step_pointers;
 pub(crate) use widen::widen_accesses;
 
 /// A table with room for every instruction of `body`, so that it need not grow an entry at a time.

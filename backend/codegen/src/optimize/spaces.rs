@@ -10,6 +10,7 @@ use warpsmith_ir::{
     Block, CastOp, ConstKind, Flags, Inst, InstData, IntPredicate, Op, Parameter, Replacements, Type, Value,
 };
 
+use super::aliases::{is_read_only, parameter_has};
 use super::{per_inst, remove_unreachable_blocks};
 use crate::Driver;
 use crate::error::Result;
@@ -378,16 +379,14 @@ fn takes_global_pointers(function: &Function) -> bool {
 
 fn origins_of_params(function: &Function) -> Vec<Origin> {
     let module = &function.unit.module;
-    let signature = module.globals[function.global].signature().map(|signature| module.cx.signature(signature));
-    let origin = |(index, param): (usize, &Parameter)| {
-        let has = |key| signature.is_some_and(|signature| module.cx.has_attribute(signature.param(index), key));
-        match module.cx.pointer_space(param.ty) {
-            Some(GENERIC) if !takes_global_pointers(function) || has("byval") => Origin::Mixed,
-            Some(GENERIC | GLOBAL) => {
-                Origin::Known { space: GLOBAL, is_read_only: function.is_kernel && has("noalias") && has("readonly") }
-            }
-            space => space.map_or(Origin::Mixed, Origin::of),
+    let origin = |(index, param): (u32, &Parameter)| match module.cx.pointer_space(param.ty) {
+        Some(GENERIC) if !takes_global_pointers(function) || parameter_has(function, index as usize, "byval") => {
+            Origin::Mixed
         }
+        Some(GENERIC | GLOBAL) => {
+            Origin::Known { space: GLOBAL, is_read_only: is_read_only(function, Value::Param(index)) }
+        }
+        space => space.map_or(Origin::Mixed, Origin::of),
     };
-    function.body.params.iter().enumerate().map(origin).collect()
+    (0..).zip(&function.body.params).map(origin).collect()
 }

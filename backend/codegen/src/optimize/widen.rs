@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use warpsmith_ir::address_space::{CONSTANT, GENERIC, GLOBAL, LOCAL, SHARED};
 use warpsmith_ir::{Align, Block, CastOp, Inst, InstData, Op, Replacements, Type, Value};
 
+use super::aliases::{parameter_behind, parameter_has};
 use super::effects::Effect;
 use crate::error::Result;
 use crate::legalize::{WIDEST_ACCESS, access_attachments};
@@ -83,20 +84,6 @@ fn access(function: &Function, inst: Inst, position: usize) -> Option<Access> {
     })
 }
 
-/// The parameter that `pointer` is an offset from, if that is plain to see.
-fn parameter_behind(function: &Function, mut pointer: Value) -> Option<usize> {
-    const MOST_STEPS: usize = 6;
-    for _ in 0..MOST_STEPS {
-        match function.body.definition(pointer) {
-            Some(data) if matches!(data.op, Op::GetElementPtr { .. } | Op::Cast(CastOp::AddrSpaceCast)) => {
-                pointer = data.operands[0]
-            }
-            _ => break,
-        }
-    }
-    if let Value::Param(index) = pointer { Some(index as usize) } else { None }
-}
-
 fn may_conflict(function: &Function, first: &Access, second: &Access) -> bool {
     if !(first.writes || second.writes) || first.is_invariant || second.is_invariant {
         return false;
@@ -109,10 +96,7 @@ fn may_conflict(function: &Function, first: &Access, second: &Access) -> bool {
     if first.space != second.space && is_apart(first.space) && is_apart(second.space) {
         return false;
     }
-    let module = &function.unit.module;
-    let signature = module.globals[function.global].signature().map(|signature| module.cx.signature(signature));
-    let is_unaliased =
-        |index| signature.is_some_and(|signature| module.cx.has_attribute(signature.param(index), "noalias"));
+    let is_unaliased = |index| parameter_has(function, index, "noalias");
     match (parameter_behind(function, first.base), parameter_behind(function, second.base)) {
         (Some(one), Some(other)) => one == other || !(is_unaliased(one) || is_unaliased(other)),
         _ => true,

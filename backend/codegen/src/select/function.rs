@@ -193,7 +193,7 @@ impl Selector<'_> {
 
     /// The header of the loop that `branch` closes in the block at `rank`, if that loop must not be unrolled.
     fn rolled_header(&self, rank: u32, branch: &InstData) -> Option<u32> {
-        if !self.forbids_unrolling(branch) {
+        if !super::forbids_unrolling(self.module, branch) {
             return None;
         }
         branch.blocks.iter().filter_map(|&next| self.order.rank[next]).filter(|&next| next <= rank).max()

@@ -156,6 +156,10 @@ impl Selector<'_> {
     pub(super) fn choose(&mut self, inst: Inst, data: &InstData) -> Result {
         let bits = scalar_width(self.cx, self.layouts, data.ty).filter(|_| self.type_of(data.operands[0]) == Type::I1);
         let bits = bits.ok_or_else(|| self.not_legal(data))?;
+        if let Some((opcode, letter)) = self.extremum(data) {
+            self.apply(&[opcode, type_name(letter, bits)], self.result(inst), &data.operands[1..]);
+            return Ok(());
+        }
         let (to, (condition, negated)) = (self.result(inst), self.condition(data.operands[0]));
         let mut choices = [self.source(data.operands[1]), self.source(data.operands[2])];
         choices.rotate_left(negated.into());
@@ -170,6 +174,24 @@ impl Selector<'_> {
         };
         self.emit(&["selp", ty], &[to.into(), if_true, if_false, condition.into()]);
         Ok(())
+    }
+
+    /// `min` or `max`, and the letter of its type, for a `select` between the two integers that it compares.
+    fn extremum(&self, data: &InstData) -> Option<(&'static str, char)> {
+        use IntPredicate::*;
+        let is_wanted = self.options.optimizes() && matches!(data.ty, Type::I16 | Type::I32 | Type::I64);
+        let compare = self.body.definition(data.operands[0]).filter(|_| is_wanted)?;
+        let (is_less, letter) = match compare.op {
+            Op::ICmp(Slt | Sle) => (true, 's'),
+            Op::ICmp(Sgt | Sge) => (false, 's'),
+            Op::ICmp(Ult | Ule) => (true, 'u'),
+            Op::ICmp(Ugt | Uge) => (false, 'u'),
+            _ => return None,
+        };
+        let (compared, chosen) = (&compare.operands[..], [data.operands[1], data.operands[2]]);
+        let takes_first = compared == chosen;
+        (takes_first || compared == [chosen[1], chosen[0]])
+            .then_some((if is_less == takes_first { "min" } else { "max" }, letter))
     }
 
     /// `selp` does not take predicates.

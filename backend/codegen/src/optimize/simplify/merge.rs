@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
-use warpsmith_ir::{BinaryOp, Block, CastOp, Inst, InstData, Op, Type, Value};
+use warpsmith_ir::{BinaryOp, Block, Inst, InstData, Op, Type, Value};
 
 use super::Simplifier;
 use crate::legalize::STRICT;
@@ -26,11 +26,11 @@ impl<'a> Key<'a> {
     }
 }
 
-/// Whether `op` costs one instruction at most, and is safe where it was not asked for.
+/// Whether `op` costs one instruction at most, and is safe where it was not asked for. The last steps of an address
+/// stay where they are: ptxas does them in one instruction, and their result takes two registers.
 fn is_cheap(op: Op) -> bool {
     use BinaryOp::*;
     matches!(op, Op::Binary(Add | Sub | Mul | Shl | LShr | AShr | And | Or | Xor))
-        || matches!(op, Op::GetElementPtr { .. } | Op::Cast(CastOp::ZExt | CastOp::SExt))
 }
 
 impl Simplifier<'_, '_, '_> {

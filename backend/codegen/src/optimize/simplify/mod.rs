@@ -9,6 +9,7 @@ mod division;
 mod memory;
 mod merge;
 mod rules;
+mod sums;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntitySet, SecondaryMap};

@@ -25,6 +25,9 @@ impl Simplifier<'_, '_, '_> {
             }
         }
         match op {
+            Op::Binary(op @ (BinaryOp::Add | BinaryOp::Mul)) if ty == Type::I64 => {
+                self.binary_rules(op, bits?, first, second?).or_else(|| self.step_from_known(op, first, second?))
+            }
             Op::Binary(op) => self.binary_rules(op, bits?, first, second?),
             Op::Cast(op) => self.cast_rules(op, ty, first),
             Op::ICmp(predicate) => self.compare_rules(predicate, first, second?),

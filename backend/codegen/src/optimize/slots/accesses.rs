@@ -6,12 +6,18 @@ use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 use warpsmith_ir::{Block, CastOp, Context, Inst, InstData, Layouts, Op, Type, TypeKind, Value};
 
+use crate::builtin::Builtin;
 use crate::legalize::Transfer;
+use crate::optimize::aliases::is_read_only;
 use crate::optimize::effects::Effect;
 use crate::pass::Function;
 
 /// The most bytes of one access that are worth taking apart.
 const LARGEST_ACCESS: u64 = 512;
+
+/// The largest slots that are worth registers as a [`Role::Buffer`] and a [`Role::Relay`].
+const LARGEST_BUFFER: u64 = 64;
+const LARGEST_RELAY: u64 = 160;
 
 /// A byte of a slot.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,10 +35,22 @@ impl Address {
 /// The offsets and types of scalars and vectors.
 pub(super) type Leaves = SmallVec<[(u64, Type); 4]>;
 
+/// The most that is asked of a slot. The first three only carry bytes between other places in memory.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Role {
+    Unwritten,
+    /// It is filled once, from what cannot change, so ptxas may load each part just before it is stored.
+    Relay,
+    /// All of it would be in registers at once.
+    Buffer,
+    Variable,
+}
+
 struct Slot {
     ty: Type,
     size: u64,
     escapes: bool,
+    role: Role,
     /// Where its pieces are among all.
     pieces: Range<usize>,
 }
@@ -135,6 +153,13 @@ impl Slots {
             }
         }
         phis.iter().flat_map(|&phi| &function.body[phi].operands).for_each(|&operand| slots.escape(operand));
+        for slot in &mut slots.slots {
+            slot.escapes |= match slot.role {
+                Role::Unwritten | Role::Variable => false,
+                Role::Relay => slot.size > LARGEST_RELAY,
+                Role::Buffer => slot.size > LARGEST_BUFFER,
+            };
+        }
         if slots.slots.iter().all(|slot| slot.escapes) {
             return None;
         }
@@ -149,7 +174,7 @@ impl Slots {
         if let Some(count) = function.body[inst].operands.first().map_or(Some(1), |&count| cx.as_uint(count)) {
             let size = function.unit.layouts.size(cx, ty).saturating_mul(count as u64);
             self.addresses[inst] = Some(Address { slot: self.slots.len() as u32, offset: 0 });
-            self.slots.push(Slot { ty, size, escapes: size > u32::MAX.into(), pieces: 0..0 });
+            self.slots.push(Slot { ty, size, escapes: size > u32::MAX.into(), role: Role::Unwritten, pieces: 0..0 });
         }
     }
 
@@ -190,6 +215,7 @@ impl Slots {
             return false;
         }
         let transfer = as_transfer(function, data).filter(|transfer| transfer.flags.is_empty());
+        self.note_roles(function, data, transfer.as_ref());
         match (data.op, Effect::of(cx, &unit.callees, data), transfer) {
             (Op::Load { .. }, Effect::Reads, _) => self.touch(first, unit.layouts.store_size(cx, data.ty)),
             (_, Effect::Stores, _) => {
@@ -207,6 +233,25 @@ impl Slots {
             }
         }
         true
+    }
+
+    fn note_roles(&mut self, function: &Function, data: &InstData, transfer: Option<&Transfer>) {
+        let ends = transfer.map(|it| (self.find_address(it.target), self.find_address(it.source), it));
+        match ends {
+            Some((None, _, _)) => {}
+            Some((Some(target), None, transfer)) => {
+                let is_fixed = transfer.builtin == Builtin::Memset || is_read_only(function, transfer.source);
+                let role = &mut self.slots[target.slot as usize].role;
+                *role = if *role == Role::Unwritten && is_fixed { Role::Relay } else { Role::Buffer.max(*role) };
+            }
+            _ => {
+                for &operand in &data.operands {
+                    if let Some(address) = self.find_address(operand) {
+                        self.slots[address.slot as usize].role = Role::Variable;
+                    }
+                }
+            }
+        }
     }
 
     /// What a copy to or from a promoted slot moves: the members of that slot's type, and integers between them.
