@@ -1,12 +1,12 @@
 //! The time and memory of compiling, beside llc and libNVVM.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use warpsmith_compilers::LlvmTool;
 use warpsmith_diff::{Case, Compiler, Settings};
 
 use crate::measure::{Command, geometric_mean, least_seconds};
-use crate::{TARGET, WARPSMITH};
+use crate::{Kernel, TARGET, WARPSMITH};
 
 /// The own back end's command, and llc's.
 pub(crate) fn commands(module: &Path, output: &Path) -> anyhow::Result<[Command; 2]> {
@@ -34,20 +34,20 @@ fn print_row(title: &str, [own, llc, nvidia]: [f64; 3]) {
     println!("  {title:<13}{:6.1} ms; {:.1}x as fast as llc, {:.1}x as libNVVM", 1e3 * own, llc / own, nvidia / own);
 }
 
-pub(crate) fn report(modules: &[PathBuf], scratch: &Path) -> anyhow::Result<()> {
+pub(crate) fn report(kernels: &[Kernel], scratch: &Path) -> anyhow::Result<()> {
     let linked = scratch.join("linked.ll");
     let output = scratch.join("out.ptx");
-    println!("compile -O2, {} kernels, beside llc {}", modules.len(), LlvmTool::newest("llc")?.version()?);
-    let times = modules.iter().map(|module| seconds(module, &output)).collect::<anyhow::Result<Vec<_>>>()?;
+    println!("compile -O2, {} kernels, beside llc {}", kernels.len(), LlvmTool::newest("llc")?.version()?);
+    let times = kernels.iter().map(|kernel| seconds(&kernel.module, &output)).collect::<anyhow::Result<Vec<_>>>()?;
     print_row("typical file", [0, 1, 2].map(|compiler| geometric_mean(times.iter().map(|it| it[compiler]))));
 
     let all_of_llc: f64 = times.iter().map(|[_, llc, _]| llc).sum();
     let mut kept = Vec::new();
-    for (module, [_, llc, _]) in modules.iter().zip(&times) {
+    for (kernel, [_, llc, _]) in kernels.iter().zip(&times) {
         if llc / all_of_llc > DECIDING_SHARE {
-            println!("  not linked: {}, which takes {:.0}% of llc's time", module.display(), 100.0 * llc / all_of_llc);
+            println!("  not linked: {}, which takes {:.0}% of llc's time", kernel.name, 100.0 * llc / all_of_llc);
         } else {
-            kept.push(module);
+            kept.push(&kernel.module);
         }
     }
     Command::new(LlvmTool::newest("llvm-link")?.path).with(["-S", "-o"]).with([&linked]).with(kept).read()?;

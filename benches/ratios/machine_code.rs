@@ -1,45 +1,69 @@
-//! The size of the machine code that ptxas makes of the own back end's PTX, beside llc's.
+//! The machine code that ptxas makes of the own back end's PTX, beside that of llc's and libNVVM's: its size, and how
+//! much of it runs.
 
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::Path;
 
-use anyhow::Context;
+use anyhow::{Context, anyhow, ensure};
 use warpsmith_compilers::Toolkit;
+use warpsmith_diff::{Case, Compiler, Settings, read_cubin, run_cubin};
+use warpsmith_launch::{End, Launch};
 
-use crate::compile::commands;
 use crate::measure::{Command, geometric_mean};
+use crate::{Kernel, TARGET};
 
-pub(crate) fn report(modules: &[PathBuf], scratch: &Path) -> anyhow::Result<()> {
-    let (relaxed, ptx) = (scratch.join("relaxed.ll"), scratch.join("code.ptx"));
-    let mut ratios = Vec::new();
-    for module in modules {
-        // llc leaves out the fences of a sequentially consistent atomic, so neither compiler is asked for them.
+const MEASURES: [&str; 3] = ["instructions", "registers", "executed"];
+const PEERS: [&str; 2] = ["llc", "nvvm"];
+
+pub(crate) fn report(kernels: &[Kernel], scratch: &Path) -> anyhow::Result<()> {
+    let settings = Settings::with_flags(TARGET.into_iter().chain(["-O2"]));
+    let mut ratios = PEERS.map(|_| Vec::new());
+    for kernel in kernels {
+        // llc leaves out the fences of a sequentially consistent atomic, so no compiler is asked for them.
         let relax =
             |line: &str| if line.contains("fence") { line.to_owned() } else { line.replace("seq_cst", "monotonic") };
-        std::fs::write(
-            &relaxed,
-            std::fs::read_to_string(module)?.split_inclusive('\n').map(relax).collect::<String>(),
-        )?;
-        let [own, llc] = commands(&relaxed, &ptx)?.map(|command| command.read().and_then(|_| size(&ptx)));
-        let (own, llc) = (own?, llc?);
-        ratios.push([own[0] / llc[0], own[1] / llc[1]]);
+        let case =
+            Case::parse(fs::read_to_string(&kernel.module)?.split_inclusive('\n').map(relax).collect::<String>())?;
+        let launch = Launch::parse(&fs::read_to_string(&kernel.launch)?)?;
+        let measure = |compiler| {
+            measure(compiler, &case, &launch, &settings, scratch)
+                .with_context(|| format!("{compiler}, {}", kernel.name))
+        };
+        let own = measure("own")?;
+        for (peer, ratios) in PEERS.into_iter().zip(&mut ratios) {
+            let theirs = measure(peer)?;
+            ratios.push((&kernel.name, [0, 1, 2].map(|column| own[column] / theirs[column])));
+        }
     }
-    println!("machine code for sm_80, {} kernels, beside llc -O2", modules.len());
-    for (column, title) in ["instructions", "registers"].into_iter().enumerate() {
-        let ratios = || ratios.iter().map(|pair| pair[column]);
-        println!("  {title:<13}{:.3}x; at worst {:.2}x", geometric_mean(ratios()), ratios().fold(0.0, f64::max));
+    for (peer, ratios) in PEERS.into_iter().zip(ratios) {
+        println!("machine code for sm_80, {} kernels, beside {peer}", kernels.len());
+        for (column, title) in MEASURES.into_iter().enumerate() {
+            let column = || ratios.iter().map(|(name, row)| (row[column], name));
+            let (worst, name) = column().max_by(|one, other| one.0.total_cmp(&other.0)).context("no kernel")?;
+            println!("  {title:<13}{:.3}x; at worst {worst:.2}x, {name}", geometric_mean(column().map(|it| it.0)));
+        }
     }
     Ok(())
 }
 
-/// How many instructions, and the most registers of any function.
-fn size(ptx: &Path) -> anyhow::Result<[f64; 2]> {
+/// How many instructions there are, the most registers of any function, and how many instructions the warps run.
+fn measure(
+    compiler: &str,
+    case: &Case,
+    launch: &Launch,
+    settings: &Settings,
+    scratch: &Path,
+) -> anyhow::Result<[f64; 3]> {
+    let [ptx, cubin] = ["code.ptx", "code.cubin"].map(|name| scratch.join(name));
+    fs::write(&ptx, Compiler::find(compiler)?.compile(case, settings)?.map_err(|failure| anyhow!(failure.message))?)?;
     let program = |name| Toolkit::require(name, |toolkit| toolkit.program(name)).map(Command::new);
-    let cubin = ptx.with_extension("cubin");
-    program("ptxas")?.with(["-arch=sm_80", "-o"]).with([&cubin, ptx]).read()?;
+    program("ptxas")?.with(["-arch=sm_80", "-o"]).with([&cubin, &ptx]).read()?;
     let listing = program("nvdisasm")?.with(["-c"]).with([&cubin]).read()?;
     let instructions = listing.lines().filter(|line| line.trim_start().starts_with("/*") && line.ends_with(';'));
     let usage = program("cuobjdump")?.with(["-res-usage"]).with([&cubin]).read()?;
     let registers = usage.split_whitespace().filter_map(|word| word.strip_prefix("REG:")?.parse::<u32>().ok());
     let registers = registers.max().context("cuobjdump names no registers")?;
-    Ok([instructions.filter(|line| !line.contains("NOP")).count() as f64, registers.into()])
+    let outcome = run_cubin(&read_cubin(&fs::read(&cubin)?, settings)?, launch, settings)?;
+    ensure!(outcome.end == End::Finished, "the run did not finish: {:?}", outcome.end);
+    Ok([instructions.filter(|line| !line.contains("NOP")).count() as f64, registers.into(), outcome.steps as f64])
 }

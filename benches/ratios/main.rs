@@ -1,13 +1,14 @@
 //! `cargo bench`: warpsmith's speed, memory and code quality, each as a ratio to a peer in the same run, on one core.
 //!
-//! It builds its inputs from the CUDA sources of the corpus and from `throughput.c`. Arguments name the parts to run:
-//! `compile`, `code`, `run`.
+//! It builds its inputs from the CUDA sources of the corpus and of `kernels`, and from `throughput.c`. Arguments name
+//! the parts to run: `compile`, `code`, `run`.
 
 mod compile;
 mod machine_code;
 mod measure;
 mod run;
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -23,12 +24,12 @@ fn main() -> anyhow::Result<()> {
     let scratch = tempfile::tempdir()?;
     measure::keep_to_one_core()?;
     if wants("compile") || wants("code") {
-        let modules = build_modules(scratch.path())?;
+        let kernels = build_kernels(scratch.path())?;
         if wants("compile") {
-            compile::report(&modules, scratch.path())?;
+            compile::report(&kernels, scratch.path())?;
         }
         if wants("code") {
-            machine_code::report(&modules, scratch.path())?;
+            machine_code::report(&kernels, scratch.path())?;
         }
     }
     if wants("run") {
@@ -37,14 +38,21 @@ fn main() -> anyhow::Result<()> {
     Ok(())
 }
 
-/// clang's optimised IR for each reference kernel.
-fn build_modules(scratch: &Path) -> anyhow::Result<Vec<PathBuf>> {
-    let sources = warpsmith_testkit::files_under(&Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus/kernels"), "cu");
-    let build = |source: &PathBuf| {
-        let name = source.parent().and_then(Path::file_name).context("a kernel has a folder")?;
-        let module = scratch.join(name).with_extension("ll");
+/// A CUDA kernel as clang's optimised IR.
+struct Kernel {
+    name: String,
+    module: PathBuf,
+    launch: PathBuf,
+}
+
+fn build_kernels(scratch: &Path) -> anyhow::Result<Vec<Kernel>> {
+    let sources = |folder| warpsmith_testkit::files_under(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder), "cu");
+    let build = |source: &Path, name: Option<&OsStr>| {
+        let name = name.context("a kernel has a name")?.to_string_lossy().into_owned();
+        let module = scratch.join(&name).with_extension("ll");
         std::fs::write(&module, Case::read(source, &Settings::with_flags(TARGET))?.text())?;
-        Ok(module)
+        Ok(Kernel { name, module, launch: source.with_extension("toml") })
     };
-    sources.iter().map(build).collect()
+    let of_corpus = sources("corpus/kernels").into_iter().map(|it| build(&it, it.parent().and_then(Path::file_name)));
+    of_corpus.chain(sources("benches/ratios/kernels").into_iter().map(|it| build(&it, it.file_stem()))).collect()
 }
