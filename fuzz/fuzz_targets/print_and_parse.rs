@@ -1,6 +1,6 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|case: warpsmith_smith::Case| {
+libfuzzer_sys::fuzz_target!(init: warpsmith_campaign::targets::schedule_evenly(), |case: warpsmith_smith::Case| {
     if let Err(fault) = warpsmith_campaign::targets::print_and_parse(&case) {
         panic!("{fault}");
     }

@@ -2,7 +2,9 @@
 
 pub mod mutate;
 
+use std::os::unix::process::CommandExt;
 use std::path::Path;
+use std::process::Command;
 
 use warpsmith_compilers::FailureKind;
 use warpsmith_diff::{Case, Compiler, Program, Settings, Verdict, check, check_ptx, derive_ptx_launch};
@@ -16,6 +18,19 @@ const MAX_MEMORY: u64 = 1 << 20;
 
 fn said(error: impl ToString) -> String {
     error.to_string()
+}
+
+/// Starts this fuzz target again with `-entropic=0`, unless its options choose a schedule.
+///
+/// libFuzzer's default schedule keeps the rare features of every input, and goes through all inputs for each feature
+/// that becomes rare or common. A kernel shows tens of thousands, so that would take nearly all the time.
+pub fn schedule_evenly() {
+    let options: Vec<_> = std::env::args_os().skip(1).collect();
+    let is_chosen = options.iter().any(|option| option.as_encoded_bytes().starts_with(b"-entropic="));
+    if !is_chosen && let Ok(program) = std::env::current_exe() {
+        // This returns only if it fails, and then the slow schedule will do.
+        let _ = Command::new(program).arg("-entropic=0").args(options).exec();
+    }
 }
 
 /// The own back end compiles a generated kernel, and its PTX does what the IR allows.
