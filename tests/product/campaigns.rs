@@ -70,10 +70,10 @@ const SHIFTS: &str = r#"for operation in ashr sdiv; do
 done"#;
 
 fn the_shapes_of_one_fault_are_one_finding() -> Result<(), Failed> {
-    let shell = shell()?.with("FAULTY", r"warpsmith compile {flags} {in} -o - | sed 's/shr\.s32/shr.u32/' > {out}");
+    let shell = shell()?.with("COMPILER", r"warpsmith compile {flags} {in} -o - | sed 's/shr\.s32/shr.u32/' > {out}");
     shell.expect(0, SHIFTS)?;
     let options = "--mutate ashr.ll --mutate sdiv.ll --no-steering --ptxas none --seed 1 --cases 2";
-    let campaign = shell.json(1, &format!(r#"warpsmith fuzz --compiler "$FAULTY" {options}"#))?;
+    let campaign = shell.json(1, &format!(r#"warpsmith fuzz --compiler "$COMPILER" {options}"#))?;
     assert_eq!((campaign["failed"].as_u64(), signatures(&campaign).len()), (Some(2), 1));
     assert_eq!(campaign["findings"][0]["title"], "`shr.u32` is emitted in place of `shr.s32` for `sdiv`");
     let report = shell.expect(0, "cat findings/*/report.md")?;

@@ -2,7 +2,7 @@
 
 use std::panic::{self, AssertUnwindSafe};
 
-use warpsmith_ir::Module;
+use warpsmith_ir::{Global, Module, Type};
 use warpsmith_ptx::{Target as Cpu, Version};
 use warpsmith_targets::{Options, Target};
 
@@ -42,6 +42,14 @@ pub(crate) fn needed_version(module: &Module, options: &Options, target: &Target
 }
 
 pub(crate) fn lack(module: &Module, options: &Options) -> Option<Failure> {
+    let gives_a_value = |&kernel: &Global| {
+        let signature = module.globals[kernel].signature().map(|signature| module.cx.signature(signature).ty);
+        signature.and_then(|ty| module.cx.as_function(ty)).is_some_and(|function| function.result != Type::VOID)
+    };
+    if let Some(kernel) = module.kernels().into_iter().find(gives_a_value) {
+        let why = format!("the kernel `{}` returns a value, which no target allows", module.name(kernel));
+        return Some(Failure::new(FailureKind::Rejected, why));
+    }
     let lack = ask(module, options, |module| warpsmith_codegen::target_lacks(module, options))?;
     Some(Failure::new(FailureKind::Rejected, lack.to_string()))
 }

@@ -70,3 +70,19 @@ impl Translator for Own {
         Ok(Err(Failure { pass: running.map(str::to_owned), ..Failure::new(FailureKind::Crash, crash) }))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_names_the_optional_passes_that_ran() {
+        let module = warpsmith_ir::parse("define i32 @f(i32 %x) { ret i32 %x }").unwrap();
+        let passes = |limit: i32| {
+            let flags = Flags::parse([format!("-opt-bisect-limit={limit}")]).unwrap();
+            Own.translate(&Input::new(&module), &Invocation { flags, ..Invocation::default() }).unwrap().unwrap().passes
+        };
+        assert!(passes(-1).contains(&"simplify".to_owned()));
+        assert_eq!(passes(2), passes(-1)[..2]);
+    }
+}

@@ -218,6 +218,8 @@ impl Ptxas {
                 return Ok(Validity::Valid);
             } else if matches!(run.exit, Exit::TimedOut(_)) {
                 return Ok(Validity::Unjudged("it ran out of time; --timeout gives it more"));
+            } else if run.stderr.contains("Unresolved extern function") && ptx.contains("texmode_independent") {
+                return Ok(Validity::Unjudged("PTX for OpenCL leaves it to the driver to link what it declares"));
             } else if !is_beyond_release(&run) {
                 scratch.require_room()?;
                 return Ok(Validity::Invalid(complaint(&run)));

@@ -161,7 +161,7 @@ impl Finding {
         }
         match ((&self.known, &later.known), (self.only_change(), later.only_change())) {
             ((Some(ours), Some(theirs)), _) => ours == theirs || self.signature == later.signature,
-            (_, (Some(ours), Some(theirs))) => ours == theirs,
+            ((None, None), (Some(ours), Some(theirs))) => ours == theirs,
             _ if self.signature == later.signature => true,
             (_, (None, None)) if self.verdict == Verdict::Miscompile => {
                 (!self.traits.is_empty() && self.traits.is_subset(&later.traits)) || self.goes_wrong_as(later)

@@ -1,11 +1,13 @@
 //! Says in one line what goes wrong in a finding. Backticks enclose code, and all text that a compiler wrote.
 
+use std::cmp::Reverse;
+
 use warpsmith_diff::{Basis, Cause, Deviation, Verdict};
 
 use super::Finding;
 
-/// A title names no more operations than this.
-const MOST_NAMED: usize = 4;
+/// A title names no more constructs than this.
+const MOST_NAMED: usize = 3;
 
 fn code(text: &str) -> String {
     format!("`{}`", text.replace('`', "'"))
@@ -59,24 +61,36 @@ impl Finding {
         title
     }
 
-    /// The signature of a miscompile, less its traits.
-    fn symptom(&self) -> &str {
+    /// How the run of a miscompile goes wrong.
+    fn symptom(&self) -> String {
         let traits = format!(": {}", Vec::from_iter(self.traits.iter().map(String::as_str)).join(" "));
-        self.signature.strip_suffix(&traits).unwrap_or(&self.signature)
+        let what = self.signature.strip_suffix(&traits).unwrap_or(&self.signature);
+        match what.split_once(" fault: ") {
+            Some((side, "race")) => format!("data race in the {side}"),
+            Some((side, "undefined")) => format!("undefined result in the {side}"),
+            Some((side, kind)) => format!("{kind} fault in the {side}"),
+            None => what.to_owned(),
+        }
     }
 
-    /// The operations of the case, each with its finest trait; or else what it declares.
+    /// The constructs of the case, each by its finest trait. Those that the campaign took for the rarest come first.
     fn named_input(&self) -> Option<String> {
-        let mut names: Vec<&str> = self.operations().collect();
-        for name in &mut names {
-            let is_finer = |other: &&String| other.strip_prefix(*name).is_some_and(|rest| rest.starts_with([':', '+']));
-            *name = self.traits.iter().find(is_finer).map_or(*name, String::as_str);
+        const EVERYWHERE: [&str; 4] = ["br", "phi", "load", "store"];
+        fn construct(name: &str) -> &str {
+            name.split([':', '+', '@', '<', '~']).next().unwrap_or(name)
         }
-        if names.is_empty() {
-            names.extend(self.traits.iter().map(String::as_str));
+        let mut names: Vec<&str> = self.traits.iter().map(String::as_str).collect();
+        names.sort_by_key(|name| (construct(name), Reverse(name.len())));
+        names.dedup_by_key(|name| construct(name));
+        if names.iter().any(|name| !EVERYWHERE.contains(&construct(name))) {
+            names.retain(|name| !EVERYWHERE.contains(&construct(name)) || self.avoid.contains(*name));
         }
-        let spelt =
-            |name: &str| code(&name.replace(":to.", " to ").replace(":from.", " from ").replace([':', '+'], " "));
+        names.sort_by_key(|name| self.avoid.iter().all(|rare| construct(rare) != construct(name)));
+        let spelt = |name: &str| {
+            code(
+                &name.replace(":to.", " to ").replace(":from.", " from ").replace('@', " on ").replace([':', '+'], " "),
+            )
+        };
         let names: Vec<String> = names.into_iter().take(MOST_NAMED).map(spelt).collect();
         let (last, others) = names.split_last()?;
         Some(if others.is_empty() { last.clone() } else { format!("{} and {last}", others.join(", ")) })
