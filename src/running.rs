@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Context;
-use warpsmith_compilers::{CudaSource, names_llc, names_opt};
+use anyhow::{Context, ensure};
+use warpsmith_compilers::{CudaSource, Define, Standard, names_llc, names_opt};
 use warpsmith_diff::{Case, Compiler, Settings};
 use warpsmith_launch::{Launch, Limits, ThreadId};
 use warpsmith_process::Job;
 
 use crate::flags::{self, TargetFlags};
 use crate::input::{IrLimits, Libraries, Source};
+use crate::output;
 
 /// The limits on a run, and on an outside program.
 #[derive(clap::Args, Clone, Debug)]
@@ -66,15 +67,54 @@ pub(crate) struct CaseOptions {
     /// The launch file [default: the .toml beside the input, else one derived from the signature]
     #[arg(long, value_name = "FILE")]
     pub(crate) launch: Option<PathBuf>,
+    /// The one kernel to run: its symbol, or its name in the source, such as 'softmax<float, 4>'
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
     #[command(flatten)]
     pub(crate) libraries: Libraries,
+    #[command(flatten)]
+    cuda: CudaFlags,
     #[command(flatten)]
     pub(crate) run: RunOptions,
     #[command(flatten)]
     ir_limits: IrLimits,
 }
 
+/// How a `.cu` file is compiled.
+#[derive(clap::Args, Clone, Debug, Default, PartialEq)]
+#[command(next_help_heading = "CUDA source, as nvcc spells them")]
+struct CudaFlags {
+    /// A folder of headers
+    #[arg(short = 'I', value_name = "DIR")]
+    includes: Vec<PathBuf>,
+    /// A macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<Define>,
+    /// c++11, c++14, c++17 or c++20 [default: c++17]
+    #[arg(long = "std", value_name = "STANDARD")]
+    standard: Option<Standard>,
+}
+
 impl CaseOptions {
+    /// As [`RunOptions::settings`], for reading `input`.
+    pub(crate) fn settings(&self, input: &Path, seed: u64) -> anyhow::Result<Settings> {
+        let fits = CudaSource::is_named_by(input) || self.cuda == CudaFlags::default();
+        ensure!(fits, "-I, -D and -std go with CUDA source, and {} is no .cu file", input.display());
+        let mut settings = self.run.settings(seed);
+        settings.cuda.includes.clone_from(&self.cuda.includes);
+        settings.cuda.defines.clone_from(&self.cuda.defines);
+        settings.cuda.standard = self.cuda.standard.unwrap_or_default();
+        Ok(settings)
+    }
+
+    /// The options that pick the kernel and compile CUDA source, as they would be given again.
+    pub(crate) fn source_words(&self) -> Vec<String> {
+        let includes = self.cuda.includes.iter().map(|folder| format!("-I{}", output::as_argument(folder)));
+        let defines = self.cuda.defines.iter().map(|define| format!("-D{define}"));
+        let standard = self.cuda.standard.map(|standard| format!("-std={standard}"));
+        includes.chain(defines).chain(standard).chain(self.kernel.iter().map(|it| format!("--kernel={it}"))).collect()
+    }
+
     /// Reads and links IR text, bitcode or CUDA source.
     pub(crate) fn read_case(&self, path: &Path, settings: &Settings) -> anyhow::Result<Case> {
         let mut case = if CudaSource::is_named_by(path) {
@@ -101,12 +141,18 @@ impl CaseOptions {
         self.launch.clone().or_else(|| beside.find(|path| path.is_file()))
     }
 
-    /// The launch that was given, or the one beside `input`.
+    /// The launch that was given, or the one beside `input`, with the kernel of `--kernel`.
     pub(crate) fn read_launch(&self, input: &Path, settings: &Settings) -> anyhow::Result<Option<Launch>> {
-        let Some(path) = self.launch_file(input) else { return Ok(None) };
-        let source = Source::read(&path)?;
-        let launch = Launch::parse_file(&source.text, &path, &settings.run);
-        launch.map(Some).map_err(|error| source.error_at(error.line as u32, error.column as u32, &error.message))
+        let read = |path: PathBuf| {
+            let source = Source::read(&path)?;
+            let launch = Launch::parse_file(&source.text, &path, &settings.run);
+            launch.map_err(|error| source.error_at(error.line as u32, error.column as u32, &error.message))
+        };
+        let mut launch = self.launch_file(input).map(read).transpose()?;
+        if self.kernel.is_some() {
+            launch.get_or_insert_with(Launch::unspecified).kernel.clone_from(&self.kernel);
+        }
+        Ok(launch)
     }
 
     /// As [`CaseOptions::read_launch`], and puts its flags before those of `settings`. One that has only flags is no

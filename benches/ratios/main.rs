@@ -50,7 +50,9 @@ fn build_kernels(scratch: &Path) -> anyhow::Result<Vec<Kernel>> {
     let build = |source: &Path, name: Option<&OsStr>| {
         let name = name.context("a kernel has a name")?.to_string_lossy().into_owned();
         let module = scratch.join(&name).with_extension("ll");
-        std::fs::write(&module, Case::read(source, &Settings::with_flags(TARGET))?.text())?;
+        let mut ir = Case::read(source, &Settings::with_flags(TARGET))?.module().clone();
+        ir.strip_debug_info();
+        std::fs::write(&module, ir.to_string())?;
         Ok(Kernel { name, module, launch: source.with_extension("toml") })
     };
     let of_corpus = sources("corpus/kernels").into_iter().map(|it| build(&it, it.parent().and_then(Path::file_name)));

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use serde_json::json;
-use warpsmith_diff::{Case, Compiler, Family, Program, Settings, Trial, TrialResult, Verdict};
+use warpsmith_compilers::CudaSource;
+use warpsmith_diff::{Case, Compiler, Error, Family, Program, Settings, Trial, TrialResult, Verdict};
 use warpsmith_launch::{Launch, ThreadId};
 
 use crate::input::{Source, has_extension};
@@ -17,6 +18,7 @@ Examples:
   warpsmith diff kernel.ll                              every compiler that is installed
   warpsmith diff kernel.ll --compiler llc-22 -mcpu=sm_80
   warpsmith diff kernel.cu --compiler nvcc              clang's IR against nvcc's PTX
+  warpsmith diff kernel.cu -I include --kernel 'softmax<float>'
   warpsmith diff kernel.llir --ptx kernel.ptx           what Triton has already compiled
   warpsmith diff kernel.ll --compiler opt-22 -O3        the middle end
   warpsmith diff before.ll --against after.ll
@@ -77,19 +79,25 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
     running::guard_children()?;
-    let mut settings = arguments.case.run.settings(arguments.seed);
+    let mut settings = arguments.case.settings(&arguments.file, arguments.seed)?;
     settings.run.trace = arguments.trace;
     settings.min_compared = arguments.min_compared;
     (settings.schedules, settings.gpu) = (arguments.schedules, arguments.gpu);
     let launch = arguments.case.apply_launch(&arguments.file, &mut settings)?;
     let is_ptx = has_extension(&arguments.file, &["ptx"]);
-    let case = (!is_ptx).then(|| arguments.case.read_case(&arguments.file, &settings)).transpose()?;
+    let (case, unbuilt) = match read_input(arguments, &settings)? {
+        Input::Case(case) => (Some(*case), None),
+        Input::Ptx => (None, None),
+        Input::Unbuilt(unbuilt) => (None, Some(unbuilt)),
+    };
     let inputs = arguments.case.files(&arguments.file, case.as_ref(), launch.as_ref());
     let inputs = inputs.iter().chain(&arguments.ptx).chain(&arguments.against);
+    let inputs = inputs.chain(unbuilt.iter().flat_map(|unbuilt| unbuilt.source.headers()));
     overwrite::refuse(arguments.save_launch.iter().chain(&arguments.save_ptx).chain(&arguments.save_report), inputs)?;
-    let trial = match &case {
-        Some(case) => Trial::run(case, launch.as_ref(), &compilers(arguments, case, &settings)?, &settings)?,
-        None => try_ptx(arguments, launch.as_ref(), &settings)?,
+    let trial = match (&case, unbuilt) {
+        (Some(case), _) => Trial::run(case, launch.as_ref(), &compilers(arguments, case, &settings)?, &settings)?,
+        (None, Some(unbuilt)) => try_nvcc_alone(arguments, *unbuilt, launch.as_ref(), &settings)?,
+        (None, None) => try_ptx(arguments, launch.as_ref(), &settings)?,
     };
     let file = output::as_argument(&arguments.file);
     let text = || match &case {
@@ -99,7 +107,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
     let deciding = deciding(&trial, !is_ptx && arguments.compilers.is_empty());
     let verdict = deciding.map_or(Verdict::Inconclusive, |result| result.report.verdict);
     if arguments.json {
-        let mut object = trial.to_json();
+        let mut object = trial.to_json(case.as_ref());
         object["verdict"] = json!(verdict);
         object["compared"] = json!(deciding.map_or(0.0, |result| result.report.compared()));
         output::print_json(&object)?;
@@ -130,6 +138,51 @@ fn deciding(trial: &Trial, ptxas_is_extra: bool) -> Option<&TrialResult> {
         Verdict::Rejected => 4,
     };
     counted.min_by(|a, b| rank(a).cmp(&rank(b)).then(a.report.compared().total_cmp(&b.report.compared())))
+}
+
+enum Input {
+    Case(Box<Case>),
+    Ptx,
+    Unbuilt(Box<Unbuilt>),
+}
+
+/// CUDA source of which clang gives no IR.
+struct Unbuilt {
+    source: CudaSource,
+    reason: Error,
+}
+
+fn read_input(arguments: &Arguments, settings: &Settings) -> anyhow::Result<Input> {
+    if has_extension(&arguments.file, &["ptx"]) {
+        return Ok(Input::Ptx);
+    } else if !CudaSource::is_named_by(&arguments.file) {
+        return Ok(Input::Case(arguments.case.read_case(&arguments.file, settings)?.into()));
+    }
+    let mut source = CudaSource::open(&arguments.file, &settings.cuda)?;
+    match Case::of_cuda(&mut source, settings) {
+        Ok(mut case) => arguments.case.libraries.link_case(&mut case).map(|()| Input::Case(case.into())),
+        Err(reason @ (Error::Tool { .. } | Error::MissingTool { .. })) => {
+            Ok(Input::Unbuilt(Unbuilt { source, reason }.into()))
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Where nvcc can do no better, or is not among what was asked for, clang's failure is the error.
+fn try_nvcc_alone(
+    arguments: &Arguments,
+    Unbuilt { source, reason }: Unbuilt,
+    launch: Option<&Launch>,
+    settings: &Settings,
+) -> anyhow::Result<Trial> {
+    let mut compilers = running::find_compilers(&arguments.pipeline.given_to(&arguments.compilers)?)?;
+    if compilers.is_empty() && arguments.ptx.is_empty() && arguments.against.is_empty() {
+        compilers.extend(["nvcc", "ptxas"].into_iter().filter_map(|name| Compiler::find(name).ok()));
+    }
+    if arguments.gpu || !compilers.iter().any(|it| matches!(it.family(), Family::Nvcc | Family::Ptxas)) {
+        return Err(reason.into());
+    }
+    Ok(Trial::of_nvcc_alone(source, &reason, launch, &compilers, settings)?.ok_or(reason)?)
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {
@@ -203,7 +256,7 @@ fn options_for_reduce(arguments: &Arguments) -> Vec<String> {
     let files = launch.chain(arguments.case.libraries.paths.iter().map(|path| ("--link", path)));
     let files = files.map(|(option, path)| [option.into(), output::as_argument(path)]);
     let seed = (arguments.seed != 0).then(|| ["--seed".into(), arguments.seed.to_string()]);
-    files.chain(seed).flatten().collect()
+    files.chain(seed).flatten().chain(arguments.case.source_words()).collect()
 }
 
 fn save(arguments: &Arguments, trial: &Trial, given: Option<&Launch>) -> anyhow::Result<()> {

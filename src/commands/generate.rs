@@ -68,7 +68,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
     let compilers = running::find_compilers(&arguments.compilers)?;
     let compiler = compilers.first().cloned().unwrap_or_else(Compiler::own);
     // The seed is the generator's; the expected results come from the first schedule.
-    let settings = arguments.case.run.settings(0);
+    let settings = arguments.case.settings(arguments.mutate.as_ref().unwrap_or(&arguments.output), 0)?;
     if compilers.iter().any(|compiler| compiler.family() == Family::Ptxas) {
         return ptx(arguments, &settings);
     }

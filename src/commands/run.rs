@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 use warpsmith_diff::{
-    Compiler, Program, Settings, derive_cubin_launch, derive_launch, derive_ptx_launch, explain_run, read_cubin,
+    Case, Compiler, Listing, Program, Settings, derive_cubin_launch, derive_launch, derive_ptx_launch, read_cubin,
     run_cubin, run_ir, run_on_gpu, run_ptx,
 };
 use warpsmith_launch::{BufferOutcome, End, FaultKind, Launch, Outcome, ThreadId, Unmet};
@@ -54,11 +54,17 @@ pub(crate) struct Arguments {
     case: CaseOptions,
 }
 
-/// A finished run, and the text that its lines refer to.
+/// A finished run, and the code that its lines refer to.
 struct Run {
     launch: Launch,
     outcome: Outcome,
-    text: String,
+    code: Code,
+}
+
+enum Code {
+    Ir(Box<Case>),
+    /// PTX or machine code.
+    Text(String),
 }
 
 pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
@@ -66,11 +72,11 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
     if arguments.gpu || is_cubin {
         running::guard_children()?;
     }
-    let mut settings = arguments.case.run.settings(arguments.seed);
+    let mut settings = arguments.case.settings(&arguments.file, arguments.seed)?;
     settings.run.trace = arguments.trace;
     let launch = arguments.case.apply_launch(&arguments.file, &mut settings)?;
     let is_ptx = has_extension(&arguments.file, &["ptx", "s"]);
-    let Run { launch, outcome, text } = if is_cubin {
+    let Run { launch, outcome, code } = if is_cubin {
         run_machine_code(arguments, launch, &settings)?
     } else if is_ptx {
         emulate(arguments, launch, &settings)?
@@ -78,10 +84,12 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
         interpret(arguments, launch, &settings)?
     };
     let unmet = if outcome.finished() { launch.check(&outcome) } else { Vec::new() };
-    let report = || {
-        let explanation = explain_run(&outcome, &text, &arguments.file.display().to_string());
-        describe(&launch, &outcome, &unmet, &explanation)
+    let file = arguments.file.display().to_string();
+    let listing = match &code {
+        Code::Ir(case) => Listing::of_case(case, &file),
+        Code::Text(text) => Listing::of_text(text, &file),
     };
+    let report = || describe(&launch, &outcome, &unmet, &listing.explain(&outcome));
     let inputs = arguments.case.files(&arguments.file, None, Some(&launch));
     overwrite::refuse(&arguments.save_report, &inputs)?;
     let files = arguments.save_buffers.as_ref().map(|folder| buffers::save(&outcome, folder, &inputs)).transpose()?;
@@ -89,7 +97,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
         output::write(path, &output::harmless(report()))?;
     }
     if arguments.json {
-        output::print_json(&to_json(&outcome, &unmet, files))?;
+        output::print_json(&to_json(&outcome, &unmet, &listing, files))?;
     } else {
         output::print(report())?;
     }
@@ -104,7 +112,9 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
 fn note_if_derived(launch: Launch, given: Option<Launch>) -> Launch {
     match given {
         None => output::note("no launch was given, so this one is derived from the signature"),
-        Some(given) if given != launch => output::note("the launch file has no arguments, so they are derived"),
+        Some(given) if given.args != launch.args => {
+            output::note("the launch file has no arguments, so they are derived")
+        }
         Some(_) => {}
     }
     launch
@@ -120,7 +130,7 @@ fn emulate(arguments: &Arguments, launch: Option<Launch>, settings: &Settings) -
     } else {
         run_ptx(&program, &launch, settings)?
     };
-    Ok(Run { launch, outcome, text: source.text })
+    Ok(Run { launch, outcome, code: Code::Text(source.text) })
 }
 
 fn run_machine_code(arguments: &Arguments, launch: Option<Launch>, settings: &Settings) -> anyhow::Result<Run> {
@@ -129,7 +139,7 @@ fn run_machine_code(arguments: &Arguments, launch: Option<Launch>, settings: &Se
     let bytes = read_bytes(&arguments.file).with_context(unreadable)?;
     let program = read_cubin(&bytes, settings).with_context(unreadable)?;
     let launch = note_if_derived(derive_cubin_launch(&program, launch.as_ref(), settings)?, launch);
-    Ok(Run { outcome: run_cubin(&program, &launch, settings)?, launch, text: program.text() })
+    Ok(Run { outcome: run_cubin(&program, &launch, settings)?, launch, code: Code::Text(program.text()) })
 }
 
 fn interpret(arguments: &Arguments, launch: Option<Launch>, settings: &Settings) -> anyhow::Result<Run> {
@@ -145,7 +155,7 @@ fn interpret(arguments: &Arguments, launch: Option<Launch>, settings: &Settings)
     } else {
         run_ir(&case, &launch, settings)?
     };
-    Ok(Run { launch, outcome, text: case.text().into() })
+    Ok(Run { launch, outcome, code: Code::Ir(case.into()) })
 }
 
 fn on_card(ptx: &str, kernels: &[&str], launch: &Launch, settings: &Settings) -> anyhow::Result<Outcome> {
@@ -154,7 +164,7 @@ fn on_card(ptx: &str, kernels: &[&str], launch: &Launch, settings: &Settings) ->
     Ok(run_on_gpu(ptx, &launch, settings)?)
 }
 
-fn to_json(outcome: &Outcome, unmet: &[Unmet], files: Option<Value>) -> Value {
+fn to_json(outcome: &Outcome, unmet: &[Unmet], listing: &Listing<'_>, files: Option<Value>) -> Value {
     let end = match &outcome.end {
         End::Finished => "finished",
         End::Fault(fault) => fault.kind.name(),
@@ -163,12 +173,15 @@ fn to_json(outcome: &Outcome, unmet: &[Unmet], files: Option<Value>) -> Value {
     };
     let mut object = json!({
         "end": end,
-        "message": outcome.end.to_string(),
+        "message": listing.message(&outcome.end),
         "printed": String::from_utf8_lossy(&outcome.printed),
         "steps": outcome.steps,
         "unmet": unmet.iter().take(SHOWN_UNMET).map(Unmet::to_string).collect::<Value>(),
         "trace": outcome.trace.iter().map(|step| json!({ "line": step.line, "result": step.result })).collect::<Value>(),
     });
+    if let End::Fault(fault) = &outcome.end {
+        object["fault"] = listing.fault_to_json(fault);
+    }
     // `json!` would copy them, and they can be large.
     match files {
         Some(files) => object["files"] = files,

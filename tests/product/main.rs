@@ -37,7 +37,8 @@ fn main() {
     let corpus = warpsmith_campaign::corpus::read(&Path::new(ROOT).join("corpus")).expect("the corpus can be read");
     tests.extend(deviations::tests(&corpus));
     tests.extend(findings_page::tests(&corpus));
-    for case in corpus {
+    // Deriving launches for whole programs takes minutes in a debug build. The nightly script replays those.
+    for case in corpus.into_iter().filter(|case| !case.name.starts_with("programs/")) {
         tests.push(Trial::test(format!("corpus/{}", case.name), move || replays_as_recorded(&case)));
     }
     warpsmith_testkit::run(tests)

@@ -12,7 +12,7 @@ use crate::ROOT;
 use crate::shell::Shell;
 
 /// A word in a command, and the tool that it needs.
-const NEEDS: [(&str, &str); 14] = [
+const NEEDS: [(&str, &str); 15] = [
     ("needs-ptxas", "ptxas"),
     ("opt-22", "opt-22"),
     ("llc-16", "llc-16"),
@@ -25,9 +25,12 @@ const NEEDS: [(&str, &str); 14] = [
     ("slot.ptx", "ptxas"),
     ("saturate", "nvdisasm"),
     ("--compiler ptxas", "nvdisasm"),
+    ("scale.cl", "clang-22"),
     (".cu", "nvcc"),
     (".cu", "clang-22"),
 ];
+
+const LIBCLC: &str = "/usr/lib/clc";
 
 #[derive(Default)]
 struct Step<'a> {
@@ -66,6 +69,10 @@ fn check(path: &Path) -> Result<(), Failed> {
     let squeezed = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     for Step { command, shown, code } in steps(&text)? {
         if NEEDS.iter().any(|(word, needed)| command.contains(word) && tool(needed).is_none()) {
+            return Ok(());
+        }
+        if command.contains(LIBCLC) && !Path::new(LIBCLC).is_dir() {
+            warpsmith_testkit::skip("libclc");
             return Ok(());
         }
         let ran = shell.run(command)?;

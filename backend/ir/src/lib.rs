@@ -28,6 +28,7 @@ mod constants;
 mod context;
 mod copy;
 mod cycles;
+pub mod debug;
 mod dominators;
 mod edit;
 mod entities;

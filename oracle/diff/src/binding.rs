@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use warpsmith_emu::Program;
 use warpsmith_ir::Module;
-use warpsmith_launch::{BufferKey, Launch, Outcome};
+use warpsmith_launch::{BufferKey, Launch, Outcome, source_name, source_signature};
 use warpsmith_ptx::Item;
 
 /// The functions and variables of a program.
@@ -41,22 +41,34 @@ impl Symbols for Program {
     }
 }
 
-/// What is left of a name however it is respelt. nvcc leaves out the `L` that marks a static function.
+/// What is left of a name however its characters are respelt.
 fn skeleton(name: &str) -> String {
-    let name = name.strip_prefix("_ZL").map_or(Cow::Borrowed(name), |rest| format!("_Z{rest}").into());
     name.chars().filter(char::is_ascii_alphanumeric).collect()
 }
 
-/// What `subject` calls the symbol `name` of `module`. A respelling counts only if it can stand for no other symbol.
+/// What `subject` calls the symbol `name` of `module`. Two front ends mangle some names of C++ in different ways, such
+/// as those of static functions, and may even spell the types of the parameters differently.
 fn name_in<'a>(subject: &'a dyn Symbols, module: &Module, name: &'a str) -> Option<&'a str> {
     if subject.has(name) {
         return Some(name);
     }
-    let wanted = skeleton(name);
+    let likenesses: &[fn(&str) -> String] =
+        if name.starts_with("_Z") { &[skeleton, source_signature, source_name] } else { &[skeleton] };
+    likenesses.iter().find_map(|&likeness| name_alike(subject, module, name, likeness))
+}
+
+/// A respelling counts only if it can stand for no other symbol.
+fn name_alike<'a>(
+    subject: &'a dyn Symbols,
+    module: &Module,
+    name: &str,
+    likeness: fn(&str) -> String,
+) -> Option<&'a str> {
+    let wanted = likeness(name);
     let alike = |own: &'_ dyn Symbols, other: &dyn Symbols| -> Vec<usize> {
         let names = own.names();
         let mut positions: Vec<usize> =
-            (0..names.len()).filter(|&at| !other.has(names[at]) && skeleton(names[at]) == wanted).collect();
+            (0..names.len()).filter(|&at| !other.has(names[at]) && likeness(names[at]) == wanted).collect();
         // PTX may declare a symbol before it defines it.
         positions.dedup_by_key(|at| names[*at]);
         positions

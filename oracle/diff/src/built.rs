@@ -51,6 +51,14 @@ impl<'a> Built<'a> {
         Ok(build.map(|build| Self { case, compiler, settings, form: Form::Ptx(Box::new(build)) }))
     }
 
+    /// As [`Case::locate`], for a report that is yet to be annotated.
+    pub(crate) fn locate(&self, mut report: Report) -> Report {
+        if let (Form::Ptx(build), Some(_)) = (&self.form, self.case.cuda_source()) {
+            report.ptx = build.program().map(|_| build.ptx().into());
+        }
+        self.case.locate(report)
+    }
+
     /// Gives `report` the PTX that its lines refer to.
     pub(crate) fn annotate(&self, report: Report) -> Report {
         match &self.form {
@@ -158,8 +166,7 @@ impl<'a> Built<'a> {
     /// clang's optimiser settles what CUDA leaves open, such as padding and undefined behaviour, and nvcc may settle it
     /// otherwise. So a difference counts only if it also shows against the IR as the front end wrote it.
     fn second_opinion(&self, report: Report, launch: &Launch, program: &Program) -> Result<Report, Error> {
-        let Some(source) = self.case.cuda_source() else { return Ok(report) };
-        let plain = Case::parse(source.unoptimised(&self.settings.invocation()?)?.ir)?;
+        let Some(plain) = self.case.unoptimised(self.settings)? else { return Ok(report) };
         let second = Reference::new(plain.module(), launch, self.compiler, self.settings)?.judge(program);
         Ok(match second.verdict {
             Verdict::Miscompile if is_misaligned(&report) && has_underaligned_access(plain.module()) => {
@@ -168,7 +175,10 @@ impl<'a> Built<'a> {
             }
             Verdict::Miscompile => report,
             Verdict::Agree => second,
-            verdict => Report::new(verdict, format!("in the unoptimised IR: {}", second.message), Evidence::None),
+            verdict => {
+                let second = plain.locate(second);
+                Report::new(verdict, format!("in the unoptimised IR: {}", second.message), Evidence::None)
+            }
         })
     }
 }

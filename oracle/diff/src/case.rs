@@ -1,13 +1,15 @@
 //! The program on trial.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use warpsmith_compilers::{ClangOutput, CudaSource, Input, link_libraries, read_ir};
-use warpsmith_ir::{Global, Module, Op, Ordering, Place};
+use warpsmith_compilers::{CudaSource, Input, link_libraries, read_ir};
+use warpsmith_ir::{Global, Module, Place};
+use warpsmith_launch::{Launch, symbols_named};
 
-use crate::{Error, Settings};
+use crate::{Error, Report, Settings};
 
 /// A verified module, with the text that its lines refer to.
 #[derive(Clone, Debug)]
@@ -16,8 +18,7 @@ pub struct Case {
     text: OnceLock<String>,
     /// The functions that `text` defines, once `module` has more: a library's, or wrappers.
     own_definitions: Option<HashSet<Global>>,
-    cuda_source: Option<CudaSource>,
-    headers: Vec<PathBuf>,
+    cuda_source: Option<Arc<CudaSource>>,
     libraries: Vec<PathBuf>,
 }
 
@@ -42,14 +43,7 @@ impl Case {
     /// For a verified module that was built and not parsed. It is printed only if its text is needed. Reports on it
     /// name no lines of IR.
     pub fn from_module(module: Module) -> Self {
-        Self {
-            module,
-            text: OnceLock::new(),
-            own_definitions: None,
-            cuda_source: None,
-            headers: Vec::new(),
-            libraries: Vec::new(),
-        }
+        Self { module, text: OnceLock::new(), own_definitions: None, cuda_source: None, libraries: Vec::new() }
     }
 
     /// Reads IR text, bitcode, or CUDA source, which clang turns into IR for the target of `settings`.
@@ -57,13 +51,44 @@ impl Case {
         if !CudaSource::is_named_by(path) {
             return Self::parse(read_ir(path)?);
         }
-        let source = CudaSource::open(path)?;
-        let ClangOutput { ir, headers } = source.optimised(&settings.invocation()?)?;
-        let mut case = Self::parse(ir)?;
-        if !source.asks_for_seq_cst() {
-            relax_atomics(&mut case.module);
+        Self::of_cuda(&mut CudaSource::open(path, &settings.cuda)?, settings)
+    }
+
+    /// As [`read`](Self::read), for a caller that has a use for `source` where clang fails.
+    pub fn of_cuda(source: &mut CudaSource, settings: &Settings) -> Result<Self, Error> {
+        let case = Self::parse(source.build(&settings.invocation()?)?)?;
+        Ok(Self { cuda_source: Some(source.clone().into()), ..case })
+    }
+
+    /// For CUDA source, the IR as clang's front end writes it.
+    pub(crate) fn unoptimised(&self, settings: &Settings) -> Result<Option<Self>, Error> {
+        let Some(source) = &self.cuda_source else { return Ok(None) };
+        Ok(Some(Self {
+            cuda_source: Some(source.clone()),
+            ..Self::parse(source.unoptimised(&settings.invocation()?)?)?
+        }))
+    }
+
+    /// `launch` with symbols where it has names from the source. A name that fits nothing is refused when it is run.
+    pub fn with_symbols<'a>(&self, launch: &'a Launch) -> Result<Cow<'a, Launch>, Error> {
+        let module = &self.module;
+        let names = |globals: Vec<Global>| globals.into_iter().map(|global| module.name(global)).collect::<Vec<_>>();
+        let is_unknown = |name: &str| module.find_global(name).is_none();
+        let mut resolved = Cow::Borrowed(launch);
+        if let Some(wanted) = launch.kernel.as_deref().filter(|name| is_unknown(name)) {
+            let choices = [module.kernels(), module.definitions().map(|(function, _)| function).collect()].map(names);
+            if let Some(symbols) = choices.iter().find(|symbols| !symbols_named(wanted, symbols).is_empty()) {
+                resolved.to_mut().kernel = Some(symbols[launch.pick_kernel(symbols)?].into());
+            }
         }
-        Ok(Self { cuda_source: Some(source), headers, ..case })
+        for (position, wanted) in launch.globals.iter().enumerate().filter(|(_, it)| is_unknown(&it.name)) {
+            let variables = module.order.iter().copied().filter(|&it| module.globals[it].as_variable().is_some());
+            let symbols = names(variables.collect());
+            if let [only] = symbols_named(&wanted.name, &symbols)[..] {
+                resolved.to_mut().globals[position].name = symbols[only].into();
+            }
+        }
+        Ok(resolved)
     }
 
     /// Adds what the module uses of each library, `.ll` or `.bc`, and then of libdevice if a toolkit is found.
@@ -92,17 +117,25 @@ impl Case {
     pub(crate) fn input(&self) -> Input<'_> {
         let text_is_whole = self.own_definitions.is_none() && self.text.get().is_some();
         let text = text_is_whole.then(|| self.text());
-        Input { module: &self.module, text, libraries: &self.libraries, cuda: self.cuda_source.as_ref() }
+        Input { module: &self.module, text, libraries: &self.libraries, cuda: self.cuda_source() }
     }
 
     /// The `.cu` file that the IR was made from.
     pub fn cuda_source(&self) -> Option<&CudaSource> {
-        self.cuda_source.as_ref()
+        self.cuda_source.as_deref()
     }
 
     /// The files that the `.cu` file included.
     pub fn headers(&self) -> &[PathBuf] {
-        &self.headers
+        self.cuda_source().map_or(&[], CudaSource::headers)
+    }
+
+    /// `report` on this case, whose message then names no line that could be taken for one of a `.cu` file.
+    pub(crate) fn locate(&self, report: Report) -> Report {
+        match &self.cuda_source {
+            Some(source) => report.of_cuda(source, Some(self)),
+            None => report,
+        }
     }
 
     fn own_definitions(&self) -> HashSet<Global> {
@@ -123,24 +156,7 @@ impl Case {
             text: self.text().to_owned().into(),
             own_definitions: Some(self.own_definitions()),
             cuda_source: self.cuda_source.clone(),
-            headers: self.headers.clone(),
             libraries: self.libraries.clone(),
-        }
-    }
-}
-
-/// clang makes `atomicAdd` and its like `seq_cst`. In CUDA they order nothing, and no compiler is held to more.
-fn relax_atomics(module: &mut Module) {
-    for inst in module.bodies.values_mut().flatten().flat_map(|body| body.insts.values_mut()) {
-        match &mut inst.op {
-            Op::AtomicRmw { atomic, .. } if atomic.ordering == Ordering::SeqCst => {
-                atomic.ordering = Ordering::Monotonic
-            }
-            Op::CmpXchg { success, failure, .. } if success.ordering == Ordering::SeqCst => {
-                success.ordering = Ordering::Monotonic;
-                *failure = Some(Ordering::Monotonic);
-            }
-            _ => {}
         }
     }
 }

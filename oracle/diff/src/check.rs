@@ -1,6 +1,6 @@
 //! The whole check of one case under one compiler.
 
-use warpsmith_compilers::Card;
+use warpsmith_compilers::{Card, CudaSource};
 use warpsmith_launch::Launch;
 
 use crate::built::Built;
@@ -15,6 +15,8 @@ pub fn check(case: &Case, launch: Option<&Launch>, compiler: &Compiler, settings
     if settings.gpu {
         Card::find()?;
     }
+    let launch = launch.map(|launch| case.with_symbols(launch)).transpose()?;
+    let launch = launch.as_deref();
     let given = launch.map_or_else(|| settings.clone(), |launch| settings.for_launch(launch));
     let front = compiler.front().family();
     let has_target = !matches!(front, Family::Ptx | Family::Ir | Family::Host);
@@ -33,7 +35,8 @@ pub fn check(case: &Case, launch: Option<&Launch>, compiler: &Compiler, settings
             }
         }
     };
-    let mut report = compiler.unless_rejected(report, case, settings)?;
+    let mut report = case.locate(compiler.unless_rejected(report, case, settings)?);
+    report.notes.extend(case.cuda_source().into_iter().flat_map(CudaSource::notes));
     let added = settings.flags.get(given.flags.len());
     report.notes.extend(added.map(|flag| format!("the module needs {flag}, so that was taken")));
     Deviation::label(&mut report, case, launch, compiler, &given);

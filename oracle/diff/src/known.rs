@@ -203,7 +203,7 @@ fn is_among(fault: &Report, other: &Report) -> bool {
     other.wrong_buffers().into_iter().any(|(theirs, _)| way(theirs) == way(wrong))
 }
 
-/// The text of `case` with no comments, less the instructions that cannot bear on a wrong value.
+/// The text of `case` with no comments or debug locations, less the instructions that cannot bear on a wrong value.
 fn suspect_ir(case: &Case, report: &Report) -> String {
     let slice = match &report.evidence {
         Evidence::Value(mismatch) => mismatch.reference_store.and_then(|store| ir_slice(case.module(), store.line)),
@@ -216,7 +216,7 @@ fn suspect_ir(case: &Case, report: &Report) -> String {
     let is_code = |line: &str| !line.trim_start().starts_with(';') && !line.starts_with("declare");
     let lines =
         warpsmith_ir::lines(case.text()).zip(1..).filter(|(line, number)| is_code(line) && !cleared.contains(number));
-    lines.flat_map(|(line, _)| [line, "\n"]).collect()
+    lines.flat_map(|(line, _)| [line.split(", !dbg").next().unwrap_or(line), "\n"]).collect()
 }
 
 #[cfg(test)]

@@ -51,7 +51,7 @@ pub use elements::element_type;
 pub use known::Deviation;
 pub use pipeline::Build;
 pub use reference::Reference;
-pub use report::{FunctionReport, Report, explain_run};
+pub use report::{FunctionReport, Listing, Report};
 pub use run::{run_cubin, run_ir, run_on_gpu, run_ptx};
 pub use settings::Settings;
 pub use trial::{Trial, TrialResult};

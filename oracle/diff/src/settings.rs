@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use warpsmith_compilers::{Invocation, needed_cpu};
+use warpsmith_compilers::{CudaOptions, Invocation, needed_cpu};
 use warpsmith_launch::{Launch, RunOptions};
 use warpsmith_process::Deadline;
 use warpsmith_targets::Flags;
@@ -31,6 +31,8 @@ pub struct Settings {
     pub gpu: bool,
     /// Raise it to end the outside program that is running, with [`Error::Interrupted`].
     pub cancel: Option<Arc<AtomicBool>>,
+    /// How [`Case::read`] compiles a `.cu` file.
+    pub cuda: CudaOptions,
     pub(crate) language: Language,
 }
 
@@ -53,6 +55,7 @@ impl Default for Settings {
             ptxas: true,
             gpu: false,
             cancel: None,
+            cuda: CudaOptions::default(),
             language: Language::Ir,
         }
     }
@@ -64,9 +67,11 @@ impl Settings {
         Self { flags: flags.into_iter().map(Into::into).collect(), ..Self::default() }
     }
 
-    /// These settings with the `flags` of `launch` before their own, which so override them.
+    /// These settings with the `flags` of `launch` before their own, which so override them, and with its kernel.
     pub fn for_launch(&self, launch: &Launch) -> Self {
-        Self { flags: [&launch.flags[..], &self.flags].concat(), ..self.clone() }
+        let mut settings = Self { flags: [&launch.flags[..], &self.flags].concat(), ..self.clone() };
+        settings.cuda.kernel.clone_from(&launch.kernel);
+        settings
     }
 
     /// These settings for compiling `case`: with the rules of its language, and with no `-mcpu`, the least target that it

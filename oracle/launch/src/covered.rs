@@ -61,9 +61,10 @@ impl Covered {
 
 impl fmt::Display for Gap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let function = crate::source_name(&self.function);
         match self.lines {
-            [first, last] if first == last => write!(f, "line {first}, in `{}`", self.function),
-            [first, last] => write!(f, "lines {first} to {last}, in `{}`", self.function),
+            [first, last] if first == last => write!(f, "line {first}, in `{function}`"),
+            [first, last] => write!(f, "lines {first} to {last}, in `{function}`"),
         }
     }
 }

@@ -15,7 +15,7 @@ pub(crate) const LONGEST_LIST: usize = 1024;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Launch {
-    /// The symbol; `None` where the module has one kernel.
+    /// The symbol, or the name in the source; `None` where the module has one kernel.
     pub kernel: Option<String>,
     pub grid: [u32; 3],
     pub block: [u32; 3],

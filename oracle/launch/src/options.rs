@@ -1,6 +1,6 @@
 //! What a run takes besides the program and the launch, and why one may be refused before it starts.
 
-use crate::{Arg, Atomics, Launch, ThreadId};
+use crate::{Arg, Atomics, Launch, ThreadId, source_names, symbols_named};
 
 /// How to run. Start from `RunOptions::default()`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -118,15 +118,22 @@ pub enum LaunchError {
     /// The launch names no kernel of the module, or names none where the module has not exactly one.
     #[error("{}", no_such_kernel(wanted.as_deref(), kernels))]
     NoSuchKernel { wanted: Option<String>, kernels: Vec<String> },
+    /// The launch names its kernel as in the source, where several have that name.
+    #[error("`{wanted}` may mean any of {}", listed(kernels))]
+    AmbiguousKernel { wanted: String, kernels: Vec<String> },
     /// The launch does not fit the kernel: the number or size of its arguments, say.
     #[error("{0}")]
     Mismatch(String),
 }
 
-fn no_such_kernel(wanted: Option<&str>, kernels: &[String]) -> String {
+fn listed(kernels: &[String]) -> String {
     const SHOWN: usize = 8;
     let more = if kernels.len() > SHOWN { ", …" } else { "" };
-    let list = format!("{}{more}", kernels[..kernels.len().min(SHOWN)].join(", "));
+    format!("{}{more}", source_names(&kernels[..kernels.len().min(SHOWN)]).join(", "))
+}
+
+fn no_such_kernel(wanted: Option<&str>, kernels: &[String]) -> String {
+    let list = listed(kernels);
     match (wanted, kernels) {
         (Some(name), []) => format!("the module has no kernel `{name}`, nor any other"),
         (Some(name), _) => format!("the module has no kernel `{name}`; it has {list}"),
@@ -136,15 +143,19 @@ fn no_such_kernel(wanted: Option<&str>, kernels: &[String]) -> String {
 }
 
 impl Launch {
-    /// The position of this launch's kernel among the names of a module's `kernels`.
+    /// The position of this launch's kernel among the symbols of a module's `kernels`.
     pub fn pick_kernel<S: AsRef<str>>(&self, kernels: &[S]) -> Result<usize, LaunchError> {
         let found = match &self.kernel {
-            Some(wanted) => kernels.iter().position(|name| name.as_ref() == wanted),
-            None => (kernels.len() == 1).then_some(0),
+            Some(wanted) => symbols_named(wanted, kernels),
+            None => (0..kernels.len()).collect(),
         };
-        found.ok_or_else(|| LaunchError::NoSuchKernel {
-            wanted: self.kernel.clone(),
-            kernels: kernels.iter().map(|name| name.as_ref().to_owned()).collect(),
-        })
+        let symbol = |position: usize| kernels[position].as_ref().to_owned();
+        match (&found[..], self.kernel.clone()) {
+            (&[only], _) => Ok(only),
+            ([_, ..], Some(wanted)) => {
+                Err(LaunchError::AmbiguousKernel { wanted, kernels: found.into_iter().map(symbol).collect() })
+            }
+            (_, wanted) => Err(LaunchError::NoSuchKernel { wanted, kernels: (0..kernels.len()).map(symbol).collect() }),
+        }
     }
 }

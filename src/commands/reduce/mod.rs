@@ -3,6 +3,7 @@
 mod progress;
 mod ptx;
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -80,7 +81,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
     running::guard_children()?;
     let is_stream = arguments.output.as_deref() == Some(Path::new("-"));
     ensure!(!is_stream, "the output must be a file, since it is written again and again");
-    let settings = arguments.case.run.settings(arguments.seed);
+    let settings = arguments.case.settings(&arguments.file, arguments.seed)?;
     if has_extension(&arguments.file, &["ptx", "s"]) {
         ptx::reduce(arguments, &settings)?;
     } else if arguments.has_command() {
@@ -119,7 +120,7 @@ fn ir_under_command(arguments: &Arguments, settings: &Settings) -> anyhow::Resul
     let inputs = arguments.case.files(&arguments.file, Some(&case), launch.as_ref());
     let reduction = Reduction::new::<Candidate>(arguments, inputs)?;
     let input = match launch {
-        Some(launch) => Candidate::with_launch(case.module().clone(), launch),
+        Some(launch) => Candidate::with_launch(case.module().clone(), case.with_symbols(&launch)?.into_owned()),
         None => Candidate::new(case.module().clone()),
     };
     under_command(&reduction, input, arguments.command.clone(), settings)
@@ -159,6 +160,7 @@ fn ir_under_compiler(arguments: &Arguments, settings: &Settings) -> anyhow::Resu
     let launch = arguments.case.read_launch(&arguments.file, settings)?;
     let for_launch = launch.as_ref().map_or_else(|| settings.clone(), |launch| settings.for_launch(launch));
     let case = arguments.case.read_case(&arguments.file, &for_launch)?;
+    let launch = launch.map(|launch| case.with_symbols(&launch).map(Cow::into_owned)).transpose()?;
     let inputs = arguments.case.files(&arguments.file, Some(&case), launch.as_ref());
     let reduction = Reduction::new::<Candidate>(arguments, inputs)?;
     let started = Instant::now();

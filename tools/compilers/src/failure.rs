@@ -56,7 +56,8 @@ static GAVE_UP: LazyLock<Regex> = LazyLock::new(|| {
 });
 static REFUSED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"\.(ll|cu)(:\d+:\d+|\(\d+\)): (catastrophic )?error|<stdin>:\d+:\d+: error|cannot be verified|Unknown command line argument",
+        r"\.(ll|cu|cuh|h|hpp|inl)(:\d+:\d+|\(\d+\)): (catastrophic |fatal )?error",
+        r"|<stdin>:\d+:\d+: error|cannot be verified|Unknown command line argument",
         r"|not a recognized processor|unable to get target|\): parse |unsupported option|Unsupported gpu architecture",
         r"|error: .*(PTX ISA version|requires (at least )?(PTX|sm_)|not supported|unsupported|[Uu]nsupported)",
     ))

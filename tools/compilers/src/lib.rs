@@ -31,7 +31,7 @@ mod ptxas;
 mod signature;
 mod translator;
 
-pub use cuda::{ClangOutput, CudaSource};
+pub use cuda::{CudaOptions, CudaSource, Define, Standard};
 pub use dialect::{Dialect, DialectError, UnknownDialect};
 pub use error::Error;
 pub use failure::{Failure, FailureKind};

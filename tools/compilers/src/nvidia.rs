@@ -7,7 +7,7 @@ use warpsmith_ir::Module;
 use warpsmith_process::Finished;
 use warpsmith_targets::{Flags, Options, nvvm_layout};
 
-use crate::cuda::{NEIGHBOURS, SOURCE, Stage};
+use crate::cuda::{SOURCE, Stage};
 use crate::failure::{outcome, outcome_in_file};
 use crate::{
     Assumptions, Compiled, Dialect, Error, Failure, FailureKind, Family, Input, Invocation, Ptxas, Toolkit,
@@ -178,25 +178,30 @@ impl Translator for Nvcc {
         let source =
             input.cuda.ok_or_else(|| Error::Usage("nvcc compiles CUDA source, so it needs a .cu file".into()))?;
         let target = invocation.target(input.module)?;
-        let Stage { scratch, folder } = source.stage()?;
+        let stage = Stage::new(source, include_str!("cuda/nvcc.h"))?;
         // nvcc works out the whole path of its input, and puts that between double quotes for a shell.
-        if folder.canonicalize().is_ok_and(|real| real.to_string_lossy().contains(['$', '`', '"', '\\'])) {
+        if stage.folder.to_string_lossy().contains(['$', '`', '"', '\\']) {
             return Err(Error::Usage("nvcc hands its folder to a shell, so TMPDIR may not hold $, `, \" or \\".into()));
         }
-        let output = folder.join(NVCC_OUTPUT);
+        let output = stage.folder.join(NVCC_OUTPUT);
         let mut run = invocation
             .deadline
             .job(&self.0)
-            .folder(&folder)
-            .args(["-ptx", "-std=c++17", "-w", &format!("-arch={}", target.cpu)])
+            .folder(&stage.folder)
+            .args(["-ptx", "-w", "-lineinfo", &format!("-arch={}", target.cpu)])
+            // clang allows both with no flag.
+            .args(["--extended-lambda", "--expt-relaxed-constexpr"])
+            .args(stage.common_arguments())
+            .args(Stage::preprocessor_arguments().flat_map(|argument| ["-Xcompiler".into(), argument]))
             .args(Floats::new(invocation.flags.options()).arguments("fmad", |on| if on { "true" } else { "false" }))
-            .args(["-Xcompiler", &format!("-iquote{NEIGHBOURS}"), SOURCE, "-o", NVCC_OUTPUT])
+            .args([SOURCE, "-o", NVCC_OUTPUT])
             // Its own temporary files then go with ours, even if it is cut off.
             .env("TMPDIR", ".")
             .watch(&output)
             .run()?;
-        run.stderr = source.with_real_names(&run.stderr);
-        outcome_in_file(&run, &scratch, &output)
+        run.stderr = stage.with_real_names(&run.stderr);
+        let compiled = outcome_in_file(&run, &stage.scratch, &output)?;
+        Ok(compiled.map(|translation| Translation::direct(stage.without_folder(&translation.output))))
     }
 
     fn lack(&self, module: &Module, flags: &Flags) -> Result<Option<Failure>, Error> {

@@ -2,9 +2,8 @@
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
+use warpsmith_ir::debug::MOST_NESTING;
 use warpsmith_ptx::{Expr, Section, SectionEntry, Type};
-
-use super::node::MOST_NESTING;
 
 /// A debugging information entry.
 #[derive(Clone, Copy, PartialEq, Eq)]

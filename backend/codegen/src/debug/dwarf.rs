@@ -1,11 +1,11 @@
 //! Turns debug metadata into DWARF entries: one compilation unit, with all that the code and its variables refer to.
 
 use rustc_hash::FxHashMap;
+use warpsmith_ir::debug::Node;
 use warpsmith_ir::{Global, Meta};
 use warpsmith_ptx::{Section, Space};
 
 use super::die::{Datum, Die, Tree, unsigned_leb128};
-use super::node::Node;
 use super::{Location, Recorded, Sources};
 
 /// `DW_TAG_*`

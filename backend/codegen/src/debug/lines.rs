@@ -1,10 +1,10 @@
 //! Writes the `.loc` directives of one function, and notes where its scopes and variables are.
 
 use rustc_hash::FxHashMap;
+use warpsmith_ir::debug::{MOST_NESTING, Node, Position};
 use warpsmith_ir::{Global, Meta};
 use warpsmith_ptx::{Body, Loc, Statement};
 
-use super::node::{MOST_NESTING, Node, Position};
 use super::{Location, Sources, name_label};
 
 /// A function, an inlined call of one, or a block within either.

@@ -7,17 +7,16 @@
 mod die;
 mod dwarf;
 mod lines;
-mod node;
 
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
+use warpsmith_ir::debug::Node;
 use warpsmith_ir::{Global, Meta, Module};
 use warpsmith_ptx::{Item, Reg, Section, SectionEntry, SourceFile, Space};
 
 use crate::Options;
 pub(crate) use lines::{Recorded, Recorder};
-use node::Node;
 
 /// How much a module asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

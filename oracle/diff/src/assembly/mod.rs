@@ -75,13 +75,10 @@ pub fn check_ptx(
     settings: &Settings,
 ) -> Result<Report, Error> {
     let settings = &launch.map_or_else(|| settings.clone(), |launch| settings.for_launch(launch));
-    let assembly = match Assembly::new(ptx, compiler, settings)? {
-        Ok(assembly) => assembly,
-        Err(report) => return Ok(*report),
-    };
-    let whole = derive_ptx_launch(&assembly.program, launch, settings)?;
-    let report = assembly.explained(assembly.judge(&whole, settings)?, settings)?;
-    Ok(if launch == Some(&whole) { report } else { under_derived_launch(report, whole) })
+    match Assembly::new(ptx, compiler, settings)? {
+        Ok(assembly) => assembly.check(launch, settings),
+        Err(report) => Ok(*report),
+    }
 }
 
 /// A guess may break the kernel's rules for its callers, so it proves no fault of the input.
@@ -131,6 +128,13 @@ impl Assembly {
                 Ok(Err(Report::new(verdict, message, Evidence::None).into()))
             }
         }
+    }
+
+    /// Judges and explains it under `launch`, of which what is missing is derived.
+    pub(crate) fn check(&self, launch: Option<&Launch>, settings: &Settings) -> Result<Report, Error> {
+        let whole = derive_ptx_launch(&self.program, launch, settings)?;
+        let report = self.explained(self.judge(&whole, settings)?, settings)?;
+        Ok(if launch == Some(&whole) { report } else { under_derived_launch(report, whole) })
     }
 
     /// The PTX, as the emulator reads it.

@@ -245,8 +245,8 @@ impl Builder<'_> {
     fn variable(&mut self, (global, variable, space): (Global, &Variable, Option<u32>)) -> Option<launch::Global> {
         let Inputs { module, usage, .. } = self.inputs;
         let name = module.name(global);
-        let is_plain =
-            name.starts_with(char::is_alphabetic) && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+        let is_plain = (name.starts_with(char::is_alphabetic) || name.starts_with("_Z"))
+            && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
         let size = self.size(variable.value_type).ok().filter(|&size| size > 0)?;
         if !is_plain {
             return None;

@@ -15,7 +15,7 @@ use std::cmp::Reverse;
 use warpsmith_interp::Options;
 use warpsmith_ir::Layouts;
 use warpsmith_judge::Coverage;
-use warpsmith_launch::{Covered, Launch};
+use warpsmith_launch::{Covered, Launch, source_names};
 
 use self::inputs::Inputs;
 pub use self::ptx::{derive_cubin_launch, derive_ptx_launch};
@@ -32,6 +32,8 @@ const COMPARED_STEPS: u64 = 3 * MAX_STEPS;
 /// `given` if it is whole. Else a launch that has what `given` fixes, for the kernel that it names, or the one kernel
 /// or function of `case`: the guess that does most work, or a plain one if none finishes.
 pub fn derive_launch(case: &Case, given: Option<&Launch>, settings: &Settings) -> Result<Launch, Error> {
+    let given = given.map(|launch| case.with_symbols(launch)).transpose()?;
+    let given = given.as_deref();
     if let Some(whole) = given.filter(|given| case.is_launched_by(given)) {
         return Ok(whole.clone());
     }
@@ -51,7 +53,7 @@ pub fn derive_launch(case: &Case, given: Option<&Launch>, settings: &Settings) -
 }
 
 /// What must hold of each derived launch.
-fn fixed_by(given: Option<&Launch>) -> Launch {
+pub(crate) fn fixed_by(given: Option<&Launch>) -> Launch {
     given.filter(|given| !given.has_only_flags()).map_or_else(Launch::unspecified, Launch::clone)
 }
 
@@ -64,10 +66,13 @@ pub(crate) fn check_functions(wrapped: &Wrapped, given: Option<&Launch>, built: 
     let entries = if fixed.kernel.is_some() { vec![wrapped.pick(&fixed)?] } else { wrapped.entries.clone() };
     let mut functions = Vec::new();
     let mut reports = Vec::new();
-    for &entry in &entries {
+    let symbols: Vec<&str> = entries.iter().map(|entry| module.name(entry.function)).collect();
+    for (&entry, source_name) in entries.iter().zip(source_names(&symbols)) {
         let (report, launches) = check_function(built, &Inputs::new(module, &layouts, entry, &fixed), &options)?;
+        let report = built.locate(report);
         let name = module.name(entry.function).into();
-        functions.push(FunctionReport { name, verdict: report.verdict, message: report.message.clone(), launches });
+        let message = report.message.clone();
+        functions.push(FunctionReport { name, source_name, verdict: report.verdict, message, launches });
         reports.push(report);
     }
     // A helper that agrees says nothing of a kernel that could not be compared.
@@ -77,7 +82,7 @@ pub(crate) fn check_functions(wrapped: &Wrapped, given: Option<&Launch>, built: 
         Some(only) if entries.len() == 1 => reports.swap_remove(only),
         Some(first) => {
             let report = reports.swap_remove(first);
-            Report { message: format!("kernel `{}`: {}", functions[first].name, report.message), ..report }
+            Report { message: format!("kernel `{}`: {}", functions[first].source_name, report.message), ..report }
         }
         None => combine(reports).unwrap_or_else(|| Report::inconclusive("the module has no function to run")),
     };
@@ -85,7 +90,7 @@ pub(crate) fn check_functions(wrapped: &Wrapped, given: Option<&Launch>, built: 
 }
 
 /// The first fault; else the first agreement, with the bits and instructions of them all; else the first report.
-fn combine(mut reports: Vec<Report>) -> Option<Report> {
+pub(crate) fn combine(mut reports: Vec<Report>) -> Option<Report> {
     let mut coverage = Coverage::default();
     let agreements = reports.iter().filter(|report| report.verdict == Verdict::Agree);
     agreements.filter_map(|report| report.coverage.as_ref()).for_each(|part| coverage.add(part));
@@ -154,6 +159,9 @@ fn conclude(mut reports: Vec<(Merit, Report)>, search: Search<'_>) -> Report {
     let best = reports.first().map(|(merit, _)| *merit).unwrap_or_default();
     if !reports.iter().any(|(merit, report)| report.verdict == Verdict::Agree && merit.is_near(best)) {
         reports.truncate(1);
+    }
+    if reports.first().is_some_and(|(_, report)| report.verdict == Verdict::Agree) && search.skips_the_work(best) {
+        return Report::inconclusive("no launch was found under which most of its code gives a defined result");
     }
     let report = combine(reports.into_iter().map(|(_, report)| report).collect());
     report.unwrap_or_else(|| Report::inconclusive(search.failure.unwrap_or_else(|| "no launch was tried".into())))

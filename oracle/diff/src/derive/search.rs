@@ -32,10 +32,12 @@ const LADDER: [Counts; 7] = {
     use Counts::*;
     [All(16), All(64), All(100), MultiplesOf16, All(256), All(1024), All(4096)]
 };
+/// The side of the largest tile that a block commonly has.
+const TILED: Counts = Counts::All(128);
 /// For kernels that read one, two and three axes of the thread's index. The first of each is more than one warp.
 const BLOCKS: [&[[u32; 3]]; 3] = [
-    &[[64, 1, 1], [128, 1, 1], [256, 1, 1], [512, 1, 1], [1024, 1, 1], [32, 1, 1]],
-    &[[8, 8, 1], [16, 16, 1], [32, 4, 1], [32, 8, 1], [32, 32, 1]],
+    &[[64, 1, 1], [128, 1, 1], [256, 1, 1], [512, 1, 1], [1024, 1, 1], [32, 1, 1], [192, 1, 1], [384, 1, 1]],
+    &[[8, 8, 1], [16, 16, 1], [32, 4, 1], [32, 8, 1], [32, 16, 1], [32, 32, 1]],
     &[[4, 4, 4], [8, 8, 4], [8, 8, 8]],
 ];
 /// For threads that get in each other's way.
@@ -45,6 +47,8 @@ pub(super) const MAX_STEPS: u64 = 500_000;
 pub(super) const MAX_ADJUSTMENTS: usize = 60;
 /// No stage of the search starts another guess once it has taken so many steps.
 const STAGE_STEPS: u64 = 4 * MAX_STEPS;
+/// So much of a run is searched for a broken promise, which is slow.
+const AUDITED_STEPS: u64 = 20_000;
 const MOST_KNOB_GUESSES: usize = 48;
 
 /// How much of the function's work a launch does. More is better, in the order of the fields.
@@ -134,6 +138,14 @@ impl<'a> Search<'a> {
         best.unwrap_or_else(|| self.guess(Style::Small, Counts::Drawn, Room::default()))
     }
 
+    /// Whether some launch of a kernel ran far more than those of this `merit`, though with no defined result.
+    pub(super) fn skips_the_work(&self, merit: Merit) -> bool {
+        let most_of = |wanted: &dyn Fn(&&Found) -> bool| {
+            self.found.iter().filter(wanted).map(|it| self.instructions(&it.blocks)).max().unwrap_or(0)
+        };
+        self.inputs.entry.is_kernel() && 2 * most_of(&|it| it.merit == merit) < most_of(&|_| true)
+    }
+
     /// The earliest of those with the most merit.
     fn best(&self) -> Option<&Found> {
         self.found.iter().rev().max_by_key(|it| it.merit)
@@ -216,24 +228,27 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// A kernel may count on a block of one size, and read shared memory that no thread of a smaller one has set.
+    /// A kernel may count on a block of one size, and read shared memory that no thread of a smaller one has set. The
+    /// best launch so far may then be one that skips the work, so each block also gets sizes that hold a large tile.
     fn try_blocks(&mut self) {
         let shapes = self.block_shapes();
-        let start = match self.best() {
-            Some(best) => best.guess.clone(),
-            None => self.guess(Style::Typical, Counts::All(256), Room::default()),
-        };
-        let mut room = start.room.clone();
-        for &block in &shapes[1..] {
-            let merit = self.best().map_or(0, |it| it.merit.useful_instructions);
-            if self.stage_steps > STAGE_STEPS || merit == self.total() {
-                break;
-            }
-            let mut guess = Guess { block, room: room.clone(), ..start.clone() };
-            let Some(found) = self.settle(&mut guess) else { continue };
-            room = guess.room;
-            if found.merit.useful_instructions > merit || self.is_new(&found) {
-                self.keep(Some(found));
+        let best = self.best().map(|it| it.guess.clone());
+        let useful = self.best().map_or(0, |it| it.merit.useful_instructions);
+        let tiled = (4 * useful < 3 * self.total()).then(|| self.guess(Style::Typical, TILED, Room::default()));
+        for start in tiled.into_iter().chain(best) {
+            self.stage_steps = 0;
+            let mut room = start.room.clone();
+            for &block in &shapes[1..] {
+                let merit = self.best().map_or(0, |it| it.merit.useful_instructions);
+                if self.stage_steps > STAGE_STEPS || merit == self.total() {
+                    break;
+                }
+                let mut guess = Guess { block, room: room.clone(), ..start.clone() };
+                let Some(found) = self.settle(&mut guess) else { continue };
+                room = guess.room;
+                if found.merit.useful_instructions > merit || self.is_new(&found) {
+                    self.keep(Some(found));
+                }
             }
         }
     }
@@ -333,6 +348,9 @@ impl<'a> Search<'a> {
             match &outcome.end {
                 End::Finished => {
                     let merit = merit(&outcome, self.instructions(&visits.blocks));
+                    if let Some(fault) = self.broken_promise(&launch, merit) {
+                        return Err(format!("no defined launch was found: {fault}"));
+                    }
                     return Ok(Found {
                         guess: guess.clone(),
                         merit,
@@ -351,6 +369,19 @@ impl<'a> Search<'a> {
                 end => return Err(format!("IR: {end}")),
             }
         }
+    }
+
+    /// A run goes on past a broken promise, such as a pointer's `align`. The search must not build on such a launch.
+    fn broken_promise(&self, launch: &Launch, merit: Merit) -> Option<Fault> {
+        if !self.inputs.entry.is_kernel() || self.best().is_some_and(|best| best.merit >= merit) {
+            return None;
+        }
+        let mut options = self.options.clone();
+        options.run.limits.steps = options.run.limits.steps.min(AUDITED_STEPS);
+        let end = Interpreter::new(self.inputs.module, &options)
+            .with_inline_ptx(&mut InlineAssembly::default())
+            .audit(launch);
+        if let Ok(End::Fault(fault)) = end { Some(*fault) } else { None }
     }
 
     /// Whether it found something to change.

@@ -2,7 +2,8 @@
 
 use warpsmith_launch::{End, Launch};
 
-use super::explain::{Listing, Row, table};
+use super::listing::{Listing, Row, table};
+use super::source::Code;
 use crate::{Evidence, Mismatch, Report};
 
 /// What a report on ptxas has of the machine code.
@@ -41,16 +42,17 @@ impl Report {
         self.machine.as_ref()?.launch.as_ref()
     }
 
-    fn ptx_listing(&self, file: Option<&str>) -> Listing<'_> {
-        let prefix = file.map_or_else(|| "line ".into(), |file| format!("{file}:"));
+    pub(super) fn ptx_listing(&self, file: Option<&str>) -> Listing<'_> {
+        let prefix = file.filter(|_| self.cuda.is_none()).map_or_else(|| "line ".into(), |file| format!("{file}:"));
         let side = if self.is_against_ptx() { "PTX     " } else { "PTX   " };
-        Listing { side, prefix, text: self.ptx.as_deref().unwrap_or_default() }
+        let text = self.ptx.as_deref().unwrap_or_default();
+        Listing { side, prefix, text, code: Code::Ptx(text), cuda: self.cuda.as_deref() }
     }
 
-    fn machine_listing(&self) -> Listing<'_> {
+    pub(super) fn machine_listing(&self) -> Listing<'_> {
         let text = self.machine.as_ref().map(|machine| machine.listing.as_str());
         let (side, prefix) = if self.is_against_ptx() { ("output  ", "line ") } else { ("SASS  ", "") };
-        Listing { side, prefix: prefix.into(), text: text.unwrap_or_default() }
+        Listing { side, prefix: prefix.into(), text: text.unwrap_or_default(), code: Code::Other, cuda: None }
     }
 
     /// The reason for a verdict on ptxas, line by line. `file` is what to call the PTX, if it has a name.
@@ -73,7 +75,7 @@ impl Report {
             ),
             Evidence::None => {
                 let refused = self.failure.as_ref().and_then(|failure| failure.ptx_line);
-                (self.message.clone(), table(refused.map(|line| ptx.row(line, String::new())).as_slice()))
+                (self.message.clone(), ptx.quoted(refused.map(|line| (line, String::new())).as_slice()))
             }
         };
         std::iter::once(first).filter(|first| !first.is_empty()).chain(rest).chain(self.other_buffers()).collect()
@@ -92,10 +94,11 @@ impl Report {
         let also = mismatch.allowed.as_ref().map_or_else(String::new, |allowed| format!(", or {allowed}"));
         let [side, place, store, got] =
             self.machine_listing().store_row(mismatch.subject_store, mismatch.show(mismatch.got));
-        let mut lines = table(&[
+        let mut lines = ptx.source_table(mismatch.reference_store.map(|store| store.line));
+        lines.extend(table(&[
             ptx.store_row(mismatch.reference_store, mismatch.show(mismatch.expected) + &also),
             [side, if self.is_against_ptx() { place } else { String::new() }, store, got],
-        ]);
+        ]));
         let history = self.history(ptx);
         if history.len() > 1 {
             lines.push("the value came from".into());

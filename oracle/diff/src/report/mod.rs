@@ -1,17 +1,22 @@
 //! The result of a check.
 
 mod explain;
+mod listing;
 mod machine;
+mod origin;
+mod places;
 pub(crate) mod slice;
+mod source;
 
 use std::sync::Arc;
 
-use warpsmith_compilers::FailureKind;
+use warpsmith_compilers::{CudaSource, FailureKind};
 use warpsmith_judge::{Coverage, Judgement};
 use warpsmith_launch::{Covered, End, Launch, Place, Synchroniser, TraceStep};
 
-pub use self::explain::explain_run;
+pub use self::listing::Listing;
 pub(crate) use self::machine::{MachineRun, MachineStep};
+pub(crate) use self::origin::ir_origin;
 use crate::{Deviation, Evidence, Failure, Mismatch, Pass, Verdict};
 
 /// The verdict on one compiler.
@@ -54,13 +59,18 @@ pub struct Report {
     pub(crate) coverage: Option<Coverage>,
     /// Set where the PTX was the reference, and machine code the subject. The evidence then has their lines.
     pub(crate) machine: Option<MachineRun>,
+    /// What the PTX was compiled from.
+    pub(crate) cuda: Option<Arc<CudaSource>>,
 }
 
 /// How one function fared under derived launches.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FunctionReport {
+    /// Its symbol.
     pub name: String,
+    /// What its source calls it.
+    pub source_name: String,
     pub verdict: Verdict,
     pub message: String,
     /// How many launches were compared.
@@ -90,6 +100,7 @@ impl Report {
             covered: Covered::default(),
             coverage: None,
             machine: None,
+            cuda: None,
         }
     }
 

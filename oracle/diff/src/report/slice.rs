@@ -1,25 +1,15 @@
-//! Looks back from a store in the IR to where its value came from.
+//! Looks back from a store in the IR to all that may bear on it.
 
 use std::collections::{BTreeSet, HashSet};
 
 use warpsmith_ir::{Body, Global, Inst, InstData, Module, Op, Value};
 
-fn instruction_at(module: &Module, line: u32) -> Option<(Global, &Body, Inst)> {
+pub(super) fn instruction_at(module: &Module, line: u32) -> Option<(Global, &Body, Inst)> {
     let in_body = |(function, body): (Global, &'_ Body)| {
         Some((function, body.all_insts().find(|&inst| body[inst].place.line == line)?))
     };
     let (function, inst) = module.definitions().filter(|_| line != 0).find_map(in_body)?;
     Some((function, module.bodies[function].as_ref()?, inst))
-}
-
-/// The line that computes what the store on `line` stores.
-pub(super) fn ir_origin(module: &Module, line: u32) -> Option<u32> {
-    let (_, body, store) = instruction_at(module, line)?;
-    let stored = match body[store].op {
-        Op::Store { .. } => body[store].operands.first(),
-        _ => body[store].operands.last(),
-    };
-    Some(body.definition(*stored?)?.place.line)
 }
 
 /// The lines that may bear on the instruction on `line`, or `None` if that could be any. They are what it uses, what

@@ -1,29 +1,26 @@
 //! A trial as a program reads it.
 
 use serde_json::{Value, json};
-use warpsmith_launch::{End, Place};
+use warpsmith_launch::End;
 
 use super::{Trial, TrialResult};
-use crate::report::MachineStep;
-use crate::{Deviation, Evidence, FunctionReport, Mismatch, Verdict};
+use crate::report::{MachineStep, ir_origin};
+use crate::{Case, Deviation, Evidence, FunctionReport, Listing, Mismatch, Verdict};
 
 impl Trial {
-    /// For a program: `{"results": [{"compiler", "verdict", "compared", …}]}`.
-    pub fn to_json(&self) -> Value {
-        json!({ "results": self.results.iter().map(TrialResult::to_json).collect::<Vec<_>>() })
+    /// For a program: `{"results": [{"compiler", "verdict", "compared", …}]}`. A trial of PTX has no `case`.
+    pub fn to_json(&self, case: Option<&Case>) -> Value {
+        json!({ "results": self.results.iter().map(|result| result.to_json(case)).collect::<Vec<_>>() })
     }
 }
 
 fn function(report: &FunctionReport) -> Value {
-    json!({ "name": report.name, "verdict": report.verdict, "message": report.message, "launches": report.launches })
-}
-
-fn place(place: Option<Place>) -> Value {
-    place.map_or(Value::Null, |it| json!({ "block": it.thread.block, "thread": it.thread.thread, "line": it.line }))
+    let FunctionReport { name, source_name, verdict, message, launches } = report;
+    json!({ "name": name, "source_name": source_name, "verdict": verdict, "message": message, "launches": launches })
 }
 
 impl TrialResult {
-    fn to_json(&self) -> Value {
+    fn to_json(&self, case: Option<&Case>) -> Value {
         let report = &self.report;
         let mut object =
             json!({ "compiler": self.compiler.name(), "verdict": report.verdict, "compared": report.compared() });
@@ -61,18 +58,23 @@ impl TrialResult {
             let step = |it: &MachineStep| json!({ "instruction": it.instruction, "result": it.result, "ptx_line": it.ptx_line });
             object["instructions"] = machine.history.iter().map(step).collect();
         }
+        let [input, output] = report.listings(case, "");
         match &report.evidence {
             Evidence::Value(it) => {
-                let side = |bits: u64, store| json!({ "bits": format!("{bits:#x}"), "store": place(store) });
-                let (expected, got) = (side(it.expected, it.reference_store), side(it.got, it.subject_store));
+                let side = |listing: &Listing<'_>, bits: u64, store, origin: Option<u32>| {
+                    let origin = origin.map(|line| json!({ "line": line, "source": listing.source(line) }));
+                    json!({ "bits": format!("{bits:#x}"), "store": listing.place_to_json(store), "origin": origin })
+                };
+                let origin = case.filter(|_| report.machine.is_none()).and_then(|case| ir_origin(case.module(), it));
+                let expected = side(&input, it.expected, it.reference_store, origin);
+                let got = side(&output, it.got, it.subject_store, it.subject_origin);
                 object["mismatch"] =
                     json!({ "buffer": it.key.short(), "element": it.index, reference: expected, subject: got });
                 let buffer = |(it, known): (&Mismatch, Option<&Deviation>)| json!({ "buffer": it.key.short(), "element": it.index, "known": known.map(|known| &known.name) });
                 object["wrong_buffers"] = report.wrong_buffers().into_iter().map(buffer).collect();
             }
-            Evidence::Reference(End::Fault(it)) | Evidence::Subject(End::Fault(it)) => {
-                object["fault"] = json!({ "kind": it.kind.name(), "at": place(Some(it.at)), "other": place(it.other) });
-            }
+            Evidence::Reference(End::Fault(it)) => object["fault"] = input.fault_to_json(it),
+            Evidence::Subject(End::Fault(it)) => object["fault"] = output.fault_to_json(it),
             _ => {}
         }
         if !report.functions.is_empty() {

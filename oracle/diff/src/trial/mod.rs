@@ -1,5 +1,6 @@
 //! One case under several compilers, as `warpsmith diff` shows it.
 
+mod alone;
 mod json;
 mod text;
 

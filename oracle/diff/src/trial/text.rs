@@ -1,5 +1,6 @@
 //! A trial as a person reads it.
 
+use warpsmith_launch::source_name;
 use warpsmith_process::{quote, quote_all};
 
 use super::{Trial, TrialResult};
@@ -27,7 +28,7 @@ impl Trial {
                 if is_fault && !self.flags.is_empty() { format!(" {}", self.flags.join(" ")) } else { share(report) };
             text += &format!("{:width$}  {}{remark}\n", report.verdict, compiler.name());
             let mut lines = result.details(case, file);
-            if is_fault && compiler.family() == Family::Ptxas && case.is_some() {
+            if is_fault && compiler.family() == Family::Ptxas && (case.is_some() || report.cuda.is_some()) {
                 lines.push("next:  --save-ptx writes the PTX, which `reduce` takes".into());
             } else if is_fault && !matches!(compiler.family(), Family::Ptx | Family::Ir | Family::Nvcc | Family::Host) {
                 let words = [&[file.to_owned()], options, &self.flags].concat();
@@ -46,13 +47,10 @@ impl Trial {
 impl TrialResult {
     fn details(&self, case: Option<&Case>, file: &str) -> Vec<String> {
         let (report, is_fault) = (&self.report, self.report.verdict.is_compiler_fault());
-        let name = if case.and_then(Case::cuda_source).is_some() {
-            "clang's IR"
-        } else {
-            file.rsplit('/').next().unwrap_or(file)
-        };
+        let name = file.rsplit('/').next().unwrap_or(file);
         let mut lines = Vec::new();
         if is_fault && let Some(function) = report.launch.as_ref().and_then(|launch| launch.kernel.as_ref()) {
+            let function = source_name(function);
             lines.push(format!("in `{function}`, under a derived launch (--save-launch writes it)"));
         }
         let has_several_functions = report.functions.len() > 1;
@@ -74,7 +72,7 @@ impl TrialResult {
     }
 }
 
-fn function_row(FunctionReport { name, verdict, message, launches }: &FunctionReport) -> String {
+fn function_row(FunctionReport { source_name: name, verdict, message, launches, .. }: &FunctionReport) -> String {
     match verdict {
         Verdict::Agree => format!("{verdict:12}  {name}  ({launches} launches)"),
         _ => format!("{verdict:12}  {name}: {message}"),
@@ -89,7 +87,7 @@ fn never_ran(report: &Report) -> Option<String> {
     let gap = report.covered.largest_gap()?;
     let [first, last] = gap.lines;
     let (subject, gap) = match report.is_on_machine_code() {
-        true => ("machine", format!("from {first:#x} to {last:#x}, in `{}`", gap.function)),
+        true => ("machine", format!("from {first:#x} to {last:#x}, in `{}`", source_name(&gap.function))),
         false => ("PTX's", gap.to_string()),
     };
     Some(format!("{percent}% of the {subject} instructions ran; the largest part that did not is {gap}"))

@@ -2,24 +2,24 @@
 
 use std::borrow::Cow;
 
-use warpsmith_ir::{Meta, MetaData, MetaField, Module};
+use crate::{Meta, MetaData, MetaField, Module};
 
 /// How far a chain of scopes or of inlined calls is followed. Malformed metadata may make a circle of one.
-pub(super) const MOST_NESTING: usize = 256;
+pub const MOST_NESTING: usize = 256;
 
 /// The tag of a file among the tuples, without the version in its high half.
 const OLD_FILE_TAG: u128 = 0x29;
 
 /// One piece of metadata.
 #[derive(Clone, Copy)]
-pub(super) struct Node<'m> {
+pub struct Node<'m> {
     module: &'m Module,
     pub meta: Meta,
 }
 
 /// A place in the source.
 #[derive(Clone, Copy)]
-pub(super) struct Position<'m> {
+pub struct Position<'m> {
     pub line: u32,
     pub column: u32,
     pub scope: Node<'m>,
@@ -27,7 +27,7 @@ pub(super) struct Position<'m> {
 }
 
 impl<'m> Node<'m> {
-    pub(super) fn new(module: &'m Module, meta: Meta) -> Self {
+    pub fn new(module: &'m Module, meta: Meta) -> Self {
         Node { module, meta }
     }
 
@@ -40,26 +40,26 @@ impl<'m> Node<'m> {
     }
 
     /// `DIFile` and the like; empty for what is not a record.
-    pub(super) fn kind(self) -> &'m str {
+    pub fn kind(self) -> &'m str {
         if let MetaData::Record { kind, .. } = *self.data() { self.module.cx.text(kind) } else { "" }
     }
 
-    pub(super) fn node(self, name: &str) -> Option<Self> {
+    pub fn node(self, name: &str) -> Option<Self> {
         if let MetaField::Node(meta) = self.field(name)? { Some(Node { meta, ..self }) } else { None }
     }
 
     /// The members of the list in the field `name`.
-    pub(super) fn list(self, name: &str) -> impl Iterator<Item = Option<Self>> + use<'m> {
+    pub fn list(self, name: &str) -> impl Iterator<Item = Option<Self>> + use<'m> {
         let items = self.node(name).map_or(&[][..], |list| list.data().items());
         items.iter().map(move |item| item.map(|meta| Node { meta, ..self }))
     }
 
-    pub(super) fn bytes(self, name: &str) -> Option<Cow<'m, [u8]>> {
+    pub fn bytes(self, name: &str) -> Option<Cow<'m, [u8]>> {
         if let MetaField::Text(text) = self.field(name)? { Some(self.module.cx.bytes(text)) } else { None }
     }
 
     /// A field that is a keyword, or several joined by `|`.
-    pub(super) fn word(self, name: &str) -> Option<&'m str> {
+    pub fn word(self, name: &str) -> Option<&'m str> {
         match self.field(name)? {
             MetaField::Tokens(tokens) => Some(self.module.cx.text(tokens)),
             MetaField::Int(small @ 0..=3) => Some(["0", "1", "2", "3"][small as usize]),
@@ -67,12 +67,12 @@ impl<'m> Node<'m> {
         }
     }
 
-    pub(super) fn says(self, name: &str, word: &str) -> bool {
+    pub fn says(self, name: &str, word: &str) -> bool {
         self.word(name).is_some_and(|words| words.split('|').any(|each| each.trim() == word))
     }
 
     /// A number, in two's complement, however it is written.
-    pub(super) fn number(self, name: &str) -> Option<u64> {
+    pub fn number(self, name: &str) -> Option<u64> {
         match self.field(name)? {
             MetaField::Int(number) => Some(number.cast_unsigned()),
             MetaField::Tokens(digits) => self.module.cx.text(digits).parse().ok(),
@@ -94,14 +94,14 @@ impl<'m> Node<'m> {
     }
 
     /// Whether a `DIExpression` computes nothing. Front ends add three operations that only name an address space.
-    pub(super) fn is_plain_expression(self) -> bool {
+    pub fn is_plain_expression(self) -> bool {
         let MetaData::Record { fields, .. } = self.data() else { return false };
         let names_space = |last| matches!(last, MetaField::Tokens(word) if self.module.cx.text(word) == "DW_OP_xderef");
         fields.is_empty() || matches!(fields[..], [_, _, _, (_, last)] if names_space(last))
     }
 
     /// The whole path, if this is a file.
-    pub(super) fn path(self) -> Option<String> {
+    pub fn path(self) -> Option<String> {
         let (name, folder) = match (self.data().items().len(), self.item(0).and_then(Node::constant)) {
             _ if self.kind() == "DIFile" => {
                 let text = |field| String::from_utf8_lossy(&self.bytes(field).unwrap_or_default()).into_owned();
@@ -121,20 +121,25 @@ impl<'m> Node<'m> {
         self.module.named_nodes("llvm.dbg.cu").next().is_none_or(|meta| Node { meta, ..self }.kind().is_empty())
     }
 
+    /// The path of the file that this stands in.
+    pub fn file(self) -> Option<String> {
+        self.file_candidates().find_map(Self::path)
+    }
+
     /// The nodes among which the first file is the one that this stands in.
-    pub(super) fn file_candidates(self) -> impl Iterator<Item = Self> {
+    pub fn file_candidates(self) -> impl Iterator<Item = Self> {
         let items = self.data().items().iter().flatten().map(move |&meta| Node { meta, ..self });
         let enclosing = self.scopes().flat_map(|scope| [Some(scope), scope.node("file")]).flatten();
         enclosing.chain(items)
     }
 
     /// This scope and those around it.
-    pub(super) fn scopes(self) -> impl Iterator<Item = Self> {
+    pub fn scopes(self) -> impl Iterator<Item = Self> {
         std::iter::successors(Some(self), |scope| scope.node("scope")).take(MOST_NESTING)
     }
 
     /// What a `!dbg` attachment says.
-    pub(super) fn position(self) -> Option<Position<'m>> {
+    pub fn position(self) -> Option<Position<'m>> {
         if self.kind().is_empty() {
             let number = |index| self.item(index)?.constant()?.try_into().ok();
             return Some(Position {
