@@ -1,11 +1,12 @@
 //! `cargo bench`: warpsmith's speed, memory and code quality, each as a ratio to a peer in the same run, on one core.
 //!
 //! It builds its inputs from the CUDA sources of the corpus and of `kernels`, and from `throughput.c`. Arguments name
-//! the parts to run: `compile`, `code`, `run`.
+//! the parts to run: `compile`, `code`, `run`, `product`.
 
 mod compile;
 mod machine_code;
 mod measure;
+mod product;
 mod run;
 
 use std::ffi::OsStr;
@@ -34,6 +35,9 @@ fn main() -> anyhow::Result<()> {
     }
     if wants("run") {
         run::report(scratch.path())?;
+    }
+    if wants("product") {
+        product::report(scratch.path())?;
     }
     Ok(())
 }

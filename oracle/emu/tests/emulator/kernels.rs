@@ -4,6 +4,8 @@
 //! unless a comment `// KERNEL ends: TEXT` says how else it ends. An undefined result counts as an end.
 //!
 //! A line that ends in `// without this: TEXT` is also taken out, and then some schedule must end as the text says.
+//! One that ends in `// not needed: REASON` is taken out too, and then each must finish. In a kernel that has such a
+//! line, each wait, fence and barrier must have one mark or the other.
 
 use std::fs;
 use std::path::Path;
@@ -14,6 +16,8 @@ use warpsmith_launch::{Launch, RunOptions, ThreadId};
 use warpsmith_testkit::{Failed, Trial, file_tests, files_under, tool};
 
 use crate::harness::{TESTS, noise};
+
+const NOT_NEEDED: &str = "// not needed: ";
 
 pub(crate) fn tests() -> Vec<Trial> {
     let mut tests = file_tests(Path::new(TESTS).join("kernels"), "ptx", runs_as_stated);
@@ -49,7 +53,13 @@ fn runs_as_stated(path: &Path) -> Result<(), Failed> {
 fn each_marked_line_is_needed(text: &str, launch: &Launch) -> Result<(), Failed> {
     let lines: Vec<&str> = text.lines().collect();
     for (index, line) in lines.iter().enumerate() {
-        let Some((_, end)) = line.split_once("// without this: ") else { continue };
+        let end = line.split_once("// without this: ").map(|(_, end)| end);
+        if end.is_none() && !line.contains(NOT_NEEDED) {
+            let code = line.split("//").next().unwrap_or_default();
+            let synchronises = ["wait", "fence", "bar.", "barrier.", "commit"].iter().any(|word| code.contains(word));
+            assert!(!(synchronises && text.contains(NOT_NEEDED)), "line {} has no mark", index + 1);
+            continue;
+        }
         let program = Program::parse(&[&lines[..index], &[""], &lines[index + 1..]].concat().join("\n"))?;
         let run = |seed| {
             let mut options = RunOptions::default();
@@ -57,7 +67,11 @@ fn each_marked_line_is_needed(text: &str, launch: &Launch) -> Result<(), Failed>
             program.run(launch, &options).map(|outcome| outcome.end.to_string())
         };
         let ends = (0..4).map(run).collect::<Result<Vec<_>, _>>()?;
-        assert!(ends.iter().any(|got| got.contains(end)), "without line {}: {ends:#?}", index + 1);
+        let is_as_stated = match end {
+            Some(end) => ends.iter().any(|got| got.contains(end)),
+            None => ends.iter().all(|got| got == "finished"),
+        };
+        assert!(is_as_stated, "without line {}: {ends:#?}", index + 1);
     }
     Ok(())
 }

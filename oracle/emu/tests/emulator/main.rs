@@ -5,6 +5,7 @@ mod harness;
 mod inline;
 mod kernels;
 mod paths;
+mod products;
 mod tracing;
 mod values;
 
@@ -20,6 +21,14 @@ macro_rules! trials {
 }
 
 fn main() {
-    let all = [kernels::tests(), values::tests(), floats::tests(), paths::tests(), inline::tests(), tracing::tests()];
+    let all = [
+        kernels::tests(),
+        values::tests(),
+        floats::tests(),
+        paths::tests(),
+        inline::tests(),
+        products::tests(),
+        tracing::tests(),
+    ];
     warpsmith_testkit::run(all.into_iter().flatten().collect())
 }

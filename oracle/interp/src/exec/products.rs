@@ -3,8 +3,8 @@
 //! Where each element `x` may move by `r`, a term `a × b` moves by at most `(|a| + ra) × (|b| + rb) − |a| × |b|`.
 
 use rustc_hash::FxHashMap;
-use warpsmith_launch::{Fault, FaultKind};
-use warpsmith_machine::{Access, Entry, FloatFormat, Holder, Product, Site, Space, Stop};
+use warpsmith_launch::{Fault, FaultKind, Simd};
+use warpsmith_machine::{Access, Entry, FloatFormat, Holder, Product, Site, Space, Stop, vectorised};
 
 use super::assembly::format_of;
 use super::turn::Turn;
@@ -50,6 +50,25 @@ fn doubt_of(val: &Val, width: u32, format: Option<FloatFormat>, scale: f64) -> D
     // A zero of either sign is not the same bits, though it is no distance away.
     let radius = if interval.is_single() { 0.0 } else { radius.max(f64::MIN_POSITIVE) };
     Doubt { radius, unknown: Unknown::default() }
+}
+
+/// Adds A × B to `sums`, for each of two sizes of their elements. B goes column by column.
+fn add_products(simd: Simd, sums: &mut [[f64; 2]], [left, right]: [&[[f64; 2]]; 2], depth: usize) {
+    let columns = right.len() / depth;
+    let by_rows: Vec<[f64; 2]> = (0..depth).flat_map(|k| right[k..].iter().step_by(depth).copied()).collect();
+    vectorised(
+        simd,
+        #[inline(always)]
+        || {
+            for (sums, row) in sums.chunks_exact_mut(columns).zip(left.chunks_exact(depth)) {
+                for (a, others) in row.iter().zip(by_rows.chunks_exact(columns)) {
+                    for (sum, b) in sums.iter_mut().zip(others) {
+                        *sum = [sum[0] + a[0] * b[0], sum[1] + a[1] * b[1]];
+                    }
+                }
+            }
+        },
+    );
 }
 
 impl Turn<'_, '_, '_> {
@@ -128,6 +147,19 @@ impl Turn<'_, '_, '_> {
         });
         let options = self.run.scope.options;
         let on_hardware = options.on_hardware && options.bounds;
+        let is_exact =
+            !on_hardware && [&of_rows, &of_columns, &of_addends].into_iter().flatten().all(|it| it.radius == 0.0);
+        let sizes = |entries: &[Entry], doubts: &[Doubt]| -> Vec<[f64; 2]> {
+            entries
+                .iter()
+                .zip(doubts)
+                .map(|(entry, doubt)| [entry.value.abs(), entry.value.abs() + doubt.radius])
+                .collect()
+        };
+        let mut bounds = sizes(addends, &of_addends);
+        if !is_exact {
+            add_products(self.machine.simd(), &mut bounds, [&sizes(left, &of_left), &sizes(right, &of_right)], *depth);
+        }
         let taint = |(index, result): (usize, &Entry)| {
             let [row, column] = product.lines_of(index);
             let doubt = of_rows[row].or(of_columns[column]).or(of_addends[index]);
@@ -137,12 +169,7 @@ impl Turn<'_, '_, '_> {
             let Some(format) = formats[0].and_then(format_of).filter(|_| on_hardware || doubt.radius > 0.0) else {
                 return Taint::None;
             };
-            let (mut least, mut most) =
-                (addends[index].value.abs(), addends[index].value.abs() + of_addends[index].radius);
-            for (a, b) in (row * depth..).zip(column * depth..).take(*depth) {
-                least += (left[a].value * right[b].value).abs();
-                most += (left[a].value.abs() + of_left[a].radius) * (right[b].value.abs() + of_right[b].radius);
-            }
+            let [least, most] = bounds[index];
             let by_term =
                 if on_hardware || format == Format::Double { ROUNDINGS_PER_TERM * (*depth as u32 + 1) } else { 0 };
             let tiny = format.widen(if on_hardware { format.least_normal() } else { 1 });
@@ -167,6 +194,11 @@ impl Turn<'_, '_, '_> {
         for (entry, taint) in product.matrices[0].iter().zip(taints) {
             let val = Val { bits: entry.bits, taint };
             match entry.holder {
+                Holder::Register { register, lane, .. }
+                    if let Some(output) = snippet.bindings[register].output.filter(|it| it.width == width) =>
+                {
+                    self.set(output.reg, lane, val)
+                }
                 Holder::Register { register, lane, shift } => {
                     registers.entry((register, lane)).or_default().push(Part { offset: shift, width, val })
                 }

@@ -1,7 +1,7 @@
 //! Reads a `tensor_map`, with the rules of `cuTensorMapEncodeTiled` or `cuTensorMapEncodeIm2col`.
 //! It becomes a plain value of 128 bytes.
 
-use super::value::{array, count, string};
+use super::value::{array, count, integer, string};
 use super::{Item, Read, Reader, Table, refuse, suggestion};
 use crate::{Element, ElementType, MapField, TensorMap, Value};
 
@@ -83,10 +83,8 @@ fn corners(item: &Item<'_>, axes: usize) -> Read<Vec<i16>> {
             "this needs a number for each axis but the first and the last, of three axes or more",
         );
     }
-    let corner = |item: &Item<'_>| {
-        let number = item.get_ref().as_integer().and_then(|it| i16::from_str_radix(it.as_str(), it.radix()).ok());
-        number.map_or_else(|| refuse(item.span(), "expected an integer of 16 bits"), Ok)
-    };
+    let corner =
+        |item: &Item<'_>| i16::try_from(integer(item)?).or_else(|_| refuse(item.span(), "a corner has 16 bits"));
     array(item)?.iter().map(corner).collect()
 }
 

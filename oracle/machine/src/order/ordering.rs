@@ -101,12 +101,12 @@ impl Unit {
     ///
     /// The ISA lists fewer pairs. But CUTLASS copies over the scale factors that a product reads, and stores what it has
     /// made of loaded cells over those, both with no wait.
-    pub(super) fn follows(self, earlier: Self) -> bool {
-        matches!(
-            (earlier, self),
-            (Self::TensorCore | Self::TensorCopy, Self::TensorCore | Self::TensorCopy)
-                | (Self::TensorLoad, Self::TensorStore)
-        )
+    pub(super) fn follows(self, earlier: Self, is_same_thread: bool) -> bool {
+        match (earlier, self) {
+            (Self::TensorCore | Self::TensorCopy, Self::TensorCore | Self::TensorCopy) => true,
+            (Self::TensorLoad, Self::TensorStore) => is_same_thread,
+            _ => false,
+        }
     }
 }
 

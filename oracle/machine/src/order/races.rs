@@ -82,7 +82,8 @@ impl Order {
             let is_same = now.agent == past.agent && now.time == past.time;
             let are_atomic = !past.ordering.is_weak() && !now.ordering.is_weak();
             self.order_dependent |= are_atomic;
-            let is_pipelined = matches!(now.agent, Agent::Operation(next) if next.follows(unit))
+            let is_same_thread = past.thread() == now.thread();
+            let is_pipelined = matches!(now.agent, Agent::Operation(next) if next.follows(unit, is_same_thread))
                 && self.clocks.is_after(past.thread(), past.time, now.thread());
             return !(is_same || are_atomic || is_pipelined || self.clocks.has_ended(past.time, now.thread()));
         }
