@@ -80,6 +80,19 @@ def test_a_product_on_tensor_cores(target, blocks):
 
 
 @triton.jit
+def square_sum(x, out):
+    value = tl.load(x + tl.arange(0, 128))
+    tl.store(out, tl.sum(value * value))
+
+
+def test_a_sum_whose_lanes_round_differently():
+    x, out = np.random.default_rng(0).standard_normal(128, np.float32), np.zeros(1, np.float32)
+    result = check(square_sum, (1,), x, out, target="sm_80", enable_fp_fusion=True)
+    assert [it["verdict"] for it in result.results] == ["agree", "agree"], result
+    assert np.isclose(out[0], x @ x)
+
+
+@triton.jit
 def copy_tile(source, pair, TILE: tl.constexpr):
     y, rows = pair
     destination = tl.make_tensor_descriptor(y, [rows, TILE], [TILE, 1], [TILE, TILE])

@@ -35,7 +35,7 @@ class Compiled:
     """Stands above the report."""
 
     def check(self, settings: Settings) -> Result:
-        """Holds the PTX to the IR and the machine code to the PTX, and runs the PTX. The arrays stay as they are."""
+        """Holds the PTX to the IR and the machine code to the PTX, and runs the IR. The arrays stay as they are."""
         stem = re.sub(r"\W", "_", self.name)
         case = Case(stem, self.launch)
         ir = case.add(f"{stem}.ll", self.ir)
@@ -45,7 +45,7 @@ class Compiled:
             links += ["--link", case.add(name, library)]
         then_ptxas = f"--then-ptxas={self.ptxas}" if self.ptxas else "--then-ptxas"
         report = case.call(["diff", ir, "--ptx", ptx, *links, then_ptxas, *settings.words("diff")])
-        run = Run(case, [ptx, *settings.words("run")], {})
+        run = Run(case, [ir, *links, *settings.words("run")], {})
         commands: list[list[Word]] = [
             ["reduce", ir, *links, "--compiler", self.compiler, *settings.words("reduce")],
             ["reduce", ptx, "--compiler", self.ptxas or "ptxas", *settings.words("reduce")],
@@ -54,7 +54,7 @@ class Compiled:
 
 
 def store(result: Result) -> Result:
-    """Writes the results into the arrays, if the PTX ran to its end."""
+    """Writes the results into the arrays, if the kernel ran to its end."""
     if result.run is not None and result.run.end == "finished":
         result.run.store()
     return result

@@ -102,7 +102,7 @@ class Result(_Outcome):
     """The verdict on a kernel under one compiler or several."""
 
     run: Run | None
-    """For a Triton or Numba kernel, the run of the PTX whose results went into the arrays."""
+    """For a Triton or Numba kernel, the run of the IR whose results went into the arrays."""
 
     def __init__(
         self, case: Case, report: Report, run: Run | None = None, commands: Sequence[Sequence[Word]] = ()

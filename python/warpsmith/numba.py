@@ -37,7 +37,7 @@ def check(
 ) -> Result:
     """Does what `kernel[grid, block, 0, shared_bytes](*args)` would do on a `target` card, and checks it.
 
-    libNVVM's PTX is held to Numba's IR, and where ptxas is installed, its machine code to that PTX. If the PTX runs to
+    libNVVM's PTX is held to Numba's IR, and where ptxas is installed, its machine code to that PTX. If the IR runs to
     its end, its results are written into the arrays.
     """
     if not isinstance(kernel, dispatcher.CUDADispatcher):

@@ -42,7 +42,7 @@ def check(
 ) -> Result:
     """Does what `kernel[grid](*args, **kwargs)` would do on a `target` card, and checks it.
 
-    Triton's PTX is held to its IR, and the machine code of Triton's ptxas to that PTX. If the PTX runs to its end, its
+    Triton's PTX is held to its IR, and the machine code of Triton's ptxas to that PTX. If the IR runs to its end, its
     results are written into the arrays. An autotuned kernel is checked under each configuration that fits the target,
     and the result is that of the first that has a finding, else of the first that is inconclusive, else of the first.
     """

@@ -45,7 +45,7 @@ pub use image::{AddressMode, Filter, Geometry, Image, ImageKind, Sampler};
 pub use launch::{Arg, Buffer, BufferKey, Contents, Global, Launch, Memory, Omitted, Packed, Value, volume};
 pub use names::{source_name, source_names, source_signature, symbols_named};
 pub use npy::npy_file;
-pub use options::{Convergence, FenceRules, LaunchError, Limits, RunOptions, Simd};
+pub use options::{Convergence, FenceRules, LaunchError, Limits, RivalLanes, RunOptions, Simd};
 pub use outcome::{BufferOutcome, Outcome, Print, TraceStep};
 pub use read::{ParseError, VERSION};
 pub use synchroniser::{Synchroniser, SynchroniserKind};

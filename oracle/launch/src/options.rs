@@ -18,6 +18,7 @@ pub struct RunOptions {
     pub fences: FenceRules,
     pub atomics: Atomics,
     pub convergence: Convergence,
+    pub rival_lanes: RivalLanes,
     /// Runs only the blocks from the first of these numbers to just before the second, as one core's share of a launch.
     /// Such a run ends as not modelled if it shares anything with other blocks but plain accesses to buffers.
     pub blocks: Option<[u32; 2]>,
@@ -31,6 +32,16 @@ pub enum Convergence {
     Together,
     /// Each runs alone until it waits or polls, as it may from sm_70 on. This is slow, and serves to find races.
     Apart,
+}
+
+/// What happens where lanes of one plain store bring different values to one address.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum RivalLanes {
+    #[default]
+    Race,
+    /// Only the highest of them stores. It is for the output of IR that has
+    /// [`inexact_rivals`](crate::Outcome::inexact_rivals).
+    LastWins,
 }
 
 /// What a sequentially consistent fence does beyond being part of release and acquire patterns.

@@ -33,6 +33,9 @@ pub struct Outcome {
     pub atomics: Vec<AtomicAccess>,
     /// Whether a thread ran a fence that is CUDA's `__threadfence`. See [`FenceRules`](crate::FenceRules).
     pub uses_membar: bool,
+    /// Whether lanes of one store brought to one address a float whose rounding is open. A compiler may round it
+    /// differently in each: after a sum across a warp, each lane has fused another product.
+    pub inexact_rivals: bool,
     /// Whether the program has used a `wmma` fragment, whose layout is not fixed.
     pub uses_fragments: bool,
     /// Sorted. With them a report says what another program that races has lost.
@@ -91,6 +94,7 @@ impl Outcome {
             interleaving: None,
             atomics: Vec::new(),
             uses_membar: false,
+            inexact_rivals: false,
             uses_fragments: false,
             synchronisers: Vec::new(),
             control_tainted: Vec::new(),

@@ -8,7 +8,9 @@ use std::convert::Infallible;
 use warpsmith_compilers::Recipe;
 use warpsmith_emu::{Contraction, Latitude, Program};
 use warpsmith_judge::{Executor, Judgement};
-use warpsmith_launch::{Allowed, Covered, End, FaultKind, Launch, LaunchError, Openness, Outcome, RunOptions};
+use warpsmith_launch::{
+    Allowed, Covered, End, FaultKind, Launch, LaunchError, Openness, Outcome, RivalLanes, RunOptions,
+};
 use warpsmith_sass::{Cubin, Estimate};
 
 use super::{Assembly, about};
@@ -112,6 +114,11 @@ impl Assembly {
         if let Some(report) = reference.objection().filter(|report| report.verdict == Verdict::UndefinedBehaviour) {
             return Ok(report);
         }
+        let mut settings = settings.clone();
+        if reference.outcome().inexact_rivals {
+            settings.run.rival_lanes = RivalLanes::LastWins;
+        }
+        let settings = &settings;
         match self.judge(&reference.bind(&self.program).launch, settings) {
             Err(Error::Launch(error)) => {
                 Ok(Report::inconclusive(format!("the PTX does not take this launch: {error}")))

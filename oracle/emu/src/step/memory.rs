@@ -174,15 +174,16 @@ impl Step<'_, '_> {
         let whole = access.whole(self.site);
         let addresses = self.rows.values(access.address.base);
         let sources = self.code.list(access.values);
+        let storing = self.machine.storing_lanes(&whole, self.rows.mask, &addresses);
         if access.is_scalar() {
-            self.machine.store(&whole, self.rows.mask, &addresses, &self.rows.values(sources[0]))?;
+            self.machine.store(&whole, storing, &addresses, &self.rows.values(sources[0]))?;
         } else {
-            for lane in self.rows.mask.lanes() {
+            for lane in storing.lanes() {
                 let bytes = self.elements(sources, lane, access.element_size());
                 self.machine.write(&whole, lane, addresses[lane], &bytes[..whole.size as usize], &[])?;
             }
         }
-        for lane in self.storing_taint(sources, access.element.bits)?.lanes() {
+        for lane in (self.storing_taint(sources, access.element.bits)? & storing).lanes() {
             let tags = &mut self.element_tags(sources, lane, access.element_size())[..whole.size as usize];
             if self.is_no_padding(&whole, addresses[lane], tags) {
                 tags.iter_mut().for_each(|tag| *tag = Taint::computed_tag(*tag));

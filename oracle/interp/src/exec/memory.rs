@@ -152,6 +152,11 @@ impl Turn<'_, '_, '_> {
         let values = *self.row(value.reg);
         self.machine.store(access, self.mask, &addresses, &values)?;
         self.run.state.order_shows |= !access.ordering.is_weak();
+        if !self.run.state.inexact_rivals {
+            let rivals = self.machine.overwritten_lanes(access, self.tainted(value.reg), &addresses);
+            let is_inexact = |lane| matches!(self.get(value.reg, lane).taint, Taint::Float(..) | Taint::Parts(_));
+            self.run.state.inexact_rivals = rivals.lanes().any(is_inexact);
+        }
         let plain = value.width.is_multiple_of(8) && !matches!(value.kind, Kind::Pointer(_));
         for lane in if plain { self.tainted(value.reg) | self.control.tainted & self.mask } else { self.mask }.lanes() {
             let val = self.get(value.reg, lane);

@@ -69,6 +69,8 @@ struct State {
     updates: FxHashMap<u64, (u8, u32, u64)>,
     /// Whether anything was done that can tell in which order threads met.
     order_shows: bool,
+    /// As the outcome has it.
+    inexact_rivals: bool,
 }
 
 pub(crate) struct Registers {
@@ -108,7 +110,8 @@ impl<'a> Run<'a> {
         let mut run = options.run;
         run.fences = FenceRules::Cuda;
         let mut outcome = warpsmith_machine::execute(&mut self, launch, &run, profile)?;
-        let State { mut control_tainted, updates, order_shows, .. } = self.state;
+        let State { mut control_tainted, updates, order_shows, inexact_rivals, .. } = self.state;
+        outcome.inexact_rivals = inexact_rivals;
         // A thread that might have gone another way might have made other updates.
         let updates_open = !control_tainted.is_empty() && (order_shows || !updates.is_empty());
         outcome.order_dependent = outcome.order_dependent && order_shows || updates_open;

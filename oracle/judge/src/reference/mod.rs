@@ -8,7 +8,9 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::fmt;
 
-use warpsmith_launch::{Convergence, End, Fault, FaultKind, FenceRules, Launch, Outcome, RunOptions, TraceStep};
+use warpsmith_launch::{
+    Convergence, End, Fault, FaultKind, FenceRules, Launch, Outcome, RivalLanes, RunOptions, TraceStep,
+};
 
 use self::showing::{Run, Showing};
 use crate::floats::is_loosely_held;
@@ -107,6 +109,9 @@ impl<'a, R: Executor<Error: fmt::Display>> Reference<'a, R> {
         options.seed = seed;
         // A fence of the subject gets no more credit than those of the reference have needed.
         options.fences = if self.outcome.uses_membar { FenceRules::Cuda } else { FenceRules::Patterns };
+        if self.outcome.inexact_rivals {
+            options.rival_lanes = RivalLanes::LastWins;
+        }
         options.limits.steps = options.limits.steps.min(self.steps_of_a_hang());
         options
     }
@@ -223,6 +228,7 @@ impl<'a, R: Executor<Error: fmt::Display>> Reference<'a, R> {
         let executor = self.executor.following(subject.float_log(&self.launch, options)?)?;
         let mut own_options = self.options;
         own_options.seed = options.seed;
+        own_options.rival_lanes = options.rival_lanes;
         let follower =
             Self::new(executor, self.launch.clone(), own_options).ok().filter(|it| it.objection().is_none())?;
         known.push((got.clone(), follower));

@@ -3,6 +3,8 @@
 use std::hint::black_box;
 use std::ops::Range;
 
+use warpsmith_launch::RivalLanes;
+
 use super::{Access, Cells, Loaded, Role};
 use crate::{LANES, Lanes, Machine, Mask, Space, Stop, Word, vectorised};
 
@@ -71,6 +73,7 @@ impl Machine<'_> {
         values: &Lanes<T>,
     ) -> Result<(), Stop> {
         self.order.count_store();
+        let mask = self.storing_lanes(access, mask, addresses);
         let at_once = vectorised(
             self.simd(),
             #[inline(always)]
@@ -90,6 +93,27 @@ impl Machine<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The lanes of `mask` whose store takes place. See [`RivalLanes`].
+    #[inline]
+    pub fn storing_lanes(&self, access: &Access, mask: Mask, addresses: &Lanes<u64>) -> Mask {
+        match self.options.rival_lanes {
+            RivalLanes::Race => mask,
+            RivalLanes::LastWins => mask - self.overwritten_lanes(access, mask, addresses),
+        }
+    }
+
+    /// The lanes of a plain store that go to the same place as a higher one.
+    pub fn overwritten_lanes(&self, access: &Access, mask: Mask, addresses: &Lanes<u64>) -> Mask {
+        let all_differ = mask.lanes().map(|lane| addresses[lane]).is_sorted_by(|a, b| a < b);
+        if all_differ || !access.ordering.is_weak() || access.space == Space::Local {
+            return Mask::NONE;
+        }
+        // Each lane has a stack of its own, at the same addresses.
+        let is_own = |address| access.space == Space::Generic && self.addressing().space_of(address) == Space::Local;
+        let has_rival = |lane: usize| mask.lanes().any(|other| other > lane && addresses[other] == addresses[lane]);
+        Mask::from_fn(|lane| mask.has(lane) && has_rival(lane) && !is_own(addresses[lane]))
     }
 
     /// `None`, with nothing done, if the load must go lane by lane.

@@ -84,6 +84,7 @@ fn merge(mut all: Outcome, next: Outcome) -> Outcome {
     all.synchronisers.dedup();
     all.uses_membar |= next.uses_membar;
     all.leaves_copies_running |= next.leaves_copies_running;
+    all.inexact_rivals |= next.inexact_rivals;
     all.order_dependent |= next.order_dependent;
     all
 }
