@@ -187,9 +187,8 @@ impl CompilerFault {
         for other in others.filter(|other| other.name() != self.compiler.name()) {
             match self.report_of(&other, &self.input) {
                 Ok(report) if report.verdict == Verdict::Agree => {
-                    // So that `diff` says `agree` of the result, if it does of the input.
-                    let usual = Settings::default().min_compared;
-                    self.settings.min_compared = if report.compared() >= usual { usual } else { 0.0 };
+                    // So that `diff` says `agree` of the result if it does of the input, and else compares no less.
+                    self.settings.min_compared = Settings::default().min_compared.min(report.compared());
                     self.witnesses = std::iter::once(other).chain(self.unpatched()).collect();
                     return Ok(self.witnesses.first());
                 }

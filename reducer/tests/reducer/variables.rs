@@ -16,14 +16,27 @@ const WRONG_INITIALISER: &str = "
       ret void
     }";
 
+/// Only 4 of the 32 bits that it stores are compared, and the variable is wrong with no kernel at all.
+const MOSTLY_PADDING: &str = "
+    @g = global { <4 x i1>, i32 } { <4 x i1> <i1 true, i1 true, i1 false, i1 true>, i32 0 }
+    define ptx_kernel void @k(ptr %out) {
+      %first = load i32, ptr @g
+      store i32 %first, ptr %out
+      ret void
+    }";
+
 pub(crate) fn the_result_shows_in_its_launch_and_agrees_under_a_right_compiler() -> Checked {
     if tool("llc-22").is_none() {
         return Ok(());
     }
+    [WRONG_INITIALISER, MOSTLY_PADDING].into_iter().try_for_each(reduces_to_a_listed_variable)
+}
+
+fn reduces_to_a_listed_variable(text: &str) -> Checked {
     let llc = Compiler::find("llc-22")?;
     let settings = Settings::with_flags(["-mcpu=sm_80"]);
     let launch = Launch::parse("[[arg]]\ntype = 'u32'\nzeros = 1")?;
-    let best = reduce_finding(&Case::parse(WRONG_INITIALISER)?, Some(&launch), &llc, &settings, &with_jobs(1))?.best;
+    let best = reduce_finding(&Case::parse(text)?, Some(&launch), &llc, &settings, &with_jobs(1))?.best;
     let case = Case::parse(best.text())?;
     assert_eq!(check(&case, best.launch(), &Compiler::own(), &settings)?.verdict, Verdict::Agree);
     let report = check(&case, best.launch(), &llc, &settings)?;
