@@ -9,13 +9,16 @@ use warpsmith_ir::{Block, Flags, FloatKind, Global, Signature, Value};
 use warpsmith_machine::{Access, Fence, Rmw, Site, Space};
 
 use crate::assembly::Assembly;
+use crate::asynchronous::Async;
 use crate::audit::Check;
 use crate::bank::Bank;
+use crate::matrix::WarpProduct;
 use crate::scalar::float::FloatFn;
 use crate::scalar::format::Format;
 use crate::scalar::int::IntFn;
 use crate::scalar::nvvm::Opaque;
 use crate::scalar::wide::WideFn;
+use crate::tensor_core::TensorCore;
 use crate::texture::Texture;
 
 /// A register of the frame, or one of the function's constants.
@@ -234,6 +237,13 @@ pub(crate) enum Memory {
         byte: Reg,
         size: Item,
     },
+    /// Copies the `size` bytes at `place` to the start of each further one of `count` units.
+    Repeat {
+        place: Place,
+        size: u64,
+        unit: u64,
+        count: Item,
+    },
     /// Makes bytes undef.
     Forget {
         place: Place,
@@ -401,6 +411,9 @@ pub(crate) enum Op {
         lane: Reg,
     },
     Barrier(BlockBarrier),
+    WarpProduct(Box<WarpProduct>),
+    Async(Box<Async>),
+    TensorCore(Box<TensorCore>),
     Assembly(Box<Assembly>),
     Texture(Box<Texture>),
     /// What follows uses a result of the `wgmma` at `product`: that of its latest run, or perhaps of an earlier one.
@@ -423,7 +436,11 @@ pub(crate) enum Op {
     Call(Box<Call>),
     Return(Box<[Item]>),
     Exit,
-    Assume(Reg),
+    /// It is undefined behaviour if the condition is false.
+    Require {
+        condition: Reg,
+        what: &'static str,
+    },
     /// Poison or undef here is undefined behaviour.
     Defined {
         word: Item,

@@ -23,6 +23,7 @@
 //! ```
 
 mod assembly;
+mod asynchronous;
 mod audit;
 mod bank;
 mod block_limits;
@@ -30,6 +31,7 @@ mod code;
 mod decode;
 mod evaluate;
 mod exec;
+mod matrix;
 mod observe;
 mod options;
 mod pointers;
@@ -38,6 +40,7 @@ mod scalar;
 mod setup;
 mod shadow;
 mod taint;
+mod tensor_core;
 mod texture;
 
 use warpsmith_ir::{Global, Module};
@@ -45,7 +48,6 @@ use warpsmith_launch::{End, Launch, LaunchError, Outcome};
 use warpsmith_machine::InlinePtx;
 
 pub use block_limits::BlockLimits;
-pub use decode::models_intrinsic;
 pub use observe::{History, Observer, Recording, Sample, Scalar, State};
 pub use options::Options;
 pub use texture::opaque_variables;

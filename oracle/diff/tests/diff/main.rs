@@ -4,6 +4,7 @@ mod card;
 mod derived;
 mod evidence;
 mod floats;
+mod intrinsics;
 mod lowering;
 mod machine_code;
 mod orderings;
@@ -87,5 +88,6 @@ fn main() {
     tests.extend(file_tests("tests/ptxas/right", "ptx", machine_code::agrees_on_each_target));
     tests.extend(file_tests("tests/ptxas/wrong", "ptx", machine_code::is_wrong_only_when_optimised));
     tests.extend(lowering::trials());
+    tests.extend(intrinsics::trials());
     run(tests);
 }

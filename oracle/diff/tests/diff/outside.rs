@@ -21,7 +21,7 @@ fn command(script: &str, settings: &Settings) -> Result<Report, Error> {
     )
 }
 
-fn installed(name: &str) -> Option<Compiler> {
+pub(crate) fn installed(name: &str) -> Option<Compiler> {
     Compiler::find(name).inspect_err(|_| skip(name)).ok()
 }
 

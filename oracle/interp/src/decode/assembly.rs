@@ -48,21 +48,12 @@ impl Emitter<'_> {
         self.assembly_result(&outputs, ty)
     }
 
-    /// Runs `template`, whose operands are outputs of these widths and then `inputs`.
-    pub(super) fn ptx(&mut self, template: &str, widths: &[u32], inputs: &[Item]) -> Lowered<Items> {
-        let register = |width: u32, direction| InlineOperand::Register { bits: width as u8, direction };
-        let operands = widths.iter().map(|&width| register(width, Direction::Out));
-        let operands: Vec<_> =
-            operands.chain(inputs.iter().map(|input| register(input.width, Direction::In))).collect();
-        let mut assembly = self.prepare(template, &operands)?;
-        let outputs: Items = widths.iter().map(|&width| self.fresh(Kind::Int, width)).collect();
-        assembly.bindings.extend(outputs.iter().map(|&output| Binding { input: None, output: Some(output) }));
-        assembly
-            .bindings
-            .extend(inputs.iter().map(|&input| Binding { input: Some(self.pack(&[input])), output: None }));
+    /// Inline PTX with no operands.
+    pub(super) fn fixed_assembly(&mut self, template: &str) -> Lowered<Items> {
+        let assembly = self.prepare(template, &[])?;
         self.push(Op::Assembly(Box::new(assembly)));
         self.push(Op::Enter { steps: 1 });
-        Ok(outputs)
+        Ok(Items::new())
     }
 
     /// Has the emulator decode `template`. The result has no bindings yet.

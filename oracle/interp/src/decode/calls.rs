@@ -33,8 +33,17 @@ impl Decoder<'_> {
                 let flags = self.emit.flags_of(data);
                 let used = name.contains("atomic") && self.is_used(inst);
                 let leaves = self.emit.leaves(data.ty)?;
-                let call =
-                    Invocation { name, suffix: "", args: &args, ty: data.ty, leaves: &leaves, flags, signature, used };
+                let call = Invocation {
+                    name,
+                    suffix: "",
+                    args: &args,
+                    values,
+                    ty: data.ty,
+                    leaves: &leaves,
+                    flags,
+                    signature,
+                    used,
+                };
                 intrinsics::lower(&mut self.emit, call)?
             }
             _ => {

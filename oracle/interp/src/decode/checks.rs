@@ -40,7 +40,7 @@ impl Emitter<'_> {
             Op::Memory(Memory::Lifetime { place, starts: true, .. }) => {
                 self.check(Check::NewSlot { place, is_allocated: false });
             }
-            Op::Barrier(_) | Op::Collective(_) | Op::Assembly(_) | Op::Memory(Memory::Fence(_)) => {
+            Op::Barrier(_) | Op::Collective(_) | Op::Async(_) | Op::Assembly(_) | Op::Memory(Memory::Fence(_)) => {
                 self.check(Check::Synchronise)
             }
             _ => {}

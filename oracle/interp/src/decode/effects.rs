@@ -26,6 +26,7 @@ impl Decoder<'_> {
                 Op::Memory(_) | Op::Collective(_) | Op::Barrier(_) | Op::Exit | Op::Trap | Op::NotModelled(_) => {
                     others = true
                 }
+                Op::Async(_) | Op::TensorCore(_) => others = true,
                 Op::Texture(texture) => others |= matches!(**texture, Texture::StoreFormatted { .. }),
                 Op::Assembly(assembly) => others |= !assembly.effects.flow.is_pure(),
                 _ => {}

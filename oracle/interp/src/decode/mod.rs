@@ -37,7 +37,6 @@ use warpsmith_machine::{Fence, InlinePtx, Machine, Ordering, Semantics, Site};
 
 pub(crate) use self::emit::Emitter;
 pub(crate) use self::floats::Environment;
-pub use self::intrinsics::models_intrinsic;
 use self::memory::{ordering, semantics};
 use self::shape::Leaf;
 use self::values::{Operand, Operands};

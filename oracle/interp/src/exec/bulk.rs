@@ -70,6 +70,22 @@ impl Turn<'_, '_, '_> {
         Ok(())
     }
 
+    pub(super) fn repeat(&mut self, place: &Place, size: u64, unit: u64, count: Item) -> Result<(), Stop> {
+        self.rely_on(count.reg, count.width, "a length that is")?;
+        for lane in self.mask.lanes() {
+            let start = self.row(place.address)[lane];
+            let count = self.row(count.reg)[lane];
+            let whole = (count - 1).saturating_mul(unit).saturating_add(size);
+            self.machine.map().check_range(&place.access, lane, start, whole)?;
+            self.machine.spend(whole / BYTES_PER_STEP);
+            for offset in (unit..whole).step_by(unit.max(1) as usize) {
+                let to = Place { access: Access { offset: offset.cast_signed(), align: 1, ..place.access }, ..*place };
+                self.copy_lane(&to, place, lane, size, false, false)?;
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn forget(&mut self, Place { address, access }: &Place, size: u64) {
         let tags = vec![UNDEF; size as usize];
         for lane in (self.mask - self.tainted(*address)).lanes() {

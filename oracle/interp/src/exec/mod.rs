@@ -5,16 +5,21 @@
 
 mod assembly;
 mod async_copies;
+mod asynchronous;
 mod atomics;
 mod bulk;
+mod bulk_copies;
 mod calls;
 mod checks;
 mod collective;
 mod control;
 mod joins;
 mod memory;
+mod mma;
 mod products;
 mod services;
+mod tensor_memory;
+mod tensor_mma;
 mod texture;
 mod turn;
 mod vector;
@@ -28,8 +33,8 @@ use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use warpsmith_ir::{Global, Module};
 use warpsmith_launch::{Allowance, Allowed, FenceRules, Launch, LaunchError, Openness, Outcome, Place};
 use warpsmith_machine::{
-    Addressing, Checks, Executor, Group, InlinePtx, Lanes, Loader, Machine, Mask, Position, Profile, RaceId, Site,
-    Stop, Tag, Warp,
+    Addressing, Checks, Executor, FragmentLayout, Group, InlinePtx, Lanes, Loader, Machine, Mask, Position, Profile,
+    RaceId, Site, Stop, Tag, Warp,
 };
 
 use self::control::{ControlTaint, Regions};
@@ -99,18 +104,30 @@ impl<'a> Run<'a> {
     }
 
     pub(crate) fn execute(mut self, launch: &Launch) -> Result<Outcome, LaunchError> {
+        if self.scope.audits || !self.scope.options.bounds {
+            return self.execute_in(FragmentLayout::Plain, launch);
+        }
+        warpsmith_machine::in_any_layout(|layout| {
+            let outcome = self.execute_in(layout, launch);
+            // An observer is told of the run whose results are shown, which is the first.
+            self.observer = None;
+            outcome
+        })
+    }
+
+    fn execute_in(&mut self, fragments: FragmentLayout, launch: &Launch) -> Result<Outcome, LaunchError> {
         let options = self.scope.options;
         let addressing = if options.layout.pointer_bits(0) == 32 { Addressing::Narrow } else { Addressing::Wide };
         // Before sm_90 a compiler ignores what a kernel says of clusters, so any grid will do there.
         let applies =
             |shape: &[u32; 3]| options.sm >= 90 || (0..3).all(|axis| launch.grid[axis].is_multiple_of(shape[axis]));
         let cluster = BlockLimits::of(self.scope.module, self.kernel).cluster.filter(applies);
-        let profile = Profile { cluster, fresh_tag: shadow::UNDEF, ..Profile::new(addressing, Checks::ALL) };
+        let profile = Profile { cluster, fragments, fresh_tag: shadow::UNDEF, ..Profile::new(addressing, Checks::ALL) };
         // In LLVM's model fences synchronise only through atomics, and `membar` is there for CUDA.
         let mut run = options.run;
         run.fences = FenceRules::Cuda;
-        let mut outcome = warpsmith_machine::execute(&mut self, launch, &run, profile)?;
-        let State { mut control_tainted, updates, order_shows, inexact_rivals, .. } = self.state;
+        let mut outcome = warpsmith_machine::execute(self, launch, &run, profile)?;
+        let State { mut control_tainted, updates, order_shows, inexact_rivals, .. } = std::mem::take(&mut self.state);
         outcome.inexact_rivals = inexact_rivals;
         // A thread that might have gone another way might have made other updates.
         let updates_open = !control_tainted.is_empty() && (order_shows || !updates.is_empty());

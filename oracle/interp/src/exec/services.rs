@@ -16,6 +16,7 @@ impl Turn<'_, '_, '_> {
             Memory::Atomic(ref atomic) => self.atomic(atomic)?,
             Memory::Copy { ref to, ref from, size, may_overlap } => self.copy_memory(to, from, size, may_overlap)?,
             Memory::Fill { ref to, byte, size } => self.fill_memory(to, byte, size)?,
+            Memory::Repeat { ref place, size, unit, count } => self.repeat(place, size, unit, count)?,
             Memory::Forget { ref place, size } => self.forget(place, size),
             Memory::Lifetime { ref place, size, starts } => self.mark_lifetime(place, size, starts),
             Memory::Alloca { dst, count, size, align } => self.alloca(dst, count, size, align)?,

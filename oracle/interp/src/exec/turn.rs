@@ -158,6 +158,9 @@ impl<'t, 'r, 'm> Turn<'t, 'r, 'm> {
             Op::Collective(collective) => goes_on = self.collective(collective)?,
             Op::Permute { dst, src, lane } => self.permute(*dst, *src, *lane),
             Op::Barrier(barrier) => goes_on = self.barrier(barrier)?,
+            Op::WarpProduct(product) => self.multiply_in_warp(product)?,
+            Op::Async(op) => goes_on = self.audited(|turn| turn.asynchronous(op))?,
+            Op::TensorCore(op) => self.tensor_core(op)?,
             Op::Assembly(snippet) => goes_on = self.assembly(snippet)?,
             Op::Landed { product, is_latest } => self.check_landed(*product, *is_latest)?,
             Op::Texture(op) => self.texture(op)?,
@@ -172,7 +175,7 @@ impl<'t, 'r, 'm> Turn<'t, 'r, 'm> {
                 self.warp.exit(self.mask);
                 goes_on = false;
             }
-            Op::Assume(condition) => self.assume(*condition)?,
+            Op::Require { condition, what } => self.require(*condition, what)?,
             Op::Defined { word, what } => self.require_defined(*word, what)?,
             Op::Check(check) => self.check(check)?,
             Op::Undefined(what) => return Err(self.fault(FaultKind::Undefined, self.mask, *what)),
@@ -325,10 +328,10 @@ impl<'t, 'r, 'm> Turn<'t, 'r, 'm> {
         Ok(())
     }
 
-    fn assume(&mut self, condition: Reg) -> Result<(), Stop> {
-        let unfixed = self.unfixed(condition, 1, "`llvm.assume` of")?;
+    fn require(&mut self, condition: Reg, what: &str) -> Result<(), Stop> {
+        let unfixed = self.unfixed(condition, 1, "a condition that must hold is")?;
         match (self.mask - unfixed - self.truth(condition)).first() {
-            Some(lane) => Err(self.fault(FaultKind::Undefined, Mask::only(lane), "`llvm.assume` of false")),
+            Some(lane) => Err(self.fault(FaultKind::Undefined, Mask::only(lane), what)),
             None => Ok(()),
         }
     }

@@ -25,6 +25,13 @@ pub(crate) enum Rounding {
     Up,
 }
 
+impl Rounding {
+    /// By its position.
+    pub(crate) fn numbered(number: u64) -> Self {
+        [Self::NearestEven, Self::NearestAway, Self::Zero, Self::Down, Self::Up][number as usize % 5]
+    }
+}
+
 /// An IEEE-like layout, which also describes the 8-bit floats and TensorFloat.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Fields {

@@ -4,6 +4,7 @@
 pub(crate) mod float;
 pub(crate) mod format;
 pub(crate) mod int;
+pub(crate) mod narrow;
 pub(crate) mod nvvm;
 #[cfg(test)]
 pub(crate) mod tests;

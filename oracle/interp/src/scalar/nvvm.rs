@@ -83,37 +83,11 @@ fn dot<const WIDTH: u32, const A_SIGNED: bool, const B_SIGNED: bool>([a, b, sum]
     sum.wrapping_add_signed(products.sum())
 }
 
-/// The fields, and the largest finite magnitude, of e4m3 or e5m2.
-fn eight_bit(e4m3: bool) -> (Fields, u64) {
-    if e4m3 { (Fields { exponent: 4, fraction: 3 }, 0x7e) } else { (Fields { exponent: 5, fraction: 2 }, 0x7b) }
-}
-
-/// A `float` as an 8-bit float, saturated to the finite values.
-pub(crate) fn to_fp8<const E4M3: bool>([bits, ..]: [u64; 3]) -> u64 {
-    if Format::Single.is_nan(bits) {
-        return 0x7f;
-    }
-    let (fields, most) = eight_bit(E4M3);
-    let real = Format::Single.fields().decode(bits);
-    fields.round_magnitude(real, Rounding::NearestEven).min(most.into()) as u64 | u64::from(real.negative) << 7
-}
-
-/// An 8-bit float as a `float`.
-pub(crate) fn from_fp8<const E4M3: bool>([bits, ..]: [u64; 3]) -> u64 {
-    let (fields, most) = eight_bit(E4M3);
-    let value = match bits & 0x7f {
-        magnitude if magnitude <= most => fields.decode(bits).to_f64(),
-        _ if E4M3 => f64::NAN,
-        _ => Format::Half.widen(bits << 8),
-    };
-    Format::Single.narrow(value, Rounding::NearestEven)
-}
-
 /// A `float` rounded to TensorFloat's ten bits of fraction, in the layout of a `float`. The second operand is a
 /// [`Rounding`] by its position, and the third is set where the result must be finite.
 pub(crate) fn to_tf32([bits, rounding, finite]: [u64; 3]) -> u64 {
     let single = Format::Single;
-    let rounding = [Rounding::NearestEven, Rounding::NearestAway, Rounding::Zero][rounding as usize % 3];
+    let rounding = Rounding::numbered(rounding);
     let rounded = match bits {
         _ if single.is_nan(bits) => return single.nan(),
         _ if single.is_finite(bits) => {

@@ -1,6 +1,6 @@
-//! What a caller of the library sees besides the outcome: recordings, options, refusals and the list of intrinsics.
+//! What a caller of the library sees besides the outcome: recordings, options and refusals.
 
-use warpsmith_interp::{BlockLimits, Interpreter, Options, Recording, State, models_intrinsic};
+use warpsmith_interp::{BlockLimits, Interpreter, Options, Recording, State};
 use warpsmith_launch::{
     Allowed, Approximation, ElementType, End, FloatLog, FloatOperation, Launch, LaunchError, ThreadId,
 };
@@ -18,7 +18,6 @@ pub(crate) fn tests() -> Vec<Trial> {
         Trial::test("the caller gives the layout", layout),
         Trial::test("a launch must keep to the kernel's bounds", bounds),
         Trial::test("inline PTX needs an emulator", no_emulator),
-        Trial::test("the list of intrinsics", intrinsics),
     ]
 }
 
@@ -192,10 +191,5 @@ fn no_emulator() -> Result<(), Failed> {
         warpsmith_ir::parse("define ptx_kernel void @k() {\ncall void asm \"membar.gl;\", \"\"()\nret void\n}")?;
     let outcome = Interpreter::new(&module, &Options::default()).run(&Launch::default())?;
     assert_eq!(outcome.end, End::NotModelled { what: "inline PTX".into(), line: 2 });
-    Ok(())
-}
-
-fn intrinsics() -> Result<(), Failed> {
-    assert!(models_intrinsic("llvm.nvvm.fma.rz.ftz.f") && !models_intrinsic("llvm.nvvm.tex.1d.v4f32.s32"));
     Ok(())
 }

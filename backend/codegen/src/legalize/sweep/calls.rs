@@ -35,10 +35,8 @@ impl<'l> Sweep<'l> {
         use Builtin::*;
         let lowering = self.lowering;
         match builtin {
-            _ if builtin.does_nothing() => return None,
-            _ if builtin.is_debug_record() => {
-                return self.keep(inst, data.operands.iter().map(|&operand| self.described(operand)).collect());
-            }
+            // The debug calls that DWARF has a use for are records by now.
+            _ if builtin.does_nothing() || builtin.is_debug_record() => return None,
             Trap | DebugTrap | StackSave | StackRestore | ReadCycleCounter | ReadSteadyCounter | VaStart | VaEnd
             | VaCopy => {
                 return self.cross_boundary(inst, data);

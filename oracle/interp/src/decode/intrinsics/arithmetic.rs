@@ -1,9 +1,9 @@
 //! LLVM's target-independent intrinsics on integers and floats, and its reductions.
 
-use warpsmith_ir::{BinaryOp, Flags};
+use warpsmith_ir::{BinaryOp, Flags, IntPredicate};
 
 use super::{Emitter, Invocation, Lowered, Row, look_up, malformed, need, one, require};
-use crate::code::{Item, Items, Kind};
+use crate::code::{Item, Items, Kind, Op};
 use crate::scalar::float::{FloatFn, FloatOp, Math, NanRule, Overflow};
 use crate::scalar::format::{Format, Rounding};
 use crate::scalar::int::{Arithmetic, IntFn, IntOp};
@@ -14,6 +14,7 @@ pub(super) const ROWS: &[Row] = &[
     ("llvm.", "sadd.with.overflow uadd.with.overflow ssub.with.overflow usub.with.overflow", with_overflow),
     ("llvm.", "smul.with.overflow umul.with.overflow", with_overflow),
     ("llvm.", "smul.fix umul.fix", fixed_point),
+    ("llvm.", "sdiv.fix udiv.fix", fixed_quotient),
     ("llvm.", "fabs copysign sqrt fma fmuladd canonicalize minnum maxnum minimum maximum minimumnum maximumnum", float),
     ("llvm.", "sin cos tan asin acos atan atan2 sinh cosh tanh exp exp2 exp10 log log2 log10 pow", float),
     ("llvm.", "floor ceil trunc rint nearbyint round roundeven", integral),
@@ -126,6 +127,36 @@ fn fixed_point(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     let op = IntOp::MulFixed { signed: arithmetic(call)?.1, saturating: call.has("sat") };
     let scale = call.scalar(2)?;
     emit.elementwise(call.leaves, call.alike(2)?, |emit, _, args| Ok(emit.int(op, &[args[0], args[1], scale])))
+}
+
+/// Rounds down too.
+fn fixed_quotient(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    let signed = call.name.contains("sdiv");
+    let scale = need(emit.known(call.scalar(2)?))?;
+    emit.elementwise(call.leaves, call.alike(2)?, |emit, leaf, args| {
+        require(scale <= leaf.width.into() && leaf.width <= 64)?;
+        let [dividend, divisor] = [args[0], args[1]].map(|item| emit.resize(item, 2 * leaf.width + 2, signed));
+        let dividend = emit.int_with(IntOp::Shl, dividend, scale);
+        let truncated = emit.binary(BinaryOp::SDiv, Flags::empty(), &[dividend, divisor])?;
+        let rest = emit.binary(BinaryOp::SRem, Flags::empty(), &[dividend, divisor])?;
+        // What is left has the other sign than the divisor just where the quotient was rounded up.
+        let product = emit.int(IntOp::Mul, &[rest, divisor]);
+        let is_too_high = emit.compare(IntPredicate::Slt, product, 0);
+        let excess = emit.resize(is_too_high, truncated.width, false);
+        let quotient = emit.int(IntOp::Sub, &[truncated, excess]);
+        let result = emit.resize(quotient, leaf.width, signed);
+        let extended = emit.resize(result, quotient.width, signed);
+        let fits = emit.int(IntOp::Compare(IntPredicate::Eq), &[extended, quotient]);
+        if !call.has("sat") {
+            emit.push(Op::Require { condition: fits.reg, what: "a fixed-point quotient that does not fit its type" });
+            return Ok(result);
+        }
+        let most = emit.literal(leaf.width, u64::MAX >> (64 - leaf.width) >> u32::from(signed));
+        let least = emit.int_with(IntOp::Xor, most, u64::MAX);
+        let is_negative = emit.compare(IntPredicate::Slt, quotient, 0);
+        let limit = emit.select(is_negative, least, most);
+        Ok(emit.select(fits, result, limit))
+    })
 }
 
 fn float(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {

@@ -1,53 +1,112 @@
-//! The intrinsics of mbarriers, bulk copies and clusters, and the waits of the tensor cores.
-//!
-//! They compute nothing: each moves bytes or changes state that the machine keeps, and that inline PTX shares. LLVM's
-//! NVPTX guide defines each by the instruction that it stands for, so that is how it is run.
+//! The intrinsics of mbarriers and clusters, and the fences of asynchronous operations.
 
-use warpsmith_machine::{Fence, Ordering, Scope, Semantics, Space};
+use warpsmith_ir::IntPredicate;
+use warpsmith_machine::{Fence, Mbarrier, Ordering, Scope, Semantics};
 
-use super::{Emitter, Invocation, Lowered, NVVM, Row, effect, malformed, need, nothing, one, require};
-use crate::code::{Item, Items, Kind, Memory, Op};
+use super::{Emitter, Invocation, Lowered, NVVM, Row, effect, look_up, malformed, need, one, require};
+use crate::asynchronous::Async;
+use crate::code::{Item, Items, Kind, Memory, Op, Place};
 
 pub(super) const ROWS: &[Row] = &[
-    (NVVM, "elect.sync", |emit, call| emit.ptx("elect.sync $0|$1, $2;", &[32, 1], &[call.sized(0, 32)?])),
+    (NVVM, "mbarrier", mbarrier),
+    (NVVM, "mbarrier.pending.count", |emit, call| one(emit.field(call.sized(0, 64)?, 32, Kind::Int, 32))),
+    (NVVM, "cp.async.mbarrier.arrive", |emit, call| {
+        arrive_later(emit, call.pointer(0)?, Mbarrier::AfterCopies { counts: call.has("noinc") })
+    }),
     (NVVM, "fence.proxy", proxy_fence),
-    (NVVM, "fence.acquire.sync_restrict", |emit, _| cluster_fence(emit, Semantics::Acquire)),
-    (NVVM, "fence.release.sync_restrict", |emit, _| cluster_fence(emit, Semantics::Release)),
-    (NVVM, "fence.mbarrier_init tcgen05.fence.before", |emit, _| cluster_fence(emit, Semantics::Release)),
-    (NVVM, "tcgen05.fence.after", |emit, _| cluster_fence(emit, Semantics::Acquire)),
-    (NVVM, "cp.async.bulk.prefetch cp.async.bulk.tensor.prefetch", nothing),
-    (NVVM, "tcgen05.wait.ld", |emit, _| emit.ptx("tcgen05.wait::ld.sync.aligned;", &[], &[])),
-    (NVVM, "tcgen05.wait.st", |emit, _| emit.ptx("tcgen05.wait::st.sync.aligned;", &[], &[])),
-    (NVVM, "wgmma.fence wgmma.commit_group wgmma.wait_group barrier.cluster.arrive barrier.cluster.wait", as_named),
-    (NVVM, "cp.async.bulk.commit.group cp.async.bulk.wait.group", as_named),
+    (NVVM, "fence.proxy.tensormap_generic.release", |emit, _| emit.asynchronous(Async::ReleaseMaps)),
+    (NVVM, "fence.proxy.tensormap_generic.acquire", |emit, call| {
+        let map = emit.plain_place(call.pointer(0)?, 1)?;
+        emit.asynchronous(Async::AcquireMap(map))
+    }),
+    (NVVM, "fence.acquire.sync_restrict tcgen05.fence.after", |emit, _| cluster_fence(emit, Semantics::Acquire)),
+    (NVVM, "fence.release.sync_restrict fence.mbarrier_init tcgen05.fence.before", |emit, _| {
+        cluster_fence(emit, Semantics::Release)
+    }),
+    (NVVM, "wgmma.fence wgmma.commit_group wgmma.wait_group", order_products),
+    (NVVM, "barrier.cluster.arrive barrier.cluster.wait cluster.barrier", cluster_barrier),
     (NVVM, "is_explicit_cluster", |emit, _| {
         let is_explicit = emit.machine.ids().has_explicit_clusters();
         one(emit.literal(1, is_explicit.into()))
     }),
     (NVVM, "mapa getctarank", locate),
-    (NVVM, "mbarrier", mbarrier),
-    (NVVM, "cp.async.mbarrier.arrive", arrive_after_copies),
-    (NVVM, "cp.async.bulk.global.to.shared cp.async.bulk.shared.cta.to", bulk_copy),
-    (
-        NVVM,
-        "cp.async.bulk.tensor.g2s.tile cp.async.bulk.tensor.g2s.cta.tile cp.async.bulk.tensor.s2g.tile",
-        tensor_copy,
-    ),
+    (NVVM, "st.async.i32 st.async.i64", |emit, call| {
+        let value = call.scalar(1)?;
+        let target = emit.plain_place(call.pointer(0)?, (value.width / 8).into())?.part(0, value.width / 8);
+        let mbarrier = emit.told_mbarrier(call.pointer(2)?)?;
+        emit.asynchronous(Async::Store { target, value, mbarrier })
+    }),
+    (NVVM, "clusterlaunchcontrol.try_cancel", cancel_cluster),
+    (NVVM, "clusterlaunchcontrol.query_cancel", query_cancel),
 ];
 
-const TELLS_MBARRIER: &str = "mbarrier::complete_tx::bytes";
+/// In bytes.
+const MBARRIER_SIZE: u32 = 8;
+const RESPONSE_SIZE: u32 = 16;
+
+impl Emitter<'_> {
+    /// Emits `op`, after which the warp's turn may be over.
+    pub(super) fn asynchronous(&mut self, op: Async) -> Lowered<Items> {
+        self.push(Op::Async(Box::new(op)));
+        effect(self, Op::Enter { steps: 1 })
+    }
+
+    pub(super) fn mbarrier_at(&self, pointer: Item, semantics: Semantics, scope: Scope) -> Lowered<Place> {
+        Ok(self.place(pointer, MBARRIER_SIZE.into(), Ordering { semantics, scope })?.part(0, MBARRIER_SIZE))
+    }
+
+    /// The one that an asynchronous operation tells of its end.
+    pub(super) fn told_mbarrier(&self, pointer: Item) -> Lowered<Place> {
+        self.mbarrier_at(pointer, Semantics::Release, Scope::Cluster)
+    }
+}
+
+fn mbarrier(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    let (action, semantics) = match call.words().next() {
+        Some("init") => (Mbarrier::Init, Semantics::Relaxed),
+        Some("inval") => (Mbarrier::Invalidate, Semantics::Relaxed),
+        Some("expect") => (Mbarrier::ExpectBytes, Semantics::Relaxed),
+        Some("complete") => (Mbarrier::CompleteBytes, Semantics::Relaxed),
+        Some("arrive") => {
+            let [drops, expects_bytes, stays_open] = ["drop", "expect", "noComplete"].map(|word| call.has(word));
+            (Mbarrier::Arrive { drops, expects_bytes, may_complete: !stays_open }, Semantics::Release)
+        }
+        Some("test" | "try") if call.has("parity") => (Mbarrier::TestParity, Semantics::Acquire),
+        Some("test" | "try") => (Mbarrier::TestState, Semantics::Acquire),
+        _ => return malformed(),
+    };
+    let call = if matches!(action, Mbarrier::Init) { call.without_options(emit, 2)? } else { call };
+    let semantics = if call.has("relaxed") { Semantics::Relaxed } else { semantics };
+    let scope = if call.suffix.contains("scope.cluster") { Scope::Cluster } else { Scope::Block };
+    let at = emit.mbarrier_at(call.pointer(0)?, semantics, scope)?;
+    let operand = if call.args.len() > 1 { call.scalar(1)? } else { emit.literal(32, 1) };
+    let result = match (action, call.leaves) {
+        (Mbarrier::TestParity | Mbarrier::TestState, _) => Some(emit.fresh(Kind::Int, 1)),
+        (Mbarrier::Arrive { .. }, [_]) => Some(emit.fresh(Kind::Int, 64)),
+        _ => None,
+    };
+    emit.asynchronous(Async::Mbarrier { action, at, operand, result })?;
+    Ok(result.into_iter().collect())
+}
+
+/// An arrival that comes once the thread's earlier operations are done.
+pub(super) fn arrive_later(emit: &mut Emitter<'_>, pointer: Item, action: Mbarrier) -> Lowered<Items> {
+    let at = emit.told_mbarrier(pointer)?;
+    let operand = emit.literal(32, 0);
+    emit.asynchronous(Async::Mbarrier { action, at, operand, result: None })
+}
 
 fn proxy_fence(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
-    if call.suffix.contains("tensormap") && call.has("release") {
-        return emit.ptx("fence.proxy.tensormap::generic.release.gpu;", &[], &[]);
-    }
-    if call.suffix.contains("tensormap") {
-        return emit.ptx("fence.proxy.tensormap::generic.acquire.gpu [$0], 128;", &[], &[call.pointer(0)?]);
-    }
-    if call.has("shared_cluster") {
+    // Triton follows this one with a relaxed arrival, and then has the other block of a pair read the stores.
+    if call.suffix == "async.shared_cluster" {
         cluster_fence(emit, Semantics::Release)?;
     }
-    let fence = if call.has("async") && !call.has("global") { Fence::AsyncProxy } else { Fence::Proxy };
+    let fence = match call.words().next() {
+        Some("async") if call.has("global") => Fence::Proxy,
+        Some("async" | "async_generic") => Fence::AsyncProxy,
+        Some("alias") => Fence::Proxy,
+        _ => return malformed(),
+    };
     effect(emit, Op::Memory(Memory::Fence(fence)))
 }
 
@@ -55,90 +114,51 @@ fn cluster_fence(emit: &mut Emitter<'_>, semantics: Semantics) -> Lowered<Items>
     effect(emit, Op::Memory(Memory::Fence(Fence::Ordered(Ordering { semantics, scope: Scope::Cluster }))))
 }
 
-/// The name is the opcode, and an argument is a literal.
-fn as_named(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
-    let name = call.name.trim_start_matches(NVVM).replace(".group", "_group");
-    let opcode = [name.as_str(), call.suffix].join(".");
-    let literal = if call.args.is_empty() { String::new() } else { need(emit.known(call.scalar(0)?))?.to_string() };
-    emit.ptx(&format!("{} {literal};", opcode.trim_end_matches('.')), &[], &[])
+/// No intrinsic starts a `wgmma`. These order the ones of inline PTX, which the emulator keeps, so they go there too.
+fn order_products(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    require(call.suffix == "sync.aligned")?;
+    let kept = if call.args.is_empty() { String::new() } else { need(emit.known(call.scalar(0)?))?.to_string() };
+    emit.fixed_assembly(&format!("wgmma.{}.sync.aligned {kept};", call.word()))
 }
 
-fn space(pointer: Item) -> &'static str {
-    if pointer.kind == Kind::Pointer(Space::Shared) { ".shared" } else { "" }
+/// LLVM says in the name what is done, and NVVM IR in an argument.
+fn cluster_barrier(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    let flags = call.scalar(0).ok().and_then(|flags| emit.known(flags));
+    let op = match (call.word(), flags) {
+        ("arrive", _) if call.has("relaxed") => Async::ArriveAtCluster(Semantics::Relaxed),
+        (_, Some(16)) => Async::ArriveAtCluster(Semantics::Relaxed),
+        ("arrive", _) | (_, Some(0)) => Async::ArriveAtCluster(Semantics::Release),
+        ("wait", _) | (_, Some(1)) => Async::WaitForCluster,
+        _ => return malformed(),
+    };
+    emit.asynchronous(op)
 }
 
 fn locate(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     let pointer = call.pointer(0)?;
-    let form = format!("{}.u{}", space(pointer), pointer.width);
-    if call.word() == "getctarank" {
-        return emit.ptx(&format!("getctarank{form} $0, $1;"), &[32], &[pointer]);
+    let rank = (call.word() == "mapa").then(|| call.sized(1, 32)).transpose()?;
+    let leaf = need(call.leaves.first().filter(|leaf| (32..=64).contains(&leaf.width)))?;
+    let dst = emit.fresh(leaf.kind, leaf.width);
+    emit.asynchronous(Async::Locate { dst, pointer, rank })?;
+    one(dst)
+}
+
+fn cancel_cluster(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    let response = emit.plain_place(call.pointer(0)?, RESPONSE_SIZE.into())?.part(0, RESPONSE_SIZE);
+    let mbarrier = emit.told_mbarrier(call.pointer(1)?)?;
+    emit.asynchronous(Async::CancelCluster { response, mbarrier, tells_all: call.has("multicast") })
+}
+
+/// The machine's response has the coordinates of the first block, and then whether there is one.
+fn query_cancel(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    let response = need(call.arg(0)?.items.first().copied().filter(|item| item.width == 8 * RESPONSE_SIZE))?;
+    let last = emit.field(response, 96, Kind::Int, 32);
+    let is_cancelled = emit.compare(IntPredicate::Ne, last, 0);
+    if call.suffix == "is_canceled" {
+        return one(is_cancelled);
     }
-    let mapped = emit.ptx(&format!("mapa{form} $0, $1, $2;"), &[pointer.width], &[pointer, call.sized(1, 32)?])?[0];
-    let mapped = emit.resize(mapped, need(call.leaves.first())?.width, false);
-    Ok(emit.unpack_pointers(mapped, call.leaves))
-}
-
-fn mbarrier(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
-    if call.has("pending") {
-        return emit.ptx("mbarrier.pending_count.b64 $0, $1;", &[32], &[call.sized(0, 64)?]);
-    }
-    let action = call.suffix.split(".scope").next().unwrap_or_default();
-    let words: Vec<&str> = action.split('.').filter(|word| !["shared", "tl"].contains(word)).collect();
-    let opcode = words.join(".").replace(".wait", "_wait").replace(".tx", "_tx").replace(".drop", "_drop");
-    let inputs = call.scalars()?;
-    let widths: Vec<u32> = call.leaves.iter().map(|leaf| leaf.width).collect();
-    let result = match widths[..] {
-        [_] => "$0, ",
-        _ if call.has("arrive") => "_, ",
-        _ => "",
-    };
-    let rest: String = (1..inputs.len()).map(|position| format!(", ${}", widths.len() + position)).collect();
-    let template = format!("mbarrier.{opcode}{}.b64 {result}[${}]{rest};", space(call.pointer(0)?), widths.len());
-    emit.ptx(&template, &widths, &inputs)
-}
-
-fn arrive_after_copies(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
-    let (pointer, counts) = (call.pointer(0)?, if call.has("noinc") { ".noinc" } else { "" });
-    emit.ptx(&format!("cp.async.mbarrier.arrive{counts}{}.b64 [$0];", space(pointer)), &[], &[pointer])
-}
-
-/// The modifier and the operand of a multicast, if the flag that stands two places after the `mask` asks for one.
-fn multicast(emit: &Emitter<'_>, call: Invocation<'_>, mask: usize) -> Lowered<(&'static str, String)> {
-    let is_wanted = need(emit.known(call.sized(mask + 2, 1)?))? == 1;
-    Ok(if is_wanted { (".multicast::cluster", format!(", ${mask}")) } else { ("", String::new()) })
-}
-
-fn bulk_copy(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
-    let (template, count) = match (call.word(), call.suffix) {
-        ("shared", "cta") => (format!("shared::cta.global.{TELLS_MBARRIER} [$0], [$2], $3, [$1]"), 4),
-        ("shared", "cluster") => {
-            let (modifier, operand) = multicast(emit, call, 4)?;
-            (format!("shared::cluster.global.{TELLS_MBARRIER}{modifier} [$0], [$2], $3, [$1]{operand}"), 5)
-        }
-        ("to", "cluster") => (format!("shared::cluster.shared::cta.{TELLS_MBARRIER} [$0], [$2], $3, [$1]"), 4),
-        ("to", "global") => ("global.shared::cta.bulk_group [$0], [$1], $2".into(), 3),
-        _ => return malformed(),
-    };
-    emit.ptx(&format!("cp.async.bulk.{template};"), &[], need(call.scalars()?.get(..count))?)
-}
-
-fn tensor_copy(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
-    let axes = 1 + need(["1d", "2d", "3d", "4d", "5d"].iter().position(|&name| name == call.suffix))?;
-    let is_store = call.name.contains("s2g");
-    let map = if is_store { 1 } else { 2 };
-    let corner: Vec<String> = (1..=axes).map(|axis| format!("${}", map + axis)).collect();
-    let tile = format!("[${map}, {{{}}}]", corner.join(", "));
-    let mut count = map + 1 + axes;
-    let template = if is_store {
-        format!("global.shared::cta.bulk_group {tile}, [$0]")
-    } else if call.name.contains(".cta.") {
-        format!("shared::cta.global.{TELLS_MBARRIER} [$0], {tile}, [$1]")
-    } else {
-        let (modifier, operand) = multicast(emit, call, count)?;
-        // A last argument of 2 tells the mbarrier of a pair of blocks.
-        require(call.scalar(count + 4).ok().is_none_or(|group| matches!(emit.known(group), Some(0 | 1))))?;
-        count += 1;
-        format!("shared::cluster.global.{TELLS_MBARRIER}{modifier} [$0], {tile}, [$1]{operand}")
-    };
-    emit.ptx(&format!("cp.async.bulk.tensor.{axes}d.{template};"), &[], need(call.scalars()?.get(..count))?)
+    let axes = [("get_first_ctaid.x", 0), ("get_first_ctaid.y", 32), ("get_first_ctaid.z", 64)];
+    let coordinate = emit.field(response, look_up(&axes, call.suffix)?, Kind::Int, 32);
+    // The guide calls the question undefined after a failure, but the intrinsic is one that LLVM may speculate.
+    one(emit.provided(is_cancelled, coordinate))
 }

@@ -1,6 +1,6 @@
-//! LLVM's intrinsics on memory, the stack and vectors, its hints, and the functions that the driver provides.
+//! LLVM's intrinsics on memory and the stack, its hints, and the functions that the driver provides.
 
-use warpsmith_ir::Flags;
+use warpsmith_ir::{Flags, IntPredicate};
 use warpsmith_machine::{Ordering, Space};
 
 use super::{Emitter, Invocation, Lowered, Row, effect, first_argument, malformed, need, nothing, one};
@@ -9,20 +9,24 @@ use crate::scalar::int::IntOp;
 
 pub(super) const ROWS: &[Row] = &[
     ("llvm.", "memcpy memmove memset", bulk),
+    ("llvm.", "experimental.memset.pattern", pattern),
     ("llvm.", "lifetime.start lifetime.end", lifetime),
     ("llvm.", "stacksave stackrestore", stack),
     ("llvm.", "va_start va_copy", variadic),
     ("llvm.", "masked.load masked.gather masked.expandload", masked_load),
     ("llvm.", "masked.store masked.scatter masked.compressstore", masked_store),
-    ("llvm.", "vector.reverse vector.extract vector.insert vector.interleave2 vector.deinterleave2", rearrange),
     ("llvm.", "ptrmask", pointer_mask),
-    ("llvm.", "assume", |emit, call| effect(emit, Op::Assume(call.sized(0, 1)?.reg))),
+    ("llvm.", "assume", |emit, call| {
+        effect(emit, Op::Require { condition: call.sized(0, 1)?.reg, what: "`llvm.assume` of false" })
+    }),
     ("llvm.", "trap ubsantrap", |emit, _| effect(emit, Op::Trap)),
     ("llvm.", "va_end donothing sideeffect prefetch var.annotation invariant.end fake.use pseudoprobe", nothing),
+    ("llvm.", "codeview.annotation", nothing),
     ("llvm.", "experimental.noalias.scope.decl experimental.convergence invariant.start", no_value),
     ("llvm.", "expect ssa.copy annotation ptr.annotation arithmetic.fence threadlocal.address", first_argument),
     ("llvm.", "launder.invariant.group strip.invariant.group", first_argument),
-    ("llvm.", "is.constant objectsize readcyclecounter readsteadycounter", unspecified),
+    ("llvm.", "is.constant objectsize readcyclecounter readsteadycounter returnaddress frameaddress", unspecified),
+    ("llvm.", "allow.runtime.check allow.ubsan.check experimental.widenable.condition", unspecified),
     ("", "vprintf malloc free __assertfail", driver),
 ];
 
@@ -58,6 +62,22 @@ fn bulk(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     }
     emit.copy_memory(to, place(1)?, size, call.word() == "memmove");
     Ok(Items::new())
+}
+
+fn pattern(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    let value = call.arg(1)?;
+    let count = call.scalar(2)?;
+    let ordering = if emit.known(call.sized(3, 1)?) == Some(0) { Ordering::WEAK } else { Ordering::VOLATILE };
+    let to = emit.place(call.pointer(0)?, stated_alignment(emit, call, 0).unwrap_or(1), ordering)?;
+    let unit = emit.scope.layouts.size(emit.cx, value.ty);
+    let has_any = emit.compare(IntPredicate::Ne, count, 0);
+    let mut stored = Ok(());
+    emit.guard(has_any, |emit| {
+        stored = emit.store(value, to);
+        let size = emit.scope.layouts.store_size(emit.cx, value.ty);
+        emit.push(Op::Memory(Memory::Repeat { place: to, size, unit, count }));
+    });
+    stored.map(|()| Items::new())
 }
 
 /// Before LLVM 22 the size stood before the pointer.
@@ -135,19 +155,6 @@ fn masked_store(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> 
         emit.guard(bit, |emit| emit.store_item(value, place, 0));
     }
     Ok(Items::new())
-}
-
-fn rearrange(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
-    let mut items = call.arg(0)?.items.clone();
-    let start = |position| need(emit.known(call.scalar(position)?)).map(|start| start as usize);
-    match call.word() {
-        "reverse" => items.reverse(),
-        "extract" => items = items.iter().copied().skip(start(1)?).take(call.leaves.len()).collect(),
-        "insert" => items.iter_mut().skip(start(2)?).zip(&call.arg(1)?.items).for_each(|(old, &new)| *old = new),
-        "interleave2" => items = items.iter().zip(&call.arg(1)?.items).flat_map(|(&a, &b)| [a, b]).collect(),
-        _ => items = items.iter().step_by(2).chain(items.iter().skip(1).step_by(2)).copied().collect(),
-    }
-    Ok(items)
 }
 
 fn pointer_mask(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {

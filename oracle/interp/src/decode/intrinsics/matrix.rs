@@ -1,186 +1,150 @@
-//! `ldmatrix`, `stmatrix` and `mma`. Each lane fetches what it needs from the registers of the others, and the rest is
-//! plain loads, stores and arithmetic.
+//! `ldmatrix`, `stmatrix` and `movmatrix` (PTX ISA 9.7.14.5.15 to 17). Each lane fetches the addresses that it needs from
+//! the registers of the others, and the rest is plain loads and stores.
 //!
-//! In all of them a lane is number `lane % 4` in the quad `lane / 4`. A quad holds a row of A, C and D and a column of
-//! B, and its lanes take turns along it, one register's worth at a time.
+//! A matrix has rows of 16 bytes in memory, and one lane after the other gives the address of each.
 
-use warpsmith_ir::{Flags, FloatKind};
+use warpsmith_ir::{Flags, IntPredicate};
 
-use super::{Emitter, Invocation, Lowered, NVVM, Row, look_up, malformed, need, require};
-use crate::code::{Exchange, Item, Items, Kind, Op, Special};
-use crate::scalar::float::{FloatFn, FloatOp, Flush};
-use crate::scalar::format::{Format, TENSOR_FLOAT_IGNORES};
+use super::{Emitter, Invocation, Lowered, NVVM, Row, malformed, need, one};
+use crate::code::{Item, Items, Kind, Op, Special};
 use crate::scalar::int::IntOp;
+use crate::scalar::ones;
 
 pub(super) const ROWS: &[Row] = &[
-    (NVVM, "ldmatrix.sync.aligned.m8n8 stmatrix.sync.aligned.m8n8", transfer),
-    ("llvm.nvvm.mma.", "m16n8k4.row.col m16n8k8.row.col m16n8k16.row.col m16n8k32.row.col m16n8k64.row.col", multiply),
-    ("llvm.nvvm.mma.", "m8n8k4.row.col.f64 m8n8k16.row.col m8n8k32.row.col", multiply),
+    (NVVM, "ldmatrix.sync.aligned stmatrix.sync.aligned", transfer),
+    (NVVM, "movmatrix.sync.aligned.m8n8.trans.b16", transpose),
 ];
 
-/// Waits for the whole warp, and gives each lane's quad and its number in it.
-pub(super) fn converge(emit: &mut Emitter<'_>) -> (Item, Item) {
-    let all = emit.literal(32, u64::MAX);
-    emit.collective(Exchange::Converge, Some(all), all);
-    let lane = emit.special(Special::Lane);
-    (emit.int_with(IntOp::LShr, lane, 2), emit.int_with(IntOp::And, lane, 3))
+const ROW_SIZE: u64 = 16;
+
+/// A number that differs by lane: `factor` times the lane's quad or its number in that, plus an offset.
+#[derive(Clone, Copy)]
+enum Index {
+    Quad(u64),
+    InQuad { factor: u64, offset: u64 },
 }
 
-/// `item` of the lane `factor × number + offset`.
-pub(super) fn fetch(emit: &mut Emitter<'_>, item: Item, number: Item, factor: u64, offset: u64) -> Item {
-    let scaled = emit.int_with(IntOp::Mul, number, factor);
-    let lane = emit.int_with(IntOp::Add, scaled, offset);
-    let dst = emit.fresh(item.kind, item.width);
-    emit.push(Op::Permute { dst: dst.reg, src: item.reg, lane: lane.reg });
-    dst
+impl Index {
+    fn emit(self, emit: &mut Emitter<'_>, lane: Item) -> Item {
+        let (scaled, offset) = match self {
+            Self::Quad(offset) => (emit.int_with(IntOp::LShr, lane, 2), offset),
+            Self::InQuad { factor, offset } => {
+                let number = emit.int_with(IntOp::And, lane, 3);
+                (emit.int_with(IntOp::Mul, number, factor), offset)
+            }
+        };
+        emit.int_with(IntOp::Add, scaled, offset)
+    }
 }
 
-/// Lane `8 × matrix + row` gives the address of that row.
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    M8n8,
+    M8n8Transposed,
+    M8n16,
+    M16n8Transposed,
+    M16n16Transposed,
+}
+
+impl Shape {
+    /// The lane that gives the row, and the place in that row, of element `index` of a `register`.
+    fn place(self, register: u64, index: u64) -> [Index; 2] {
+        let in_quad = |factor, offset| Index::InQuad { factor, offset };
+        match self {
+            Self::M8n8 => [Index::Quad(8 * register), in_quad(2, index)],
+            Self::M8n8Transposed => [in_quad(2, 8 * register + index), Index::Quad(0)],
+            Self::M8n16 => [Index::Quad(8 * register), in_quad(4, index)],
+            Self::M16n8Transposed => [in_quad(2, 8 * register + index % 2), Index::Quad(index / 2 * 8)],
+            Self::M16n16Transposed => [in_quad(4, register / 2 * 16 + index), Index::Quad(register % 2 * 8)],
+        }
+    }
+}
+
 fn transfer(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
-    let matrices = need([1, 2, 4].into_iter().find(|count| call.has(&format!("x{count}")) && call.has("b16")))?;
+    let shape = match (call.words().next(), call.has("trans")) {
+        (Some("m8n8"), false) => Shape::M8n8,
+        (Some("m8n8"), true) => Shape::M8n8Transposed,
+        (Some("m8n16"), false) => Shape::M8n16,
+        (Some("m16n8"), true) => Shape::M16n8Transposed,
+        (Some("m16n16"), true) => Shape::M16n16Transposed,
+        _ => return malformed(),
+    };
+    let matrices = need([1, 2, 4].into_iter().find(|count| call.has(&format!("x{count}"))))?;
+    let registers: u64 = if shape == Shape::M16n16Transposed { 2 * matrices } else { matrices };
+    let widths = [("b16", 16), ("b8", 8), ("b6x16_p32", 6), ("b4x16_p64", 4)];
+    let width: u32 = need(widths.iter().find(|(name, _)| call.has(name)))?.1;
+    let slot = width.max(8);
     let pointer = call.pointer(0)?;
-    let (quad, number) = converge(emit);
+    emit.converge();
+    let lane = emit.special(Special::Lane);
+    check_rows(emit, pointer, lane, 8 * registers);
     let mut items = Items::new();
-    for matrix in 0..matrices {
-        let stored = if call.leaves.is_empty() { Some(call.sized(matrix + 1, 32)?) } else { None };
-        let mut halves = Items::new();
-        for half in 0..2 {
-            let address = if call.has("trans") {
-                let row = fetch(emit, pointer, number, 2, 8 * matrix as u64 + half);
-                emit.offset(row, quad, 2, Flags::empty())
-            } else {
-                let row = fetch(emit, pointer, quad, 1, 8 * matrix as u64);
-                emit.offset(row, number, 4, Flags::empty())
-            };
-            let place = emit.plain_place(address, 2)?;
-            let offset = if call.has("trans") { 0 } else { 2 * half };
+    for register in 0..registers {
+        let stored = if call.leaves.is_empty() { Some(call.sized(register as usize + 1, 32)?) } else { None };
+        let mut elements = Items::new();
+        for index in 0..32 / slot {
+            let [giver, column] = shape.place(register, index.into()).map(|it| it.emit(emit, lane));
+            let row = emit.fresh(pointer.kind, pointer.width);
+            emit.push(Op::Permute { dst: row.reg, src: pointer.reg, lane: giver.reg });
+            if width < slot {
+                elements.push(load_narrow(emit, row, column, width)?);
+                continue;
+            }
+            let address = emit.offset(row, column, (width / 8).into(), Flags::empty());
+            let place = emit.plain_place(address, 1)?;
             match stored {
-                Some(both) => {
-                    let value = emit.field(both, 16 * half as u32, Kind::Int, 16);
-                    emit.store_item(value, place, offset);
+                Some(whole) => {
+                    let value = emit.field(whole, index * slot, Kind::Int, slot);
+                    emit.store_item(value, place, 0);
                 }
-                None => halves.push(emit.load_item(Kind::Int, 16, place, offset)),
+                None => elements.push(emit.load_item(Kind::Int, slot, place, 0)),
             }
         }
-        items.extend(stored.is_none().then(|| emit.pack(&halves)));
+        items.extend(stored.is_none().then(|| emit.pack(&elements)));
     }
     Ok(items)
 }
 
-/// The type of the elements of A or B.
-#[derive(Clone, Copy)]
-pub(super) struct Element {
-    pub kind: Kind,
-    pub width: u32,
-    pub signed: bool,
+/// Each quad holds a row, and each of its lanes two neighbours in that.
+fn transpose(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    let source = call.sized(0, 32)?;
+    emit.converge();
+    let lane = emit.special(Special::Lane);
+    let in_quad = emit.int_with(IntOp::LShr, lane, 3);
+    let column_bit = emit.int_with(IntOp::And, lane, 4);
+    let is_low = emit.compare(IntPredicate::Eq, column_bit, 0);
+    let elements = [0, 4].map(|offset| {
+        let quad = Index::InQuad { factor: 8, offset }.emit(emit, lane);
+        let giver = emit.int(IntOp::Add, &[quad, in_quad]);
+        let pair = emit.fresh(Kind::Int, 32);
+        emit.push(Op::Permute { dst: pair.reg, src: source.reg, lane: giver.reg });
+        let [low, high] = [0, 16].map(|start| emit.field(pair, start, Kind::Int, 16));
+        emit.select(is_low, low, high)
+    });
+    one(emit.pack(&elements))
 }
 
-pub(super) fn element(word: &str) -> Lowered<Element> {
-    let float = |kind: FloatKind| (Kind::Float(kind), kind.bits());
-    let int = |width| (Kind::Int, width);
-    // A name that gives only the types of D and C has `half` factors.
-    let table = [
-        ("f16", float(FloatKind::Half)),
-        ("f32", float(FloatKind::Half)),
-        ("bf16", float(FloatKind::BFloat)),
-        ("tf32", float(FloatKind::Float)),
-        ("f64", float(FloatKind::Double)),
-        ("s8", int(8)),
-        ("u8", int(8)),
-        ("s4", int(4)),
-        ("u4", int(4)),
-    ];
-    look_up(&table, word).map(|(kind, width)| Element { kind, width, signed: word.starts_with('s') })
+fn check_rows(emit: &mut Emitter<'_>, pointer: Item, lane: Item, rows: u64) {
+    let low_bits = emit.int_with(IntOp::And, pointer, ROW_SIZE - 1);
+    let is_aligned = emit.compare(IntPredicate::Eq, low_bits, 0);
+    let is_shared = emit.is_shared(pointer);
+    let is_right = emit.int(IntOp::And, &[is_aligned, is_shared]);
+    let is_unused = emit.compare(IntPredicate::Uge, lane, rows);
+    let yes = emit.literal(1, 1);
+    let condition = emit.select(is_unused, yes, is_right).reg;
+    emit.push(Op::Require { condition, what: "a row of a matrix is not in shared memory, or not aligned to 16 bytes" });
 }
 
-/// One row of A or column of B, from its `registers` in the lanes from `factor × number + offset` on.
-fn line(
-    emit: &mut Emitter<'_>,
-    registers: &[Item],
-    element: Element,
-    (number, factor, offset): (Item, u64, u64),
-) -> Items {
-    let mut items = Items::new();
-    for (&register, lane) in registers.iter().flat_map(|register| (0..4).map(move |lane| (register, lane))) {
-        let mut fetched = fetch(emit, register, number, factor, offset + lane);
-        if element.kind == Kind::Float(FloatKind::Float) {
-            fetched = emit.int_with(IntOp::And, fetched, !TENSOR_FLOAT_IGNORES);
-        }
-        let count = (register.width / element.width) as usize;
-        items.extend(emit.repack(&[fetched], std::iter::repeat_n((element.kind, element.width), count)));
-    }
-    items
-}
-
-fn multiply(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
-    let types: Vec<&str> = call.suffix.split('.').filter(|word| !["satfinite", ""].contains(word)).collect();
-    let (a_type, b_type) = match types[..] {
-        [] => (element("f64")?, element("f64")?),
-        [both] => (element(both)?, element(both)?),
-        [a, b] => (element(a)?, element(b)?),
-        _ => return malformed(),
-    };
-    let shape = need(call.name.split('.').nth(3).and_then(|shape| shape.split_once("n8k")))?;
-    let halves = if shape.0 == "m16" { 2 } else { 1 };
-    let depth = need(shape.1.parse::<u32>().ok())?;
-    let register_width = a_type.width.max(32);
-    let per_line = (depth * a_type.width / (4 * register_width)) as usize;
-    let Some((factors, sums)) = call.args.split_at_checked((halves + 1) * per_line) else { return malformed() };
-    let factors: Vec<Item> = factors.iter().map(|arg| emit.pack(&arg.items)).collect();
-    let sums: Vec<Item> = sums.iter().flat_map(|arg| arg.items.iter().copied()).collect();
-    let well_formed = per_line > 0 && sums.len() == 2 * halves && a_type.width == b_type.width;
-    require(well_formed && factors.iter().all(|factor| factor.width == register_width))?;
-    let (a, b) = factors.split_at(halves * per_line);
-    let (quad, number) = converge(emit);
-    let columns = [0, 4].map(|offset| line(emit, b, b_type, (number, 8, offset)));
-    let mut results = Items::new();
-    for (half, sums) in sums.chunks(2).enumerate() {
-        let registers: Vec<Item> = a.iter().copied().skip(half).step_by(halves).collect();
-        let row = line(emit, &registers, a_type, (quad, 4, 0));
-        for (column, &sum) in columns.iter().zip(sums) {
-            let products = row.iter().copied().zip(column.iter().copied());
-            results.push(match sum.kind.format() {
-                Some(format) => float_sum(emit, format, sum, products)?,
-                None => integer_sum(emit, [a_type.signed, b_type.signed], call.has("satfinite"), sum, products),
-            });
-        }
-    }
-    Ok(results)
-}
-
-/// PTX fixes neither the order of the additions, nor their rounding, nor what happens to subnormals.
-pub(super) fn float_sum(
-    emit: &mut Emitter<'_>,
-    format: Format,
-    mut sum: Item,
-    products: impl Iterator<Item = (Item, Item)>,
-) -> Lowered<Item> {
-    let fused =
-        FloatFn { flags: Flags::REASSOC | Flags::NSZ, flush: Flush::Allowed, ..FloatFn::new(FloatOp::Fma, format) };
-    for (a, b) in products {
-        let extend = FloatFn::new(FloatOp::Convert(format), need(a.kind.format())?);
-        let args = [emit.exact_float(extend, &[a]), emit.exact_float(extend, &[b]), sum];
-        sum = emit.exact_float(fused, &args);
-    }
-    Ok(sum)
-}
-
-pub(super) fn integer_sum(
-    emit: &mut Emitter<'_>,
-    signed: [bool; 2],
-    saturate: bool,
-    sum: Item,
-    products: impl Iterator<Item = (Item, Item)>,
-) -> Item {
-    let mut sum = emit.resize(sum, 64, true);
-    for (a, b) in products {
-        let factors = [emit.resize(a, 64, signed[0]), emit.resize(b, 64, signed[1])];
-        let product = emit.int(IntOp::Mul, &factors);
-        sum = emit.int(IntOp::Add, &[sum, product]);
-    }
-    if saturate {
-        sum = emit.int_with(IntOp::SMin, sum, i32::MAX as u64);
-        sum = emit.int_with(IntOp::SMax, sum, i64::from(i32::MIN).cast_unsigned());
-    }
-    emit.resize(sum, 32, true)
+/// Element `column` of those of 4 or 6 bits that are packed at the start of `row`, in the low bits of a byte.
+fn load_narrow(emit: &mut Emitter<'_>, row: Item, column: Item, width: u32) -> Lowered<Item> {
+    let start = emit.int_with(IntOp::Mul, column, width.into());
+    let byte = emit.int_with(IntOp::LShr, start, 3);
+    let address = emit.offset(row, byte, 1, Flags::empty());
+    let place = emit.plain_place(address, 1)?;
+    let bytes = emit.load_item(Kind::Int, if width == 4 { 8 } else { 16 }, place, 0);
+    let shift = emit.int_with(IntOp::And, start, 7);
+    let shift = emit.resize(shift, bytes.width, false);
+    let shifted = emit.int(IntOp::LShr, &[bytes, shift]);
+    let element = emit.int_with(IntOp::And, shifted, ones(width));
+    Ok(emit.resize(element, 8, false))
 }

@@ -3,11 +3,17 @@
 
 mod arithmetic;
 mod asynchronous;
+mod bulk;
+mod conversions;
+mod environment;
 mod general;
 mod matrix;
+mod mma;
 mod nvvm_arithmetic;
 mod nvvm_memory;
+mod tcgen05;
 mod texture;
+mod vectors;
 mod warp;
 mod wmma;
 
@@ -15,7 +21,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use warpsmith_ir::{Flags, SignatureData, Type};
+use warpsmith_ir::{Flags, SignatureData, Type, Value};
 
 use super::emit::Emitter;
 use super::shape::Leaf;
@@ -30,6 +36,8 @@ pub(super) struct Invocation<'a> {
     /// What follows that part, without the dot.
     pub suffix: &'a str,
     pub args: &'a [Operand],
+    /// The same, as the IR passes them.
+    pub values: &'a [Value],
     pub ty: Type,
     pub leaves: &'a [Leaf],
     pub flags: Flags,
@@ -46,20 +54,26 @@ type Row = (&'static str, &'static str, Handler);
 
 const NVVM: &str = "llvm.nvvm.";
 
-const TABLES: [&[Row]; 9] = [
+const TABLES: &[&[Row]] = &[
     arithmetic::ROWS,
     general::ROWS,
+    vectors::ROWS,
+    environment::ROWS,
     nvvm_arithmetic::ROWS,
+    conversions::ROWS,
     nvvm_memory::ROWS,
     texture::ROWS,
     warp::ROWS,
     matrix::ROWS,
+    mma::ROWS,
     wmma::ROWS,
     asynchronous::ROWS,
+    bulk::ROWS,
+    tcgen05::ROWS,
 ];
 
 fn rows() -> impl Iterator<Item = (String, Handler)> {
-    let rows = TABLES.into_iter().flatten();
+    let rows = TABLES.iter().copied().flatten();
     rows.flat_map(|&(prefix, names, handler)| {
         names.split_whitespace().map(move |name| (format!("{prefix}{name}"), handler))
     })
@@ -70,12 +84,6 @@ fn find(name: &str) -> Option<(Handler, usize)> {
     static HANDLERS: LazyLock<FxHashMap<String, Handler>> = LazyLock::new(|| rows().collect());
     let mut ends = std::iter::once(name.len()).chain(name.rmatch_indices('.').map(|(at, _)| at));
     ends.find_map(|end| Some((*HANDLERS.get(&name[..end])?, end)))
-}
-
-/// Whether the interpreter has a model of the family of intrinsics that `name` belongs to. A rare member of a family
-/// may still have none.
-pub fn models_intrinsic(name: &str) -> bool {
-    find(name).is_some() || name.starts_with("llvm.dbg.") || name.ends_with("nvvm.reflect") || name == "__nvvm_reflect"
 }
 
 pub(super) fn lower(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
@@ -130,9 +138,13 @@ impl<'a> Invocation<'a> {
         self.name.rsplit('.').next().unwrap_or_default()
     }
 
-    /// Whether `word` is among those of the suffix.
+    /// Those of the suffix.
+    fn words(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.suffix.split('.')
+    }
+
     fn has(&self, word: &str) -> bool {
-        self.suffix.split('.').any(|other| other == word)
+        self.words().any(|other| other == word)
     }
 
     fn arg(&self, position: usize) -> Lowered<&'a Operand> {
@@ -161,6 +173,13 @@ impl<'a> Invocation<'a> {
         let first = self.arg(0)?.items[0];
         let alike = |arg: &Operand| arg.items.iter().all(|item| (item.kind, item.width) == (first.kind, first.width));
         need(self.args.get(..count).filter(|args| args.iter().all(alike)))
+    }
+
+    /// The call with only its first `count` arguments. Later releases of LLVM add options, whose 0 is the old meaning.
+    fn without_options(self, emit: &Emitter<'_>, count: usize) -> Lowered<Self> {
+        let (args, options) = self.args.split_at(count.min(self.args.len()));
+        require(options.iter().flat_map(|option| &option.items).all(|&item| emit.known(item) == Some(0)))?;
+        Ok(Self { args, ..self })
     }
 
     /// The leaves of each of the two members of the result.

@@ -4,7 +4,7 @@ use warpsmith_ir::{IntPredicate, RmwOp};
 use warpsmith_machine::{Fence, Ordering, Scope, Semantics, Space};
 
 use super::{Emitter, Invocation, Lowered, NVVM, Row, effect, look_up, malformed, need, nothing, one};
-use crate::code::{Items, Kind, Memory, Op};
+use crate::code::{Item, Items, Kind, Memory, Op};
 use crate::scalar::int::IntOp;
 
 pub(super) const ROWS: &[Row] = &[
@@ -17,6 +17,7 @@ pub(super) const ROWS: &[Row] = &[
     (NVVM, "cp.async.ca.shared.global cp.async.cg.shared.global", copy_async),
     (NVVM, "cp.async.commit.group cp.async.wait.group cp.async.wait.all", wait_for_copies),
     (NVVM, "prefetch prefetchu applypriority nanosleep compiler.warn griddepcontrol pm.event setmaxnreg", nothing),
+    (NVVM, "discard", discard),
     (NVVM, "exit", |emit, _| effect(emit, Op::Exit)),
 ];
 
@@ -82,6 +83,24 @@ fn convert_pointer(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Item
     let leaf = need(call.leaves.first().filter(|leaf| matches!(leaf.kind, Kind::Pointer(_))))?;
     let pointer = emit.convert_space(call.pointer(0)?, leaf.kind, leaf.width);
     one(emit.converted_to(call.ty, pointer))
+}
+
+impl Emitter<'_> {
+    /// Whether `pointer` leads to shared memory.
+    pub(super) fn is_shared(&mut self, pointer: Item) -> Item {
+        match pointer.kind {
+            Kind::Pointer(Space::Generic) => self.is_in_window(pointer, Space::Shared),
+            kind => self.literal(1, (kind == Kind::Pointer(Space::Shared)).into()),
+        }
+    }
+}
+
+/// It stores undef.
+fn discard(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    const LINE_SIZE: u64 = 128;
+    let to = emit.plain_place(call.pointer(0)?, LINE_SIZE)?;
+    let byte = emit.unknown(Kind::Int, 8, false).reg;
+    effect(emit, Op::Memory(Memory::Fill { to, byte, size: call.scalar(1)? }))
 }
 
 fn is_in_space(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {

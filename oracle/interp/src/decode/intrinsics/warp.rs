@@ -16,6 +16,7 @@ pub(super) const ROWS: &[Row] = &[
     (NVVM, "barrier.sync barrier.cta.sync barrier.cta.arrive barrier.cta.red", barrier),
     (NVVM, "bar.warp.sync", sync),
     (NVVM, "activemask", |emit, _| one(emit.special(Special::ActiveMask))),
+    (NVVM, "elect.sync", elect),
     (NVVM, "shfl", shuffle),
     (NVVM, "vote", vote),
     (NVVM, "match.any.sync match.all.sync", matching),
@@ -27,6 +28,12 @@ impl Emitter<'_> {
         let dst = self.fresh(Kind::Int, 32);
         self.push(Op::Special { dst: dst.reg, which });
         dst
+    }
+
+    /// Waits for the whole warp, at this very instruction.
+    pub(super) fn converge(&mut self) {
+        let all = self.literal(32, u64::MAX);
+        self.collective(Exchange::Converge, Some(all), all);
     }
 
     /// The result, and the members that were there.
@@ -115,6 +122,15 @@ fn sync(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     let nothing = emit.literal(32, 0);
     emit.collective(Exchange::Sync, Some(call.sized(0, 32)?), nothing);
     Ok(Items::new())
+}
+
+/// Any fixed choice is right, and this is the lowest lane.
+fn elect(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    let yes = emit.literal(1, 1);
+    let [_, present] = emit.collective(Exchange::Ballot, Some(call.sized(0, 32)?), yes);
+    let leader = emit.int(IntOp::TrailingZeros, &[present]);
+    let lane = emit.special(Special::Lane);
+    Ok(smallvec![leader, emit.int(IntOp::Compare(IntPredicate::Eq), &[leader, lane])])
 }
 
 /// The members, the mode, and the other arguments. libNVVM's own forms pass the mode after the members, and LLVM's have

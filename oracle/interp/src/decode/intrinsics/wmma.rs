@@ -1,148 +1,154 @@
-//! `wmma`, on elements of whole bytes.
-//!
-//! A fragment is opaque, so any layout is right, and no compiler can rely on one. Here the lanes share the lines of a
-//! matrix in order: the columns of B, and the rows of the others. The emulator has chosen the same, so a kernel that
-//! looks into a fragment still gives one result on both sides.
+//! `wmma` (PTX ISA 9.7.14.4). A fragment is opaque, and the machine says which lane holds which element.
 
-use std::iter::repeat_n;
+use warpsmith_ir::{Flags, FloatPredicate};
+use warpsmith_machine::{FragmentOrder, FragmentRole, LANES};
 
-use warpsmith_ir::{Flags, FloatKind};
-use warpsmith_machine::LANES;
-
-use super::matrix::{Element, converge, element, fetch, float_sum, integer_sum};
-use super::{Emitter, Invocation, Lowered, Row, look_up, malformed, need, require};
+use super::mma::{Arguments, are_along_lines, factors, multiply, shape, summation};
+use super::{Emitter, Invocation, Lowered, NVVM, Row, malformed, need, require};
 use crate::code::{Item, Items, Kind, Special};
-use crate::scalar::format::TENSOR_FLOAT_IGNORES;
+use crate::matrix::{Element, Fragment, Holder, WarpProduct, holders};
+use crate::scalar::float::{Clamp, FloatFn, FloatOp};
+use crate::scalar::format::Format;
 use crate::scalar::int::IntOp;
 
-pub(super) const ROWS: &[Row] = &[("llvm.nvvm.wmma.", "m16n16k16 m8n32k16 m32n8k16 m16n16k8 m8n8k4", wmma)];
-
-/// M, N and K.
-const SHAPES: [(&str, [u64; 3]); 5] = [
-    ("m16n16k16", [16, 16, 16]),
-    ("m8n32k16", [8, 32, 16]),
-    ("m32n8k16", [32, 8, 16]),
-    ("m16n16k8", [16, 16, 8]),
-    ("m8n8k4", [8, 8, 4]),
-];
+pub(super) const ROWS: &[Row] = &[(NVVM, "wmma", wmma)];
 
 /// A fragment of `half`s for A or B has so many in every shape. Some are there twice.
-const HALVES_PER_FACTOR: u64 = 16;
+const HALVES_PER_FACTOR: usize = 16;
 
 #[derive(Clone, Copy)]
 struct Matrix {
-    lines: u64,
-    length: u64,
+    role: FragmentRole,
+    element: Element,
+    lines: usize,
+    length: usize,
 }
 
 impl Matrix {
-    fn per_lane(self) -> u64 {
-        self.lines * self.length / LANES as u64
+    /// The bytes that move as one: an element, or a byte of narrower ones.
+    fn unit(self) -> usize {
+        self.element.width().div_ceil(8) as usize
     }
 
-    fn lanes_per_line(self) -> u64 {
-        self.length / self.per_lane()
+    fn per_unit(self) -> usize {
+        8 * self.unit() / self.element.width() as usize
     }
 
-    /// The line that each lane has a part of, and where that part starts.
-    fn own_part(self, emit: &mut Emitter<'_>) -> (Item, Item) {
-        let lane = emit.special(Special::Lane);
-        let part = emit.int_with(IntOp::And, lane, self.lanes_per_line() - 1);
-        (
-            emit.int_with(IntOp::LShr, lane, self.lanes_per_line().ilog2().into()),
-            emit.int_with(IntOp::Mul, part, self.per_lane()),
-        )
+    /// Of its units.
+    fn order(self, emit: &Emitter<'_>) -> FragmentOrder {
+        emit.machine.fragment_order(self.role, self.unit(), self.lines * self.length / self.per_unit())
+    }
+
+    /// Of one lane's fragment.
+    fn bits(self) -> usize {
+        let is_repeated = self.element == Element::Float(Format::Half) && self.role != FragmentRole::Accumulator;
+        let count = if is_repeated { HALVES_PER_FACTOR } else { self.lines * self.length / LANES };
+        count * self.element.width() as usize
+    }
+
+    /// Whether each lane has a whole number of units, and each element a fixed place in its unit.
+    fn is_regular(self) -> bool {
+        let count = self.lines * self.length;
+        let is_whole = self.element.width().is_power_of_two() && self.length.is_multiple_of(self.per_unit());
+        is_whole
+            && count.is_multiple_of(LANES * self.per_unit())
+            && count / LANES * self.element.width() as usize <= self.bits()
+    }
+
+    fn holders(self, emit: &Emitter<'_>) -> Box<[Holder]> {
+        let order = self.order(emit);
+        let per_unit = self.per_unit();
+        holders(order.count * per_unit, |lane, index| {
+            order.position(lane * order.count / LANES + index / per_unit) * per_unit + index % per_unit
+        })
     }
 }
 
 fn wmma(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
-    let [rows, columns, depth] = look_up(&SHAPES, call.word())?;
-    let matrices = [(rows, depth), (columns, depth), (rows, columns)].map(|(lines, length)| Matrix { lines, length });
-    let [left, right, sums] = matrices;
-    converge(emit);
-    match call.suffix.split('.').take(2).collect::<Vec<_>>()[..] {
-        ["mma", _] => multiply(emit, call, matrices),
-        ["load", "a"] => transfer(emit, call, left, call.has("row")),
-        ["load", "b"] => transfer(emit, call, right, call.has("col")),
-        ["load", "c"] | ["store", "d"] => transfer(emit, call, sums, call.has("row")),
-        _ => malformed(),
-    }
+    let [rows, columns, depth] = shape(call)?;
+    let is_row_major = call.has("row");
+    let (role, lines, length, is_along_lines) = match call.words().skip(1).take(2).collect::<Vec<_>>()[..] {
+        ["mma", _] => return product(emit, call),
+        ["load", "a"] => (FragmentRole::Left { is_along_lines: is_row_major }, rows, depth, is_row_major),
+        ["load", "b"] => (FragmentRole::Right { is_along_lines: !is_row_major }, columns, depth, !is_row_major),
+        ["load", "c"] | ["store", "d"] => (FragmentRole::Accumulator, rows, columns, is_row_major),
+        _ => return malformed(),
+    };
+    let matrix = Matrix { role, element: need(call.words().find_map(Element::named))?, lines, length };
+    require(matrix.is_regular() && (is_along_lines || matrix.per_unit() == 1))?;
+    transfer(emit, call, matrix, is_along_lines)
 }
 
 /// `is_along_lines` where the elements of a line are neighbours in memory.
 fn transfer(emit: &mut Emitter<'_>, call: Invocation<'_>, matrix: Matrix, is_along_lines: bool) -> Lowered<Items> {
-    let widths = [("s8", 8), ("u8", 8), ("f16", 16), ("bf16", 16), ("tf32", 32), ("f32", 32), ("s32", 32), ("f64", 64)];
-    let width: u32 = need(widths.iter().find(|(name, _)| call.has(name)))?.1;
-    let size = u64::from(width / 8);
+    let size = matrix.unit() as u64;
+    let width = 8 * size as u32;
     let pointer = call.pointer(0)?;
     let last = call.args.len() - usize::from(call.has("stride"));
     let packed = if is_along_lines { matrix.length } else { matrix.lines };
-    let stride = if call.has("stride") { call.sized(last, 32)? } else { emit.literal(32, packed) };
+    let stride = if call.has("stride") { call.sized(last, 32)? } else { emit.literal(32, packed as u64) };
     let stored: Vec<Item> = need(call.args.get(1..last))?.iter().flat_map(|arg| arg.items.iter().copied()).collect();
-    let count =
-        call.leaves.iter().map(|leaf| leaf.width).chain(stored.iter().map(|item| item.width)).sum::<u32>() / width;
-    require(u64::from(count).is_multiple_of(matrix.per_lane()) && stored.iter().all(|item| item.width == width))?;
+    let bits: u32 = call.leaves.iter().map(|leaf| leaf.width).chain(stored.iter().map(|item| item.width)).sum();
+    require(bits as usize == matrix.bits() && stored.iter().all(|item| item.width == width))?;
     let kind = call.leaves.first().filter(|leaf| leaf.width == width).map_or(Kind::Int, |leaf| leaf.kind);
-    let (line, first) = matrix.own_part(emit);
+
+    emit.converge();
+    let order = matrix.order(emit);
+    let per_lane = order.count / LANES;
+    let length = (matrix.length / matrix.per_unit()) as u64;
+    let stride = emit.int_with(IntOp::AShr, stride, matrix.per_unit().ilog2().into());
+    let lane = emit.special(Special::Lane);
+    let of_lane = emit.int_with(IntOp::Mul, lane, (per_lane * order.factor) as u64);
     let mut loaded = Items::new();
-    for index in 0..u64::from(count) {
-        let along = emit.int_with(IntOp::Add, first, index % matrix.per_lane());
+    for index in 0..per_lane {
+        let position = emit.int_with(IntOp::Add, of_lane, order.position(index) as u64);
+        let position = emit.int_with(IntOp::And, position, order.count as u64 - 1);
+        let line = emit.int_with(IntOp::LShr, position, length.ilog2().into());
+        let along = emit.int_with(IntOp::And, position, length - 1);
         let (major, minor) = if is_along_lines { (line, along) } else { (along, line) };
         let skipped = emit.int(IntOp::Mul, &[major, stride]);
-        let position = emit.int(IntOp::Add, &[skipped, minor]);
-        let address = emit.offset(pointer, position, size, Flags::empty());
+        let units = emit.int(IntOp::Add, &[skipped, minor]);
+        let address = emit.offset(pointer, units, size, Flags::empty());
         let place = emit.plain_place(address, size)?;
-        match stored.get(index as usize) {
+        match stored.get(index) {
             Some(&value) => emit.store_item(value, place, 0),
             None => loaded.push(emit.load_item(kind, width, place, 0)),
         }
     }
-    Ok(if loaded.is_empty() {
-        loaded
-    } else {
-        emit.repack(&loaded, call.leaves.iter().map(|leaf| (leaf.kind, leaf.width)))
+    let repeated: Items = loaded.iter().copied().cycle().take((bits / width) as usize).collect();
+    Ok(emit.repack(&repeated, call.leaves.iter().map(|leaf| (leaf.kind, leaf.width))))
+}
+
+fn product(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    let shape @ [rows, columns, depth] = shape(call)?;
+    let [element, _] = factors(call)?;
+    let [left, right] = are_along_lines(call)?;
+    let mut arguments = Arguments::of(call);
+    let mut factor = |role, lines| -> Lowered<Fragment> {
+        let matrix = Matrix { role, element, lines, length: depth };
+        require(matrix.is_regular())?;
+        let slot = element.width();
+        Ok(Fragment { element, slot, items: arguments.take(matrix.bits(), slot)?, holders: matrix.holders(emit) })
+    };
+    let left = factor(FragmentRole::Left { is_along_lines: left }, rows)?;
+    let right = factor(FragmentRole::Right { is_along_lines: right }, columns)?;
+    let [addends, results] = arguments.accumulators(emit, call, rows * columns, |emit, element| {
+        Matrix { role: FragmentRole::Accumulator, element, lines: rows, length: columns }.holders(emit)
+    })?;
+    let summation = summation(emit, call, results.element);
+    let results =
+        multiply(emit, WarpProduct { shape, summation, left, right, addends, results, metadata: None, scales: None });
+    Ok(match summation.result {
+        Element::Float(format) if summation.saturates => results.iter().map(|&it| saturate(emit, it, format)).collect(),
+        _ => results,
     })
 }
 
-/// Takes the registers of a factor from the start of `items`, and gives its elements.
-fn factor(emit: &mut Emitter<'_>, items: &mut Vec<Item>, matrix: Matrix, element: Element) -> Lowered<Items> {
-    let count = if element.kind == Kind::Float(FloatKind::Half) { HALVES_PER_FACTOR } else { matrix.per_lane() };
-    let registers = (count * u64::from(element.width) / u64::from(need(items.first())?.width)) as usize;
-    require(registers <= items.len())?;
-    let mut registers: Vec<Item> = items.drain(..registers).collect();
-    require(registers.iter().map(|item| u64::from(item.width)).sum::<u64>() == count * u64::from(element.width))?;
-    if element.kind == Kind::Float(FloatKind::Float) {
-        registers.iter_mut().for_each(|item| *item = emit.int_with(IntOp::And, *item, !TENSOR_FLOAT_IGNORES));
-    }
-    Ok(emit.repack(&registers, repeat_n((element.kind, element.width), count as usize)))
-}
-
-/// The line `first + offset` of a matrix whose `elements` the lanes hold.
-fn line(emit: &mut Emitter<'_>, matrix: Matrix, elements: &[Item], first: Item, offset: u64) -> Vec<Item> {
-    let (lanes, per_lane) = (matrix.lanes_per_line(), matrix.per_lane());
-    (0..matrix.length)
-        .map(|k| fetch(emit, elements[(k % per_lane) as usize], first, lanes, offset * lanes + k / per_lane))
-        .collect()
-}
-
-fn multiply(emit: &mut Emitter<'_>, call: Invocation<'_>, [left, right, sums]: [Matrix; 3]) -> Lowered<Items> {
-    let element = element(need(call.suffix.split('.').skip(3).find(|&word| word != "rn"))?)?;
-    require(element.width >= 8 && (element.kind == Kind::Int || !call.has("satfinite")))?;
-    let mut items: Vec<Item> = call.args.iter().flat_map(|arg| arg.items.iter().copied()).collect();
-    let a = factor(emit, &mut items, left, element)?;
-    let b = factor(emit, &mut items, right, element)?;
-    let is_like_result = |item: &Item| call.leaves.first().is_some_and(|leaf| leaf.kind == item.kind);
-    require(items.len() as u64 == sums.per_lane() && items.iter().all(is_like_result))?;
-    let (row, first_column) = sums.own_part(emit);
-    let row = line(emit, left, &a, row, 0);
-    let mut results = Items::new();
-    for (offset, sum) in (0..).zip(items) {
-        let column = line(emit, right, &b, first_column, offset);
-        let products = row.iter().copied().zip(column);
-        results.push(match sum.kind.format() {
-            Some(format) => float_sum(emit, format, sum, products)?,
-            None => integer_sum(emit, [element.signed; 2], call.has("satfinite"), sum, products),
-        });
-    }
-    Ok(results)
+/// Before PTX 6.5, `satfinite` made an infinity the largest number, and a NaN zero.
+fn saturate(emit: &mut Emitter<'_>, item: Item, format: Format) -> Item {
+    let is_nan = emit.exact_float(FloatFn::new(FloatOp::Compare(FloatPredicate::Uno), format), &[item, item]);
+    let finite =
+        emit.exact_float(FloatFn { clamp: Clamp::Finite, ..FloatFn::new(FloatOp::Canonicalize, format) }, &[item]);
+    let zero = emit.constant_of(item.kind, item.width, []);
+    emit.select(is_nan, zero, finite)
 }

@@ -1,0 +1,254 @@
+//! Which bytes of a tensor a copy moves (PTX ISA 5.5).
+//!
+//! In every mode a tile is a list of rows. Each is one stretch of the innermost axis, and the mode says at which
+//! coordinates of the other axes.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+use warpsmith_launch::{MapField, TensorMap};
+
+use super::{CHUNK, Swizzle};
+use crate::matrix::Element;
+use crate::scalar::format::Format;
+
+const LARGEST_BOX: u64 = 256;
+const MOST_PIXELS: u64 = 1024;
+const LARGEST_STEP: u64 = 8;
+/// No GPU has so much shared memory.
+const LARGEST_TILE: u64 = 1 << 21;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Tile,
+    /// `gather4` and `scatter4`.
+    FourRows,
+    Im2col,
+    /// `im2col::w`, with the number of pixels if the map does not give it.
+    Im2colWide(Option<u64>),
+}
+
+/// Why a map cannot be used.
+pub(crate) enum Unusable {
+    Invalid(&'static str),
+    NotModelled(&'static str),
+}
+
+/// Bytes that are neighbours both in a tile, before it is swizzled, and at the other end.
+#[derive(Clone, Debug)]
+pub(crate) struct Span {
+    pub within: Range<usize>,
+    pub address: u64,
+}
+
+/// What a copy into shared memory leaves where no span is.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Fill {
+    Zeros,
+    Nan(Format),
+    /// Zeros, but each chunk is unset from this byte on.
+    Padded(usize),
+}
+
+#[derive(Debug)]
+pub(crate) struct Tile {
+    /// In shared memory.
+    pub size: usize,
+    pub spans: Vec<Span>,
+    pub swizzle: Swizzle,
+    pub fill: Fill,
+    /// `None` for bytes with no type, and for elements of less than one.
+    pub element: Option<Element>,
+    /// Whether its type is one with `ftz`.
+    pub flushes: bool,
+}
+
+/// The fewest elements that fill whole bytes, and how many those are at each end (ISA 5.5.1.1).
+#[derive(Clone, Copy)]
+struct Group {
+    elements: i64,
+    in_global: usize,
+    in_shared: usize,
+}
+
+/// The coordinates of a row, by axis. The first is not used.
+type Point = SmallVec<[i64; TensorMap::AXES as usize]>;
+
+/// The numbers are those of `llvm.nvvm.tensormap.replace.elemtype`.
+fn elements(map: &TensorMap) -> Result<(Option<Element>, Group), Unusable> {
+    let packed = |elements, in_global, in_shared| Ok((None, Group { elements, in_global, in_shared }));
+    let element = match map.get(MapField::ElementType) {
+        0 => Element::Unsigned(8),
+        1 => Element::Unsigned(16),
+        2 => Element::Unsigned(32),
+        3 => Element::Signed(32),
+        4 => Element::Unsigned(64),
+        5 => Element::Signed(64),
+        6 => Element::Float(Format::Half),
+        7 | 8 => Element::Float(Format::Single),
+        9 => Element::Float(Format::Double),
+        10 => Element::Float(Format::BFloat),
+        11 | 12 => Element::TensorFloat,
+        13 => return packed(2, 1, 1),
+        14 => return packed(16, 8, CHUNK),
+        15 => return packed(16, 12, CHUNK),
+        _ => return Err(Unusable::Invalid("an unknown type of elements")),
+    };
+    let size = element.width() as usize / 8;
+    Ok((Some(element), Group { elements: 1, in_global: size, in_shared: size }))
+}
+
+fn swizzle(map: &TensorMap, row_size: u64) -> Result<Swizzle, Unusable> {
+    let (span, atom) = match (map.get(MapField::Swizzle), map.get(MapField::SwizzleAtomicity)) {
+        (0, _) => return Ok(Swizzle::NONE),
+        (1, 0) => (32, 16),
+        (2, 0) => (64, 16),
+        (3, 0) => (128, 16),
+        (3, 1) => (128, 32),
+        (3, 3) => (128, 64),
+        (3, 2) | (4, 0) => return Err(Unusable::NotModelled("a swizzle of 96 bytes, or one that flips 8")),
+        _ => return Err(Unusable::Invalid("an unknown swizzle")),
+    };
+    match row_size.cmp(&span) {
+        std::cmp::Ordering::Equal => Ok(Swizzle { span, atom }),
+        std::cmp::Ordering::Greater => Err(Unusable::Invalid("a box that is wider than its swizzle")),
+        std::cmp::Ordering::Less => Err(Unusable::NotModelled("a box that is narrower than its swizzle")),
+    }
+}
+
+fn within(map: &TensorMap, field: MapField, most: u64) -> Result<u64, Unusable> {
+    let value = Some(map.get(field)).filter(|value| (1..=most).contains(value));
+    value.ok_or(Unusable::Invalid("a box or an element stride that is out of range"))
+}
+
+fn step(map: &TensorMap, axis: usize) -> Result<i64, Unusable> {
+    Ok(within(map, MapField::ElementStride(axis as u8), LARGEST_STEP)?.cast_signed())
+}
+
+fn extent(map: &TensorMap, axis: usize) -> i64 {
+    map.get(MapField::Size(axis as u8)).cast_signed()
+}
+
+/// ISA 5.5.3.
+fn rows_of_box(map: &TensorMap, corner: &[i64]) -> Result<Vec<Point>, Unusable> {
+    let mut rows = vec![Point::from(corner)];
+    for axis in 1..corner.len() {
+        let size = within(map, MapField::BoxSize(axis as u8), LARGEST_BOX)?.cast_signed();
+        let layer = std::mem::take(&mut rows);
+        for distance in (0..size).step_by(step(map, axis)? as usize) {
+            rows.extend(layer.iter().cloned().map(|mut point| {
+                point[axis] += distance;
+                point
+            }));
+            if (rows.len() * CHUNK) as u64 > LARGEST_TILE {
+                return Err(Unusable::Invalid("a box that is larger than shared memory"));
+            }
+        }
+    }
+    Ok(rows)
+}
+
+fn bounding_box(map: &TensorMap, axis: usize) -> Range<i64> {
+    let [lower, upper] = map.corners(axis as u8).map(i64::from);
+    lower..extent(map, axis) + upper
+}
+
+/// ISA 5.5.4 and 5.5.5. A filter's base walks through the bounding box, which spans the `walked` axes after the first,
+/// and then on to the next image. Each pixel lies at `offsets` from it.
+fn pixels(map: &TensorMap, corner: &[i64], walked: usize, offsets: &[i64], count: u64) -> Result<Vec<Point>, Unusable> {
+    let mut bounds = Vec::new();
+    for axis in 1..=walked {
+        bounds.push((bounding_box(map, axis), step(map, axis)?));
+    }
+    let mut base = Point::from(corner);
+    let mut rows = Vec::new();
+    for _ in 0..count {
+        let offset = |axis: usize| axis.checked_sub(1).and_then(|index| offsets.get(index)).copied().unwrap_or(0);
+        rows.push(base.iter().enumerate().map(|(axis, at)| at + offset(axis)).collect());
+        let wraps = (1..).zip(&bounds).all(|(axis, (range, step))| {
+            base[axis] += step;
+            let wraps = base[axis] >= range.end;
+            if wraps {
+                base[axis] = range.start;
+            }
+            wraps
+        });
+        base[corner.len() - 1] += i64::from(wraps);
+    }
+    Ok(rows)
+}
+
+fn rows(map: &TensorMap, mode: Mode, corner: &[i64], offsets: &[i64]) -> Result<Vec<Point>, Unusable> {
+    let axes = if mode == Mode::FourRows { 2 } else { corner.len() };
+    if map.get(MapField::Rank) + 1 != axes as u64 {
+        return Err(Unusable::Invalid("another number of axes than the copy"));
+    } else if map.is_im2col() != matches!(mode, Mode::Im2col | Mode::Im2colWide(_)) {
+        return Err(Unusable::Invalid("another mode than the copy"));
+    }
+    let count = || within(map, MapField::BoxSize(1), MOST_PIXELS);
+    match (mode, offsets) {
+        (Mode::Tile, _) => rows_of_box(map, corner),
+        (Mode::FourRows, _) if map.get(MapField::BoxSize(1)) != 1 => Err(Unusable::Invalid("a box of several rows")),
+        (Mode::FourRows, _) => Ok(corner[1..].iter().map(|&row| [0, row][..].into()).collect()),
+        (Mode::Im2col, _) if !(1..axes - 1).all(|axis| bounding_box(map, axis).contains(&corner[axis])) => {
+            Err(Unusable::Invalid("a bounding box that the copy starts outside of"))
+        }
+        (Mode::Im2col, _) => pixels(map, corner, axes - 2, offsets, count()?),
+        (Mode::Im2colWide(fixed), &[0, offset]) => pixels(map, corner, 1, &[offset], fixed.map_or_else(count, Ok)?),
+        (Mode::Im2colWide(_), _) => Err(Unusable::NotModelled("a halo")),
+    }
+}
+
+/// Of the start of the innermost axis at `point`, if that is within the tensor.
+fn row_address(map: &TensorMap, point: &[i64]) -> Option<u64> {
+    (1..point.len()).try_fold(map.get(MapField::Address), |address, axis| {
+        let at = (0..extent(map, axis)).contains(&point[axis]).then_some(point[axis].cast_unsigned())?;
+        Some(address.wrapping_add(at.wrapping_mul(map.get(MapField::Stride(axis as u8 - 1)))))
+    })
+}
+
+impl Tile {
+    pub(crate) fn of_bytes(address: u64, size: usize) -> Self {
+        let spans = vec![Span { within: 0..size, address }];
+        Self { size, spans, swizzle: Swizzle::NONE, fill: Fill::Zeros, element: None, flushes: false }
+    }
+
+    pub(crate) fn of_tensor(map: &TensorMap, mode: Mode, corner: &[i64], offsets: &[i64]) -> Result<Self, Unusable> {
+        if map.get(MapField::Interleave) != 0 {
+            return Err(Unusable::NotModelled("an interleaved layout"));
+        }
+        let rows = rows(map, mode, corner, offsets)?;
+        let (element, group) = elements(map)?;
+        let width = within(map, MapField::BoxSize(0), LARGEST_BOX)?.cast_signed();
+        if width % group.elements != 0 || corner[0] % group.elements != 0 {
+            return Err(Unusable::Invalid("a box that starts or ends within a group of packed elements"));
+        }
+        let groups = corner[0] / group.elements..(corner[0] + width) / group.elements;
+        let row_size = (width / group.elements) as usize * group.in_shared;
+        let strides = (0..map.get(MapField::Rank)).map(|axis| map.get(MapField::Stride(axis as u8)));
+        if !strides.chain([row_size as u64, map.get(MapField::Address)]).all(|it| it.is_multiple_of(CHUNK as u64)) {
+            return Err(Unusable::Invalid("an address, a stride or a row of its box that is no multiple of 16 bytes"));
+        }
+        let fill = match (map.get(MapField::Fill), element.and_then(Element::format)) {
+            (0, _) if group.in_global < group.in_shared => Fill::Padded(group.in_global),
+            (0, _) => Fill::Zeros,
+            (1, Some(format)) => Fill::Nan(format),
+            _ => return Err(Unusable::Invalid("a fill that its elements cannot have")),
+        };
+
+        let inside = groups.start.max(0)..groups.end.min(extent(map, 0) / group.elements);
+        // Padding parts each group from the next.
+        let run = if group.in_global < group.in_shared { 1 } else { (inside.end - inside.start).max(1) as usize };
+        let mut spans = Vec::new();
+        for (row, address) in rows.iter().enumerate().filter_map(|(row, point)| Some((row, row_address(map, point)?))) {
+            spans.extend(inside.clone().step_by(run).map(|first| {
+                let start = row * row_size + (first - groups.start) as usize * group.in_shared;
+                let address = address.wrapping_add(first.cast_unsigned() * group.in_global as u64);
+                Span { within: start..start + run * group.in_global, address }
+            }));
+        }
+        let swizzle = swizzle(map, row_size as u64)?;
+        let flushes = matches!(map.get(MapField::ElementType), 8 | 12);
+        Ok(Self { size: rows.len() * row_size, spans, swizzle, fill, element, flushes })
+    }
+}
