@@ -26,6 +26,10 @@ use crate::shell::Shell;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
+/// The whole CUDA programs whose launches a debug build derives in a few seconds. The nightly script replays all.
+const QUICK_PROGRAMS: [&str; 6] =
+    ["blur_constant", "cluster_exchange", "count_managed", "extension_torch", "heads_attention", "rotary_half2"];
+
 fn main() {
     let mut tests = transcripts::tests();
     tests.extend(campaigns::tests());
@@ -37,11 +41,23 @@ fn main() {
     let corpus = warpsmith_campaign::corpus::read(&Path::new(ROOT).join("corpus")).expect("the corpus can be read");
     tests.extend(deviations::tests(&corpus));
     tests.extend(findings_page::tests(&corpus));
-    // Deriving launches for whole programs takes minutes in a debug build. The nightly script replays those.
-    for case in corpus.into_iter().filter(|case| !case.name.starts_with("programs/")) {
-        tests.push(Trial::test(format!("corpus/{}", case.name), move || replays_as_recorded(&case)));
+    for case in corpus {
+        let name = format!("corpus/{}", case.name);
+        match case.name.strip_prefix("programs/").map(|program| QUICK_PROGRAMS.contains(&program)) {
+            None => tests.push(Trial::test(name, move || replays_as_recorded(&case))),
+            Some(true) => tests.push(Trial::test(name, move || agrees_under_nvcc(&case))),
+            Some(false) => {}
+        }
     }
     warpsmith_testkit::run(tests)
+}
+
+fn agrees_under_nvcc(case: &warpsmith_campaign::corpus::Entry) -> Result<(), Failed> {
+    if ["clang-22", "nvcc"].iter().any(|tool| warpsmith_testkit::tool(tool).is_none()) {
+        return Ok(());
+    }
+    let shell = Shell::new()?.with("CASE", case.folder.join(&case.program));
+    shell.expect(0, r#"warpsmith diff "$CASE" -mcpu=sm_90 --compiler nvcc --max-steps 12000 --schedules 1"#).map(drop)
 }
 
 /// Under the own back end. Other compilers' verdicts change with their releases, which is the nightly script's concern.

@@ -152,7 +152,7 @@ fn check_function(built: &Built<'_>, inputs: &Inputs<'_>, options: &Options) -> 
 
 /// The verdict on a function of which no launch showed a fault. It does not stand on launches that skip the work.
 fn conclude(mut reports: Vec<(Merit, Report)>, search: Search<'_>) -> Report {
-    if let Some(reason) = search.not_modelled {
+    if let Some(reason) = search.not_modelled() {
         return Report::inconclusive(reason);
     }
     reports.sort_by_key(|(merit, _)| Reverse(*merit));

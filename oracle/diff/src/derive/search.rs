@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, VecDeque};
 use rustc_hash::FxHashSet;
 use warpsmith_emu::InlineAssembly;
 use warpsmith_interp::{Interpreter, Observer, Options};
-use warpsmith_ir::{Block, Global};
+use warpsmith_ir::{Block, Global, Op};
 use warpsmith_launch::{End, Fault, FaultKind, Launch, Outcome, ThreadId, volume};
 
 use super::guess::{Counts, Guess, Room};
@@ -83,8 +83,8 @@ pub(super) struct Search<'a> {
     pub(super) found: Vec<Found>,
     /// Why the first guess that was dropped did not finish.
     pub(super) failure: Option<String>,
-    /// What a guess reached that the interpreter has no model of. The launches that finish go round it.
-    pub(super) not_modelled: Option<String>,
+    /// What guesses reached that the interpreter has no model of, each with its line.
+    not_modelled: Vec<(String, u32)>,
     /// What any launch in `found` ran.
     blocks: FxHashSet<(Global, Block)>,
     guesses: u64,
@@ -117,7 +117,7 @@ impl<'a> Search<'a> {
             options,
             found: Vec::new(),
             failure: None,
-            not_modelled: None,
+            not_modelled: Vec::new(),
             blocks: FxHashSet::default(),
             guesses: 0,
             stage_steps: 0,
@@ -136,6 +136,20 @@ impl<'a> Search<'a> {
     pub(super) fn best_guess(&mut self) -> Guess {
         let best = self.best().map(|it| it.guess.clone());
         best.unwrap_or_else(|| self.guess(Style::Small, Counts::Drawn, Room::default()))
+    }
+
+    /// What has no model, and the launches that finish go round. A plain access that one of them made has a model: it
+    /// stopped a guess only by its address, as where too small a block leaves an index unset.
+    pub(super) fn not_modelled(&self) -> Option<&str> {
+        let is_access_that_ran = |line: u32| {
+            self.blocks.iter().any(|&(function, block)| {
+                let Some(body) = &self.inputs.module.bodies[function] else { return false };
+                let mut there = body[block].insts.iter().map(|&inst| &body[inst]).filter(|it| it.place.line == line);
+                there.any(|it| matches!(it.op, Op::Load { .. } | Op::Store { .. }))
+            })
+        };
+        let mut reached = self.not_modelled.iter();
+        reached.find(|&&(_, line)| line == 0 || !is_access_that_ran(line)).map(|(reason, _)| reason.as_str())
     }
 
     /// Whether some launch of a kernel ran far more than those of this `merit`, though with no defined result.
@@ -363,8 +377,10 @@ impl<'a> Search<'a> {
                     adjustments += 1;
                 }
                 End::Fault(fault) => return Err(format!("no defined launch was found: {fault}")),
-                end @ End::NotModelled { .. } => {
-                    return Err(self.not_modelled.get_or_insert_with(|| format!("IR: {end}")).clone());
+                end @ End::NotModelled { line, .. } => {
+                    let reason = format!("IR: {end}");
+                    self.not_modelled.push((reason.clone(), *line));
+                    return Err(reason);
                 }
                 end => return Err(format!("IR: {end}")),
             }
