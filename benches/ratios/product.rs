@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, ensure};
 use warpsmith_compilers::LlvmTool;
 use warpsmith_emu::Program;
-use warpsmith_launch::{ElementType, Launch, RunOptions};
+use warpsmith_launch::{Contents, ElementType, Launch, RunOptions};
 
 use crate::WARPSMITH;
 use crate::measure::{Command, least_seconds};
@@ -25,9 +25,18 @@ pub(crate) fn report(scratch: &Path) -> anyhow::Result<()> {
     let text = format!("grid = [{blocks}, {blocks}]\nblock = {TILE}\n{factor}{factor}{rest}");
     std::fs::write(&launch_file, &text)?;
     let launch = Launch::parse(&text)?;
-    let inputs: Vec<Vec<f32>> = launch.buffers().map(|(_, buffer)| numbers(buffer.ty, buffer.bytes())).collect();
+    let inputs: Vec<Vec<f32>> = launch
+        .buffers()
+        .filter_map(|(_, buffer)| match &buffer.contents {
+            Contents::Packed(packed) => Some(numbers(buffer.ty, packed.bytes())),
+            _ => None,
+        })
+        .collect();
     let right = multiply(&inputs[0], &inputs[1]);
-    let baseline = least_seconds(|| Ok(drop(black_box(multiply(black_box(&inputs[0]), &inputs[1])))))?;
+    let baseline = least_seconds(|| {
+        black_box(multiply(black_box(&inputs[0]), &inputs[1]));
+        Ok(())
+    })?;
 
     println!("`diff` of a product of {SIZE} cubed, beside native code, which takes {baseline:.2} s");
     for (name, cpu) in [("mma", "sm_80"), ("wgmma", "sm_90a"), ("tcgen05.mma", "sm_100a")] {
