@@ -160,7 +160,8 @@ impl Selector<'_> {
             self.apply(&[opcode, type_name(letter, bits)], self.result(inst), &data.operands[1..]);
             return Ok(());
         }
-        let (to, (condition, negated)) = (self.result(inst), self.condition(data.operands[0]));
+        let to = self.result(inst);
+        let (condition, negated) = self.clamp_condition(data).unwrap_or_else(|| self.condition(data.operands[0]));
         let mut choices = [self.source(data.operands[1]), self.source(data.operands[2])];
         choices.rotate_left(negated.into());
         if bits == 1 {

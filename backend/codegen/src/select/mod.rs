@@ -71,6 +71,7 @@ mod atomic;
 mod bits;
 mod call;
 mod cast;
+mod clamp;
 mod control;
 mod debug;
 mod dispatch;
