@@ -63,6 +63,7 @@ pub(crate) enum Magnitude {
 
 impl Format {
     /// The widths of the exponent and of the fraction.
+    #[inline(always)]
     const fn fields(self) -> (u32, u32) {
         match self {
             Self::E4m3 => (4, 3),
@@ -76,23 +77,28 @@ impl Format {
         }
     }
 
+    #[inline(always)]
     pub(crate) const fn bits(self) -> u32 {
         1 + self.fields().0 + self.fraction_bits()
     }
 
+    #[inline(always)]
     pub(crate) const fn fraction_bits(self) -> u32 {
         self.fields().1
     }
 
+    #[inline(always)]
     pub(crate) const fn sign(self) -> u64 {
         1 << (self.bits() - 1)
     }
 
+    #[inline(always)]
     pub(crate) const fn mask(self) -> u64 {
         self.sign() | self.nan()
     }
 
     /// The one that arithmetic gives.
+    #[inline(always)]
     pub(crate) const fn nan(self) -> u64 {
         self.sign() - 1
     }
@@ -106,6 +112,7 @@ impl Format {
     }
 
     /// The bits of the largest finite number.
+    #[inline(always)]
     const fn largest(self) -> u64 {
         match self {
             Self::E4m3 => self.nan() - 1,
@@ -118,6 +125,7 @@ impl Format {
         1 - self.bias() - self.fraction_bits() as i32
     }
 
+    #[inline(always)]
     pub(crate) const fn is_nan(self, bits: u64) -> bool {
         bits & self.nan() > self.largest() + !matches!(self, Self::E4m3) as u64
     }

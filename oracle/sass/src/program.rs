@@ -74,13 +74,18 @@ impl Program {
         let mut bodies = Vec::new();
         let mut lines = 0;
         for kernel in &cubin.kernels {
-            let count = kernel.code.len() / INSTRUCTION_BYTES;
+            let count = kernel.code.bytes.len() / INSTRUCTION_BYTES;
             let instruction =
                 |index| listing.instruction(start, index).ok_or(Error::Unlisted(index * INSTRUCTION_BYTES));
-            let instructions = (0..count).map(instruction).collect::<Result<_, _>>()?;
+            let mut instructions = (0..count).map(instruction).collect::<Result<Vec<String>, _>>()?;
+            for &(offset, operand) in &kernel.code.operands {
+                let text = instructions.get_mut(offset / INSTRUCTION_BYTES).ok_or(Error::Unlisted(offset))?;
+                let (before, _) = text.rsplit_once(' ').unwrap_or_default();
+                *text = format!("{before} {operand:#x}");
+            }
             bodies.push(Body { instructions, first_line: lines + 2, code: OnceLock::new() });
             lines += 1 + count as u32;
-            start += kernel.code.len();
+            start += kernel.code.bytes.len();
         }
         Ok(Self { cubin, bodies })
     }
@@ -121,7 +126,8 @@ impl Program {
     pub fn ptx_line(&self, line: u32, annotated: &Cubin) -> Option<u32> {
         let index = self.bodies.iter().rposition(|body| body.first_line <= line)?;
         let offset = u64::from(line - self.bodies[index].first_line) * INSTRUCTION_BYTES as u64;
-        let kernel = annotated.kernels.get(index).filter(|kernel| kernel.code == self.cubin.kernels[index].code)?;
+        let kernel =
+            annotated.kernels.get(index).filter(|kernel| kernel.code.bytes == self.cubin.kernels[index].code.bytes)?;
         let earlier = &kernel.ptx_lines[..kernel.ptx_lines.partition_point(|&(start, _)| start <= offset)];
         earlier.last().map(|&(_, line)| line).filter(|&line| line != 0)
     }
@@ -211,7 +217,7 @@ impl Program {
     pub(crate) fn code(&self, kernel: usize) -> &Code {
         let body = &self.bodies[kernel];
         let decode =
-            || decode::kernel(&body.instructions, &self.cubin.kernels[kernel].code, Layout::of(self.cubin.sm()));
+            || decode::kernel(&body.instructions, &self.cubin.kernels[kernel].code.bytes, Layout::of(self.cubin.sm()));
         body.code.get_or_init(decode)
     }
 

@@ -11,7 +11,7 @@ use warpsmith_testkit::{Failed, Trial};
 
 use crate::machine_code::{is_faulty_release, ptxas};
 
-/// Unless `ALL_FORMS` is set, each target gets one form in so many.
+/// Each target gets one form in so many. With `FORMS` set, it gets all that start with its value.
 const SAMPLE: usize = 17;
 const TARGETS: [u16; 4] = [80, 90, 100, 120];
 const VALUES: usize = 32;
@@ -90,7 +90,7 @@ impl Form {
     /// Each operand that is no literal, with its place.
     fn registers(&self) -> impl Iterator<Item = (usize, &str)> {
         let typed = self.operands.iter().enumerate().filter(|(_, it)| it.starts_with(char::is_alphabetic));
-        typed.map(|(place, it)| (place, it.split('%').next().unwrap_or(it)))
+        typed.map(|(place, it)| (place, it.split(['%', '.']).next().unwrap_or(it)))
     }
 
     fn exists_on(&self, sm: u16) -> bool {
@@ -120,7 +120,8 @@ impl Form {
                     write!(body, ".reg .b{0} {register}; ld.global.b{0} {register}, [in+{offset}];", width.max(16))
                 }
             };
-            operands[place] = register;
+            let selector = operands[place].find('.').map_or("", |dot| &self.operands[place][dot..]);
+            operands[place] = register + selector;
         }
         let (carry_in, carry_out) = match self.opcode.contains("c.") {
             true => (
@@ -174,9 +175,11 @@ pub(crate) fn trials() -> impl Iterator<Item = Trial> {
 fn agrees_on(sm: u16) -> Result<(), Failed> {
     let Some(compiler) = ptxas() else { return Ok(()) };
     let is_faulty = is_faulty_release(&compiler);
-    let stride = if std::env::var_os("ALL_FORMS").is_some() { 1 } else { SAMPLE };
+    let wanted = std::env::var("FORMS").ok();
+    let stride = if wanted.is_some() { 1 } else { SAMPLE };
     let forms: Vec<Form> = forms()
         .filter(|form| form.exists_on(sm) && (is_faulty || !form.departs))
+        .filter(|form| wanted.iter().all(|start| form.opcode.starts_with(start)))
         .skip(usize::from(sm) % stride)
         .step_by(stride)
         .collect();
@@ -196,7 +199,8 @@ fn agrees_on(sm: u16) -> Result<(), Failed> {
                 Evidence::Value(mismatch) => form.sources_of(mismatch.index / 2),
                 _ => Vec::new(),
             };
-            writeln!(differences, "{} of {sources:x?}: {}: {}", form.opcode, report.verdict, report.message)?;
+            let text = format!("{} {}", form.opcode, form.operands.join(" "));
+            writeln!(differences, "{text} of {sources:x?}: {}: {}", report.verdict, report.message)?;
         }
     }
     if differences.is_empty() { Ok(()) } else { Err(differences.into()) }

@@ -5,9 +5,12 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use warpsmith_compilers::Recipe;
-use warpsmith_diff::{Assembly, Compiler, Ptxas, Settings, Verdict, read_cubin, run_cubin};
+use warpsmith_diff::{
+    Assembly, Case, Compiler, Ptxas, Settings, Verdict, check, derive_cubin_launch, read_cubin, run_cubin,
+};
 use warpsmith_launch::{End, FaultKind, Launch};
-use warpsmith_process::Workers;
+use warpsmith_process::{Job, Workers};
+use warpsmith_sass::{Estimate, Run};
 use warpsmith_testkit::{Failed, tool};
 
 const TARGETS: [[&str; 2]; 5] = [
@@ -123,6 +126,60 @@ pub(crate) fn other_machine_code_is_blamed_only_for_what_ptx_fixes() {
     }
 }
 
+/// ptxas does all this in one instruction.
+pub(crate) fn a_packed_extreme_says_which_halves_it_kept() {
+    let Some(compiler) = ptxas() else { return };
+    let settings = Settings::default();
+    let text = |name| {
+        let body = format!(
+            ".reg .b16 h<4>; .reg .pred q; mul.lo.u32 a, lane, 0x9e3779b1; shl.b32 b, a, lane;
+             {name}.s16x2 x, a, b; mov.b32 {{h0, h1}}, x; mov.b32 {{h2, h3}}, a;
+             setp.eq.s16 p, h0, h2; setp.eq.s16 q, h1, h3;
+             selp.b32 t, 1, 0, p; selp.b32 b, 2, 0, q; add.u32 x, x, t; add.u32 x, x, b;"
+        );
+        kernel(&body).replace("sm_80", "sm_90")
+    };
+    for name in ["min", "max"] {
+        let assembly = Assembly::new(&text(name), &compiler, &settings).unwrap().unwrap();
+        assert!(!is_faulty_release(&compiler) || assembly.listing().contains(", P0, P1, "), "{}", assembly.listing());
+        assert_eq!(assembly.judge(&launch(32), &settings).unwrap().verdict, Verdict::Agree);
+    }
+}
+
+pub(crate) fn the_own_back_end_keeps_a_clamped_nan_from_ptxas() {
+    let Some(ptxas) = ptxas() else { return };
+    let clamps =
+        [("ugt", "%x, float 2.5"), ("ole", "2.5, float %x"), ("olt", "2.5, float %x"), ("ule", "%x, float 2.5")];
+    let clamp = |(index, (relation, arms)): (usize, (&str, &str))| {
+        format!(
+            "%c{index} = fcmp {relation} float %x, 2.5
+             %y{index} = select i1 %c{index}, float {arms}
+             %p{index} = getelementptr [5 x float], ptr %data, i32 %lane, i32 {}
+             store float %y{index}, ptr %p{index}\n",
+            index + 1
+        )
+    };
+    let case = Case::parse(format!(
+        "define ptx_kernel void @k(ptr %data) {{
+           %lane = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+           %p = getelementptr [5 x float], ptr %data, i32 %lane
+           %x = load float, ptr %p
+           {}
+           ret void
+         }}
+         declare i32 @llvm.nvvm.read.ptx.sreg.tid.x()",
+        clamps.into_iter().enumerate().map(clamp).collect::<String>()
+    ))
+    .unwrap();
+    let rows =
+        [0xffc1_2345, 1f32.to_bits(), 2.5f32.to_bits(), 4f32.to_bits()].map(|first| [first, 0, 0, 0, 0]).concat();
+    let launch = Launch::parse(&format!("block = 4\n[[arg]]\ntype = 'u32'\nbuffer = {rows:?}")).unwrap();
+    for compiler in [Compiler::own(), ptxas] {
+        let report = check(&case, Some(&launch), &compiler, &Settings::with_flags(["-mcpu=sm_90"])).unwrap();
+        assert_eq!(report.verdict, Verdict::Agree, "{}: {}", compiler.name(), report.message);
+    }
+}
+
 fn cubin(body: &str) -> Option<Vec<u8>> {
     ptxas()?;
     let recipe = Recipe { target: "sm_80".into(), level: 3, has_lines: true };
@@ -145,6 +202,36 @@ pub(crate) fn a_race_shows_in_a_cubin_only_if_it_matters() {
             outcome.end
         );
         assert!(is_race || outcome.buffers[0].elements().eq((0..64).map(|lane| lane ^ 32)));
+    }
+}
+
+pub(crate) fn a_cubin_gets_a_launch_and_says_what_ran() {
+    let body = "mov.b32 x, 7; setp.lt.u32 p, lane, 64; @p bra DONE; sqrt.rn.f32 x, a; DONE: add.u64 at, at, 4000;";
+    let Some(bytes) = cubin(body) else { return };
+    let settings = Settings::default();
+    let program = read_cubin(&bytes, &settings).unwrap();
+    let derived = derive_cubin_launch(&program, None, &settings).unwrap();
+    let run = |launch: &Launch| program.run(launch, &settings.run, Estimate::Nearest).unwrap();
+    let Run { outcome, covered, .. } = run(&derived);
+    assert!(outcome.finished() && outcome.buffers[0].elements().skip(1000).take(64).all(|word| word == 7));
+    assert!(covered.share().is_some_and(|share| share > 0.0 && share < 0.5), "{covered:?}");
+
+    let mut wider = derived.clone();
+    wider.block[0] = 96;
+    let more = run(&wider);
+    assert!(more.covered.share() > covered.share() && 2 * more.outcome.steps > 3 * outcome.steps);
+}
+
+pub(crate) fn debug_code_is_linked() {
+    let (Some(ptxas), Some(_)) = (tool("ptxas"), tool("nvdisasm")) else { return };
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("in.ptx"), kernel("shfl.sync.bfly.b32 t, lane, 1, 31, -1; rem.u32 x, t, 5;")).unwrap();
+    for target in ["-arch=sm_80", "-arch=sm_90", "-arch=sm_120"] {
+        Job::new(&ptxas).folder(folder.path()).args(["-g", target, "in.ptx", "-o", "out"]).output().unwrap();
+        let settings = Settings::default();
+        let program = read_cubin(&fs::read(folder.path().join("out")).unwrap(), &settings).unwrap();
+        let outcome = run_cubin(&program, &launch(32), &settings).unwrap();
+        assert!(outcome.buffers[0].elements().eq((0..32).map(|lane| (lane ^ 1) % 5)), "{target}: {}", outcome.end);
     }
 }
 

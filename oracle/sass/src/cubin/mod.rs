@@ -1,7 +1,8 @@
-//! A cubin: an ELF file with a section of code for each kernel, which also holds all that the kernel calls.
+//! A cubin: an ELF file with a section of code for each kernel, which mostly also holds all that the kernel calls.
 
 mod attributes;
 mod lines;
+mod link;
 mod variables;
 
 use object::elf::{EM_CUDA, ET_EXEC, FileHeader64};
@@ -9,6 +10,7 @@ use object::read::elf::{ElfFile64, FileHeader};
 use object::{LittleEndian, Object, ObjectSection};
 
 pub(crate) use self::attributes::Attributes;
+use self::link::Linked;
 pub(crate) use self::variables::{Home, Patch, Relocation, Symbol};
 
 type Elf<'a> = ElfFile64<'a, LittleEndian>;
@@ -59,9 +61,7 @@ pub(crate) struct Image {
 #[derive(Clone, Debug)]
 pub(crate) struct Kernel {
     pub(crate) name: String,
-    pub(crate) code: Vec<u8>,
-    /// Whether the loader must patch the code, as it must where functions have sections of their own.
-    pub(crate) is_patched: bool,
+    pub(crate) code: Linked,
     pub(crate) attributes: Attributes,
     /// With what the driver reserves before it.
     pub(crate) shared_bytes: u64,
@@ -114,13 +114,13 @@ impl Cubin {
 
     /// The instructions of all its kernels.
     pub fn code(&self) -> Vec<u8> {
-        self.kernels.iter().flat_map(|kernel| &kernel.code).copied().collect()
+        self.kernels.iter().flat_map(|kernel| &kernel.code.bytes).copied().collect()
     }
 
     /// The kernel and the offset of an instruction of only zeros, which no card takes.
     pub fn blank_instruction(&self) -> Option<(&str, usize)> {
         self.kernels.iter().find_map(|kernel| {
-            let index = kernel.code.chunks(INSTRUCTION_BYTES).position(|word| word == [0; INSTRUCTION_BYTES])?;
+            let index = kernel.code.bytes.chunks(INSTRUCTION_BYTES).position(|word| word == [0; INSTRUCTION_BYTES])?;
             Some((kernel.name.as_str(), index * INSTRUCTION_BYTES))
         })
     }
@@ -130,16 +130,11 @@ fn kernels(elf: &Elf<'_>) -> Result<Vec<Kernel>, Error> {
     let mut ptx_lines = lines::by_section(elf)?;
     let mut kernels = Vec::new();
     for symbol in variables::entries(elf) {
-        let (name, section) = (symbol.name, elf.section_by_index(symbol.section)?);
-        let code = section.data()?;
-        if code.len() % INSTRUCTION_BYTES != 0 {
-            return Err(Error::Damaged(format!("the code of `{name}` ends within an instruction")));
-        }
+        let name = symbol.name;
         let shared = elf.section_by_name(&format!(".nv.shared.{name}"));
         kernels.push(Kernel {
             name: name.into(),
-            code: code.to_vec(),
-            is_patched: section.relocations().next().is_some(),
+            code: link::link(elf, symbol.section)?,
             attributes: Attributes::read(elf, name, symbol.number)?,
             shared_bytes: shared.map_or(0, |section| section.size()),
             tables: Image::read(elf, &format!(".nv.constant2.{name}"))?,

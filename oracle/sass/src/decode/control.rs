@@ -25,7 +25,7 @@ impl Decoder<'_> {
             "BRA" => self.branch()?,
             "BRX" | "BRXU" => self.jump_indirect(self.offset() + INSTRUCTION_BYTES as i64)?,
             "CALL" => self.call()?,
-            "RET" if self.has("REL") && self.has("NODEC") => self.jump_indirect(0)?,
+            "RET" if (self.has("REL") || self.has("ABS")) && self.has("NODEC") => self.jump_indirect(0)?,
             "EXIT" => Control::Exit,
             "BPT" if self.has("TRAP") => self.number().map(|_| Control::Trap)?,
             "YIELD" => Control::Yield,
@@ -77,7 +77,7 @@ impl Decoder<'_> {
     fn call(&mut self) -> Decoded<Control> {
         ensure(self.has("NOINC"))?;
         match self.require(&[("REL", true), ("ABS", false)])? {
-            true if integer(self.peek()).is_some() => self.jump_target().map(Control::Jump),
+            _ if integer(self.peek()).is_some() => self.jump_target().map(Control::Jump),
             true => self.jump_indirect(0),
             false => {
                 let function = self.source(Kind::Long)?;

@@ -41,6 +41,23 @@ impl Decoder<'_> {
         if bits == 32 && !has_flags && !is_extended {
             return on_words(result[0], [a, b, c], |a, b, c| a.wrapping_add(b).wrapping_add(c));
         }
+        // The low word and the high word of an address.
+        if bits == 32 && c == Source::ZERO && a.increment + b.increment == 0 && carries[1] == Predicate::FALSE {
+            return on_rows(
+                #[inline(always)]
+                move |registers, mask| {
+                    let (a, b, r) = (registers.get(&a), registers.get(&b), registers.test(carries[0]));
+                    let mut sums = Lanes::from_fn(|lane| a[lane].wrapping_add(b[lane]));
+                    let overflows = Mask::from_fn(|lane| sums[lane] < a[lane]);
+                    let is_full = Mask::from_fn(|lane| sums[lane] == u32::MAX);
+                    let next = Lanes::from_fn(|lane| sums[lane].wrapping_add(1));
+                    sums.blend(r, &next);
+                    registers.set(result[0], mask, &sums);
+                    registers.set_flag(flags[0], mask, overflows | (is_full & r));
+                    registers.set_flag(flags[1], mask, Mask::NONE);
+                },
+            );
+        }
         if bits == 64 && has_flags {
             return Ok(Action::Compute(Box::new(move |registers, mask| {
                 let terms = [a, b, c].map(|source| unreduced(registers, &source));
@@ -88,6 +105,7 @@ impl Decoder<'_> {
             return on_words(result[0], [a, b, c], |a, b, c| a.wrapping_mul(b).wrapping_add(c));
         }
         let shift = if is_high { 32 } else { 0 };
+        let has_carries = is_extended || flag != Flag::SINK;
         on_rows(
             #[inline(always)]
             move |registers, mask| {
@@ -97,7 +115,12 @@ impl Decoder<'_> {
                 } else {
                     Lanes::from_fn(|lane| u64::from(a[lane]) * u64::from(b[lane]))
                 };
-                let (addends, r) = (registers.get_wide(&c), carried(registers, carry));
+                let addends = registers.get_wide(&c);
+                if !has_carries {
+                    let sums = Lanes::from_fn(|lane| products[lane].wrapping_add(addends[lane]) >> shift);
+                    return registers.set_wide(result, mask, &sums);
+                }
+                let r = carried(registers, carry);
                 if flag != Flag::SINK {
                     let c = unreduced(registers, &c);
                     let sum = |lane: usize| u128::from(products[lane]) + c[lane] + u128::from(r[lane]);

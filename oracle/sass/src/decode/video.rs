@@ -1,9 +1,10 @@
 //! Minimum, maximum and distance of integers, and arithmetic on integers that are packed into a word.
 
-use warpsmith_machine::Lanes;
+use warpsmith_machine::{Lanes, Mask};
 
 use super::operands::Kind;
 use super::{Decoded, Decoder, Integer, Refusal, ensure, on_lanes, on_lanes_with, on_rows, on_words};
+use crate::code::Action;
 use crate::registers::{Flag, Predicate, Source};
 
 const ELEMENTS: [(&str, Integer); 9] = [
@@ -35,6 +36,20 @@ fn sign_of(source: &Source) -> Decoded<i128> {
 
 fn extreme(a: i128, b: i128, is_minimum: bool) -> i128 {
     if is_minimum { a.min(b) } else { a.max(b) }
+}
+
+/// The two predicates of a minimum or a maximum, from its sources, its result, and whether it is a minimum.
+type Telling = fn([u64; 3], bool) -> [bool; 2];
+
+/// For `VIMNMX.16x2 d, p, q, …`, by what ptxas makes of it: whether each half of the result is that of `a`.
+fn halves_kept([a, _, result]: [u64; 3], _: bool) -> [bool; 2] {
+    [0, 16].map(|shift| (a ^ result) >> shift & 0xffff == 0)
+}
+
+/// For `IMNMX p, q, d, …`, as reported of a card: whether `a` was taken, which in a tie only a minimum does, and whether
+/// the sources differ.
+fn first_taken([a, b, result]: [u64; 3], is_minimum: bool) -> [bool; 2] {
+    [if a == b { is_minimum } else { result == a }, a != b]
 }
 
 impl Decoder<'_> {
@@ -76,7 +91,25 @@ impl Decoder<'_> {
         let minimum = self.predicate()?;
         ensure(self.predicate_or(Predicate::FALSE)? == Predicate::FALSE)?;
         if [leading, trailing] != [[Flag::SINK; 2]; 2] {
-            return Err(Refusal::Because("the predicate that a minimum or a maximum gives".into()));
+            ensure(count == 2 && floor != 0 && sources == sources.map(Source::bare))?;
+            let (flags, tells): (_, Telling) = match (element.bits, leading, trailing) {
+                (16, [Flag::SINK, Flag::SINK], flags) => (flags, halves_kept),
+                (32 | 64, flags, [Flag::SINK, Flag::SINK]) => (flags, first_taken),
+                _ => return Err(Refusal::Form),
+            };
+            return Ok(Action::Compute(Box::new(move |registers, mask| {
+                let [a, b, _] = sources.map(|source| registers.get_wide(&source));
+                let minimum = registers.test(minimum);
+                let best = |lane: usize| {
+                    each_element(element, [a[lane], b[lane], 0], |[a, b, _]| extreme(a, b, minimum.has(lane)))
+                };
+                let results = Lanes::from_fn(best);
+                registers.set_wide(result, mask, &results);
+                for (index, flag) in flags.into_iter().enumerate() {
+                    let holds = |lane: usize| tells([a[lane], b[lane], results[lane]], minimum.has(lane))[index];
+                    registers.set_flag(flag, mask, Mask::from_fn(holds));
+                }
+            })));
         }
         if element.bits == 32 && count == 2 && floor != 0 {
             let bias = u32::from(element.is_signed) << 31;

@@ -55,8 +55,8 @@ impl Environment {
         let kernel = &cubin.kernels[kernel];
         if !cubin.is_modelled() {
             return Err(refuse(format!("the machine code of sm_{}", cubin.sm())));
-        } else if kernel.is_patched {
-            return Err(refuse("code that the driver must link, as that of `ptxas -g` is"));
+        } else if kernel.code.is_incomplete {
+            return Err(refuse("code of `ptxas -g` that names a variable, a table or a function of the driver"));
         } else if kernel.attributes.has_clusters || loader.launch().cluster.is_some() {
             return Err(refuse("clusters in machine code"));
         } else if loader.launch().has_images() {
