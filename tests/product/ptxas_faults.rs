@@ -1,6 +1,7 @@
 //! A campaign against a ptxas with a planted fault, which any release of the real one can stand behind.
 
 use std::fs;
+use std::path::Path;
 
 use warpsmith_testkit::{Failed, Trial, tool, toolkit_file};
 
@@ -16,7 +17,7 @@ exec "$PTXAS" "$1" -O0 "$input" -o "$output"
 const OPTIONS: &str = "--compiler ./ptxas-faulty -mcpu=sm_80 -O3";
 
 pub(crate) fn tests() -> Vec<Trial> {
-    tests![a_planted_fault_goes_from_one_finding_to_the_corpus]
+    tests![a_planted_fault_goes_from_one_finding_to_the_corpus, the_fuzz_target_takes_any_bytes]
 }
 
 fn shell() -> Result<Option<Shell>, Failed> {
@@ -53,5 +54,15 @@ fn a_planted_fault_goes_from_one_finding_to_the_corpus() -> Result<(), Failed> {
     assert_eq!(shell.json(0, "warpsmith corpus")?["counts"]["passed"], 1);
     let steered = shell.json(0, "warpsmith fuzz $OPTIONS --seed 1 --cases 1 --baseline corpus -o again")?;
     assert_eq!(steered["agreed"], 1);
+    Ok(())
+}
+
+fn the_fuzz_target_takes_any_bytes() -> Result<(), Failed> {
+    let Some(_) = tool("ptxas").zip(tool("nvdisasm")) else { return Ok(()) };
+    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus/ptxas");
+    for bytes in [&[][..], b"the inputs, and then a part of the kernel for each eight of these bytes"] {
+        warpsmith_campaign::targets::ptxas(bytes, &corpus)?;
+    }
+    assert!(warpsmith_campaign::targets::ptxas(&[], &corpus.join("missing")).is_err());
     Ok(())
 }

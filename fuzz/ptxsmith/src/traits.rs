@@ -49,6 +49,7 @@ pub fn traits(module: &Module) -> Traits {
             let is_address = matches!(result, Some(&Operand::Ident(result)) if addresses.contains(&name(body, result)));
             if !is_address || body.opcode(instruction).name() == "alloca" {
                 found.extend(of_instruction(body, instruction));
+                found.extend(of_literals(body, instruction).map(str::to_owned));
             }
         }
         found.extend(Flow::new(body).loops().into_iter().map(str::to_owned));
@@ -91,6 +92,18 @@ fn of_instruction(body: &Body, instruction: &Instruction) -> Option<String> {
         name if opcode.has("cc") => Some(name.into()),
         name => Some(format!("{name}{}", variant(opcode))),
     }
+}
+
+/// Numbers that ptxas folds in a way of their own, and that so tell more of a fault than a common operation does.
+fn of_literals(body: &Body, instruction: &Instruction) -> Option<&'static str> {
+    let opcode = body.opcode(instruction);
+    let operands = body.operands(instruction.operands);
+    let is_settled = opcode.name() == "setp"
+        && operands.get(2) == Some(&Operand::Int(0))
+        && (opcode.has("ge") || opcode.has("lt"))
+        && opcode.words().last().is_some_and(|ty| ty.starts_with('u'));
+    let has_one = operands.contains(&Operand::Int(1f32.to_bits().into()));
+    is_settled.then_some("setp.settled").or(has_one.then_some("bits-of-one"))
 }
 
 /// What makes an instruction another operation than its mnemonic is on whole words.
@@ -205,6 +218,13 @@ mod tests {
         assert_eq!(signature_of("neg.s32 a, b; shf.l.wrap.b32 c, a, a, 3; add.s32 d, c, c;"), "shf");
         assert_eq!(signature_of("add.s32 a, b, c; sub.sat.s32 a, a, c;"), "sub.sat");
         assert_eq!(signature_of("mad.wide.u32 p, t, 8, p; not.b32 a, b; st.u32 [p], a;"), "not");
+    }
+
+    #[test]
+    fn some_literals_and_conversions_stand_apart() {
+        assert_eq!(signature_of("selp.b32 a, -1, 0, p; setp.ge.u32 q, a, 0;"), "setp.settled");
+        assert_eq!(signature_of("selp.b32 a, -1, 0x3f800000, p; setp.ge.s32 q, a, 0;"), "bits-of-one");
+        assert_eq!(signature_of("cvt.rn.f64.s32 a, b; cvt.rzi.u16.f64 c, a;"), "cvt.from-float");
     }
 
     #[test]

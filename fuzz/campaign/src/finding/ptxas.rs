@@ -31,6 +31,11 @@ impl Finding {
     pub(crate) fn of_ptx(reproducer: &PtxReproducer, seed: u64) -> Finding {
         let TrialResult { compiler, report, .. } = &reproducer.result;
         let traits = warpsmith_ptxsmith::signature(&reproducer.module);
+        // A crash must not steer a campaign away from the wrong results of its rarer operations.
+        let avoid = match report.verdict {
+            Verdict::Miscompile => traits.clone(),
+            _ => warpsmith_ptxsmith::traits(&reproducer.module),
+        };
         let store = if let Evidence::Value(mismatch) = &report.evidence { mismatch.reference_store } else { None };
         let bodies = reproducer.module.functions().flat_map(|function| &function.body);
         Finding {
@@ -45,7 +50,7 @@ impl Finding {
             seed,
             instructions: bodies.flat_map(Body::instructions).count(),
             path: PathBuf::new(),
-            avoid: traits.clone(),
+            avoid,
             traits,
             ir_lines: Vec::new(),
             ptx_lines: store.iter().map(|store| store.line).collect(),

@@ -16,7 +16,7 @@ use crate::search::{Progress, Search, Source, Track};
 use crate::{Error, generator};
 
 /// One seed in so many is IR. Such a case costs more to run and to reduce, and reaches fewer of ptxas's weak places.
-const SEEDS_PER_IR_CASE: u64 = 32;
+const SEEDS_PER_IR_CASE: u64 = 128;
 
 /// A case, and what it was generated as if it has parts.
 struct Drawn {
