@@ -141,7 +141,7 @@ pub(crate) fn a_packed_extreme_says_which_halves_it_kept() {
     };
     for name in ["min", "max"] {
         let assembly = Assembly::new(&text(name), &compiler, &settings).unwrap().unwrap();
-        assert!(!is_faulty_release(&compiler) || assembly.listing().contains(", P0, P1, "), "{}", assembly.listing());
+        assert!(!is_faulty_release(&compiler) || !assembly.listing().contains("ISETP"), "{}", assembly.listing());
         assert_eq!(assembly.judge(&launch(32), &settings).unwrap().verdict, Verdict::Agree);
     }
 }
