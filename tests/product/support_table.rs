@@ -122,7 +122,7 @@ fn ask_nvvm(intrinsic: &NvvmIntrinsic) -> Result<Answer, Failed> {
     match [0, 1, 128].map(with).into_iter().find_map(|call| Some((call.compile(target).ok()?, call))) {
         Some((ptx, call)) => Ok([call.is_interpreted()?, is_emulated(&ptx)?]),
         // The rest take a string, and leave no code, or the name of a texture.
-        None => Ok([with(0).is_interpreted()?, intrinsic.family != "textures"]),
+        None => Ok([with(0).is_interpreted()?, true]),
     }
 }
 
