@@ -4,6 +4,7 @@ use super::operands::Kind;
 use super::{Decoded, Decoder, Integer, Refusal, ensure, on_lanes, on_words};
 use crate::number::{Format, Mode, Number};
 use crate::registers::Source;
+use crate::syntax::integer;
 
 const FORMATS: [(&str, Format); 7] = [
     ("E4M3", Format::E4m3),
@@ -145,13 +146,17 @@ impl Decoder<'_> {
         let from = self.pick(&Integer::NAMES).unwrap_or(Integer::S32);
         let mode = self.mode();
         let result = self.target(to.bits())?;
+        // An immediate gives the high word of 64 bits, as it does of a double.
+        let raised = if from.bits == 64 && integer(self.peek()).is_some() { 32 } else { 0 };
         let (source, shift) = self.part(Kind::integer(from.bits))?;
         if to == Format::F32 && from.bits == 32 && mode == Mode::NEAREST {
             return on_words(result[0], alone(source), move |a, _, _| {
                 (if from.is_signed { a as i32 as f32 } else { a as f32 }).to_bits()
             });
         }
-        on_lanes(result, alone(source), move |[a, ..]| to.write(Number::integer(from.value(a >> shift)), mode))
+        on_lanes(result, alone(source), move |[a, ..]| {
+            to.write(Number::integer(from.value(a << raised >> shift)), mode)
+        })
     }
 
     fn saturated_type(&mut self) -> Decoded<Integer> {
