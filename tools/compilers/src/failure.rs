@@ -63,7 +63,7 @@ static REFUSED: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 static DIAGNOSIS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)\berror\b|\bfatal\b|Assertion|UNREACHABLE|panicked|: parse "));
+    LazyLock::new(|| pattern(r"(?i-u)\berror\b|\bfatal\b|Assertion|UNREACHABLE|panicked|: parse "));
 
 impl Failure {
     pub fn new(kind: FailureKind, message: impl AsRef<str>) -> Self {

@@ -20,7 +20,7 @@ pub fn signature_of(message: &str) -> String {
             (r"\S*/\S*|0x[0-9a-fA-F]+", ""),
             (r"%(llvm\.)", "$1"),
             (r#"[%@]("[^"]*"|[\w.$-]+)|`[^`]*`"#, "_"),
-            (r"(?i)((?:symbol|function|variable|label|for|of) )'[^']*'", "${1}_"),
+            (r"((?i-u:symbol|function|variable|label|for|of) )'[^']*'", "${1}_"),
             (r#"(symbol )"[^"]*""#, "${1}_"),
             (r"\b(v\d+)?(bf|[if])\d+\b", "T"),
             (r"\d+", "N"),
