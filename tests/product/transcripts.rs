@@ -1,8 +1,7 @@
 //! Runs the `console` blocks of the manual and of `tests/transcripts`, each file in one scratch folder.
 //!
 //! A line that starts with `$ ` is a command. The lines under it must appear in its output, in order, whatever their
-//! spacing; `…` stands for any text. `[exit N]` gives its exit code. With none, that must be 0, or 1 where output is
-//! shown.
+//! spacing; `…` stands for any text. `[exit N]` gives its exit code, which must otherwise be 0.
 
 use std::path::Path;
 
@@ -36,7 +35,7 @@ const LIBCLC: &str = "/usr/lib/clc";
 struct Step<'a> {
     command: &'a str,
     shown: Vec<&'a str>,
-    code: Option<i32>,
+    code: i32,
 }
 
 pub(crate) fn tests() -> Vec<Trial> {
@@ -56,7 +55,7 @@ fn steps(text: &str) -> Result<Vec<Step<'_>>, Failed> {
     for line in blocks.flat_map(str::lines) {
         match (line.strip_prefix("$ "), line.strip_prefix("[exit "), steps.last_mut()) {
             (Some(command), ..) => steps.push(Step { command, ..Step::default() }),
-            (None, Some(code), Some(step)) => step.code = Some(code.trim_end_matches(']').parse()?),
+            (None, Some(code), Some(step)) => step.code = code.trim_end_matches(']').parse()?,
             (None, None, Some(step)) => step.shown.push(line),
             (None, _, None) => return Err(format!("no command comes before `{line}`").into()),
         }
@@ -76,8 +75,7 @@ fn check(path: &Path) -> Result<(), Failed> {
             return Ok(());
         }
         let ran = shell.run(command)?;
-        let is_right = ran.code == code.or(Some(0)) || (code.is_none() && !shown.is_empty() && ran.code == Some(1));
-        if !is_right {
+        if ran.code != Some(code) {
             return Err(format!("$ {command}\n{}\nexit {:?}", ran.all, ran.code).into());
         }
         let output = squeezed(&ran.all);
