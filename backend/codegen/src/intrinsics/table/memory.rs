@@ -47,8 +47,10 @@ pub(super) const CACHES: &[Row] = &[
     acts("discard(=0|.global=1).L2", "< p$1 #b64", "discard@0.L2 [a0],<1:128=128>", sm(80, 74)),
     acts("st.bulk(|.p0)", "< p0 b64 #b64", "st.bulk [a0],a1,<2:0>", sm(100, 86)),
     acts("st.async.i(32|64)", "< p7 b$1 p7", "st.async.shared::cluster.mbarrier::complete_tx::bytes.b$1 [a0],reg1,[a2]", sm(90, 81)),
-    acts("st.async.(gpu|sys).i(8|16|32|64)", "< p1 b$2 #pred", "st.async<2:>.release.$1.global.b$2 [a0],reg1", sm(100, 87)),
-    acts("st.async.mmio.sys.i(8|16|32|64)", "< p1 b$1", "st.async.mmio.release.sys.global.b$1 [a0],reg1", sm(100, 87)),
+    acts("st.async.(gpu|sys).i8", "< p1 b8 #pred", "cvt.u8.u16 byte,reg1;st.async<2:>.release.$1.global.b8 [a0],byte", sm(100, 87)),
+    acts("st.async.(gpu|sys).i(16|32|64)", "< p1 b$2 #pred", "st.async<2:>.release.$1.global.b$2 [a0],reg1", sm(100, 87)),
+    acts("st.async.mmio.sys.i8", "< p1 b8", "cvt.u8.u16 byte,reg1;st.async.mmio.release.sys.global.b8 [a0],byte", sm(100, 87)),
+    acts("st.async.mmio.sys.i(16|32|64)", "< p1 b$1", "st.async.mmio.release.sys.global.b$1 [a0],reg1", sm(100, 87)),
     acts("st.bulk.(shared.cta|p3)", "< p3 b64 #b64", "st.bulk.shared::cta [a0],a1,<2:0>", sm(100, 86)),
 ];
 
