@@ -126,7 +126,7 @@ pub(crate) fn a_sum_that_ptxas_may_fuse_needs_the_ir_to_allow_it() {
 }
 
 pub(crate) fn what_is_not_modelled_is_inconclusive() {
-    let report = spoilt("widen", "cvt.s64.s32 %rd2, %r0;", "suq.width.b32 %r0, [%rd0];");
+    let report = spoilt("widen", "cvt.s64.s32 %rd2, %r0;", "mov.u32 %r0, %pm0;");
     assert_eq!(report.verdict, Verdict::Inconclusive);
     assert!(report.message.contains("not modelled"), "{}", report.message);
 }
