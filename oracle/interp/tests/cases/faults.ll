@@ -150,7 +150,7 @@ never:
   call void @elsewhere()
   br label %next
 next:
-  %size = call i32 @llvm.nvvm.txq.width(i64 0)  ; ends: not modelled: the intrinsic `llvm.nvvm.txq.width`
+  call void @llvm.debugtrap()  ; ends: not modelled: the intrinsic `llvm.debugtrap`
   ret void
 }
 
