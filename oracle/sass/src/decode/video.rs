@@ -97,6 +97,9 @@ impl Decoder<'_> {
                 (32 | 64, flags, [Flag::SINK, Flag::SINK]) => (flags, first_taken),
                 _ => return Err(Refusal::Form),
             };
+            if flags[0] == flags[1] {
+                return Err(Refusal::Because("one predicate for both results of a minimum or a maximum".into()));
+            }
             return Ok(Action::Compute(Box::new(move |registers, mask| {
                 let [a, b, _] = sources.map(|source| registers.get_wide(&source));
                 let minimum = registers.test(minimum);
