@@ -25,8 +25,22 @@ pub(super) fn note(log: &mut FloatLog, op: &Op, rows: &Rows<'_>, lanes: Mask) {
             let element = |bits: u64| bits >> (half * float.format.bits()) & ty.mask();
             let Some(operation) = operation(float, sources.map(element)) else { return };
             log.record(ty, operation, element(result));
+            // An exact product leaves no choice, so the reference knows it only as a term of a plain sum.
+            if let FloatOperation::FusedSum([a, b, c]) = operation
+                && let Some(product) = exact_product(float, a, b)
+            {
+                log.record(ty, FloatOperation::Sum([product, c]), element(result));
+            }
         }
     }
+}
+
+fn exact_product(fused: Float, a: u64, b: u64) -> Option<u64> {
+    let sign = fused.format.sign();
+    let plain = Float { pair: false, ..fused };
+    let (product, _) = Alu::Float(Float { op: FloatOp::Mul, ..plain }).eval([a, b, 0, 0]);
+    let (error, _) = Alu::Float(plain).eval([a, b, product ^ sign, 0]);
+    (error & !sign == 0).then_some(product)
 }
 
 fn operation(float: Float, [a, b, c, _]: [u64; 4]) -> Option<FloatOperation> {

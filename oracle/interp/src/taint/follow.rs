@@ -80,11 +80,9 @@ fn chosen_sum(log: &FloatLog, function: FloatFn, operands: &[Val; 3]) -> Option<
         ways.push(FloatOperation::Sum([a, b ^ negation]));
         let terms = [(&operands[0], 0, b ^ negation), (&operands[1], negation, a)];
         for (term, sign, addend) in terms.into_iter().filter(|_| function.flags.contains(Flags::CONTRACT)) {
-            match product_of(term, format).map(|product| product.shown) {
-                Some(Some([x, y])) => ways.push(FloatOperation::FusedSum([x ^ sign, y, addend])),
-                Some(None) => has_all_ways = false,
-                None => {}
-            }
+            let Some(product) = product_of(term, format) else { continue };
+            ways.extend(product.shown.map(|[x, y]| FloatOperation::FusedSum([x ^ sign, y, addend])));
+            has_all_ways &= product.shown.is_some() && product.has_certain_factors();
         }
     }
     let result = |way: &FloatOperation| match *way {

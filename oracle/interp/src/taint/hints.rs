@@ -25,6 +25,13 @@ pub(super) struct Product {
     pub(super) shown: Option<[u64; 2]>,
 }
 
+impl Product {
+    /// Several factors may round to one product, and still give different sums when they are fused.
+    pub(super) fn has_certain_factors(&self) -> bool {
+        self.factors.iter().all(|factor| factor.is_single())
+    }
+}
+
 /// How a value came about, for a later operation that may be merged with that.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Hints {
