@@ -30,7 +30,11 @@ impl Selector<'_> {
         let number = select.operands[1 + usize::from(is_opposite)];
         let limit = select.operands[2 - usize::from(is_opposite)];
         let is_clamp = compared == [number, limit] || compared == [limit, number];
-        if !is_clamp || compare.flags.contains(Flags::NNAN) || !matches!(self.source(limit), Source::Bits(_)) {
+        if !is_clamp || compare.flags.contains(Flags::NNAN) {
+            return None;
+        }
+        // Only the number is tested for a NaN below.
+        if !matches!(self.source(limit), Source::Bits(bits) if !f32::from_bits(bits as u32).is_nan()) {
             return None;
         }
         let flush = self.flush(compare, Type::FLOAT);
