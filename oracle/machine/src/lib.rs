@@ -1,9 +1,9 @@
 //! What the IR interpreter and the PTX emulator both stand on: lanes, checked memory, a scheduler, barriers and race
 //! detection. Nothing here has an opinion on what an instruction means.
 //!
-//! An executor implements [`Executor`] and calls [`execute`]. The scheduler hands it one [`Group`] at a time: the lanes
-//! of a warp that stand at the same [`Position`]. The executor runs them until it has given each lane back to the
-//! [`Warp`].
+//! An executor implements [`InstructionSet`] and calls [`execute`]. The scheduler hands it one [`Group`] at a time:
+//! the lanes of a warp that stand at the same [`Position`]. The executor runs them until it has given each lane back to
+//! the [`Warp`].
 //!
 //! ```
 //! use warpsmith_launch::{Arg, Buffer, ElementType, Launch, RunOptions};
@@ -14,7 +14,7 @@
 //!     out: u64,
 //! }
 //!
-//! impl Executor for Iota {
+//! impl InstructionSet for Iota {
 //!     type Registers = ();
 //!
 //!     fn load(&mut self, loader: &mut Loader<'_, '_>) -> Result<(), Stop> {
@@ -88,7 +88,7 @@ pub use order::{Fence, Ordering, Proxy, Race, RaceId, Rmw, Scope, Semantics, Uni
 pub use pending::{AsyncCopy, Completion, Operation};
 pub use product::{Entry, Holder, Product};
 pub use profile::{Checks, Profile};
-pub use schedule::{Executor, Group, Position, Warp, execute, on_cores};
+pub use schedule::{Group, InstructionSet, Position, Warp, execute, on_cores};
 pub use stop::Stop;
 pub use views::{Copies, Driver, Loader, MemoryMap, Operations, Stacks, TensorMemory, ThreadIds};
 pub use wait::{Barrier, Mbarrier, Tally};

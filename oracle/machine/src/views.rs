@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use crate::Machine;
 
-/// The machine before its first step, as [`Executor::load`](crate::Executor::load) gets it.
+/// The machine before its first step, as [`InstructionSet::load`](crate::InstructionSet::load) gets it.
 pub struct Loader<'m, 'a>(pub(crate) &'m mut Machine<'a>);
 
 /// Questions about memory that are no accesses.

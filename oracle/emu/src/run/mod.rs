@@ -14,7 +14,7 @@ use std::hash::{Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHasher};
 use warpsmith_launch::{Allowance, BufferKey, Covered, FloatLog};
-use warpsmith_machine::{Executor, FragmentLayout, Group, Loader, Machine, Position, Site, Stop, Tag, Warp};
+use warpsmith_machine::{FragmentLayout, Group, InstructionSet, Loader, Machine, Position, Site, Stop, Tag, Warp};
 use warpsmith_ptx::{Function, Statement};
 
 use self::frame::Frames;
@@ -120,7 +120,7 @@ impl<'p> Emulator<'p> {
     }
 }
 
-impl<'p> Executor for Emulator<'p> {
+impl<'p> InstructionSet for Emulator<'p> {
     type Registers = WarpRegisters<'p>;
 
     fn load(&mut self, machine: &mut Loader<'_, '_>) -> Result<(), Stop> {

@@ -3,8 +3,8 @@
 use warpsmith_emu::InlineAssembly;
 use warpsmith_launch::{Arg, Buffer, BufferKey, ElementType, End, Launch, Outcome, RunOptions};
 use warpsmith_machine::{
-    Access, Addressing, Checks, Direction, Executor, Group, InlineOperand, InlinePtx, InlineSource, Lanes, Loader,
-    Machine, Position, Profile, Site, Snippet, Space, Stop, Variable, Warp, execute,
+    Access, Addressing, Checks, Direction, Group, InlineOperand, InlinePtx, InlineSource, InstructionSet, Lanes,
+    Loader, Machine, Position, Profile, Site, Snippet, Space, Stop, Variable, Warp, execute,
 };
 use warpsmith_testkit::Trial;
 
@@ -36,7 +36,7 @@ struct Snippets<'a> {
     prepared: Vec<Snippet>,
 }
 
-impl Executor for Snippets<'_> {
+impl InstructionSet for Snippets<'_> {
     type Registers = [Lanes<u64>; 3];
 
     fn load(&mut self, machine: &mut Loader<'_, '_>) -> Result<(), Stop> {

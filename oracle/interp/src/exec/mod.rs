@@ -33,8 +33,8 @@ use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use warpsmith_ir::{Global, Module};
 use warpsmith_launch::{Allowance, Allowed, FenceRules, Launch, LaunchError, Openness, Outcome, Place};
 use warpsmith_machine::{
-    Addressing, Checks, Executor, FragmentLayout, Group, InlinePtx, Lanes, Loader, Machine, Mask, Position, Profile,
-    RaceId, Site, Stop, Tag, Warp,
+    Addressing, Checks, FragmentLayout, Group, InlinePtx, InstructionSet, Lanes, Loader, Machine, Mask, Position,
+    Profile, RaceId, Site, Stop, Tag, Warp,
 };
 
 use self::control::{ControlTaint, Regions};
@@ -175,7 +175,7 @@ fn make_frame(
     Ok(())
 }
 
-impl Executor for Run<'_> {
+impl InstructionSet for Run<'_> {
     type Registers = Registers;
 
     fn load(&mut self, machine: &mut Loader<'_, '_>) -> Result<(), Stop> {

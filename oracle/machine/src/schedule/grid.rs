@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use warpsmith_launch::{Convergence, End, Fault, FaultKind};
 
-use super::{Executor, Expiry, Warp};
+use super::{Expiry, InstructionSet, Warp};
 use crate::cluster::{ClusterState, slot_of};
 use crate::device::Columns;
 use crate::order::{BlockClocks, Event};
@@ -68,7 +68,7 @@ struct Round {
     may_give_up: bool,
 }
 
-pub(super) fn run_grid<E: Executor>(executor: &mut E, machine: &mut Machine<'_>) -> Result<(), Stop> {
+pub(super) fn run_grid<E: InstructionSet>(executor: &mut E, machine: &mut Machine<'_>) -> Result<(), Stop> {
     machine.check_clusters()?;
     let size = machine.clusters.size;
     let [lowest, end] = machine.options.blocks.map_or([0, u64::MAX], |range| range.map(u64::from));
@@ -120,7 +120,7 @@ impl<R> Cluster<R> {
     }
 
     /// Gives a round to each block that has not exited.
-    fn round<E: Executor<Registers = R>>(
+    fn round<E: InstructionSet<Registers = R>>(
         &mut self,
         executor: &mut E,
         machine: &mut Machine<'_>,
@@ -202,7 +202,7 @@ impl<R> Block<R> {
     }
 
     /// Gives a turn to each warp that can run now.
-    fn round<E: Executor<Registers = R>>(
+    fn round<E: InstructionSet<Registers = R>>(
         &mut self,
         executor: &mut E,
         machine: &mut Machine<'_>,
@@ -234,7 +234,7 @@ impl<R> Block<R> {
         Ok(())
     }
 
-    fn turn<E: Executor<Registers = R>>(
+    fn turn<E: InstructionSet<Registers = R>>(
         &mut self,
         executor: &mut E,
         machine: &mut Machine<'_>,
@@ -273,7 +273,7 @@ impl<R> Block<R> {
         Ok(())
     }
 
-    fn deadlock<E: Executor>(&self, executor: &E, machine: &Machine<'_>) -> Stop {
+    fn deadlock<E: InstructionSet>(&self, executor: &E, machine: &Machine<'_>) -> Stop {
         let first_thread = self.number * machine.block_threads;
         let mut places = self.warps.iter().enumerate().flat_map(|(index, warp)| {
             warp.waiting().map(move |group| {

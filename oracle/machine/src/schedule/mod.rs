@@ -22,7 +22,7 @@ use crate::{Device, Loader, Machine, Mask, Profile, Site, Stop, Tag};
 const MOST_STEPS_TO_A_SPIN: u64 = 1 << 22;
 
 /// Gives instructions their meaning.
-pub trait Executor {
+pub trait InstructionSet {
     /// All that the executor keeps for one warp.
     type Registers;
 
@@ -65,7 +65,7 @@ pub trait Executor {
 }
 
 /// Runs `launch` to its end on a new device. The error is a launch that is beyond the limits or does not fit the kernel.
-pub fn execute<E: Executor>(
+pub fn execute<E: InstructionSet>(
     executor: &mut E,
     launch: &Launch,
     options: &RunOptions,
@@ -77,7 +77,7 @@ pub fn execute<E: Executor>(
 
 impl Device {
     /// As [`execute`], but the launch finds global memory as the last one that finished left it.
-    pub fn launch<E: Executor>(
+    pub fn launch<E: InstructionSet>(
         &mut self,
         executor: &mut E,
         launch: &Launch,
@@ -100,7 +100,7 @@ fn is_race(end: &End) -> bool {
 
 /// A weak load never ends a turn, so a thread that spins on one keeps the store that it waits for from running. A run
 /// that does not end is therefore followed by a short one in which weak loads do, to see whether that is a race.
-fn run<'a, E: Executor>(
+fn run<'a, E: InstructionSet>(
     device: &Device,
     executor: &mut E,
     launch: &'a Launch,
@@ -127,7 +127,7 @@ fn run<'a, E: Executor>(
 }
 
 /// Makes attempts until one has known from its start all that the race detector learns.
-fn run_to_the_end<'a, E: Executor>(
+fn run_to_the_end<'a, E: InstructionSet>(
     device: &Device,
     executor: &mut E,
     launch: &'a Launch,
@@ -161,7 +161,7 @@ fn run_to_the_end<'a, E: Executor>(
     }
 }
 
-fn attempt<E: Executor>(executor: &mut E, machine: &mut Machine<'_>) -> Result<(), Stop> {
+fn attempt<E: InstructionSet>(executor: &mut E, machine: &mut Machine<'_>) -> Result<(), Stop> {
     let loader = &mut Loader(machine);
     loader.place_launch()?;
     executor.load(loader)?;
@@ -171,7 +171,7 @@ fn attempt<E: Executor>(executor: &mut E, machine: &mut Machine<'_>) -> Result<(
     machine.race_in_results().map_or(Ok(()), |fault| Err(fault.into()))
 }
 
-fn end_of<E: Executor>(executor: &E, machine: &Machine<'_>, stop: Stop) -> Result<End, LaunchError> {
+fn end_of<E: InstructionSet>(executor: &E, machine: &Machine<'_>, stop: Stop) -> Result<End, LaunchError> {
     let not_modelled = |what: String, site| End::NotModelled { what, line: executor.line(site) };
     match *stop.0 {
         Reason::End(end) => Ok(end),
@@ -184,7 +184,7 @@ fn end_of<E: Executor>(executor: &E, machine: &Machine<'_>, stop: Stop) -> Resul
     }
 }
 
-fn conclude<E: Executor>(executor: &mut E, mut machine: Machine<'_>, end: End) -> Outcome {
+fn conclude<E: InstructionSet>(executor: &mut E, mut machine: Machine<'_>, end: End) -> Outcome {
     let mut outcome = Outcome::new(end);
     let mut allowed = Vec::new();
     for (bytes, tags) in machine.results() {

@@ -30,7 +30,7 @@ pub struct Group {
     pub mask: Mask,
 }
 
-/// Takes back the lanes that an executor has run. Before [`Executor::run`](crate::Executor::run) returns, each lane of
+/// Takes back the lanes that an executor has run. Before [`InstructionSet::run`](crate::InstructionSet::run) returns, each lane of
 /// its group must have gone to exactly one of [`resume`](Self::resume), [`exit`](Self::exit), or a call of
 /// [`barrier`](Self::barrier), [`meet`](Self::meet) or [`Machine::enter`](crate::Machine::enter) that kept it.
 #[derive(Debug)]

@@ -120,7 +120,7 @@ pub(crate) fn swap_halves() -> Line {
 
 pub(crate) struct Script<'a>(pub(crate) &'a [Line]);
 
-impl Executor for Script<'_> {
+impl InstructionSet for Script<'_> {
     type Registers = Lanes<u64>;
 
     fn load(&mut self, machine: &mut Loader<'_, '_>) -> Result<(), Stop> {

@@ -14,7 +14,7 @@ mod paths;
 mod trace;
 
 use warpsmith_launch::BufferKey;
-use warpsmith_machine::{Executor, Group, Lanes, Loader, Machine, Mask, Position, Site, Stop, Warp};
+use warpsmith_machine::{Group, InstructionSet, Lanes, Loader, Machine, Mask, Position, Site, Stop, Warp};
 
 use self::control::Convergence;
 use self::load::Environment;
@@ -100,7 +100,7 @@ fn position(pc: Pc) -> Position {
     Position { frame: 0, pc }
 }
 
-impl Executor for Processor<'_> {
+impl InstructionSet for Processor<'_> {
     type Registers = Box<WarpState>;
 
     fn load(&mut self, loader: &mut Loader<'_, '_>) -> Result<(), Stop> {
