@@ -299,6 +299,8 @@ pub(crate) enum Special {
     Lane,
     Warp,
     ActiveMask,
+    /// Of 64 bits. It stands for all clocks and timers.
+    Clock,
 }
 
 /// What the lanes of a warp do once they have met.

@@ -1,4 +1,5 @@
-; A B of ones, by an A of twos. The sum is used after its wait.
+; A B of ones, by an A of twos. The sum is used after its wait. No instruction can overwrite a value of the IR, so only a
+; snippet that goes on after its `wgmma` can overwrite A, as the second does.
 target triple = "nvptx64-nvidia-cuda"
 
 @b = internal addrspace(3) global [128 x i32] undef, align 128
@@ -19,5 +20,8 @@ define ptx_kernel void @k(ptr %out) {
   %sum = call i32 asm sideeffect "", "=r,0"(i32 %early)
   call void @llvm.nvvm.wgmma.wait_group.sync.aligned(i64 0) ; without this: a result of `wgmma` is used before the wait
   store i32 %sum, ptr %out
+  %again = call i32 asm sideeffect "{ .reg .b32 a, b, d<4>; mov.b32 a, $1; wgmma.fence.sync.aligned; wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.s8 {d0, d1, d2, d3}, {a, a, a, a}, $2, 0; wgmma.commit_group.sync.aligned; add.s32 b, a, 1; wgmma.wait_group.sync.aligned 0; add.s32 a, a, 1; mov.b32 $0, d0; }", "=r,r,l"(i32 16843009, i64 %descriptor)  ; with `s32 a, a` for `s32 b, a`: a register of a `wgmma` is overwritten before the wait
+  %next = getelementptr i32, ptr %out, i32 1
+  store i32 %again, ptr %next
   ret void
 }

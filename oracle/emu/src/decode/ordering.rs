@@ -6,6 +6,7 @@ use warpsmith_ptx::{Operand, Space};
 
 use super::opcode::Inst;
 use super::{Decoded, Decoder, Refusal};
+use crate::variable::memory_space;
 use crate::asynchronous::Async;
 use crate::code::Action;
 
@@ -93,20 +94,17 @@ impl Inst<'_> {
     }
 
     fn proxy_fence(&mut self) -> Decoded<Fence> {
-        let is_restricted = self.has("async::generic");
-        let mut fence = if is_restricted { Fence::AsyncProxy } else { Fence::Proxy };
-        if self.has("async") {
-            if self.space() != Some(Space::Global) {
-                fence = Fence::AsyncProxy;
-            }
-        } else if is_restricted {
+        let fence = if self.has("async") {
+            Fence::AsyncProxy(self.space().and_then(memory_space))
+        } else if self.has("async::generic") {
             self.ignore(&["sync_restrict::shared::cta", "sync_restrict::shared::cluster"]);
             let (Some(Semantics::Acquire | Semantics::Release), Some(_)) = (self.semantics(), self.scope()) else {
                 return Err(Refusal::Form);
             };
-        } else if !self.has("alias") {
-            return Err(Refusal::Form);
-        }
+            Fence::AsyncProxy(memory_space(Space::Shared))
+        } else {
+            self.require(&[("alias", Fence::Proxy)])?
+        };
         self.exactly().map(|[]| fence)
     }
 

@@ -24,6 +24,7 @@ use crate::rows::{self, Row, Rows};
 use crate::run::special_register;
 use crate::step::{Progress, Step, WarpState};
 use crate::taint::{Junk, Origin, Tags, Taints, Tracker};
+use crate::tensor::Tensor;
 
 /// Runs the text of `call asm` for the interpreter.
 pub struct InlineAssembly {
@@ -187,6 +188,7 @@ impl InlinePtx for InlineAssembly {
         }
         activation.inside = (activation.inside - done) & warp.live();
         if activation.inside.is_empty() {
+            memo.state.products.forget_registers();
             self.spare_rows = activation.rows
         } else {
             memo.suspended.push((group.at, activation))
@@ -269,6 +271,9 @@ fn advance(step: &mut Step<'_, '_>, pcs: &mut Lanes<Target>, mut running: Mask) 
         let active = step.rows.passing(op, here);
         step.rows.mask = active;
         step.check_steering(op, here)?;
+        if !step.state.products.is_quiet() && !active.is_empty() {
+            step.check_products_in_flight(op)?;
+        }
         let mut next = Lanes::splat(pc + 1);
         match op.action {
             Action::Branch { taken, next: other } => {
@@ -285,6 +290,13 @@ fn advance(step: &mut Step<'_, '_>, pcs: &mut Lanes<Target>, mut running: Mask) 
                 running -= active;
             }
             _ if step.run(&op.action)? == Progress::Waiting => running -= active,
+            // Most snippets end with their `wgmma`, and the interpreter takes over from there.
+            Action::Tensor(ref action)
+                if let Tensor::Wgmma(wgmma) = &**action
+                    && !matches!(step.code.ops[pc as usize + 1].action, Action::Return) =>
+            {
+                step.watch_registers(wgmma, op.site.index)
+            }
             _ => {}
         }
         pcs.blend(here & running, &next);

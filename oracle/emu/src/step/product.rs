@@ -58,7 +58,7 @@ impl Step<'_, '_> {
             Tensor::FenceProducts => self.state.products.fence(),
             Tensor::CommitProducts => self.commit_products(),
             Tensor::WaitForProducts { kept } => return Ok(self.wait_for_products(kept)),
-            Tensor::Allocate { slot, columns, blocks } => self.allocate_columns(slot, columns, blocks)?,
+            Tensor::Allocate { slot, columns, blocks } => return self.allocate_columns(slot, columns, blocks),
             Tensor::Free { address, columns } => {
                 self.machine.tensor_memory().free(self.rows.row(address)[0], self.rows.row(columns)[0], site)?
             }

@@ -3,8 +3,8 @@
 
 use warpsmith_machine::{Access, Completion, LANES, Mask, Operation, Space, Stop, Tag, Unit};
 
-use super::Step;
 use super::swizzle::Layout;
+use super::{Progress, Step};
 use crate::code::{Address, Reg};
 use crate::matrix::CHUNK;
 use crate::taint::Tags;
@@ -98,13 +98,15 @@ impl Step<'_, '_> {
     }
 
     /// Each block of a pair allocates for itself, and both get the same columns.
-    pub(super) fn allocate_columns(&mut self, slot: Address, columns: Reg, blocks: Blocks) -> Result<(), Stop> {
-        let site = self.site;
+    pub(super) fn allocate_columns(&mut self, slot: Address, columns: Reg, blocks: Blocks) -> Result<Progress, Stop> {
+        let (site, group) = (self.site, self.group());
         self.ranks(blocks)?;
-        let start = self.machine.tensor_memory().allocate(self.rows.row(columns)[0], site)?;
+        let Some(start) = self.machine.tensor_memory().allocate(self.warp, group, self.rows.row(columns)[0], site)? else {
+            return Ok(Progress::Waiting);
+        };
         self.machine.write(&slot.access(4, site), 0, self.rows.get(slot.base, 0), &start.to_le_bytes(), &[])?;
         self.machine.order_lanes(Mask::ALL, site);
-        Ok(())
+        Ok(Progress::Done)
     }
 
     pub(super) fn move_cells(&mut self, transfer: &TensorMove) -> Result<(), Stop> {
@@ -185,7 +187,9 @@ impl Step<'_, '_> {
     /// `tcgen05.shift`. In each quarter, each row but the last gets the cells of the next.
     pub(super) fn shift(&mut self, start: Cell, blocks: Blocks, lane: usize) -> Result<(), Stop> {
         let start = self.cell(start, lane);
-        if start >= ROW {
+        if !(start / ROW).is_multiple_of(LANES as u32) {
+            return Err(self.undefined(lane, "a shift of tensor memory from a lane that is no multiple of 32"));
+        } else if start >= ROW {
             return Err(Stop::not_modelled("a shift of tensor memory from another lane than the first", self.site));
         }
         let operation = self.machine.operations().issue(Unit::TensorCopy, Mask::only(lane));

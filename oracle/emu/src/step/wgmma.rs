@@ -36,6 +36,8 @@ struct Flight {
     /// How many groups had been committed before it.
     group: usize,
     site: Site,
+    /// Of its instruction, in the function or the snippet.
+    index: u32,
     part: Part,
 }
 
@@ -44,8 +46,10 @@ struct Flight {
 pub(crate) struct Products {
     has_fenced: bool,
     committed: usize,
-    /// By frame and row. The registers of a snippet do not outlive it, so there by the two numbers of its site.
+    /// By frame and row.
     flights: FxHashMap<(u32, usize), Flight>,
+    /// The registers of a snippet do not outlive it. So by its site, the group of the last `wgmma` that it has started.
+    snippets: FxHashMap<Site, usize>,
 }
 
 impl Products {
@@ -57,7 +61,12 @@ impl Products {
 
     /// For the site of a snippet.
     pub(crate) fn is_in_flight(&self, site: Site) -> bool {
-        self.flights.contains_key(&(site.function, site.index as usize))
+        self.snippets.contains_key(&site)
+    }
+
+    /// At the end of a snippet.
+    pub(crate) fn forget_registers(&mut self) {
+        self.flights.clear();
     }
 
     pub(super) fn fence(&mut self) {
@@ -108,18 +117,18 @@ impl Step<'_, '_> {
         let terms = Terms { summation, left: &left, places: places.as_deref(), right: &right, addend: addend.as_ref() };
         let taints = self.multiply(0, &mut result, &terms);
         self.put_fragment(&result, &taints);
-        self.take_off(wgmma);
+        match self.tracker.tags {
+            Tags::Foreign => _ = self.state.products.snippets.insert(self.site, self.state.products.committed),
+            Tags::Taints => self.watch_registers(wgmma, self.site.index),
+        }
         Ok(())
     }
 
-    fn take_off(&mut self, wgmma: &Wgmma) {
+    /// Puts the registers of `wgmma` in flight. It is the instruction with this `index`.
+    pub(crate) fn watch_registers(&mut self, wgmma: &Wgmma, index: u32) {
         let (frame, site) = (self.at.frame, self.site);
         let Products { committed, flights, .. } = &mut self.state.products;
-        let flight = |part| Flight { group: *committed, site, part };
-        if self.tracker.tags == Tags::Foreign {
-            flights.insert((site.function, site.index as usize), flight(Part::Accumulator));
-            return;
-        }
+        let flight = |part| Flight { group: *committed, site, index, part };
         if let LeftFactor::Beside(left) = &wgmma.left {
             flights.extend(left.registers.iter().map(|reg| ((frame, reg.row()), flight(Part::Factor))));
         }
@@ -136,8 +145,9 @@ impl Step<'_, '_> {
         if !self.machine.operations().wait_for_products(self.warp, group, kept, self.site) {
             return Progress::Waiting;
         }
-        let Products { committed, flights, .. } = &mut self.state.products;
+        let Products { committed, flights, snippets, .. } = &mut self.state.products;
         flights.retain(|_, flight| *committed - flight.group <= kept);
+        snippets.retain(|_, group| *committed - *group <= kept);
         Progress::Done
     }
 
@@ -168,7 +178,7 @@ impl Step<'_, '_> {
                 }
                 let held = flights.get(&(frame, row)).copied().filter(|flight| match flight.part {
                     Part::Accumulator => true,
-                    Part::Factor => op.site.index > flight.site.index,
+                    Part::Factor => op.site.index > flight.index,
                     Part::Copy => false,
                 });
                 match (read.filter(|_| matches!(op.action, Action::Arithmetic(_))), held) {

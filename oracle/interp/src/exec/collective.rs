@@ -24,6 +24,7 @@ impl Turn<'_, '_, '_> {
             Special::Lane => Lanes::from_fn(|lane| lane as u64),
             Special::Warp => Lanes::splat(self.machine.ids().warp_index().into()),
             Special::ActiveMask => Lanes::splat(self.mask.0.into()),
+            Special::Clock => return self.read_clock(dst),
         };
         self.write(dst, &values);
         let threads = self.machine.launch().threads_per_block() as usize;
@@ -37,6 +38,13 @@ impl Turn<'_, '_, '_> {
                 Val { bits: values[lane], taint: Unknown::open(open.0.into(), Cause::Unspecified).into() },
             );
         }
+    }
+
+    /// A clock may show anything. This one moves on, so that a loop which watches it comes to its time limit.
+    fn read_clock(&mut self, dst: Reg) {
+        *self.clock = self.clock.wrapping_add(self.machine.ticks());
+        let time = Val { bits: *self.clock, taint: Unknown::open(u64::MAX, Cause::Unspecified).into() };
+        self.mask.lanes().for_each(|lane| self.set(dst, lane, time.clone()));
     }
 
     pub(super) fn permute(&mut self, dst: Reg, src: Reg, from: Reg) {

@@ -83,6 +83,8 @@ pub(crate) struct Registers {
     control: ControlTaint,
     /// By lane; empty unless the run is an audit.
     audits: Vec<ThreadAudit>,
+    /// What the warp's clocks showed last.
+    clock: u64,
 }
 
 impl<'a> Run<'a> {
@@ -197,7 +199,7 @@ impl InstructionSet for Run<'_> {
             *register = Register { bits: Lanes::splat(word), tainted: Mask::NONE };
         }
         Ok((
-            Registers { frames, control: ControlTaint::default(), audits: Vec::new() },
+            Registers { frames, control: ControlTaint::default(), audits: Vec::new(), clock: 0 },
             Position { frame: 0, pc: kernel.start },
         ))
     }
@@ -230,12 +232,12 @@ impl InstructionSet for Run<'_> {
         self.state.spare_frames.push(registers.frames);
     }
 
-    /// A loop that a clock steers may end at any time.
+    /// Of the bits that are shown. They are those of one allowed run, so the IR allows a hang that they lead to.
     fn fingerprint(&self, machine: &Machine<'_>, registers: &Registers) -> Option<u64> {
         let mut hasher = FxHasher::default();
         registers.frames.iter().flat_map(|frame| &frame.registers).for_each(|register| register.bits.hash(&mut hasher));
         self.inline_ptx.iter().for_each(|runner| runner.fingerprint(machine, &mut hasher));
-        registers.control.tainted.is_empty().then(|| hasher.finish())
+        Some(hasher.finish())
     }
 
     fn site(&self, at: Position) -> Site {

@@ -1,6 +1,6 @@
 //! Tensor memory: its allocation, and moves from registers, from shared memory and within it (PTX ISA 9.7.16.7 to 9).
 
-use warpsmith_machine::{Access, Completion, LANES, Mask, Operation, Space, Stop, Unit};
+use warpsmith_machine::{Access, Completion, Group, LANES, Mask, Operation, Space, Stop, Unit};
 
 use super::turn::Turn;
 use crate::asynchronous::{CHUNK, Staged, Unusable};
@@ -20,11 +20,12 @@ pub(super) struct Agent {
 }
 
 impl Turn<'_, '_, '_> {
-    pub(super) fn tensor_core(&mut self, op: &TensorCore) -> Result<(), Stop> {
+    /// Whether the lanes go on.
+    pub(super) fn tensor_core(&mut self, op: &TensorCore) -> Result<bool, Stop> {
         let mask = self.mask;
         let site = self.site();
         match *op {
-            TensorCore::Allocate { slot, columns, blocks } => self.allocate_columns(slot, columns, blocks)?,
+            TensorCore::Allocate { slot, columns, blocks } => return self.allocate_columns(slot, columns, blocks),
             TensorCore::Free { start, columns, blocks } => {
                 self.ranks_of(blocks)?;
                 let start = self.uniform(start)? as u32;
@@ -50,7 +51,7 @@ impl Turn<'_, '_, '_> {
             }
             TensorCore::Mma(ref mma) => self.tensor_mma(mma)?,
         }
-        Ok(())
+        Ok(true)
     }
 
     pub(super) fn ranks_of(&mut self, blocks: Blocks) -> Result<Vec<u32>, Stop> {
@@ -115,15 +116,19 @@ impl Turn<'_, '_, '_> {
         self.deliver(agent.operation, &self.any_bytes(), at, staged)
     }
 
-    fn allocate_columns(&mut self, slot: Place, columns: Item, blocks: Blocks) -> Result<(), Stop> {
+    fn allocate_columns(&mut self, slot: Place, columns: Item, blocks: Blocks) -> Result<bool, Stop> {
         let site = self.site();
         self.ranks_of(blocks)?;
         let addresses = self.addresses(slot)?;
         let columns = self.uniform(columns)? as u32;
-        let start = self.machine.tensor_memory().allocate(columns, site)?;
+        // Lanes that must wait come back to the operation before, at which the warp meets.
+        let group = Group { at: self.position(self.index - 1), mask: self.mask };
+        let Some(start) = self.machine.tensor_memory().allocate(self.warp, group, columns, site)? else {
+            return Ok(false);
+        };
         self.machine.write(&slot.access, 0, addresses[0], &start.to_le_bytes(), &[])?;
         self.machine.order_lanes(self.mask, site);
-        Ok(())
+        Ok(true)
     }
 
     fn move_cells(&mut self, transfer: &Move) -> Result<(), Stop> {
@@ -194,9 +199,11 @@ impl Turn<'_, '_, '_> {
     pub(super) fn shift_cells(&mut self, agent: Agent, start: u32) -> Result<(), Stop> {
         if !(start / LANE).is_multiple_of(QUARTER) {
             return Err(self.undefined(agent.lane, "a shift of tensor memory from a lane that is no multiple of 32"));
+        } else if start >= LANE {
+            return Err(Stop::not_modelled("a shift of tensor memory from another lane than the first", self.site()));
         }
         for lane in (0..4 * QUARTER).filter(|lane| (lane + 1) % QUARTER != 0) {
-            let target = start % LANE + lane * LANE;
+            let target = start + lane * LANE;
             let cells = self.read_cells(agent, target + LANE, SHIFTED_CELLS * CELL)?;
             self.write_cells(agent, target, &cells)?;
         }

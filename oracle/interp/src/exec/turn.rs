@@ -22,6 +22,7 @@ pub(super) struct Turn<'t, 'r, 'm> {
     pub control: &'t mut ControlTaint,
     pub audits: &'t mut Vec<ThreadAudit>,
     pub function: &'t Function,
+    pub clock: &'t mut u64,
     pub depth: u32,
     /// Of the running operation, in its function.
     pub index: usize,
@@ -70,7 +71,7 @@ impl<'t, 'r, 'm> Turn<'t, 'r, 'm> {
         function: &'t Function,
         Group { at, mask }: Group,
     ) -> Self {
-        let Registers { frames, control, audits } = registers;
+        let Registers { frames, control, audits, clock } = registers;
         let frame = &mut frames[at.frame as usize];
         let index = (at.pc - function.start) as usize;
         let active = Lanes::splat(0);
@@ -81,6 +82,7 @@ impl<'t, 'r, 'm> Turn<'t, 'r, 'm> {
             frame,
             control,
             audits,
+            clock,
             function,
             depth: at.frame,
             index,
@@ -160,7 +162,7 @@ impl<'t, 'r, 'm> Turn<'t, 'r, 'm> {
             Op::Barrier(barrier) => goes_on = self.barrier(barrier)?,
             Op::WarpProduct(product) => self.multiply_in_warp(product)?,
             Op::Async(op) => goes_on = self.audited(|turn| turn.asynchronous(op))?,
-            Op::TensorCore(op) => self.tensor_core(op)?,
+            Op::TensorCore(op) => goes_on = self.tensor_core(op)?,
             Op::Assembly(snippet) => goes_on = self.assembly(snippet)?,
             Op::Landed { product, is_latest } => self.check_landed(*product, *is_latest)?,
             Op::Texture(op) => self.texture(op)?,

@@ -7,7 +7,8 @@ use warpsmith_launch::{Fault, FaultKind, Place};
 
 use super::Object;
 use crate::cluster::{SLOT_SIZE, peer_at};
-use crate::{Mask, Site, Space, Stop, TensorMemory};
+use crate::wait::Awaited;
+use crate::{Group, Mask, Site, Space, Stop, TensorMemory, Warp};
 
 const LANES: u32 = 128;
 const COLUMNS: u32 = 512;
@@ -36,6 +37,10 @@ impl Columns {
         let Some((columns, place)) = self.held.first() else { return Ok(()) };
         let message = format!("the block exits without freeing these {} columns of tensor memory", columns.len());
         Err(Fault::new(FaultKind::Undefined, *place, message).into())
+    }
+
+    pub(crate) fn first_allocation(&self) -> Option<Place> {
+        self.held.first().map(|&(_, place)| place)
     }
 
     fn holder(&self, columns: Range<u32>) -> Option<usize> {
@@ -68,8 +73,9 @@ impl TensorMemory<'_, '_> {
         Ok([odd - 1, odd])
     }
 
-    /// Returns the address of the first of `count` columns.
-    pub fn allocate(&mut self, count: u32, site: Site) -> Result<u32, Stop> {
+    /// Returns the address of the first of `count` columns. While there is no room for them (ISA 9.7.16.7.1), the lanes
+    /// of `group` are kept, and come back at its position.
+    pub fn allocate(&mut self, warp: &mut Warp, group: Group, count: u32, site: Site) -> Result<Option<u32>, Stop> {
         let here = self.place(0, site);
         if !count.is_power_of_two() || !(UNIT..=COLUMNS).contains(&count) {
             let message = format!("an allocation of {count} columns of tensor memory");
@@ -82,11 +88,13 @@ impl TensorMemory<'_, '_> {
         let held = &self.columns().held;
         let is_free = |&start: &u32| held.iter().all(|(other, _)| other.end <= start || start + count <= other.start);
         let Some(start) = (0..=COLUMNS - count).step_by(UNIT as usize).find(is_free) else {
-            return Err(Stop::not_modelled("a wait for tensor memory to become free", site));
+            self.stall(group.mask, site, Awaited::Columns(count));
+            warp.defer(group);
+            return Ok(None);
         };
         self.make_object(site)?;
         self.columns().held.push((start..start + count, here));
-        Ok(start)
+        Ok(Some(start))
     }
 
     fn make_object(&mut self, site: Site) -> Result<(), Stop> {
@@ -115,6 +123,7 @@ impl TensorMemory<'_, '_> {
         let held = &mut self.columns().held;
         let (whole, place) = held.remove(index);
         held.extend([whole.start..start, end..whole.end].into_iter().filter(|it| !it.is_empty()).map(|it| (it, place)));
+        self.memory.version += 1;
         Ok(())
     }
 

@@ -21,7 +21,7 @@ pub(crate) struct History {
     pub(super) log: Log,
     /// By the thread that issued them, the latest loads of asynchronous operations.
     pub(super) operation_loads: Vec<(u32, Plane<Record>)>,
-    /// Whether such an operation has stored here, which no barrier settles.
+    /// Whether such an operation has stored here or an mbarrier lies here, which no barrier settles.
     pub(super) has_operation_stores: bool,
     pub(super) stored: Stored,
     /// How many asynchronous stores nobody has waited for.

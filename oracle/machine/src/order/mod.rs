@@ -10,6 +10,7 @@ mod history;
 mod lag;
 mod loads;
 mod log;
+mod mbarriers;
 mod ordering;
 mod plane;
 mod races;
@@ -143,9 +144,9 @@ impl Machine<'_> {
         match fence {
             Fence::Ordered(_) | Fence::Total(_) | Fence::Membar(_) => {}
             Fence::Proxy => return,
-            Fence::AsyncProxy => {
+            Fence::AsyncProxy(space) => {
                 let first = self.thread(0);
-                return self.order.clocks.fence_async_proxy(first, mask);
+                return self.order.clocks.fence_async_proxy(first, mask, space);
             }
         }
         for lane in mask.lanes() {

@@ -1,5 +1,7 @@
 //! How an access or a fence takes part in synchronisation, in the terms of chapter 8 of the PTX ISA.
 
+use crate::Space;
+
 /// Which of a thread's other accesses an operation orders (ISA 8.4, 8.8).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Semantics {
@@ -61,8 +63,8 @@ pub enum Fence {
     Total(Scope),
     /// `membar`, which is CUDA's `__threadfence`. Code that uses it has no fence on the side that reads.
     Membar(Scope),
-    /// A `fence.proxy` that lets asynchronous operations see the stores to shared memory that come before it.
-    AsyncProxy,
+    /// A `fence.proxy` that lets asynchronous operations see the stores that come before it, to this space or to any.
+    AsyncProxy(Option<Space>),
     /// Any other `fence.proxy`. It orders nothing within the generic proxy.
     Proxy,
 }

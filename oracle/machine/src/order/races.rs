@@ -16,6 +16,7 @@ use super::plane::{Bytes, PAGE};
 use super::record::{Agent, Piece, Record, by_thread, first_offset};
 use super::replay::LoadKey;
 use super::report::Conflict;
+use super::sync::Clocks;
 use crate::device::is_tensor_memory;
 use crate::{LANES, Ordering, Proxy, Scope};
 
@@ -88,7 +89,7 @@ impl Order {
             return !(is_same || are_atomic || is_pipelined || self.clocks.has_ended(past.time, now.thread()));
         }
         if !can_be_ordered(past, now) {
-            return true;
+            return past.agent != Agent::Mbarrier;
         }
         if past.thread() == now.thread() || is_word_round(past, now) || is_word_round(now, past) {
             self.order_dependent |=
@@ -158,6 +159,9 @@ impl Order {
             found(record.threads.at(start), start..end, conflict);
         };
         for (bytes, store) in history.stores.get(page, bytes) {
+            if store.agent == Agent::Mbarrier {
+                by_thread(bytes, store, record).for_each(|bytes| report(bytes, record.narrowed(page, bytes), *store, false));
+            }
             self.conflicts(bytes, store, load, |order, bytes, store, load| {
                 let racy = match bytes & history.changed(page) {
                     0 => order.racy_echoes(object, &Piece { page, bytes, record: load }),
@@ -168,13 +172,13 @@ impl Order {
                 }
             });
             if let (Agent::Operation(unit), Agent::Thread(_)) = (record.agent, store.agent)
-                && object.is_shared
                 && record.ordering.is_weak()
-                && !is_tensor_memory(object.base)
+                && !(object.is_shared && is_tensor_memory(object.base))
             {
                 for bytes in by_thread(bytes & history.changed(page), store, record) {
                     let store = store.narrowed(page, bytes);
-                    if !self.clocks.is_proxy_fenced(&store) {
+                    let is_fenced = if object.is_shared { Clocks::is_fenced_in_shared } else { Clocks::is_fenced_in_global };
+                    if !is_fenced(&mut self.clocks, &store) {
                         report(bytes, Record { agent: Agent::Unfenced(unit), ..*record }, store, false);
                     }
                 }

@@ -33,6 +33,8 @@ pub(crate) enum Agent {
     Pending,
     /// An asynchronous operation whose end is the event at the record's `time`.
     Operation(Unit),
+    /// `mbarrier.init`, whose bytes no load can make sense of. It races with no store.
+    Mbarrier,
     /// Only in a report: such an operation, which loads what no proxy fence has shown to it.
     Unfenced(Unit),
 }

@@ -116,7 +116,11 @@ impl Machine<'_> {
             } else {
                 format!("{first} and {second}")
             };
-        let message = format!("data race between {parties} at {}", self.map().describe_address(0, conflict.generic));
+        let address = self.map().describe_address(0, conflict.generic);
+        let message = match conflict.second.agent {
+            Agent::Mbarrier => format!("an ordinary load reads the mbarrier at {address}"),
+            _ => format!("data race between {parties} at {address}"),
+        };
         let [first, second] = [conflict.first, conflict.second].map(|it| self.place_of(it.thread(), it.site));
         Fault::new(FaultKind::Race, first, message).with_other(second)
     }

@@ -67,7 +67,7 @@ impl Machine<'_> {
         numbers.map(move |number| Word { number: owner | number, is_shared })
     }
 
-    fn record(&self, access: &Access, lane: usize, size: usize) -> Record {
+    pub(super) fn record(&self, access: &Access, lane: usize, size: usize) -> Record {
         let (agent, time) = match self.order.acting {
             Some(operation) => (Agent::Operation(operation.unit), operation.end),
             None => (Agent::Thread(Proxy::Generic), self.order.clocks.graph.now()),
@@ -96,7 +96,7 @@ impl Machine<'_> {
 
     /// Runs `action` on the history of an object, and pays for the memory and the time that it takes.
     #[inline]
-    fn watch(&mut self, space: Space, index: usize, action: impl FnOnce(&mut Order, &mut Watched<'_>, &mut [u8])) {
+    pub(super) fn watch(&mut self, space: Space, index: usize, action: impl FnOnce(&mut Order, &mut Watched<'_>, &mut [u8])) {
         let Object { history, base, cells, .. } = &mut self.memory.objects_mut(space)[index];
         let before = history.footprint();
         let base = if space == Space::Shared { self.clusters.at_home(*base) } else { *base };

@@ -6,7 +6,7 @@ use warpsmith_launch::{Fault, FaultKind, Place, SynchroniserKind};
 
 use super::Awaited;
 use crate::cluster::MOST_BLOCKS;
-use crate::device::Verb;
+use crate::device::{Spot, Verb};
 use crate::order::Event;
 use crate::{Access, Lanes, Mask, Operation, Operations, Scope, Semantics, Space, Stop, Unit};
 
@@ -142,13 +142,18 @@ impl Operations<'_, '_> {
         let mut rest = mask;
         while let Some(lane) = self.plan.lanes(rest).next() {
             let lanes = rest & Mask::from_fn(|other| addresses[other] == addresses[lane]);
-            let generic = self.find_mbarrier(access, lane, addresses[lane])?;
+            let spot @ Spot { generic, .. } = self.find_mbarrier(access, lane, addresses[lane])?;
             if action != Mbarrier::Init {
                 self.check_initialised(access, lanes, generic)?;
+                self.check_mbarrier_intact(access, lane, &spot)?;
             }
             match action {
-                Mbarrier::Init => self.initialise(access, lane, generic, operands[lane] as u32)?,
+                Mbarrier::Init => {
+                    self.initialise(access, lane, generic, operands[lane] as u32)?;
+                    self.claim_for_mbarrier(access, lane, &spot);
+                }
                 Mbarrier::Invalidate => {
+                    self.release_from_mbarrier(access, lane, &spot);
                     let home = self.home(generic);
                     self.cluster.mbarriers.remove(&home);
                 }
@@ -176,18 +181,19 @@ impl Operations<'_, '_> {
         (lane, address): (usize, u64),
         bytes: u32,
     ) -> Result<(), Stop> {
-        let generic = self.find_mbarrier(access, lane, address)?;
+        let spot @ Spot { generic, .. } = self.find_mbarrier(access, lane, address)?;
         self.check_initialised(access, Mask::only(lane), generic)?;
+        self.check_mbarrier_intact(access, lane, &spot)?;
         self.apply(Mbarrier::CompleteBytes, access, (lane, generic), bytes, Source::Operation(operation.end)).map(drop)
     }
 
-    fn find_mbarrier(&self, access: &Access, lane: usize, address: u64) -> Result<u64, Stop> {
+    fn find_mbarrier(&self, access: &Access, lane: usize, address: u64) -> Result<Spot, Stop> {
         let spot = self.locate(&Access { align: SIZE as u64, ..*access }, Verb::Atomic, lane, address, SIZE)?;
         if spot.space != Space::Shared {
             let message = format!("an mbarrier in {} memory", spot.space);
             return Err(self.fault(FaultKind::BadAccess, Mask::only(lane), access.site, message));
         }
-        Ok(spot.generic)
+        Ok(spot)
     }
 
     fn state(&self, access: &Access, lane: usize, generic: u64) -> Result<MbarrierState, Stop> {

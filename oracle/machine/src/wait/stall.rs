@@ -6,6 +6,7 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::FxHasher;
 use warpsmith_launch::{Fault, FaultKind};
 
+use crate::device::Columns;
 use crate::{Machine, Mask, Site, Stop};
 
 /// From so many idle rounds on, and again at each power of two, the state of each warp is noted.
@@ -23,6 +24,8 @@ pub(crate) enum Awaited {
     Phase(u64),
     Cluster,
     Warpgroup,
+    /// So many free columns of tensor memory.
+    Columns(u32),
 }
 
 /// Why a turn has ended.
@@ -97,6 +100,10 @@ impl Machine<'_> {
         let what = match awaited {
             Awaited::Cluster => "the rest of its cluster to arrive".into(),
             Awaited::Warpgroup => "the rest of its warpgroup to commit a group of `wgmma`".into(),
+            Awaited::Columns(count) => {
+                other = self.cluster.columns.get(self.cluster.rank as usize).and_then(Columns::first_allocation);
+                format!("{count} columns of tensor memory to be freed")
+            }
             Awaited::Phase(generic) => {
                 let Some(state) = self.cluster.mbarriers.get(&self.home(generic)) else { return Ok(()) };
                 other = Some(state.last_change);

@@ -1,7 +1,7 @@
 //! The intrinsics of mbarriers and clusters, and the fences of asynchronous operations.
 
 use warpsmith_ir::IntPredicate;
-use warpsmith_machine::{Fence, Mbarrier, Ordering, Scope, Semantics};
+use warpsmith_machine::{Fence, Mbarrier, Ordering, Scope, Semantics, Space};
 
 use super::{Emitter, Invocation, Lowered, NVVM, Row, effect, look_up, malformed, need, one, require};
 use crate::asynchronous::Async;
@@ -102,8 +102,9 @@ fn proxy_fence(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
         cluster_fence(emit, Semantics::Release)?;
     }
     let fence = match call.words().next() {
-        Some("async") if call.has("global") => Fence::Proxy,
-        Some("async" | "async_generic") => Fence::AsyncProxy,
+        Some("async") if call.has("global") => Fence::AsyncProxy(Some(Space::Global)),
+        Some("async") if call.suffix == "async" => Fence::AsyncProxy(None),
+        Some("async" | "async_generic") => Fence::AsyncProxy(Some(Space::Shared)),
         Some("alias") => Fence::Proxy,
         _ => return malformed(),
     };

@@ -25,7 +25,7 @@ pub(super) const ROWS: &[Row] = &[
     ("llvm.", "experimental.noalias.scope.decl experimental.convergence invariant.start", no_value),
     ("llvm.", "expect ssa.copy annotation ptr.annotation arithmetic.fence threadlocal.address", first_argument),
     ("llvm.", "launder.invariant.group strip.invariant.group", first_argument),
-    ("llvm.", "is.constant objectsize readcyclecounter readsteadycounter returnaddress frameaddress", unspecified),
+    ("llvm.", "is.constant objectsize returnaddress frameaddress", unspecified),
     ("llvm.", "allow.runtime.check allow.ubsan.check experimental.widenable.condition", unspecified),
     ("", "vprintf malloc free __assertfail", driver),
 ];

@@ -14,6 +14,7 @@ pub(super) const ROWS: &[Row] = &[
     ("llvm.", "nvvm.read.ptx.sreg ptx.read", special_register),
     ("llvm.", "cuda.syncthreads ptx.bar.sync nvvm.barrier0 nvvm.barrier.n nvvm.barrier nvvm.bar.sync", barrier),
     (NVVM, "barrier.sync barrier.cta.sync barrier.cta.arrive barrier.cta.red", barrier),
+    ("llvm.", "readcyclecounter readsteadycounter", clock),
     (NVVM, "bar.warp.sync", sync),
     (NVVM, "activemask", |emit, _| one(emit.special(Special::ActiveMask))),
     (NVVM, "elect.sync", elect),
@@ -25,7 +26,7 @@ pub(super) const ROWS: &[Row] = &[
 
 impl Emitter<'_> {
     pub(super) fn special(&mut self, which: Special) -> Item {
-        let dst = self.fresh(Kind::Int, 32);
+        let dst = self.fresh(Kind::Int, if which == Special::Clock { 64 } else { 32 });
         self.push(Op::Special { dst: dst.reg, which });
         dst
     }
@@ -70,6 +71,7 @@ fn special_register(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Ite
         ("cluster", _) if rest == "ctarank" => return one(emit.special(Special::ClusterRank)),
         ("laneid", _) => return one(emit.special(Special::Lane)),
         ("warpid", _) => return one(emit.special(Special::Warp)),
+        ("clock" | "clock64" | "globaltimer", _) => return clock(emit, call),
         ("lanemask", _) => return lane_mask(emit, rest),
         ("ntid", Some(axis)) => launch.block[axis],
         ("nctaid", Some(axis)) => launch.grid[axis],
@@ -83,6 +85,11 @@ fn special_register(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Ite
         _ => return unspecified(emit, call),
     };
     one(emit.literal(32, number.into()))
+}
+
+fn clock(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    let time = emit.special(Special::Clock);
+    one(emit.resize(time, need(call.leaves.first())?.width, false))
 }
 
 fn lane_mask(emit: &mut Emitter<'_>, relation: &str) -> Lowered<Items> {

@@ -10,11 +10,13 @@
 //! stores visible throughout its scope. So whoever learns that such a fence has run, from a strong load or at a barrier,
 //! needs no fence to see those stores, nor to tell others of them.
 
+mod proxy;
 mod signals;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use warpsmith_launch::{Atomics, FenceRules, RunOptions};
 
+use self::proxy::ProxyFences;
 use super::graph::{Event, Graph, Party};
 use crate::{Fence, LANES, Mask, Ordering, Scope, Semantics};
 
@@ -96,8 +98,8 @@ pub(crate) struct BlockClocks {
     shared: FxHashMap<u64, Sequence>,
     contributions: FxHashMap<u64, Contribution>,
     has_acquired: bool,
-    /// The latest fence for the async proxy of these lanes of the warp at this thread.
-    proxy_fences: Vec<(u32, Mask, Event)>,
+    /// Those that cover shared memory.
+    proxy_fences: ProxyFences,
     /// Operations, each with a thread that is known to come after its end. It saves searches.
     ended: FxHashSet<(Event, u32)>,
 }
@@ -121,6 +123,8 @@ pub(crate) struct Clocks {
     /// The latest `fence.sc` whose scope is the device, and by cluster the latest whose scope is at least that.
     sc_fence: Event,
     cluster_sc_fences: FxHashMap<u32, Event>,
+    /// By the first thread of their block, those that cover global memory.
+    global_proxy_fences: FxHashMap<u32, ProxyFences>,
     /// Whether sequentially consistent fences of every kind synchronise in the order in which they run.
     pub(super) orders_all_sc_fences: bool,
     pub(crate) saw_membar: bool,
@@ -137,6 +141,7 @@ impl Clocks {
             of_clusters: FxHashMap::default(),
             sc_fence: 0,
             cluster_sc_fences: FxHashMap::default(),
+            global_proxy_fences: FxHashMap::default(),
             orders_all_sc_fences: matches!(options.atomics, Atomics::Lagging(_)),
             saw_membar: false,
         }
@@ -146,6 +151,7 @@ impl Clocks {
         self.graph.footprint()
             + self.global.capacity() * size_of::<(u64, Sequence)>()
             + self.of_clusters.capacity() * size_of::<((u32, u64), (u32, Event))>()
+            + self.global_proxy_fences.len() * ProxyFences::footprint(self.block_threads)
             + self.block.contributions.capacity() * size_of::<(u64, Contribution)>()
     }
 
@@ -321,7 +327,7 @@ impl Clocks {
             Fence::Ordered(ordering) => ordering,
             Fence::Total(scope) => Ordering { semantics: Semantics::AcqRel, scope },
             Fence::Membar(scope) => Ordering { semantics: Semantics::SeqCst, scope },
-            Fence::Proxy | Fence::AsyncProxy => return,
+            Fence::Proxy | Fence::AsyncProxy(_) => return,
         };
         if semantics.acquires() {
             let observed = self.clock(thread).observed;

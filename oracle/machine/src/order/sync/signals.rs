@@ -5,7 +5,6 @@
 
 use super::{Arrivals, BlockClocks, Clocks, Releases};
 use crate::order::graph::{Event, Party};
-use crate::order::record::Record;
 use crate::{Mask, Semantics};
 
 /// So many answers of [`Clocks::has_ended`] are kept.
@@ -80,28 +79,5 @@ impl Clocks {
         let last_events = blocks.flat_map(|block| block.clocks.iter().map(|clock| clock.latest).chain([block.barrier]));
         let exit = last_events.fold(0, |all, event| self.graph.join(all, event));
         operations.all(|operation| self.graph.has_ended(operation, exit))
-    }
-
-    pub(in crate::order) fn fence_async_proxy(&mut self, first: u32, lanes: Mask) {
-        let event = self.signal(first, lanes, Semantics::Release, 0);
-        self.block.proxy_fences.retain_mut(|(warp, others, _)| {
-            *others -= if *warp == first { lanes } else { Mask::NONE };
-            !others.is_empty()
-        });
-        self.block.proxy_fences.push((first, lanes, event));
-    }
-
-    /// Whether some fence for the async proxy has come after `store`, which is one thread's (ISA 9.7.9.25.2). It may
-    /// stand on either side of the barrier between that thread and the one that issues the operation.
-    pub(in crate::order) fn is_proxy_fenced(&mut self, store: &Record) -> bool {
-        let (thread, barrier) = (store.thread(), self.block.barrier);
-        let fences = &self.block.proxy_fences;
-        let is_plainly_after = |&(first, lanes, event): &(u32, Mask, Event)| {
-            let is_own = lanes.0.checked_shr(thread.wrapping_sub(first)).is_some_and(|bits| bits & 1 == 1);
-            is_own && store.time <= event || (store.time..event).contains(&barrier)
-        };
-        !self.is_in_block(thread)
-            || fences.iter().any(is_plainly_after)
-            || fences.iter().rev().any(|&(.., event)| self.graph.precedes(thread, store.time, event))
     }
 }
