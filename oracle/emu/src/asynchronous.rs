@@ -91,6 +91,17 @@ pub(crate) enum TileMode {
     FourRows,
     /// With its offsets.
     Im2col(Vec<Reg>),
+    /// `im2col::w`, with `wHalo` and `wOffset`.
+    Wide(WideMode, [Reg; 2]),
+}
+
+/// How many pixels `im2col::w` takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum WideMode {
+    /// As many as the map says, and then the halo.
+    Column,
+    /// `im2col::w::128`: four times 32, each with a halo.
+    Quarters,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -177,8 +188,10 @@ impl BulkCopy {
         };
         each(Role::Address, &[self.shared.base, other.base]);
         each(Role::Control, extent);
-        if let Extent::Tile { mode: TileMode::Im2col(offsets), .. } = &self.other {
-            each(Role::Control, offsets);
+        match &self.other {
+            Extent::Tile { mode: TileMode::Im2col(offsets), .. } => each(Role::Control, offsets),
+            Extent::Tile { mode: TileMode::Wide(_, offsets), .. } => each(Role::Control, offsets),
+            _ => {}
         }
         match self.way {
             Way::ToShared { mbarrier, receivers, .. } => {

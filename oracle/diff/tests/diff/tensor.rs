@@ -22,10 +22,11 @@ fn spoil(line: &str) -> Option<(String, &str)> {
     Some((code.replace(old, new), message))
 }
 
-/// It must leave what the launch beside it expects, and its PTX from the own back end and from llc 22 must agree.
+/// It must leave what the launch beside it expects, and its PTX from the own back end and from llc 22 must agree. llc
+/// is left out if a line says `; Needs LLVM 24.`
 ///
 /// A line that ends in `; without this: TEXT` is also taken out, and one that ends in ``; with `NEW` for `OLD`: TEXT`` is
-/// changed. The IR is then to blame. And if only the PTX is spoilt so, the compiler is.
+/// changed. The IR is then to blame. And if only the PTX is spoilt so, the compiler is, unless a path depends on the clock.
 pub(crate) fn gives_what_is_expected(path: &Path) -> Result<(), Failed> {
     let text = fs::read_to_string(path)?;
     let launch = Launch::parse(&fs::read_to_string(path.with_extension("toml"))?)?;
@@ -36,10 +37,12 @@ pub(crate) fn gives_what_is_expected(path: &Path) -> Result<(), Failed> {
     let (options, mut runner) = (Options::default(), InlineAssembly::default());
     let outcome = Interpreter::new(case.module(), &options).with_inline_ptx(&mut runner).run(&launch)?;
     assert!(outcome.finished() && launch.check(&outcome).is_empty(), "{} {:?}", outcome.end, launch.check(&outcome));
-    for compiler in [Some(Compiler::own()), installed("llc-22")].into_iter().flatten() {
+    let llc = installed("llc-22").filter(|_| !text.contains("; Needs LLVM 24."));
+    for compiler in [Some(Compiler::own()), llc].into_iter().flatten() {
         let report = check(&case, Some(&launch), &compiler, &settings)?;
         assert_eq!(report.verdict, Verdict::Agree, "{}: {}", compiler.name(), report.message);
     }
+    let of_spoilt_ptx = if outcome.control_tainted.is_empty() { Verdict::Miscompile } else { Verdict::Inconclusive };
     let mut missed = Vec::new();
     for (line, (new, message)) in text.lines().filter_map(|line| Some((line, spoil(line)?))) {
         let spoilt = Case::parse(text.replace(line, &new))?;
@@ -49,7 +52,7 @@ pub(crate) fn gives_what_is_expected(path: &Path) -> Result<(), Failed> {
         }
         let ptx = Compiler::own().compile(&spoilt, &settings)?.map_err(|failure| failure.message)?;
         let of_ptx = check(&case, Some(&launch), &Compiler::from_ptx("spoilt", ptx), &settings)?;
-        if of_ptx.verdict != Verdict::Miscompile {
+        if of_ptx.verdict != of_spoilt_ptx {
             missed.push(format!("{line}\nin the PTX gives {}: {}", of_ptx.verdict, of_ptx.message));
         }
     }

@@ -79,6 +79,41 @@ impl Convert {
     }
 }
 
+/// One number of `cvt.rs`. The sources are an `f32`, the random bits, and the parts of the result that are done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Stochastic {
+    pub(crate) to: Format,
+    pub(crate) clamp: Clamp,
+    /// In the result, from its low end.
+    pub(crate) position: u32,
+}
+
+impl Stochastic {
+    /// What the random bits add to the number, in units of its last place (ISA 9.7.9.21). Two narrow numbers share 16
+    /// bits, and the upper one takes them in reverse. The ISA has that in figures only.
+    fn dither(self, random: u32) -> f64 {
+        let Self { to, position, .. } = self;
+        let shared = match to {
+            Format::F16 => (random >> (16 * position) << 3) as u16,
+            Format::Bf16 => (random >> (16 * position)) as u16,
+            Format::E2m1 => u16::from_le_bytes([0, 2].map(|byte| random.to_le_bytes()[byte + position as usize / 2])),
+            _ => (random >> (16 * (position / 2))) as u16,
+        };
+        let own = if to.bits() < 16 && position % 2 == 1 { shared.reverse_bits() } else { shared };
+        f64::from(own) / 65536.0
+    }
+
+    pub(super) fn eval(self, [source, random, done, _]: [u64; 4]) -> u64 {
+        let convert = Convert { clamp: self.clamp, ..Convert::exact(Ty::Float(self.to), Ty::Float(Format::F32)) };
+        let mut value = Format::F32.read(source, false);
+        if value.is_finite() {
+            let unit = self.to.spacing(value.abs());
+            value = ((value.abs() / unit + self.dither(random as u32)).floor() * unit).copysign(value);
+        }
+        done | convert.between_floats(self.to, value) << (self.position * self.to.bits())
+    }
+}
+
 /// `cvt.pack`: two `s32` saturated to this type, below the low bits of the third source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Pack(pub(crate) Int);

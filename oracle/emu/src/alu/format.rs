@@ -143,6 +143,12 @@ impl Format {
         (self.bias() as u64) << (fraction + unused)
     }
 
+    /// The distance between the numbers of this format round `magnitude`.
+    pub(super) fn spacing(self, magnitude: f64) -> f64 {
+        let exponent = ((magnitude.to_bits() >> 52) as i32 - 1023).max(1 - self.bias());
+        power_of_two(exponent - self.fields().1 as i32)
+    }
+
     pub(super) fn is_subnormal(self, bits: u64) -> bool {
         let (_, fraction, unused) = self.fields();
         (1..1 << (fraction + unused)).contains(&(bits & (self.sign() - 1)))

@@ -15,7 +15,7 @@ use warpsmith_ptx::isa::DataType;
 
 pub(crate) use bits::{BitOp, Permute};
 pub(crate) use compare::{Combine, Compare, Relations};
-pub(crate) use convert::{Convert, Pack};
+pub(crate) use convert::{Convert, Pack, Stochastic};
 pub(crate) use float::{Float, FloatOp, Function, Test};
 pub(crate) use format::{Clamp, Format, Rounding};
 pub(crate) use int::{Int, IntOp, Part};
@@ -85,6 +85,7 @@ pub(crate) enum Alu {
     Float(Float),
     Compare(Compare),
     Convert(Convert),
+    Stochastic(Stochastic),
     Pack(Pack),
     Video(Video),
 }
@@ -99,6 +100,7 @@ impl Alu {
             Self::Float(float) => (float.eval(sources), false),
             Self::Compare(compare) => compare.eval(sources),
             Self::Convert(convert) => (convert.eval(sources), false),
+            Self::Stochastic(stochastic) => (stochastic.eval(sources), false),
             Self::Pack(pack) => (pack.eval(sources), false),
             Self::Video(video) => (video.eval(sources), false),
         }

@@ -1,11 +1,13 @@
 //! Decodes integer arithmetic, logic, comparisons and conversions.
 
 use warpsmith_ptx::Operand;
-use warpsmith_ptx::isa::{DataType, Mnemonic, Modifier};
+use warpsmith_ptx::isa::{self, DataType, Mnemonic, Modifier};
 
 use super::opcode::Inst;
 use super::{Decoded, Decoder, Refusal};
-use crate::alu::{Alu, BitOp, Combine, Compare, Convert, Int, IntOp, Pack, Part, Permute, Relations, Rounding, Ty};
+use crate::alu::{
+    Alu, BitOp, Combine, Compare, Convert, Format, Int, IntOp, Pack, Part, Permute, Relations, Rounding, Stochastic, Ty,
+};
 use crate::code::Reg;
 
 impl Decoder<'_> {
@@ -149,6 +151,8 @@ impl Decoder<'_> {
     pub(super) fn convert(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
         if inst.has("pack") {
             return self.pack(inst);
+        } else if inst.take(Modifier::Rounding(isa::Rounding::Rs)) {
+            return self.round_stochastically(inst);
         }
         let (to, from) = (inst.ty()?, inst.ty()?);
         let integral = inst.integral_rounding();
@@ -162,6 +166,40 @@ impl Decoder<'_> {
             _ => return Err(Refusal::Form),
         };
         self.simple(inst, Alu::Convert(convert), to, &[from; 2][..count])
+    }
+
+    /// `cvt.rs`. The first source goes to the top of the result.
+    fn round_stochastically(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
+        let to = inst.pick_type(|ty| match ty {
+            DataType::F16x2 => Some(Format::F16),
+            DataType::Bf16x2 => Some(Format::Bf16),
+            DataType::E4m3x4 => Some(Format::E4m3),
+            DataType::E5m2x4 => Some(Format::E5m2),
+            DataType::E2m3x4 => Some(Format::E2m3),
+            DataType::E3m2x4 => Some(Format::E3m2),
+            DataType::E2m1x4 => Some(Format::E2m1),
+            _ => None,
+        });
+        let (Some(to), from @ Ty::Float(Format::F32)) = (to, inst.ty()?) else { return Err(Refusal::Form) };
+        let clamp = self.clamp(inst, &[from])?;
+        let (result, sources, random) = match *inst.operands {
+            [result, a, b, random] if to.bits() == 16 => {
+                (result, vec![self.source(a, from)?, self.source(b, from)?], random)
+            }
+            [result, four, random] if to.bits() < 16 => (result, self.source_list(four, from, 4)?.to_vec(), random),
+            _ => return Err(Refusal::Form),
+        };
+        let random = self.source(random, Ty::U32)?;
+        let mut done = Reg::ZERO;
+        for (position, &source) in (0..).zip(sources.iter().rev()) {
+            let more = self.temporary(32);
+            self.alu(Alu::Stochastic(Stochastic { to, clamp, position }), more, &[source, random, done]);
+            done = more;
+        }
+        let bits = to.bits() * sources.len() as u32;
+        let result = self.dest(result, Ty::Int(Int::unsigned(bits as u8)))?;
+        self.copy(result, done, bits);
+        Ok(())
     }
 
     fn pack(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {

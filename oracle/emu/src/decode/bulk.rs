@@ -8,7 +8,7 @@ use warpsmith_ptx::{Operand, Space};
 use super::opcode::Inst;
 use super::{Decoded, Decoder, Refusal};
 use crate::alu::{BitOp, Int, IntOp, Ty};
-use crate::asynchronous::{Async, BulkCopy, Extent, Reduction, TileMode, Way};
+use crate::asynchronous::{Async, BulkCopy, Extent, Reduction, TileMode, Way, WideMode};
 use crate::code::Action;
 
 const AXES: [(&str, usize); 5] = [("1d", 1), ("2d", 2), ("3d", 3), ("4d", 4), ("5d", 5)];
@@ -19,14 +19,17 @@ enum Mode {
     Box,
     FourRows,
     Im2col { has_offsets: bool },
+    Wide(WideMode),
 }
 
-const MODES: [(&str, Mode); 5] = [
+const MODES: [(&str, Mode); 7] = [
     ("tile", Mode::Box),
     ("tile::gather4", Mode::FourRows),
     ("tile::scatter4", Mode::FourRows),
     ("im2col", Mode::Im2col { has_offsets: true }),
     ("im2col_no_offs", Mode::Im2col { has_offsets: false }),
+    ("im2col::w", Mode::Wide(WideMode::Column)),
+    ("im2col::w::128", Mode::Wide(WideMode::Quarters)),
 ];
 
 const HALF_WORD: Ty = Ty::Int(Int::unsigned(16));
@@ -64,7 +67,7 @@ impl Decoder<'_> {
         let axes = inst.has("tensor").then(|| inst.require(&AXES)).transpose()?;
         let mode = inst.choose(&MODES).unwrap_or(Mode::Box);
         if inst.has("prefetch") {
-            inst.ignore(&["L2", "im2col::w", "im2col::w::128"]);
+            inst.has("L2");
             inst.space();
             self.push(Action::Nothing);
             return Ok(());
@@ -77,7 +80,7 @@ impl Decoder<'_> {
         };
         let (way, shared, other, other_space, offsets) = match (to, from, rest) {
             (Some(Space::Shared), Some(_), &[mbarrier, ref rest @ ..]) if inst.has("mbarrier::complete_tx::bytes") => {
-                let has_offsets = matches!(mode, Mode::Im2col { has_offsets: true });
+                let has_offsets = matches!(mode, Mode::Im2col { has_offsets: true } | Mode::Wide(_));
                 let (offsets, rest) = rest.split_at_checked(has_offsets.into()).ok_or(Refusal::Form)?;
                 let receivers = self.receivers(inst, rest)?;
                 let way = Way::ToShared { mbarrier: self.address(mbarrier, to)?, receivers, blocks: inst.blocks() };
@@ -115,6 +118,10 @@ impl Decoder<'_> {
             (Mode::Im2col { .. }, 3.., None) => (TileMode::Im2col(Vec::new()), axes),
             (Mode::Im2col { .. }, 3.., Some(offsets)) => {
                 (TileMode::Im2col(self.source_list(offsets, HALF_WORD, axes - 2)?.to_vec()), axes)
+            }
+            (Mode::Wide(mode), 3.., Some(offsets)) => {
+                let offsets = self.source_list(offsets, HALF_WORD, 2)?;
+                (TileMode::Wide(mode, [offsets[0], offsets[1]]), axes)
             }
             _ => return Err(Refusal::Form),
         };

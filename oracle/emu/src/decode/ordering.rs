@@ -6,9 +6,9 @@ use warpsmith_ptx::{Operand, Space};
 
 use super::opcode::Inst;
 use super::{Decoded, Decoder, Refusal};
-use crate::variable::memory_space;
 use crate::asynchronous::Async;
 use crate::code::Action;
+use crate::variable::memory_space;
 
 /// The eviction priorities and prefetch sizes, which bear only on speed (ISA 9.7.9.2).
 pub(super) const CACHE_HINTS: [&str; 12] = [

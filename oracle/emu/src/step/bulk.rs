@@ -5,8 +5,7 @@ use warpsmith_machine::{Access, Completion, Mask, Operation, Ordering, Scope, Sp
 
 use super::Step;
 use super::asynchronous::MBARRIER_SIZE;
-use super::swizzle::Swizzle;
-use super::tile::{Elements, Run, Selection, Tile, Unusable};
+use super::tile::{Elements, Placement, Run, Selection, Tile, Unusable};
 use crate::alu::{Alu, Format, Rounding, Ty};
 use crate::asynchronous::{BulkCopy, Extent, Reduction, TileMode, Way};
 use crate::code::{Address, Reg};
@@ -25,7 +24,7 @@ struct Transfer {
     address: u64,
     other: Access,
     runs: Vec<Run>,
-    swizzle: Swizzle,
+    placement: Placement,
     /// What a tensor map says of them.
     elements: Option<Elements>,
     /// How many bytes an mbarrier is told of.
@@ -43,16 +42,37 @@ pub(super) struct Update {
 }
 
 impl Transfer {
-    /// Swizzles the buffer, or undoes that.
+    /// Swizzles the buffer, or undoes that. Where rows leave gaps, each chunk goes to its place by itself instead.
     fn exchange_chunks(&mut self) {
+        if self.placement.has_gaps() {
+            return;
+        }
         let (bytes, tags) = (self.bytes.as_chunks_mut::<CHUNK>().0, self.tags.as_chunks_mut::<CHUNK>().0);
         for here in 0..bytes.len() {
-            let there = self.swizzle.apply(self.address + (here * CHUNK) as u64).wrapping_sub(self.address) as usize;
+            let there = self.placement.address(self.address, here * CHUNK).wrapping_sub(self.address) as usize;
             if here < there / CHUNK {
                 bytes.swap(here, there / CHUNK);
                 tags.swap(here, there / CHUNK);
             }
         }
+    }
+
+    fn flip_halves(&mut self) {
+        for (index, (bytes, tags)) in self.bytes.chunks_mut(CHUNK).zip(self.tags.chunks_mut(CHUNK)).enumerate() {
+            if self.placement.address(self.address, index * CHUNK) & 128 != 0 {
+                bytes.rotate_left(CHUNK / 2);
+                tags.rotate_left(CHUNK / 2);
+            }
+        }
+    }
+
+    /// How the exchanged buffer is accessed in shared memory, and its parts there if it lies at `start`.
+    fn in_shared(&self, start: u64) -> (Access, Vec<Run>) {
+        if !self.placement.has_gaps() {
+            return (self.shared, vec![Run { within: 0..self.bytes.len(), address: start }]);
+        }
+        let chunk = |offset| Run { within: offset..offset + CHUNK, address: self.placement.address(start, offset) };
+        (Access { align: 1, ..self.shared }, (0..self.bytes.len()).step_by(CHUNK).map(chunk).collect())
     }
 
     /// Moves each `packed` bytes to the start of a chunk.
@@ -165,8 +185,8 @@ impl Step<'_, '_> {
             }
         };
         let bytes = tile.as_ref().map_or([0; 2], Tile::fill).repeat(room / 2);
-        let (swizzle, elements) = tile.map_or((Swizzle::NONE, None), |tile| (tile.swizzle, Some(tile.elements)));
-        Ok(Transfer { lane, shared, address, other, runs, swizzle, elements, size, bytes, tags: vec![0; room] })
+        let (placement, elements) = tile.map_or((Placement::PLAIN, None), |tile| (tile.placement, Some(tile.elements)));
+        Ok(Transfer { lane, shared, address, other, runs, placement, elements, size, bytes, tags: vec![0; room] })
     }
 
     fn read_map(&mut self, at: Address, coordinates: &[Reg], mode: &TileMode, lane: usize) -> Result<Tile, Stop> {
@@ -176,13 +196,16 @@ impl Step<'_, '_> {
             .fetch_tensor_map(&at.access(1, self.site), (lane, self.rows.get(at.base, lane)))?;
         let mut start: Vec<i64> =
             coordinates.iter().map(|&reg| self.rows.row(reg)[lane].cast_signed().into()).collect();
+        let half_word = |reg: Reg| self.rows.row(reg)[lane] as u16;
         let selection = match mode {
             TileMode::Box => Selection::Tile { corner: start },
             TileMode::FourRows => Selection::Rows { column: start.remove(0), rows: start },
-            TileMode::Im2col(offsets) => Selection::Pixels {
-                start,
-                offsets: offsets.iter().map(|&reg| (self.rows.row(reg)[lane] as u16).into()).collect(),
-            },
+            TileMode::Im2col(offsets) => {
+                Selection::Pixels { start, offsets: offsets.iter().map(|&reg| half_word(reg).into()).collect() }
+            }
+            &TileMode::Wide(mode, [halo, offset]) => {
+                Selection::Line { start, mode, halo: half_word(halo).into(), offset: half_word(offset).into() }
+            }
         };
         Tile::new(map, selection).map_err(|unusable| match unusable {
             Unusable::Invalid(what) => self.undefined(lane, format!("the tensor map has {what}")),
@@ -219,21 +242,34 @@ impl Step<'_, '_> {
             operations.fetch(Some(operation), &transfer.other, (lane, *address), bytes, tags)?;
         }
         transfer.convert_in().map_err(|what| Stop::not_modelled(what, self.site))?;
+        if transfer.placement.flips {
+            transfer.flip_halves();
+        }
         transfer.exchange_chunks();
         let signal = Access::new(space, MBARRIER_SIZE, self.site);
         for &[target, mbarrier] in targets {
-            self.land((operation, lane), &transfer.shared, target, (&transfer.bytes, &transfer.tags), update)?;
+            let (access, parts) = transfer.in_shared(target);
+            for Run { within, address } in parts {
+                let data = (&transfer.bytes[within.clone()], &transfer.tags[within]);
+                self.land((operation, lane), &access, address, data, update)?;
+            }
             self.machine.operations().complete_bytes(operation, &signal, (lane, mbarrier), transfer.size as u32)?;
         }
         Ok(())
     }
 
     fn copy_out(&mut self, transfer: &mut Transfer, update: Option<Update>) -> Result<(), Stop> {
+        if transfer.placement.flips {
+            return Err(Stop::not_modelled("a store to a tensor whose swizzle flips 8 bytes", self.site));
+        }
         let lane = transfer.lane;
         let mut operations = self.machine.operations();
         let reader = operations.issue(Unit::Copier, Mask::only(lane));
-        let Transfer { shared, address, bytes, tags, .. } = transfer;
-        operations.fetch(Some(reader), shared, (lane, *address), bytes, tags)?;
+        let (access, parts) = transfer.in_shared(transfer.address);
+        for Run { within, address } in parts {
+            let (bytes, tags) = (&mut transfer.bytes[within.clone()], &mut transfer.tags[within]);
+            operations.fetch(Some(reader), &access, (lane, address), bytes, tags)?;
+        }
         operations.enqueue(lane, reader, Completion::Read);
         let writer = operations.issue(Unit::Copier, Mask::only(lane));
         transfer.exchange_chunks();

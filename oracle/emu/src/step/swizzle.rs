@@ -41,13 +41,21 @@ pub(super) struct Layout {
     leading: u64,
     stride: u64,
     swizzle: Swizzle,
+    /// Whether `leading` is the address at which a line goes on past 128 bytes (ISA 9.7.16.3.1.2).
+    pub(super) is_absolute: bool,
 }
 
 impl Layout {
     fn new(descriptor: u64, swizzle: Swizzle) -> Self {
         let field = |shift: u32| (descriptor >> shift & 0x3fff) << 4;
         let first_line = if swizzle == Swizzle::NONE { 0 } else { descriptor >> 49 & 7 };
-        Self { start: field(0), leading: field(16), stride: field(32), swizzle: Swizzle { first_line, ..swizzle } }
+        Self {
+            start: field(0),
+            leading: field(16),
+            stride: field(32),
+            swizzle: Swizzle { first_line, ..swizzle },
+            is_absolute: false,
+        }
     }
 
     pub(super) fn of_wgmma(descriptor: u64) -> Self {
@@ -57,7 +65,6 @@ impl Layout {
     /// The error names what is not modelled.
     pub(super) fn of_tensor_core(descriptor: u64) -> Result<Self, &'static str> {
         let swizzle = match descriptor >> 61 {
-            _ if descriptor >> 52 & 1 == 1 => return Err("a matrix descriptor with an absolute leading dimension"),
             0 => Swizzle::NONE,
             1 => Swizzle::with_atoms(32),
             2 => Swizzle::of(128),
@@ -65,18 +72,26 @@ impl Layout {
             6 => Swizzle::of(32),
             _ => return Err("a matrix descriptor with an unknown swizzle"),
         };
-        Ok(Self::new(descriptor, swizzle))
+        let layout = Self { is_absolute: descriptor >> 52 & 1 == 1, ..Self::new(descriptor, swizzle) };
+        if layout.is_absolute && layout.swizzle != Swizzle::of(128) {
+            return Err("an absolute leading dimension with another swizzle than that of 128 bytes");
+        }
+        Ok(layout)
     }
 
     /// In a K-major matrix, the shared address of a `chunk` of a row of A or a column of B.
     pub(super) fn along_depth(self, line: u64, chunk: u64) -> u64 {
         let step = if self.swizzle == Swizzle::NONE { self.leading } else { CHUNK as u64 };
-        self.swizzle.apply(self.start + line % 8 * self.swizzle.span + line / 8 * self.stride + chunk * step)
+        let mut first = self.start + chunk * step;
+        if self.is_absolute && first / 128 != self.start / 128 {
+            first = self.leading + first % 128;
+        }
+        self.swizzle.apply(first + line % 8 * self.swizzle.span + line / 8 * self.stride)
     }
 
     /// In an M-major or N-major matrix, the shared address of a `chunk` of the elements at depth `k`.
     pub(super) fn across_depth(self, k: u64, chunk: u64) -> u64 {
-        let Self { start, leading, stride, swizzle } = self;
+        let Self { start, leading, stride, swizzle, .. } = self;
         let (next_rows, next_span) = if swizzle == Swizzle::NONE { (leading, stride) } else { (stride, leading) };
         let byte = chunk * CHUNK as u64;
         let of_depth = (k & (swizzle.rows() - 1)) * swizzle.span + (k >> swizzle.rows().ilog2()) * next_rows;

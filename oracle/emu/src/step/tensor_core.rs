@@ -18,8 +18,8 @@ use crate::tensor::{Kind, LeftFactor, Scales, TensorMma};
 
 /// Of tensor memory.
 const ALL_LANES: usize = 128;
-/// Of what is stored of a row of A.
-const ROW_CHUNKS: usize = 2;
+/// CUTLASS keeps the first byte of the scale factors in the top bits of their address, and passes it so.
+const SCALE_ADDRESS_BITS: u32 = u32::MAX >> 2;
 
 impl Kind {
     /// In shared memory, for the number that an instruction descriptor gives to A or B.
@@ -50,6 +50,8 @@ struct Instruction {
     columns: usize,
     /// Into how many parts the columns of D are folded (ISA 9.7.16.10.5).
     folds: usize,
+    /// Of what is stored of a row of A: three for a depth of 96, and else two.
+    chunks: usize,
     result: Element,
     factors: [Packing; 2],
 }
@@ -59,8 +61,7 @@ impl Instruction {
     fn new(bits: u32, mma: &TensorMma, blocks: usize) -> Option<Self> {
         let field = |start: u32, width: u32| bits >> start & ((1 << width) - 1);
         let result = match (mma.kind, field(4, 2)) {
-            // The last bit asks for a depth of 96.
-            _ if mma.scales.is_some() => Some(Element::Float(Format::F32)).filter(|_| field(31, 1) == 0)?,
+            _ if mma.scales.is_some() => Element::Float(Format::F32),
             (Kind::Integer, 2) => Element::Int(Int::S32),
             (Kind::F16 | Kind::Narrow, 0) => Element::Float(Format::F16),
             (Kind::F16 | Kind::Narrow | Kind::Tf32, 1) => Element::Float(Format::F32),
@@ -76,8 +77,21 @@ impl Instruction {
             64 | 128 => 1,
             _ => return None,
         };
+        let chunks = match field(31, 1) {
+            1 if mma.kind == Kind::Packed && rows == ALL_LANES && !is_sparse => 3,
+            1 if mma.scales.is_some() => return None,
+            _ => 2,
+        };
         let fits = (8..=256).contains(&columns) && columns.is_multiple_of(8 * folds.max(blocks));
-        (fits && is_sparse == (field(2, 1) == 1)).then_some(Self { bits, rows, columns, folds, result, factors })
+        (fits && is_sparse == (field(2, 1) == 1)).then_some(Self {
+            bits,
+            rows,
+            columns,
+            folds,
+            chunks,
+            result,
+            factors,
+        })
     }
 
     fn has(&self, bit: u32) -> bool {
@@ -234,14 +248,18 @@ impl Step<'_, '_> {
         which: usize,
         (rank, lines): (u32, Range<usize>),
     ) -> Result<Operand<'static>, Stop> {
+        let chunks = piece.instruction.chunks;
         let factor = SharedFactor {
             layout: self.layout(descriptor, piece.issuer.1)?,
             rank,
             packing: piece.instruction.factors[which],
             is_transposed: piece.instruction.has(15 + which as u32),
             lines,
-            chunks: if which == 1 && piece.mma.metadata.is_some() { 2 * ROW_CHUNKS } else { ROW_CHUNKS },
+            chunks: if which == 1 && piece.mma.metadata.is_some() { 2 * chunks } else { chunks },
         };
+        if factor.layout.is_absolute && factor.is_transposed {
+            return Err(self.undefined(piece.issuer.1, "a matrix with an absolute leading dimension is transposed"));
+        }
         self.shared_factor(piece.issuer, factor)
     }
 
@@ -252,13 +270,14 @@ impl Step<'_, '_> {
         }
         let shared = instruction.factors[0];
         let packing = if mma.kind == Kind::Narrow { Packing::in_bytes(shared.element) } else { shared };
-        let addresses = self.cell_rows((piece.rank, lane), piece.rows(start), ROW_CHUNKS * CHUNK)?;
+        let size = instruction.chunks * CHUNK;
+        let addresses = self.cell_rows((piece.rank, lane), piece.rows(start), size)?;
         self.in_memory(
             piece.issuer,
             addresses,
-            ROW_CHUNKS * CHUNK,
+            size,
             packing,
-            [instruction.rows, ROW_CHUNKS * packing.per_chunk],
+            [instruction.rows, instruction.chunks * packing.per_chunk],
         )
     }
 
@@ -281,22 +300,60 @@ impl Step<'_, '_> {
         }
     }
 
-    /// Of A or B, as `which` says. Those of 32 lines share a column, and each quarter has a copy (ISA 9.7.16.10.7).
+    /// Of A or B, as `which` says. Those of 32 lines share a column (ISA 9.7.16.10.7). The quarter that has a row of A reads
+    /// that row's, and each quarter of the piece reads all of B's from a copy of its own.
     fn scales_in_cells(&mut self, piece: &Piece<'_>, scales: Scales, which: usize) -> Result<Vec<f64>, Stop> {
         let Piece { instruction, issuer: (_, lane), first_lane, first_column, .. } = *piece;
         let first_byte = (instruction.bits >> [29, 4][which] & 3) as usize;
-        if first_byte + scales.per_line > CELL {
-            return Err(self.undefined(lane, "the scale factors of `tcgen05.mma` run past their cell"));
+        let bytes = first_byte..first_byte + scales.per_line * instruction.chunks / 2;
+        // Only the three or six of a depth of 96 go on in further cells.
+        if !first_byte.is_multiple_of(if bytes.len() % 3 == 0 { bytes.len() / 3 } else { bytes.len() }) {
+            return Err(self.undefined(lane, "the scale factors of a line are not aligned in their cell"));
         }
-        let start = self.cell(scales.starts[which], lane);
-        let lines = if which == 0 { 0..instruction.rows } else { first_column..first_column + piece.right.1.len() };
-        let cell = |line: usize| {
-            let row = first_lane + if which == 0 { line } else { line % LANES };
-            start.wrapping_add(row as u32 * ROW + (line / LANES) as u32)
+        let start = self.cell(scales.starts[which], lane) & SCALE_ADDRESS_BITS;
+        let cell =
+            |lane: usize, line: usize| start.wrapping_add((first_lane + lane) as u32 * ROW + (line / LANES) as u32);
+        let factors = if which == 0 {
+            let cells: Vec<u32> = (0..instruction.rows).map(|row| cell(row, row)).collect();
+            self.scale_bytes(piece, &cells, bytes, instruction.rows)?
+        } else {
+            let mut copies = Vec::new();
+            for quarter in (0..ALL_LANES / instruction.folds).step_by(LANES) {
+                let columns = first_column..first_column + piece.right.1.len();
+                let cells: Vec<u32> = columns.map(|column| cell(quarter + column % LANES, column)).collect();
+                copies.push(self.scale_bytes(piece, &cells, bytes.clone(), instruction.columns)?);
+            }
+            copies.dedup();
+            let Ok([factors]) = <[Vec<u8>; 1]>::try_from(copies) else {
+                return Err(self.undefined(lane, "the quarters of tensor memory differ in a scale factor"));
+            };
+            factors
         };
-        let bytes = self.fixed_bytes(piece, lines.map(cell), [first_byte, scales.per_line], "scale factors")?;
         let format = if instruction.has(23) { ScaleFormat::Ue8m0 } else { ScaleFormat::Ue4m3 };
-        Ok(bytes.into_iter().map(|byte| format.read(byte)).collect())
+        Ok(factors.into_iter().map(|byte| format.read(byte)).collect())
+    }
+
+    /// These `bytes` from each of `cells` on, in a matrix of so many `lines`. The next four bytes of a line come after the
+    /// columns of all lines, which are counted in whole 128s.
+    fn scale_bytes(
+        &mut self,
+        piece: &Piece<'_>,
+        cells: &[u32],
+        bytes: Range<usize>,
+        lines: usize,
+    ) -> Result<Vec<u8>, Stop> {
+        let columns = lines.next_multiple_of(ALL_LANES) / LANES;
+        let mut factors = vec![0; cells.len() * bytes.len()];
+        for word in 0..bytes.end.div_ceil(CELL) {
+            let first = bytes.start.max(word * CELL);
+            let size = bytes.end.min((word + 1) * CELL) - first;
+            let cells = cells.iter().map(|cell| cell.wrapping_add((word * columns) as u32));
+            let read = self.fixed_bytes(piece, cells, [first % CELL, size], "scale factors")?;
+            for (line, part) in factors.chunks_mut(bytes.len()).zip(read.chunks(size)) {
+                line[first - bytes.start..][..size].copy_from_slice(part);
+            }
+        }
+        Ok(factors)
     }
 
     /// For a sparse A (ISA 9.7.16.10.8.4). A row of narrow elements has its metadata in two cells of its own lane. Wide

@@ -101,7 +101,8 @@ impl Step<'_, '_> {
     pub(super) fn allocate_columns(&mut self, slot: Address, columns: Reg, blocks: Blocks) -> Result<Progress, Stop> {
         let (site, group) = (self.site, self.group());
         self.ranks(blocks)?;
-        let Some(start) = self.machine.tensor_memory().allocate(self.warp, group, self.rows.row(columns)[0], site)? else {
+        let Some(start) = self.machine.tensor_memory().allocate(self.warp, group, self.rows.row(columns)[0], site)?
+        else {
             return Ok(Progress::Waiting);
         };
         self.machine.write(&slot.access(4, site), 0, self.rows.get(slot.base, 0), &start.to_le_bytes(), &[])?;

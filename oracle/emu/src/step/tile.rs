@@ -8,11 +8,14 @@ use warpsmith_launch::{MapField, TensorMap};
 
 use super::swizzle::Swizzle;
 use crate::alu::{Format, Int, Ty};
+use crate::asynchronous::WideMode;
 use crate::matrix::CHUNK;
 
 const LARGEST_BOX: u64 = 256;
 const MOST_PIXELS: u64 = 1024;
 const LARGEST_ELEMENT_STRIDE: u64 = 8;
+/// Of `im2col::w::128`, in pixels.
+const QUARTER: usize = 32;
 /// What fills a box outside its tensor in place of zeros. The ISA leaves the bits open; these are a NaN of each type.
 const NAN_FILL: [u8; 2] = 0x7ff7_u16.to_le_bytes();
 
@@ -43,6 +46,56 @@ pub(super) enum Selection {
         start: Vec<i64>,
         offsets: Vec<i64>,
     },
+    /// `im2col::w`, which walks along the first axis of the image alone.
+    Line {
+        start: Vec<i64>,
+        mode: WideMode,
+        halo: usize,
+        offset: i64,
+    },
+}
+
+/// How the rows of a box lie in shared memory. The sizes are in bytes.
+#[derive(Clone, Copy)]
+pub(super) struct Placement {
+    pub(super) swizzle: Swizzle,
+    /// Whether the halves of each chunk change places in the odd lines of 128 bytes.
+    pub(super) flips: bool,
+    pub(super) row: usize,
+    /// From one row to the next. A row has the whole width of its swizzle, and leaves the rest alone (CUDA programming
+    /// guide, "The Swizzle Modes").
+    pub(super) pitch: usize,
+}
+
+impl Placement {
+    pub(super) const PLAIN: Self = Self { swizzle: Swizzle::NONE, flips: false, row: CHUNK, pitch: CHUNK };
+
+    /// ISA 5.5.7.
+    fn new(map: &TensorMap, row: usize) -> Result<Self, &'static str> {
+        let atomicity = map.get(MapField::SwizzleAtomicity);
+        let (swizzle, pitch) = match (map.get(MapField::Swizzle), atomicity) {
+            (0, _) => return Ok(Self::PLAIN),
+            (mode @ 1..=3, 0) => (Swizzle::of((CHUNK as u64) << mode), CHUNK << mode),
+            (3, 1 | 2) => (Swizzle::with_atoms(32), 128),
+            (3, 3) => (Swizzle::with_atoms(64), 128),
+            (4, 0) => (Swizzle::of(32), 96),
+            _ => return Err("an unknown swizzle"),
+        };
+        if row > pitch {
+            return Err("a box that is wider than its swizzle");
+        }
+        Ok(Self { swizzle, flips: atomicity == 2, row, pitch })
+    }
+
+    pub(super) fn has_gaps(self) -> bool {
+        self.row < self.pitch
+    }
+
+    /// The shared address of the byte at `offset` in a box that lies at `start`.
+    pub(super) fn address(self, start: u64, offset: usize) -> u64 {
+        let spread = if self.has_gaps() { offset / self.row * self.pitch + offset % self.row } else { offset };
+        self.swizzle.apply(start + spread as u64)
+    }
 }
 
 /// ISA table 33.
@@ -97,7 +150,7 @@ pub(super) struct Tile {
     map: TensorMap,
     selection: Selection,
     pub(super) elements: Elements,
-    pub(super) swizzle: Swizzle,
+    pub(super) placement: Placement,
 }
 
 impl Tile {
@@ -108,21 +161,11 @@ impl Tile {
         if map.get(MapField::Interleave) != 0 {
             return Err(Unusable::NotModelled("an interleaved layout"));
         }
-        let swizzle = match (map.get(MapField::Swizzle), map.get(MapField::SwizzleAtomicity)) {
-            (0, _) => Swizzle::NONE,
-            (mode @ 1..=3, 0) => Swizzle::of((CHUNK as u64) << mode),
-            (3, 1) => Swizzle::with_atoms(32),
-            (3, 3) => Swizzle::with_atoms(64),
-            _ => return Err(Unusable::NotModelled("such a swizzle")),
-        };
-        let tile = Self { map, selection, elements, swizzle };
+        let row = map.get(MapField::BoxSize(0)) * elements.bits()[1] / 8;
+        let placement = Placement::new(&map, row as usize).map_err(Unusable::Invalid)?;
+        let tile = Self { map, selection, elements, placement };
         tile.check_box().map_err(Unusable::Invalid)?;
-        match (tile.width() * elements.bits()[1] / 8).cmp(&swizzle.span) {
-            _ if swizzle == Swizzle::NONE => Ok(tile),
-            std::cmp::Ordering::Equal => Ok(tile),
-            std::cmp::Ordering::Greater => Err(Unusable::Invalid("a box that is wider than its swizzle")),
-            std::cmp::Ordering::Less => Err(Unusable::NotModelled("a box that is narrower than its swizzle")),
-        }
+        Ok(tile)
     }
 
     fn check_box(&self) -> Result<(), &'static str> {
@@ -130,9 +173,9 @@ impl Tile {
         let (axes, boxed_axes) = match &self.selection {
             Selection::Tile { corner } => (corner.len(), corner.len()),
             Selection::Rows { .. } => (2, 2),
-            Selection::Pixels { start, .. } => (start.len(), 1),
+            Selection::Pixels { start, .. } | Selection::Line { start, .. } => (start.len(), 1),
         };
-        let is_im2col = matches!(self.selection, Selection::Pixels { .. });
+        let is_im2col = matches!(self.selection, Selection::Pixels { .. } | Selection::Line { .. });
         require(self.map.is_im2col() == is_im2col, "another mode than the copy")?;
         require(self.map.get(MapField::Rank) + 1 == axes as u64, "another number of axes than the copy")?;
         let are_within = |field: fn(u8) -> MapField, axes: usize, most: u64| {
@@ -140,7 +183,7 @@ impl Tile {
         };
         let fits = are_within(MapField::BoxSize, boxed_axes, LARGEST_BOX)
             && are_within(MapField::ElementStride, axes, LARGEST_ELEMENT_STRIDE)
-            && (!is_im2col || are_within(MapField::BoxSize, 2, MOST_PIXELS));
+            && (!is_im2col || (1..=MOST_PIXELS).contains(&self.pixels()));
         require(fits, "a box or an element stride that is out of range")?;
         let [bits, shared_bits] = self.elements.bits();
         let strides = (1..axes as u8).map(|axis| self.map.get(MapField::Stride(axis - 1)));
@@ -156,6 +199,12 @@ impl Tile {
                 (1..axes - 1).all(|axis| self.filter_bases(axis).contains(&start[axis])),
                 "a bounding box that the copy starts outside of",
             ),
+            &Selection::Line { ref start, mode, halo, offset } => {
+                let longest_halo = if mode == WideMode::Quarters { 31 } else { 511 };
+                require(halo <= longest_halo && offset < 32, "a copy whose halo or offset is out of range")?;
+                // It may start to the left.
+                require(start[1] <= *self.filter_bases(1).end(), "a bounding box that the copy starts outside of")
+            }
         }
     }
 
@@ -175,7 +224,9 @@ impl Tile {
     /// Where each row starts.
     fn column(&self) -> i64 {
         match self.selection {
-            Selection::Tile { corner: ref start } | Selection::Pixels { ref start, .. } => start[0],
+            Selection::Tile { corner: ref start }
+            | Selection::Pixels { ref start, .. }
+            | Selection::Line { ref start, .. } => start[0],
             Selection::Rows { column, .. } => column,
         }
     }
@@ -191,15 +242,25 @@ impl Tile {
         lower..=self.size(axis) - 1 + upper
     }
 
+    /// Of `im2col`, with no halo.
+    fn pixels(&self) -> u64 {
+        match self.selection {
+            Selection::Line { mode: WideMode::Quarters, .. } => 4 * QUARTER as u64,
+            _ => self.map.get(MapField::BoxSize(1)),
+        }
+    }
+
     fn rows(&self) -> u64 {
         match &self.selection {
             Selection::Tile { corner } => (1..corner.len()).map(|axis| self.count(axis)).product(),
             Selection::Rows { rows, .. } => rows.len() as u64,
-            Selection::Pixels { .. } => self.map.get(MapField::BoxSize(1)),
+            Selection::Pixels { .. } => self.pixels(),
+            Selection::Line { mode: WideMode::Column, halo, .. } => self.pixels() + *halo as u64,
+            Selection::Line { mode: WideMode::Quarters, halo, .. } => self.pixels() + 4 * *halo as u64,
         }
     }
 
-    /// Of the box, in bytes: as the tensor packs it, and in shared memory.
+    /// Of the box, in bytes: as the tensor packs it, and in shared memory without the gaps between rows.
     pub(super) fn sizes(&self) -> [u64; 2] {
         self.elements.bits().map(|bits| self.rows() * self.width() * bits / 8)
     }
@@ -231,26 +292,38 @@ impl Tile {
                 (0..self.rows()).map(of_row).collect()
             }
             Selection::Rows { rows, .. } => rows.iter().map(|&row| self.row_at([row].into_iter())).collect(),
-            Selection::Pixels { start, offsets } => {
-                let mut base = start.clone();
-                let next = |_| {
-                    let offsets = offsets.iter().chain(std::iter::repeat(&0));
-                    let address = self.row_at(base[1..].iter().zip(offsets).map(|(at, offset)| at + offset));
-                    self.next_pixel(&mut base);
-                    address
-                };
-                (0..self.rows()).map(next).collect()
+            Selection::Pixels { start, offsets } => self.walk(start, start.len() - 2, offsets, self.pixels()),
+            &Selection::Line { ref start, mode, halo, offset } => {
+                let mut rows = self.walk(start, 1, &[offset], self.pixels() + halo as u64);
+                if mode == WideMode::Quarters {
+                    // The halos come last: the first pixel of each, then the second, as `tcgen05.cp.4x256b` takes them.
+                    let halos: Vec<_> = (0..4 * halo).map(|row| rows[(row % 4 + 1) * QUARTER + row / 4]).collect();
+                    rows.splice(4 * QUARTER.., halos);
+                }
+                rows
             }
         }
     }
 
+    /// The addresses of `count` pixels, at `offsets` from a filter's base that walks along so many `axes` of the image.
+    fn walk(&self, start: &[i64], axes: usize, offsets: &[i64], count: u64) -> Vec<Option<u64>> {
+        let mut base = start.to_vec();
+        let next = |_| {
+            let offsets = offsets.iter().chain(std::iter::repeat(&0));
+            let address = self.row_at(base[1..].iter().zip(offsets).map(|(at, offset)| at + offset));
+            self.next_pixel(&mut base, axes);
+            address
+        };
+        (0..count).map(next).collect()
+    }
+
     /// Moves the base of the filter on through its bounding box, and from the end of that to the next image.
-    fn next_pixel(&self, base: &mut [i64]) {
+    fn next_pixel(&self, base: &mut [i64], axes: usize) {
         let images = base.len() - 1;
-        for (axis, at) in base.iter_mut().enumerate().take(images).skip(1) {
+        for (axis, at) in base.iter_mut().enumerate().skip(1).take(axes) {
             let bases = self.filter_bases(axis);
             *at += self.step(axis);
-            if bases.contains(at) {
+            if *at <= *bases.end() {
                 return;
             }
             *at = *bases.start();

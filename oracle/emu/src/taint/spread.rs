@@ -79,7 +79,7 @@ impl Sources {
             Alu::Float(float) if float.pair => self.in_halves(float.format.bits(), Self::anything),
             Alu::Compare(compare) => self.compare(compare),
             Alu::Convert(convert) => self.convert(convert),
-            Alu::Float(_) | Alu::Pack(_) | Alu::Video(_) => Spread::ALL,
+            Alu::Float(_) | Alu::Stochastic(_) | Alu::Pack(_) | Alu::Video(_) => Spread::ALL,
         }
     }
 

@@ -8,7 +8,7 @@ use warpsmith_ir::RmwOp;
 use warpsmith_machine::{Completion, Mbarrier, Semantics};
 
 pub(crate) use self::staged::Staged;
-pub(crate) use self::swizzle::{CHUNK, Swizzle};
+pub(crate) use self::swizzle::{Arrangement, CHUNK, Swizzle};
 pub(crate) use self::tile::{Fill, Mode, Span, Tile, Unusable};
 use crate::code::{Item, Items, Place};
 

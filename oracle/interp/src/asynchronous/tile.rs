@@ -8,7 +8,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 use warpsmith_launch::{MapField, TensorMap};
 
-use super::{CHUNK, Swizzle};
+use super::{Arrangement, CHUNK, Swizzle};
 use crate::matrix::Element;
 use crate::scalar::format::Format;
 
@@ -24,8 +24,10 @@ pub(crate) enum Mode {
     /// `gather4` and `scatter4`.
     FourRows,
     Im2col,
-    /// `im2col::w`, with the number of pixels if the map does not give it.
-    Im2colWide(Option<u64>),
+    /// `im2col::w`
+    Im2colWide,
+    /// `im2col::w::128`
+    Im2col128,
 }
 
 /// Why a map cannot be used.
@@ -52,10 +54,10 @@ pub(crate) enum Fill {
 
 #[derive(Debug)]
 pub(crate) struct Tile {
-    /// In shared memory.
+    /// In shared memory, without the gaps between rows.
     pub size: usize,
     pub spans: Vec<Span>,
-    pub swizzle: Swizzle,
+    pub arrangement: Arrangement,
     pub fill: Fill,
     /// `None` for bytes with no type, and for elements of less than one.
     pub element: Option<Element>,
@@ -98,22 +100,22 @@ fn elements(map: &TensorMap) -> Result<(Option<Element>, Group), Unusable> {
     Ok((Some(element), Group { elements: 1, in_global: size, in_shared: size }))
 }
 
-fn swizzle(map: &TensorMap, row_size: u64) -> Result<Swizzle, Unusable> {
-    let (span, atom) = match (map.get(MapField::Swizzle), map.get(MapField::SwizzleAtomicity)) {
-        (0, _) => return Ok(Swizzle::NONE),
-        (1, 0) => (32, 16),
-        (2, 0) => (64, 16),
-        (3, 0) => (128, 16),
-        (3, 1) => (128, 32),
-        (3, 3) => (128, 64),
-        (3, 2) | (4, 0) => return Err(Unusable::NotModelled("a swizzle of 96 bytes, or one that flips 8")),
+fn arrangement(map: &TensorMap, row_size: usize) -> Result<Arrangement, Unusable> {
+    let (pitch, span, atom, flips) = match (map.get(MapField::Swizzle), map.get(MapField::SwizzleAtomicity)) {
+        (0, _) => return Ok(Arrangement::DENSE),
+        (1, 0) => (32, 32, 16, false),
+        (2, 0) => (64, 64, 16, false),
+        (3, 0) => (128, 128, 16, false),
+        (3, 1) => (128, 128, 32, false),
+        (3, 2) => (128, 128, 32, true),
+        (3, 3) => (128, 128, 64, false),
+        (4, 0) => (96, 32, 16, false),
         _ => return Err(Unusable::Invalid("an unknown swizzle")),
     };
-    match row_size.cmp(&span) {
-        std::cmp::Ordering::Equal => Ok(Swizzle { span, atom }),
-        std::cmp::Ordering::Greater => Err(Unusable::Invalid("a box that is wider than its swizzle")),
-        std::cmp::Ordering::Less => Err(Unusable::NotModelled("a box that is narrower than its swizzle")),
+    if row_size > pitch {
+        return Err(Unusable::Invalid("a box that is wider than its swizzle"));
     }
+    Ok(Arrangement { swizzle: Swizzle { span, atom }, row_size, pitch, flips })
 }
 
 fn within(map: &TensorMap, field: MapField, most: u64) -> Result<u64, Unusable> {
@@ -182,7 +184,7 @@ fn rows(map: &TensorMap, mode: Mode, corner: &[i64], offsets: &[i64]) -> Result<
     let axes = if mode == Mode::FourRows { 2 } else { corner.len() };
     if map.get(MapField::Rank) + 1 != axes as u64 {
         return Err(Unusable::Invalid("another number of axes than the copy"));
-    } else if map.is_im2col() != matches!(mode, Mode::Im2col | Mode::Im2colWide(_)) {
+    } else if map.is_im2col() != matches!(mode, Mode::Im2col | Mode::Im2colWide | Mode::Im2col128) {
         return Err(Unusable::Invalid("another mode than the copy"));
     }
     let count = || within(map, MapField::BoxSize(1), MOST_PIXELS);
@@ -194,8 +196,17 @@ fn rows(map: &TensorMap, mode: Mode, corner: &[i64], offsets: &[i64]) -> Result<
             Err(Unusable::Invalid("a bounding box that the copy starts outside of"))
         }
         (Mode::Im2col, _) => pixels(map, corner, axes - 2, offsets, count()?),
-        (Mode::Im2colWide(fixed), &[0, offset]) => pixels(map, corner, 1, &[offset], fixed.map_or_else(count, Ok)?),
-        (Mode::Im2colWide(_), _) => Err(Unusable::NotModelled("a halo")),
+        _ if corner[1] >= bounding_box(map, 1).end => {
+            Err(Unusable::Invalid("a bounding box that the copy starts outside of"))
+        }
+        (Mode::Im2colWide, &[halo @ ..512, offset @ ..32]) => pixels(map, corner, 1, &[offset], count()? + halo as u64),
+        (Mode::Im2col128, &[halo @ ..32, offset @ ..32]) => {
+            // Each 32 pixels have the next few for their halo. Those follow all 128, and the four take turns.
+            let walked = pixels(map, corner, 1, &[offset], 128 + halo as u64)?;
+            let halos = (0..halo as usize).flat_map(|index| [32, 64, 96, 128].map(|first| first + index));
+            Ok((0..128).chain(halos).map(|index| walked[index].clone()).collect())
+        }
+        _ => Err(Unusable::Invalid("a copy whose halo or offset is out of range")),
     }
 }
 
@@ -210,7 +221,7 @@ fn row_address(map: &TensorMap, point: &[i64]) -> Option<u64> {
 impl Tile {
     pub(crate) fn of_bytes(address: u64, size: usize) -> Self {
         let spans = vec![Span { within: 0..size, address }];
-        Self { size, spans, swizzle: Swizzle::NONE, fill: Fill::Zeros, element: None, flushes: false }
+        Self { size, spans, arrangement: Arrangement::DENSE, fill: Fill::Zeros, element: None, flushes: false }
     }
 
     pub(crate) fn of_tensor(map: &TensorMap, mode: Mode, corner: &[i64], offsets: &[i64]) -> Result<Self, Unusable> {
@@ -247,8 +258,8 @@ impl Tile {
                 Span { within: start..start + run * group.in_global, address }
             }));
         }
-        let swizzle = swizzle(map, row_size as u64)?;
+        let arrangement = arrangement(map, row_size)?;
         let flushes = matches!(map.get(MapField::ElementType), 8 | 12);
-        Ok(Self { size: rows.len() * row_size, spans, swizzle, fill, element, flushes })
+        Ok(Self { size: rows.len() * row_size, spans, arrangement, fill, element, flushes })
     }
 }

@@ -202,6 +202,19 @@ impl Turn<'_, '_, '_> {
         packed
     }
 
+    fn fetch_spans(
+        &mut self,
+        (operation, lane): (Operation, usize),
+        access: &Access,
+        spans: &[Span],
+        staged: &mut Staged,
+    ) -> Result<(), Stop> {
+        spans.iter().try_for_each(|Span { within, address }| {
+            let (bytes, tags) = (&mut staged.bytes[within.clone()], &mut staged.tags[within.clone()]);
+            self.machine.operations().fetch(Some(operation), access, (lane, *address), bytes, tags)
+        })
+    }
+
     fn copy_in(
         &mut self,
         shared: Place,
@@ -213,13 +226,13 @@ impl Turn<'_, '_, '_> {
     ) -> Result<(), Stop> {
         let operation = self.machine.operations().issue(Unit::Copier, Mask::only(lane));
         let mut staged = self.filled(tile);
-        for Span { within, address } in &tile.spans {
-            let (bytes, tags) = (&mut staged.bytes[within.clone()], &mut staged.tags[within.clone()]);
-            self.machine.operations().fetch(Some(operation), far, (lane, *address), bytes, tags)?;
-        }
+        self.fetch_spans((operation, lane), far, &tile.spans, &mut staged)?;
         let start = self.row(shared.address)[lane];
         let signal = self.row(mbarrier.address)[lane];
-        let staged = tile.swizzle.rearrange(self.loosened(staged, tile), start);
+        let mut staged = tile.arrangement.rearrange(self.loosened(staged, tile), start);
+        if self.control.tainted.has(lane) {
+            staged.tags.fill(CONTROL);
+        }
         let map = self.machine.map();
         let targets: Vec<[u64; 2]> = match multicast {
             None => vec![[start, signal]],
@@ -231,8 +244,12 @@ impl Turn<'_, '_, '_> {
         };
         // Padding is not counted.
         let counted = if let Fill::Padded(used) = tile.fill { tile.size / CHUNK * used } else { tile.size };
+        let near = Access { align: 1, ..shared.access };
         for [target, signal] in targets {
-            self.deliver(operation, &shared.access, (lane, target), &staged)?;
+            for Span { within, address } in tile.arrangement.spans(target, tile.size) {
+                let (bytes, tags) = (&staged.bytes[within.clone()], &staged.tags[within]);
+                self.machine.operations().deliver(operation, &near, (lane, address), bytes, tags)?;
+            }
             self.machine.operations().complete_bytes(operation, &mbarrier.access, (lane, signal), counted as u32)?;
         }
         Ok(())
@@ -240,9 +257,15 @@ impl Turn<'_, '_, '_> {
 
     /// Reads the source. Returns the operation that writes the target, and the bytes in the order of that.
     fn start_out(&mut self, shared: Place, tile: &Tile, lane: usize) -> Result<(Operation, Staged), Stop> {
+        if tile.arrangement.flips {
+            return Err(Stop::not_modelled("a store to a tensor whose swizzle flips 8 bytes", self.site()));
+        }
         let start = self.row(shared.address)[lane];
+        let spans = tile.arrangement.spans(start, tile.size);
         let reader = self.machine.operations().issue(Unit::Copier, Mask::only(lane));
-        let staged = tile.swizzle.rearrange(self.fetch(reader, &shared.access, (lane, start), tile.size)?, start);
+        let mut staged = Staged::zeros(tile.size);
+        self.fetch_spans((reader, lane), &Access { align: 1, ..shared.access }, &spans, &mut staged)?;
+        let staged = tile.arrangement.rearrange(staged, start);
         let mut staged = match tile.fill {
             Fill::Padded(12) => self.packed_sixes(&staged),
             Fill::Padded(_) => return Err(self.undefined(lane, "a tensor of type `b4x16_p64` cannot be stored to")),

@@ -15,9 +15,6 @@ use crate::matrix::{Sparsity, Summation, Term};
 use crate::shadow::UNDEF;
 use crate::tensor_core::{CELL, Instruction, LANE, Left, Mma, Packing, QUARTER, ZeroColumns};
 
-/// The bytes of a row of A.
-const ROW_SIZE: usize = 2 * CHUNK;
-
 /// One product, as one block sees it.
 struct Job<'a> {
     mma: &'a Mma,
@@ -52,12 +49,9 @@ impl Turn<'_, '_, '_> {
     fn multiply_in_block(&mut self, mma: &Mma, agent: Agent) -> Result<(), Stop> {
         let instruction = Instruction::new(self.row(mma.instruction.reg)[agent.lane], mma)
             .map_err(|unusable| self.unusable(agent.lane, "an instruction descriptor", unusable))?;
-        if mma.scales.is_some() && instruction.parts > 1 {
-            return Err(Stop::not_modelled("block scaling with 128 rows in a pair of blocks", self.site()));
-        }
         let summation = Summation::new(instruction.result, self.run.scope.options.bounds);
         let summation = Summation { saturates: instruction.saturates, ..summation };
-        let kept = 8 * ROW_SIZE / instruction.factors[0].slot as usize;
+        let kept = 8 * instruction.row_size / instruction.factors[0].slot as usize;
         let depth = if mma.metadata.is_some() { 2 * kept } else { kept };
         let job = Job { mma, agent, instruction, summation, kept, depth };
 
@@ -167,6 +161,9 @@ impl Turn<'_, '_, '_> {
         let matrix = self.shared_matrix(job.agent.lane, self.operand_of(job, descriptor))?;
         let packing @ Packing { element, .. } = job.instruction.factors[which];
         let is_transposed = job.instruction.is_transposed[which];
+        if is_transposed && matrix.is_absolute {
+            return Err(self.undefined(job.agent.lane, "a matrix with an absolute leading dimension is transposed"));
+        }
         let length = [job.kept, job.depth][which];
         let per_chunk = packing.per_chunk();
         let (outer, inner) = if is_transposed { (0..length, lines.clone()) } else { (lines.clone(), 0..length) };
@@ -194,7 +191,7 @@ impl Turn<'_, '_, '_> {
         let Packing { element, slot } = job.instruction.factors[0];
         let mut terms = Vec::new();
         for lane in lanes {
-            let cells = self.read_cells(job.agent, self.cell_of(job, start, lane, 0), ROW_SIZE)?;
+            let cells = self.read_cells(job.agent, self.cell_of(job, start, lane, 0), job.instruction.row_size)?;
             let starts = (element.start_in(slot) as usize..).step_by(slot as usize).take(job.kept);
             let vals = starts.map(|start| cells.field(&self.run.state.shadow, start, element.width()));
             terms.extend(vals.map(|val| job.summation.term(&val, element)));
@@ -211,22 +208,28 @@ impl Turn<'_, '_, '_> {
         line: usize,
         terms: &mut [Term],
     ) -> Result<(), Stop> {
-        let Some((starts, per_line)) = job.mma.scales else { return Ok(()) };
-        let Instruction { scale, scale_bytes, .. } = job.instruction;
-        if !scale_bytes[which].is_multiple_of(per_line) {
+        let Some((starts, usual)) = job.mma.scales else { return Ok(()) };
+        let Instruction { scale, scale_bytes, row_size, columns, parts, .. } = job.instruction;
+        let per_line = usual * row_size / (2 * CHUNK);
+        if !scale_bytes[which].is_multiple_of(if per_line == usual { usual } else { usual / 2 }) {
             return Err(self.undefined(job.agent.lane, "the scale factors of a line are not aligned in their cell"));
         }
         let lanes = QUARTER as usize;
-        let cell = self.cell_of(job, starts[which], first_lane + line % lanes, line / lanes);
-        let cell = self.read_cells(job.agent, cell, CELL)?;
-        if which == 1 && first_lane > 0 {
-            let first = self.cell_of(job, starts[which], line % lanes, line / lanes);
-            let used = scale_bytes[which]..scale_bytes[which] + per_line;
-            if self.read_cells(job.agent, first, CELL)?.bytes[used.clone()] != cell.bytes[used] {
+        // The top two bits of the address are not part of it. CUTLASS leaves the number of the first byte there.
+        let start = self.cell_of(job, starts[which], line % lanes, line / lanes) << 2 >> 2;
+        // A line that has used up its cell goes on in the next group of columns.
+        let group = if which == 1 && columns > 128 { 8 } else { 4 };
+        // Where the columns of D are cut into parts, each part's quarters have only its factors.
+        let first_of_part = first_lane - first_lane % (4 * lanes / parts);
+        for (byte, block) in (scale_bytes[which]..).zip(terms.chunks_mut(terms.len() / per_line)) {
+            let in_quarter = |first_lane: usize| start + first_lane as u32 * LANE + (byte / CELL * group) as u32;
+            let cell = self.read_cells(job.agent, in_quarter(first_lane), CELL)?;
+            let byte = byte % CELL;
+            if which == 1
+                && self.read_cells(job.agent, in_quarter(first_of_part), CELL)?.bytes[byte] != cell.bytes[byte]
+            {
                 return Err(self.undefined(job.agent.lane, "the quarters of tensor memory differ in a scale factor"));
             }
-        }
-        for (byte, block) in (scale_bytes[which]..).zip(terms.chunks_mut(terms.len() / per_line)) {
             let factor = Term::of(&cell.field(&self.run.state.shadow, 8 * byte, scale.width()), scale);
             block.iter_mut().for_each(|term| *term = term.scaled(factor));
         }

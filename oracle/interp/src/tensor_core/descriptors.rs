@@ -19,26 +19,36 @@ pub(crate) struct SharedMatrix {
     stride: u64,
     /// The line at which the pattern of the swizzle starts.
     base: u64,
+    /// Whether `leading` is an address: that of the span in which the lines go on (ISA 9.7.16.3.1.2).
+    pub is_absolute: bool,
     swizzle: Swizzle,
 }
 
 impl SharedMatrix {
     pub(crate) fn new(bits: u64) -> Result<Self, Unusable> {
+        let is_absolute = field(bits, 52, 1) == 1;
+        let base = field(bits, 49, 3);
         let swizzle = match field(bits, 61, 3) {
-            _ if field(bits, 52, 1) == 1 => return Err(Unusable::NotModelled("an absolute leading dimension")),
+            mode if is_absolute && (mode, base) != (2, 0) => {
+                return Err(Unusable::Invalid("an absolute leading dimension, and a swizzle that does not allow one"));
+            }
             0 => Swizzle::NONE,
             1 => Swizzle { span: 128, atom: 32 },
             mode @ (2 | 4 | 6) => Swizzle { span: 256 >> (mode / 2), atom: 16 },
             _ => return Err(Unusable::Invalid("an unknown swizzle")),
         };
         let [start, leading, stride] = [0, 16, 32].map(|start| field(bits, start, 14) << 4);
-        Ok(Self { start, leading, stride, base: field(bits, 49, 3), swizzle })
+        Ok(Self { start, leading, stride, base, is_absolute, swizzle })
     }
 
     /// The address of a `chunk` of a `line`, where the elements of a line are neighbours (ISA 9.7.16.3.3).
     pub(crate) fn along(self, line: u64, chunk: u64) -> u64 {
         let per_span = self.swizzle.span / CHUNK as u64;
         let of_line = line / 8 * self.stride + line % 8 * self.swizzle.span;
+        let beyond = (self.start % self.swizzle.span + chunk * CHUNK as u64).checked_sub(self.swizzle.span);
+        if let Some(offset) = beyond.filter(|_| self.is_absolute) {
+            return Self { start: self.leading, ..self }.place(of_line + offset);
+        }
         self.place(of_line + chunk / per_span * self.leading + chunk % per_span * CHUNK as u64)
     }
 
@@ -114,6 +124,8 @@ pub(crate) struct Instruction {
     pub columns: usize,
     /// Into how many parts the columns of D are cut, each with lanes of its own (ISA 9.7.16.10.5).
     pub parts: usize,
+    /// The bytes of a row of A.
+    pub row_size: usize,
     pub result: Element,
     pub factors: [Packing; 2],
     pub is_transposed: [bool; 2],
@@ -144,8 +156,6 @@ impl Instruction {
         };
         if has(2) != mma.metadata.is_some() {
             return Err(Unusable::Invalid("another sparsity than the call"));
-        } else if is_scaled && has(31) {
-            return Err(Unusable::NotModelled("a depth of 96"));
         }
         let columns = 8 * field(bits, 17, 6) as usize;
         let (rows, parts) = match (mma.blocks, 16 * field(bits, 24, 5) as usize) {
@@ -155,6 +165,10 @@ impl Instruction {
             (Blocks::Pair, 256) => (128, 1),
             _ => return Err(Unusable::Invalid("a number of rows that the call cannot have")),
         };
+        let is_deep = is_scaled && has(31);
+        if is_deep && (mma.kind != MmaKind::Packed || rows != 128 || has(2)) {
+            return Err(Unusable::Invalid("a depth of 96, which the call cannot have"));
+        }
         let unit = match mma.blocks {
             _ if mma.is_weight_stationary => 64,
             Blocks::Own => 8,
@@ -167,6 +181,7 @@ impl Instruction {
             rows,
             columns,
             parts,
+            row_size: if is_deep { 3 * CHUNK } else { 2 * CHUNK },
             result,
             factors: [left, right],
             is_transposed: [has(15), has(16)],

@@ -224,6 +224,11 @@ impl Lookup {
         if wraps && (position.low < first || position.high > last) {
             self.open = self.open.max(Some(Cause::Unspecified));
         }
+        // The guide mirrors the coordinate, and OpenGL the number of the texel. On the edge between two, they differ.
+        let is_mirrored = self.mode(axis) == AddressMode::Mirror && position.low.rem_euclid(2.0 * size) >= size;
+        if is_mirrored && filter == Filter::Nearest {
+            position.low = position.low.next_down();
+        }
         position.map(|at| at.clamp(first, last) - if filter == Filter::Linear { 0.5 } else { 0.0 })
     }
 

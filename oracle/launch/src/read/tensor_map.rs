@@ -5,8 +5,20 @@ use super::value::{array, count, integer, string};
 use super::{Item, Read, Reader, Table, refuse, suggestion};
 use crate::{Element, ElementType, MapField, TensorMap, Value};
 
-const KEYS: &[&str] =
-    &["memory", "shape", "box", "swizzle", "offset", "strides", "type", "fill", "element_strides", "lower", "upper"];
+const KEYS: &[&str] = &[
+    "memory",
+    "shape",
+    "box",
+    "swizzle",
+    "atomicity",
+    "offset",
+    "strides",
+    "type",
+    "fill",
+    "element_strides",
+    "lower",
+    "upper",
+];
 const LARGEST_BOX: u32 = 256;
 const MOST_PIXELS: u32 = 1024;
 const LARGEST_ELEMENT_STRIDE: u32 = 8;
@@ -114,6 +126,28 @@ fn set_box(map: &mut TensorMap, table: &Table<'_>, axes: usize, bits: u64) -> Re
     Ok(())
 }
 
+/// The modes stand in the order of their numbers in PTX ISA table 33.
+fn set_swizzle(map: &mut TensorMap, table: &Table<'_>) -> Read<()> {
+    let mut bytes: u32 = 0;
+    if let Some(item) = table.get("swizzle") {
+        bytes = count(item)?;
+        let Some(mode) = [0, 32, 64, 128, 96].iter().position(|&known| known == bytes) else {
+            return refuse(item.span(), "`swizzle` is 0, 32, 64, 96 or 128");
+        };
+        map.set(MapField::Swizzle, mode as u64);
+    }
+    let Some(item) = table.get("atomicity") else { return Ok(()) };
+    let name = string(item)?;
+    match ["16B", "32B", "32B_flip_8B", "64B"].iter().position(|&known| known == name) {
+        None => refuse(item.span(), r#"`atomicity` is "16B", "32B", "32B_flip_8B" or "64B""#),
+        Some(1..) if bytes != 128 => refuse(item.span(), "this atomicity needs `swizzle = 128`"),
+        Some(mode) => {
+            map.set(MapField::SwizzleAtomicity, mode as u64);
+            Ok(())
+        }
+    }
+}
+
 fn element_strides(table: &Table<'_>, axes: usize) -> Read<Vec<u64>> {
     let Some(item) = table.get("element_strides") else { return Ok(vec![1; axes]) };
     let strides = sizes(item, LARGEST_ELEMENT_STRIDE)?;
@@ -146,13 +180,7 @@ impl Reader<'_> {
         let strides = strides(&table, &shape, bits)?;
         map.set(MapField::Rank, shape.len() as u64 - 1);
         map.set(MapField::ElementType, number);
-        if let Some(swizzle) = table.get("swizzle") {
-            let bytes: u32 = count(swizzle)?;
-            let Some(mode) = [0, 32, 64, 128].iter().position(|&known| known == bytes) else {
-                return refuse(swizzle.span(), "`swizzle` is 0, 32, 64 or 128");
-            };
-            map.set(MapField::Swizzle, mode as u64);
-        }
+        set_swizzle(&mut map, &table)?;
         if let Some(fill) = table.get("fill") {
             match string(fill)? {
                 "zero" => {}

@@ -160,7 +160,8 @@ impl Order {
         };
         for (bytes, store) in history.stores.get(page, bytes) {
             if store.agent == Agent::Mbarrier {
-                by_thread(bytes, store, record).for_each(|bytes| report(bytes, record.narrowed(page, bytes), *store, false));
+                by_thread(bytes, store, record)
+                    .for_each(|bytes| report(bytes, record.narrowed(page, bytes), *store, false));
             }
             self.conflicts(bytes, store, load, |order, bytes, store, load| {
                 let racy = match bytes & history.changed(page) {
@@ -177,7 +178,8 @@ impl Order {
             {
                 for bytes in by_thread(bytes & history.changed(page), store, record) {
                     let store = store.narrowed(page, bytes);
-                    let is_fenced = if object.is_shared { Clocks::is_fenced_in_shared } else { Clocks::is_fenced_in_global };
+                    let is_fenced =
+                        if object.is_shared { Clocks::is_fenced_in_shared } else { Clocks::is_fenced_in_global };
                     if !is_fenced(&mut self.clocks, &store) {
                         report(bytes, Record { agent: Agent::Unfenced(unit), ..*record }, store, false);
                     }

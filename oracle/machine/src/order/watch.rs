@@ -96,7 +96,12 @@ impl Machine<'_> {
 
     /// Runs `action` on the history of an object, and pays for the memory and the time that it takes.
     #[inline]
-    pub(super) fn watch(&mut self, space: Space, index: usize, action: impl FnOnce(&mut Order, &mut Watched<'_>, &mut [u8])) {
+    pub(super) fn watch(
+        &mut self,
+        space: Space,
+        index: usize,
+        action: impl FnOnce(&mut Order, &mut Watched<'_>, &mut [u8]),
+    ) {
         let Object { history, base, cells, .. } = &mut self.memory.objects_mut(space)[index];
         let before = history.footprint();
         let base = if space == Space::Shared { self.clusters.at_home(*base) } else { *base };

@@ -63,6 +63,17 @@ impl Clusters {
     }
 }
 
+/// What a thread needs to pass a value between its block and the next.
+struct Exchange {
+    sent: Val,
+    cells: Cells,
+    /// The index of its cell.
+    own: Value,
+    /// Of the next block.
+    rank: Value,
+    theirs: Cells,
+}
+
 impl Smith<'_> {
     fn clusters(&self) -> Clusters {
         let [grid, shape] = [self.launch.grid, self.launch.cluster.unwrap_or([1; 3])].map(|it| it.map(|n| n as usize));
@@ -131,14 +142,19 @@ impl Smith<'_> {
         Cells { start, ..cells }
     }
 
-    /// Each thread stores a value at home, and loads that of its twin in the next block.
-    pub(in crate::steps) fn remote_load(&mut self) {
-        let Some(clusters) = self.whole_clusters() else { return self.cluster_register() };
+    /// A value for each thread to send, a cell for it in every block, and which is the next block.
+    fn prepare_exchange(&mut self, clusters: Clusters) -> Exchange {
         let sent = self.cargo();
         let cells = self.shared_cells(sent.ty);
         let own = self.block_index();
         let rank = self.next_rank(clusters);
-        let theirs = self.remote(cells, rank);
+        Exchange { sent, cells, own, rank, theirs: self.remote(cells, rank) }
+    }
+
+    /// Each thread stores a value at home, and loads that of its twin in the next block.
+    pub(in crate::steps) fn remote_load(&mut self) {
+        let Some(clusters) = self.whole_clusters() else { return self.cluster_register() };
+        let Exchange { sent, cells, own, theirs, .. } = self.prepare_exchange(clusters);
         self.store_cell(&cells, own, sent.value);
         self.meet_in_cluster();
         let value = self.load_cell(&theirs, own);
@@ -155,11 +171,7 @@ impl Smith<'_> {
     /// Each thread stores a value in the next block. The cluster's barrier hands it over, or an mbarrier there.
     pub(in crate::steps) fn remote_store(&mut self) {
         let Some(clusters) = self.whole_clusters() else { return self.cluster_register() };
-        let sent = self.cargo();
-        let cells = self.shared_cells(sent.ty);
-        let own = self.block_index();
-        let rank = self.next_rank(clusters);
-        let theirs = self.remote(cells, rank);
+        let Exchange { sent, cells, own, rank, theirs } = self.prepare_exchange(clusters);
         if self.target.meets(HOPPER) && self.draw.coin() {
             let leader = self.leader();
             let mbarrier = self.mbarrier(leader, clusters.block_threads, Users::Cluster);

@@ -15,9 +15,9 @@ const STORE_TILE: &str = "call void @llvm.nvvm.bar.warp.sync(i32 -1)
     store <4 x i32> %stored, ptr addrspace(1) %result";
 
 pub(super) fn forms() -> Vec<Form> {
-    // The emulator has no stochastic rounding and no fixed point.
+    // The emulator has no fixed point.
     let is_packed_conversion =
-        |it: &NvvmIntrinsic| it.family == "conversions" && has(it, "to") && !has(it, "rs") && !has(it, "s2f6x2");
+        |it: &NvvmIntrinsic| it.family == "conversions" && (has(it, "to") || has(it, "rs")) && !has(it, "s2f6x2");
     let is_wanted =
         |it: &NvvmIntrinsic| ["mma", "matrix loads and stores"].contains(&it.family) || is_packed_conversion(it);
     nvvm_intrinsics().filter(is_wanted).map(|intrinsic| form(&intrinsic)).collect()
@@ -50,7 +50,8 @@ fn argument(intrinsic: &NvvmIntrinsic, position: usize, numbers: &mut Numbers) -
         let mut single =
             || numbers.bits() & numbers.among(&[0x807f_ffff, 0x8078_0000]) | (117 + numbers.bits() % 20) << 23;
         return match ty {
-            "float" => [single(); 4],
+            "float" | "<4 x float>" => [(); 4].map(|()| single()),
+            "i32" if has(intrinsic, "ff2f16x2") => [numbers.bits() & 0x1fff_1fff; 4],
             "i16" if has(intrinsic, "e2m3x2") || has(intrinsic, "e3m2x2") => [numbers.bits() & 0x3f3f; 4],
             _ => [(); 4].map(|()| numbers.bits()),
         };

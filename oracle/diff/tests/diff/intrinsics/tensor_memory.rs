@@ -9,8 +9,8 @@ const FRAME: &str = include_str!("../../intrinsics/tensor-memory.ll");
 
 /// The columns at which A, the scale factors and the metadata start. D has those before.
 const OF_A: usize = 32;
-const OF_SCALES: usize = 40;
-const OF_METADATA: usize = 48;
+const OF_SCALES: usize = 44;
+const OF_METADATA: usize = 56;
 
 /// Matrix descriptors without their address: the swizzle, the stride, and the leading dimension.
 const PLAIN: u64 = descriptor(0, 512, 128);
@@ -32,6 +32,7 @@ const NEGATE_A: u32 = 1 << 13;
 const TRANSPOSE_A: u32 = 1 << 15;
 const TRANSPOSE_B: u32 = 1 << 16;
 const UE8M0: u32 = 1 << 23;
+const DEPTH_96: u32 = 1 << 31;
 
 const fn types(a: u32, b: u32) -> u32 {
     a << 7 | b << 10
@@ -81,6 +82,10 @@ const PRODUCTS: &[Product] = &[
     ("ws.tensor", "i32 3, i32 0, i32 2", "any", TO_S32 | shape(64, 64), PLAIN),
     ("ws.shared.zero_col_mask", "i64 144962374686867712, i32 0, i32 0, i32 0", "f16", TO_F32 | shape(32, 64), PLAIN),
     ("ws.sp.shared", "i32 0, i32 0, i32 0", "f16", SPARSE | TO_F32 | shape(64, 64), SWIZZLE_128),
+    ("shared.mxf4nvf4.block_scale.block16", "i32 1, i32 0", "any", DEPTH_96 | 2 << 4 | types(1, 1) | shape(128, 8), SWIZZLE_128),
+    ("tensor.mxf4.block_scale", "i32 2, i32 0", "any", DEPTH_96 | UE8M0 | 1 << 4 | 2 << 29 | types(1, 1) | shape(256, 16), PLAIN),
+    ("shared.mxf4.block_scale", "i32 2, i32 0", "any", UE8M0 | types(1, 1) | shape(128, 32), SWIZZLE_64),
+    ("shared.mxf8f6f4.block_scale", "i32 2, i32 0", "fp8", UE8M0 | 1 << 4 | shape(128, 64), SWIZZLE_128),
 ];
 
 const COPIES: [(&str, u64); 9] = [
@@ -107,24 +112,41 @@ pub(super) fn forms() -> Vec<Form> {
             %target = getelementptr i8, ptr addrspace(6) %cells, i32 4
             call void @llvm.nvvm.tcgen05.cp.{name}(ptr addrspace(6) %target, i64 %matrix)"
         );
-        forms.push(form(format!("cp.{name}"), "; BY ONE THREAD", &call, name.ends_with('2'), &|_| "any"));
+        forms.push(form(format!("cp.{name}"), "; BY ONE THREAD", &call, Group::of(name), &|_| "any"));
     }
     for group in ["cg1", "cg2"] {
         let call = format!("call void @llvm.nvvm.tcgen05.shift.down.{group}(ptr addrspace(6) %cells)");
-        forms.push(form(format!("shift.{group}"), "; BY ONE THREAD", &call, group == "cg2", &|_| "any"));
+        forms.push(form(format!("shift.{group}"), "; BY ONE THREAD", &call, Group::of(group), &|_| "any"));
     }
     forms.extend(MOVES.into_iter().flat_map(|shape| [false, true].map(|is_packed| load_and_store(shape, is_packed))));
     forms
 }
 
+/// The blocks that take part.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Group {
+    Own,
+    Pair,
+    /// With 64 rows each, so that the upper half of the lanes has the second half of the columns.
+    FoldedPair,
+}
+
+impl Group {
+    fn of(name: &str) -> Self {
+        if name.ends_with("cg2") { Self::Pair } else { Self::Own }
+    }
+}
+
 /// `contents` says what a column of tensor memory holds. The tile has the elements of A.
-fn form(name: String, mark: &str, code: &str, is_pair: bool, contents: &dyn Fn(usize) -> &'static str) -> Form {
-    let blocks = 1 + u32::from(is_pair);
+fn form(name: String, mark: &str, code: &str, group: Group, contents: &dyn Fn(usize) -> &'static str) -> Form {
+    let blocks = if group == Group::Own { 1 } else { 2 };
     let mut numbers = Numbers::new();
     let tiles = numbers.buffer(contents(OF_A), 4096 * blocks as usize);
     let drawn: Vec<u32> = (0..128 * 64 * blocks as usize).map(|cell| numbers.elements(contents(cell % 64))).collect();
-    // Each quarter has the same scale factors.
-    let source = |cell: usize| if contents(cell % 64).starts_with("ue") { cell % (32 * 64) } else { cell };
+    // The quarters that make the same columns of D have the same scale factors.
+    let sharing = if group == Group::FoldedPair { 2 } else { 8 };
+    let first_copy = |cell: usize| cell - cell / (32 * 64) % sharing * (32 * 64);
+    let source = |cell: usize| if contents(cell % 64).starts_with("ue") { first_copy(cell) } else { cell };
     let cells = (0..drawn.len()).map(|cell| u64::from(drawn[source(cell)]));
     let cells = Arg::Buffer(Buffer::from_bits(ElementType::U32, cells));
     let mut launch = launch(128, [tiles, cells, zeros(128 * 80 * u64::from(blocks))]);
@@ -138,6 +160,11 @@ fn product((number, &(name, flags, elements, instruction, layout)): (usize, &Pro
     let is_scaled = name.contains("block_scale");
     let is_pair =
         name.ends_with("cg2") || !name.starts_with("ws") && flags.ends_with("i32 2, i32 0") && !name.ends_with("cg1");
+    let group = match is_pair {
+        true if instruction & shape(256, 0) == 0 => Group::FoldedPair,
+        true => Group::Pair,
+        false => Group::Own,
+    };
     let left = if name.contains("tensor") { "ptr addrspace(6) %of_a" } else { "i64 %a" };
     let optional = [(instruction & SPARSE != 0, METADATA), (is_scaled, SCALES)];
     let optional: String = optional.iter().filter(|(is_there, _)| *is_there).map(|(_, it)| format!("{it}, ")).collect();
@@ -162,7 +189,7 @@ fn product((number, &(name, flags, elements, instruction, layout)): (usize, &Pro
         _ if elements == "tf32" => "1 of 2",
         _ => "2 of 4",
     };
-    form(format!("mma.{name} {instruction:#x}"), "; BY ONE THREAD", &code, is_pair, &contents)
+    form(format!("mma.{name} {instruction:#x}"), "; BY ONE THREAD", &code, group, &contents)
 }
 
 /// Loads from one place, keeps what it got, and stores it at another.
@@ -178,5 +205,5 @@ fn load_and_store((shape, count): (&str, usize), is_packed: bool) -> Form {
         call void @llvm.nvvm.tcgen05.wait.st()",
         lanes + 32
     );
-    form(format!("ld.{shape} packed={is_packed}"), "; BY EACH WARP", &code, false, &|_| "any")
+    form(format!("ld.{shape} packed={is_packed}"), "; BY EACH WARP", &code, Group::Own, &|_| "any")
 }

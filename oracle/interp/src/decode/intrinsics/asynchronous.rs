@@ -36,6 +36,7 @@ pub(super) const ROWS: &[Row] = &[
         let mbarrier = emit.told_mbarrier(call.pointer(2)?)?;
         emit.asynchronous(Async::Store { target, value, mbarrier })
     }),
+    (NVVM, "st.async.gpu st.async.sys st.async.mmio.sys", store_to_global),
     (NVVM, "clusterlaunchcontrol.try_cancel", cancel_cluster),
     (NVVM, "clusterlaunchcontrol.query_cancel", query_cancel),
 ];
@@ -94,6 +95,16 @@ pub(super) fn arrive_later(emit: &mut Emitter<'_>, pointer: Item, action: Mbarri
     let at = emit.told_mbarrier(pointer)?;
     let operand = emit.literal(32, 0);
     emit.asynchronous(Async::Mbarrier { action, at, operand, result: None })
+}
+
+/// Nothing can wait for it but by reading what it stores, so it counts as a release that is done at once.
+fn store_to_global(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    let value = call.without_options(emit, 2)?.scalar(1)?;
+    let scope = if call.word() == "gpu" { Scope::Gpu } else { Scope::System };
+    let place =
+        emit.place(call.pointer(0)?, (value.width / 8).into(), Ordering { semantics: Semantics::Release, scope })?;
+    emit.store_item(value, place, 0);
+    Ok(Items::new())
 }
 
 fn proxy_fence(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {

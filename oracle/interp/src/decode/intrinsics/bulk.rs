@@ -70,7 +70,8 @@ fn tensor(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
         () if call.has("gather4") || call.has("scatter4") => (Mode::FourRows, 5, 0),
         () if call.has("tile") => (Mode::Tile, axes, 0),
         () if !call.has("im2col") || axes < 3 => return malformed(),
-        () if call.has("w") => (Mode::Im2colWide(call.has("128").then_some(128)), axes, 2),
+        () if call.has("128") => (Mode::Im2col128, axes, 2),
+        () if call.has("w") => (Mode::Im2colWide, axes, 2),
         () => (Mode::Im2col, axes, if goes_in { axes - 2 } else { 0 }),
     };
     let map = if goes_in { 2 } else { 1 };

@@ -5,8 +5,11 @@ use warpsmith_machine::Mbarrier;
 use super::asynchronous::arrive_later;
 use super::{Emitter, Invocation, Lowered, Row, effect, look_up, malformed, need, require};
 use crate::asynchronous::Async;
-use crate::code::{Item, Items, Op};
+use crate::code::{Item, Items, Kind, Op};
 use crate::matrix::Element;
+use crate::scalar::float::{FloatFn, FloatOp, NanRule};
+use crate::scalar::format::Format;
+use crate::scalar::int::IntOp;
 use crate::scalar::narrow::Narrow;
 use crate::tensor_core::{Blocks, CellCopy, Left, Mma, MmaKind, Move, MoveShape, Packing, TensorCore};
 
@@ -37,6 +40,7 @@ pub(super) const ROWS: &[Row] = &[
         as_thread(emit, TensorCore::Shift { start: call.scalar(0)?, blocks: named_blocks(call) })
     }),
     (TCGEN05, "ld st", transfer),
+    (TCGEN05, "ld.red", reducing_load),
     (TCGEN05, "cp", copy),
     (TCGEN05, "mma", mma),
 ];
@@ -54,18 +58,46 @@ fn named_blocks(call: Invocation<'_>) -> Blocks {
     if call.has("cg2") { Blocks::Pair } else { Blocks::Own }
 }
 
-fn transfer(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
-    let constant = |position| need(emit.known(call.scalar(position)?));
-    let shape = match need(call.words().next())? {
+fn move_shape(emit: &Emitter<'_>, call: Invocation<'_>) -> Lowered<MoveShape> {
+    Ok(match need(call.words().next())? {
         "32x32b" => MoveShape::Lanes,
-        "16x32bx2" => MoveShape::Halves(constant(1)? as u32),
+        "16x32bx2" => MoveShape::Halves(need(emit.known(call.scalar(1)?))? as u32),
         "16x64b" => MoveShape::TwoCells,
         "16x128b" => MoveShape::FourCells,
         "16x256b" => MoveShape::EightCells,
         _ => return malformed(),
-    };
+    })
+}
+
+/// The values, and then their least or greatest. That of `float`s may be of their magnitudes, and may keep a NaN.
+fn reducing_load(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    let shape = move_shape(emit, call)?;
+    let first_flag = if matches!(shape, MoveShape::Halves(_)) { 2 } else { 1 };
+    let flag = |index: usize| call.scalar(first_flag + index).is_ok_and(|item| emit.known(item) == Some(1));
+    let [max, takes_magnitudes, keeps_nan] = [0, 1, 2].map(flag);
+    let mut results = emit.fresh_value(call.ty)?;
+    require((3..=129).contains(&results.len()) && results.iter().all(|item| item.width == 32))?;
+    results.pop();
+    let load = Move { is_store: false, shape, is_packed: false, start: call.scalar(0)?, registers: results.clone() };
+    as_warp(emit, TensorCore::Move(load))?;
+    let nan = if keeps_nan { NanRule::Propagate } else { NanRule::Ignore };
+    let float = |op| FloatFn::new(op, Format::Single);
+    let mut values = results.clone();
+    if takes_magnitudes {
+        values.iter_mut().for_each(|value| *value = emit.exact_float(float(FloatOp::Abs), &[*value]));
+    }
+    let extreme = values.into_iter().reduce(|a, b| match a.kind {
+        Kind::Int => emit.int(if max { IntOp::UMax } else { IntOp::UMin }, &[a, b]),
+        _ => emit.exact_float(float(FloatOp::Extreme { max, nan }), &[a, b]),
+    });
+    results.extend(extreme);
+    Ok(results)
+}
+
+fn transfer(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    let shape = move_shape(emit, call)?;
     let last = call.args.len().saturating_sub(1);
-    let is_packed = constant(last)? == 1;
+    let is_packed = need(emit.known(call.scalar(last)?))? == 1;
     let is_store = call.word() == "st";
     let registers = if is_store { call.arg(last.saturating_sub(1))?.items.clone() } else { emit.fresh_value(call.ty)? };
     require(registers.len() <= 128 && registers.iter().all(|item| item.width == 32))?;
