@@ -1,7 +1,7 @@
 //! Conversions. The modifiers name the result's type and then the source's, and leave out `F32` and `S32`.
 
 use super::operands::Kind;
-use super::{Decoded, Decoder, Integer, Refusal, ensure, on_lanes, on_words};
+use super::{Decoded, Decoder, Integer, ensure, on_lanes, on_words};
 use crate::number::{Format, Mode, Number};
 use crate::registers::Source;
 use crate::syntax::integer;
@@ -172,15 +172,16 @@ impl Decoder<'_> {
         })
     }
 
-    /// `I2IP d, a, b, c`. The suffix of `c` says how many of its bits are kept.
+    /// `I2IP d, a, b, c`. The suffix of `c` says how many of its bits are kept, or picks its high half.
     pub(super) fn pack_integers(&mut self) -> Decoded {
         let to = self.saturated_type()?;
         let result = self.target(32)?;
         let [a, b, _] = self.sources(2, Kind::Word)?;
         let (c, suffix) = self.suffixed_source(Kind::Word)?;
-        if !suffix.is_empty() && suffix.parse() != Ok(32 - 2 * to.bits) {
-            return Err(Refusal::Form);
-        }
-        on_lanes(result, [a, b, c], move |[a, b, c]| packed(to, Integer::S32.value(a), Integer::S32.value(b), c))
+        let shift = if suffix == "H1" && to.bits == 8 { 16 } else { 0 };
+        ensure(suffix.is_empty() || shift > 0 || suffix.parse() == Ok(32 - 2 * to.bits))?;
+        on_lanes(result, [a, b, c], move |[a, b, c]| {
+            packed(to, Integer::S32.value(a), Integer::S32.value(b), c >> shift)
+        })
     }
 }

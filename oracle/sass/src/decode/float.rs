@@ -151,7 +151,9 @@ impl Decoder<'_> {
         let mut sources = [Source::ZERO; 3];
         for slot in &mut sources[..operation.sources()] {
             let (mut source, suffix) = self.suffixed_source(Kind::Singles)?;
-            match suffix {
+            // `.NP` negates the high float, after any swap.
+            let order = suffix.strip_suffix(".NP").inspect(|_| source.flip ^= 1 << 63).unwrap_or(suffix);
+            match order {
                 "" | "F32" | "F32x2.HI_LO" => {}
                 "F32x2.LO_HI" => source.rows.reverse(),
                 _ => return Err(Refusal::Form),

@@ -57,7 +57,7 @@ impl Decoder<'_> {
             "LDGDEPBAR" => Ok(Action::CommitCopies),
             "DEPBAR" => self.wait_for_copies(),
             "MEMBAR" => self.fence(),
-            "CCTL" => self.cache_control(),
+            "CCTL" | "CCTLL" => self.cache_control(),
             "ERRBAR" | "CGAERRBAR" => Ok(Action::Nothing),
             _ => return None,
         })

@@ -46,6 +46,11 @@ fn halves_kept([a, _, result]: [u64; 3], _: bool) -> [bool; 2] {
     [0, 16].map(|shift| (a ^ result) >> shift & 0xffff == 0)
 }
 
+/// For `VIMNMX d, p, p, …` on words, by what ptxas makes of it: whether the result is `a`.
+fn word_kept([a, _, result]: [u64; 3], _: bool) -> [bool; 2] {
+    [a == result; 2]
+}
+
 /// For `IMNMX p, q, d, …`, as reported of a card: whether `a` was taken, which in a tie only a minimum does, and whether
 /// the sources differ.
 fn first_taken([a, b, result]: [u64; 3], is_minimum: bool) -> [bool; 2] {
@@ -91,20 +96,19 @@ impl Decoder<'_> {
         let minimum = self.predicate()?;
         ensure(self.predicate_or(Predicate::FALSE)? == Predicate::FALSE)?;
         if [leading, trailing] != [[Flag::SINK; 2]; 2] {
-            ensure(count == 2 && floor != 0 && sources == sources.map(Source::bare))?;
+            ensure(count == 2 && sources == sources.map(Source::bare))?;
             let (flags, tells): (_, Telling) = match (element.bits, leading, trailing) {
-                (16, [Flag::SINK, Flag::SINK], flags) => (flags, halves_kept),
-                (32 | 64, flags, [Flag::SINK, Flag::SINK]) => (flags, first_taken),
+                (16, [Flag::SINK, Flag::SINK], flags @ [p, q]) if p != q => (flags, halves_kept),
+                (32, [Flag::SINK, Flag::SINK], flags @ [p, q]) if p == q => (flags, word_kept),
+                (32 | 64, flags @ [p, q], [Flag::SINK, Flag::SINK]) if p != q && floor != 0 => (flags, first_taken),
                 _ => return Err(Refusal::Form),
             };
-            if flags[0] == flags[1] {
-                return Err(Refusal::Because("one predicate for both results of a minimum or a maximum".into()));
-            }
             return Ok(Action::Compute(Box::new(move |registers, mask| {
                 let [a, b, _] = sources.map(|source| registers.get_wide(&source));
                 let minimum = registers.test(minimum);
                 let best = |lane: usize| {
-                    each_element(element, [a[lane], b[lane], 0], |[a, b, _]| extreme(a, b, minimum.has(lane)))
+                    let each = |[a, b, _]: [i128; 3]| extreme(a, b, minimum.has(lane)).max(floor);
+                    each_element(element, [a[lane], b[lane], 0], each)
                 };
                 let results = Lanes::from_fn(best);
                 registers.set_wide(result, mask, &results);
