@@ -63,6 +63,13 @@ impl Dominators {
         self.children.of(block)
     }
 
+    /// The child of `parent` that dominates the reachable block `below`, if one does.
+    pub fn child_above(&self, parent: Block, below: Block) -> Option<Block> {
+        let children = self.children(parent);
+        let passed = children.partition_point(|&child| self.nodes[child].span.1 <= self.nodes[below].span.0);
+        children.get(passed).copied().filter(|&child| self.dominates(child, below))
+    }
+
     /// Whether every path to `below` passes `above`. A block dominates itself, and all dominate an unreachable one.
     pub fn dominates(&self, above: Block, below: Block) -> bool {
         let (outer, inner) = (self.nodes[above].span, self.nodes[below].span);

@@ -10,7 +10,10 @@ use crate::error::Result;
 use crate::legalize::ROLLED;
 
 /// The ways out of one block.
+#[derive(Default)]
 pub(super) struct Exits {
+    /// The rank of the block. A dispatch has none, and its branches pass no gate.
+    from: Option<u32>,
     /// The ranks of the successors that are reached through copies of their own, in order, each with the label of those.
     detours: SmallVec<[(u32, Text); 1]>,
     /// The block that follows with no branch.
@@ -32,7 +35,8 @@ impl Selector<'_> {
 
     /// The label that a branch to `block` names.
     pub(super) fn destination(&mut self, exits: &Exits, block: Block) -> Text {
-        self.order.rank[block].and_then(|rank| exits.detour(rank)).unwrap_or_else(|| self.label(block))
+        let diverted = |rank| exits.detour(rank).or_else(|| self.gates.between(exits.from?, rank));
+        self.order.rank[block].and_then(diverted).unwrap_or_else(|| self.label(block))
     }
 
     /// Ends the block with a branch to `block`, unless that comes next.
@@ -76,11 +80,13 @@ impl Selector<'_> {
         incoming: &[Incoming],
         end: u32,
     ) -> Result {
-        let next = self.order.blocks.get(rank as usize + 1).copied();
+        let from = Some(rank);
+        let is_open = !self.gates.precede(rank + 1) && self.gates.between(rank, rank + 1).is_none();
+        let next = self.order.blocks.get(rank as usize + 1).copied().filter(|_| is_open);
         let clashing = tested.map(|(reg, _)| self.edges_that_clash(incoming, reg, end)).unwrap_or_default();
         let detours = clashing.iter().map(|edge| (edge[0].to_rank, self.fresh_label("edge"))).collect();
         // Detours stand between this block and the next.
-        let exits = Exits { detours, next: next.filter(|_| clashing.is_empty()) };
+        let exits = Exits { from, detours, next: next.filter(|_| clashing.is_empty()) };
         self.emit_copies(incoming.iter().filter(|incoming| exits.detour(incoming.to_rank).is_none()));
         match (data.op, tested) {
             (Op::Switch, Some((value, _))) => self.switch(&exits, data, value)?,
@@ -94,7 +100,7 @@ impl Selector<'_> {
             self.out.push(Statement::Label(label));
             self.emit_copies(edge.iter());
             let next = next.filter(|_| position == clashing.len());
-            self.go_to(&Exits { detours: SmallVec::new(), next }, self.block_at(rank));
+            self.go_to(&Exits { from, detours: SmallVec::new(), next }, self.block_at(rank));
         }
         Ok(())
     }

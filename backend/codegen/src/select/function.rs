@@ -16,8 +16,8 @@ use crate::target::Math;
 
 /// A part of the function's text.
 enum Chunk {
-    /// The start of the block at this rank.
-    Block(u32),
+    /// The start of the block at this rank, and the statements of the gates that come before it.
+    Block(u32, Range<usize>),
     /// Statements, and the instruction that they stand for.
     Code(Range<usize>, Option<Inst>),
 }
@@ -56,6 +56,7 @@ pub(crate) fn select(shared: &Shared, layouts: &Layouts, global: Global, body: &
         frame: Default::default(),
         labels: vec![None; order.blocks.len()],
         next_label: 0,
+        gates: Default::default(),
         defines_undef: !shared.options.optimizes(),
         failure: None,
         webs: Default::default(),
@@ -81,6 +82,7 @@ fn time_of(index: usize) -> u32 {
 impl Selector<'_> {
     fn run(mut self, size: usize) -> Result<Selected> {
         self.assign_homes()?;
+        self.plan_gates();
         let mut incoming = self.incoming_values()?;
         let count = self.order.blocks.len();
         let mut chunks = Vec::with_capacity(size + 2 * count + 1);
@@ -169,7 +171,11 @@ impl Selector<'_> {
         for web in phis.iter().filter_map(|&phi| self.insts[phi].web) {
             self.webs.note_write(web, Moment { time: time_of(chunks.len()), rank });
         }
-        chunks.push(Chunk::Block(rank));
+        let start = self.out.statements.len();
+        if self.gates.precede(rank) {
+            self.emit_gates(rank);
+        }
+        chunks.push(Chunk::Block(rank, start..self.out.statements.len()));
         ending
     }
 
@@ -208,9 +214,14 @@ impl Selector<'_> {
             self.out.declare_registers(class, last + 1);
         }
         let mut recorder = self.begin_debug();
+        let mut place = |out: &mut ptx::Body, range: &Range<usize>| {
+            let statements = selected[range.clone()].iter_mut();
+            out.statements.extend(statements.map(|statement| std::mem::replace(statement, Statement::Close)));
+        };
         for chunk in chunks.iter().rev() {
             match chunk {
-                &Chunk::Block(rank) => {
+                &Chunk::Block(rank, ref gates) => {
+                    place(&mut self.out, gates);
                     self.out.statements.extend(self.labels[rank as usize].map(Statement::Label));
                     if is_rolled[rank as usize] && self.target.offers(ptx::Needs::new(20, 20)) {
                         self.out.push(Statement::Directive(Box::new(Directive::Pragma(vec!["nounroll".to_owned()]))));
@@ -220,10 +231,7 @@ impl Selector<'_> {
                     if let (Some(recorder), &Some(inst)) = (&mut recorder, inst) {
                         self.describe(recorder, inst, !range.is_empty());
                     }
-                    let statements = selected[range.clone()].iter_mut();
-                    self.out
-                        .statements
-                        .extend(statements.map(|statement| std::mem::replace(statement, Statement::Close)));
+                    place(&mut self.out, range);
                 }
             }
         }

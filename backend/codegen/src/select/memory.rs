@@ -13,6 +13,9 @@ use crate::leaves::{class_of_width, scalar_width};
 
 const DYNAMIC_STACK: Needs = Needs::new(52, 73);
 
+/// The most bytes that one machine instruction loads from the stack, or stores there.
+const WIDEST_LOCAL_ACCESS: u64 = 16;
+
 /// The greatest alignment that ptxas takes for a stack slot.
 const GREATEST_ALIGN: u64 = 1 << 23;
 
@@ -174,10 +177,11 @@ impl Selector<'_> {
             let count = self.in_register(count, class);
             bytes = self.compute(class, &["mul.lo", type_name_of('s', count)], &[count.into(), bytes]).into();
         }
-        self.emit(
-            &["alloca", type_name_of('u', local)],
-            &[local.into(), bytes, Operand::Int(align.bytes().cast_signed())],
-        );
+        // ptxas 12.9 and 13.5 take the block for a part of the fixed frame. They assume that it is aligned as that is,
+        // when they join accesses. And they keep a small frame in registers, unless something needs it to be in memory.
+        let align = align.bytes().max(WIDEST_LOCAL_ACCESS);
+        self.emit(&["alloca", type_name_of('u', local)], &[local.into(), bytes, Operand::Int(align.cast_signed())]);
+        self.emit(&["prefetch.local.L1"], &[Operand::address(local, 0)]);
         self.convert_address(to, local, LOCAL, self.cx.pointer_space(self.body[inst].ty).unwrap_or(GENERIC))
     }
 

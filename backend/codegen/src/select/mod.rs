@@ -77,6 +77,7 @@ mod debug;
 mod dispatch;
 mod float;
 mod function;
+mod gates;
 mod integer;
 mod memory;
 mod moves;
@@ -165,6 +166,7 @@ pub(crate) struct Selector<'a> {
     /// By rank, the label of each block that a branch names.
     labels: Vec<Option<Text>>,
     next_label: u32,
+    gates: gates::Gates,
     webs: webs::Webs,
     /// When the instruction that is being selected reads its operands.
     now: webs::Moment,

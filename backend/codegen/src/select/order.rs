@@ -13,13 +13,17 @@ pub(super) struct Order {
     pub rank: SecondaryMap<Block, Option<u32>>,
     /// By rank: the latest block, at or before this one, that this one or a later one branches back to.
     pub innermost_loop: Vec<Option<u32>>,
-    cfg: Cfg,
+    /// Whether some loop can be entered elsewhere than at its header.
+    pub has_side_entry: bool,
+    pub cfg: Cfg,
 }
 
 impl Order {
     pub(super) fn new(body: &Body) -> Self {
         let cfg = Cfg::new(body);
-        let blocks = if body.order.len() > 1 { arrange(body, &cfg) } else { body.order.clone() };
+        let nesting = (body.order.len() > 1).then(|| nesting(&cfg));
+        let blocks = nesting.as_ref().map_or_else(|| body.order.clone(), |it| arrange(body, &cfg, &it.depths));
+        let has_side_entry = nesting.is_some_and(|nesting| nesting.has_side_entry);
         let mut rank = SecondaryMap::with_capacity(body.blocks.len());
         (0..).zip(&blocks).for_each(|(position, &block)| rank[block] = Some(position));
 
@@ -34,7 +38,7 @@ impl Order {
             while open.pop_if(|&mut (_, latch)| latch < position).is_some() {}
             open.last().map(|&(header, _)| header)
         });
-        Order { innermost_loop: innermost_loop.collect(), blocks, rank, cfg }
+        Order { innermost_loop: innermost_loop.collect(), blocks, rank, has_side_entry, cfg }
     }
 
     /// The ranks of the blocks that branch to the one at `rank`.
@@ -43,8 +47,7 @@ impl Order {
     }
 }
 
-fn arrange(body: &Body, cfg: &Cfg) -> Vec<Block> {
-    let depths = loops_around(cfg);
+fn arrange(body: &Body, cfg: &Cfg, depths: &[u32]) -> Vec<Block> {
     let mut position = SecondaryMap::<Block, u32>::with_capacity(body.blocks.len());
     (0..).zip(&body.order).for_each(|(index, &block)| position[block] = index);
     let forward = |block| cfg.successors(block).iter().copied().filter(move |&next| cfg.rank(next) > cfg.rank(block));
@@ -65,22 +68,29 @@ fn arrange(body: &Body, cfg: &Cfg) -> Vec<Block> {
     blocks
 }
 
-/// By position in the reverse postorder, how many loops lie around each block, without the one that it heads.
-fn loops_around(cfg: &Cfg) -> Vec<u32> {
+struct Nesting {
+    /// By position in the reverse postorder, how many loops lie around each block, without the one that it heads.
+    depths: Vec<u32>,
+    has_side_entry: bool,
+}
+
+fn nesting(cfg: &Cfg) -> Nesting {
     let order = cfg.reverse_postorder();
     let predecessors = |rank: usize| cfg.predecessors(order[rank]).iter().filter_map(|&block| cfg.rank(block));
     let mut header_of = vec![None; order.len()];
     // A union-find, in which each loop that was found has shrunk to its header.
     let mut outermost: Vec<usize> = (0..order.len()).collect();
     let mut pending = Vec::new();
+    let mut has_side_entry = false;
     for header in (0..order.len()).rev() {
-        pending.extend(predecessors(header));
+        pending.extend(predecessors(header).filter(|&latch| latch as usize > header));
         while let Some(rank) = pending.pop() {
             let mut member = rank as usize;
             while outermost[member] != member {
                 outermost[member] = outermost[outermost[member]];
                 member = outermost[member];
             }
+            has_side_entry |= member < header;
             if member > header {
                 (header_of[member], outermost[member]) = (Some(header), header);
                 pending.extend(predecessors(member));
@@ -89,5 +99,5 @@ fn loops_around(cfg: &Cfg) -> Vec<u32> {
     }
     let mut depths = Vec::with_capacity(order.len());
     header_of.into_iter().for_each(|header| depths.push(header.map_or(0, |header| depths[header] + 1)));
-    depths
+    Nesting { depths, has_side_entry }
 }

@@ -55,6 +55,13 @@ impl Selector<'_> {
         Ok(())
     }
 
+    /// Branches to the one of `targets` that `index` gives the position of.
+    pub(super) fn branch_by_index(&mut self, index: Reg, targets: &[Block]) {
+        let Some((&default, others)) = targets.split_first() else { return };
+        let cases: Vec<Case> = (1..).zip(others).map(|(low, &target)| Case { low, high: low, target }).collect();
+        self.search(&Switch { exits: &Exits::default(), value: index, default }, &cases, true);
+    }
+
     /// Branches to the case that holds the value. Only the last part of the search may fall into the next block.
     fn search(&mut self, switch: &Switch, cases: &[Case], is_last: bool) {
         if cases.len() <= LONGEST_CHAIN {

@@ -1,5 +1,6 @@
 //! The checker of phi copies and block order: random graphs of blocks, irreducible ones too, whose phis swap, repeat
-//! and outlive each other. A model runs the graph itself, and the emulator must leave the same trace.
+//! and outlive each other. A model runs the graph itself, and the emulator must leave the same trace. Each loop of the
+//! PTX must have one entry.
 
 use std::fmt::Write;
 
@@ -141,6 +142,9 @@ fn check(seed: u64, level: &str) -> Result<(), Failed> {
     let launch =
         format!(r#"arg = [{{ type = "u32", zeros = {STEPS}, expect = {trace:?} }}, {{ type = "u32", zeros = 1 }}]"#);
     let ptx = showing(&ir, compile(&ir, &[level]))?;
+    if warpsmith_ptxsmith::traits(&warpsmith_ptx::parse(&ptx)?).contains("two-entry-loop") {
+        return showing(&ptx, Err(format!("seed {seed}: a loop has two entries").into()));
+    }
     showing(&format!("seed {seed}\n{ir}\n{ptx}"), run(&ptx, &Launch::parse(&launch)?)).map(drop)
 }
 

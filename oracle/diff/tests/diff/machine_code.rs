@@ -67,6 +67,18 @@ pub(crate) fn is_wrong_only_when_optimised(path: &Path) -> Result<(), Failed> {
     Ok(())
 }
 
+/// ptxas is wrong on the plain PTX for the IR at `path`, and must be right on that of the own back end.
+pub(crate) fn is_written_another_way(path: &Path) -> Result<(), Failed> {
+    let Some(ptxas) = ptxas() else { return Ok(()) };
+    let case = Case::parse(fs::read_to_string(path)?)?;
+    let launch = Launch::parse(&fs::read_to_string(path.with_extension("toml"))?)?;
+    for target in ["-mcpu=sm_80", "-mcpu=sm_100"] {
+        let report = check(&case, Some(&launch), &ptxas, &Settings::with_flags([target]))?;
+        assert_eq!(report.verdict, Verdict::Agree, "{target}: {}", report.message);
+    }
+    Ok(())
+}
+
 /// One warp runs `body`, which reads the floats `a` and `b` and its `lane`, and sets `x`.
 fn kernel(body: &str) -> String {
     format!(
@@ -143,6 +155,40 @@ pub(crate) fn a_packed_extreme_says_which_halves_it_kept() {
         let assembly = Assembly::new(&text(name), &compiler, &settings).unwrap().unwrap();
         assert!(!is_faulty_release(&compiler) || !assembly.listing().contains("ISETP"), "{}", assembly.listing());
         assert_eq!(assembly.judge(&launch(32), &settings).unwrap().verdict, Verdict::Agree);
+    }
+}
+
+/// Each body is one instruction of machine code, with the text that stands before it.
+pub(crate) fn what_ptxas_folds_into_an_operand_is_modelled() {
+    let Some(compiler) = ptxas() else { return };
+    let pair = |low, high| {
+        format!(
+            "neg.f32 t, b; mov.b64 wide, {{{low}, {high}}}; mov.b64 other, {{a, a}}; add.rn.f32x2 wide, wide, other;
+             mov.b64 {{x, t}}, wide; mad.lo.u32 x, t, 3, x;"
+        )
+    };
+    let words = "mul.lo.u32 a, lane, 0x9e3779b1; shr.s32 b, a, lane; xor.b32 b, b, lane;";
+    let kept = |name| format!("{words} {name}.s32 x, a, b; setp.eq.s32 p, x, a; @p add.u32 x, x, 77;");
+    let halves = "mov.b32 {low, high}, a; mov.b32 t, {high, low}; cvt.pack.sat.u8.s32.b32 x, lane, b, t;";
+    let cases = [
+        (".NP", pair("a", "t")),
+        (".NP", pair("t", "a")),
+        (".H1", format!("{words} {halves}")),
+        (", P0, P0,", kept("max.relu")),
+        (", P0, P0,", kept("min.relu")),
+    ];
+    let texts = cases.each_ref().map(|(_, body)| {
+        let text = kernel(&format!(".reg .b64 other; .reg .b16 low, high; {body}"));
+        text.replace("8.0 .target sm_80", "8.6 .target sm_100")
+    });
+    let settings = Settings::default();
+    let modules = texts.each_ref().map(|text| (text.as_str(), &settings));
+    let assemblies = Assembly::batch(&modules, &compiler, &Workers::new(1).unwrap()).unwrap();
+    for (assembly, (folded, body)) in assemblies.into_iter().zip(cases) {
+        let assembly = assembly.unwrap();
+        assert!(!is_faulty_release(&compiler) || assembly.listing().contains(folded), "{}", assembly.listing());
+        let report = assembly.judge(&launch(32), &settings).unwrap();
+        assert_eq!(report.verdict, Verdict::Agree, "{body}: {}", report.message);
     }
 }
 

@@ -61,6 +61,7 @@ fn main() {
         machine_code::a_cubin_gets_a_launch_and_says_what_ran,
         machine_code::debug_code_is_linked,
         machine_code::a_packed_extreme_says_which_halves_it_kept,
+        machine_code::what_ptxas_folds_into_an_operand_is_modelled,
         machine_code::the_own_back_end_keeps_a_clamped_nan_from_ptxas,
         machine_code::a_damaged_cubin_is_refused,
         outside::a_command_that_fails_is_classified,
@@ -91,6 +92,7 @@ fn main() {
     tests.extend(file_tests("tests/litmus", "ll", evidence::gives_each_verdict));
     tests.extend(file_tests("tests/ptxas/right", "ptx", machine_code::agrees_on_each_target));
     tests.extend(file_tests("tests/ptxas/wrong", "ptx", machine_code::is_wrong_only_when_optimised));
+    tests.extend(file_tests("tests/ptxas/avoided", "ll", machine_code::is_written_another_way));
     tests.extend(lowering::trials());
     tests.extend(intrinsics::trials());
     run(tests);
