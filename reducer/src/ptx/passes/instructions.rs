@@ -173,7 +173,7 @@ pub(super) fn forward(search: &mut Search) -> Outcome {
     Ok(())
 }
 
-fn forward_in(body: &mut Body, names: &Names, positions: &[usize], choice: usize) {
+pub(super) fn forward_in(body: &mut Body, names: &Names, positions: &[usize], choice: usize) {
     let writes = write_counts(names);
     let mut stand_ins: FxHashMap<Symbol, Ident> = FxHashMap::default();
     for &position in positions {

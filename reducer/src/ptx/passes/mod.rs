@@ -30,6 +30,7 @@ pub(super) const LADDER: Ladder<Ptx> = Ladder {
     ],
     polish: &[
         Pass::new("results from parameters", results::to_parameters).when(is_launched),
+        Pass::new("equal results", results::to_equal_ones).when(is_launched),
         Pass::new("overwritten results", instructions::overwritten).when(is_launched),
         Pass::new("offsets", instructions::offsets).when(is_launched),
         Pass::new("declarations", declarations::unused),
