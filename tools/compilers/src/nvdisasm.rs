@@ -29,8 +29,9 @@ impl Nvdisasm {
     pub fn disassemble(&self, code: &[u8], architecture: &str, deadline: &Deadline) -> Result<Option<String>, Error> {
         let scratch = Scratch::new()?;
         scratch.write("code", code)?;
+        let job = deadline.job(&self.path).folder(scratch.folder()).large_heap();
         // `-ndf` skips an analysis that only names jump targets.
-        let run = deadline.job(&self.path).folder(scratch.folder()).args(["-b", architecture, "-ndf", "code"]).run()?;
+        let run = job.args(["-b", architecture, "-ndf", "code"]).run()?;
         if run.stderr.contains(ILLEGAL) {
             return Ok(None);
         }

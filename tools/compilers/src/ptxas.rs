@@ -164,7 +164,7 @@ impl Ptxas {
         let scratch = Scratch::new()?;
         scratch.write("in.ptx", &*without_debug(ptx.trim_start_matches('\u{feff}')))?;
         let job = deadline.job(&self.path).folder(scratch.folder()).args(recipe.arguments()).args(&self.flags);
-        let run = job.args(["in.ptx", "-o", "out.cubin"]).run()?;
+        let run = job.args(["in.ptx", "-o", "out.cubin"]).large_heap().run()?;
         check_disk(&run)?;
         scratch.require_room()?;
         if run.succeeded() {
@@ -207,7 +207,7 @@ impl Ptxas {
         };
         for arch in architectures(Header::of(ptx)) {
             let job = deadline.job(narrow.unwrap_or(&self.path)).folder(scratch.folder()).args(narrow.map(|_| "-m32"));
-            let job = job.args(["-c", "in.ptx", "-o", "out.o"]);
+            let job = job.args(["-c", "in.ptx", "-o", "out.o"]).large_heap();
             let mut run = job.clone().args(depth.arguments(&arch)).run()?;
             // A refusal must hold when ptxas is run in the usual way.
             if matches!(run.exit, Exit::Code(1..) | Exit::Signal(_)) && !is_beyond_release(&run) {

@@ -126,6 +126,14 @@ impl Job {
         self
     }
 
+    /// For a program that fills many megabytes in small pieces, as ptxas does. glibc then grows its heap in one step, and
+    /// in huge pages, which saves most of its page faults. The user's own setting is kept.
+    pub fn large_heap(self) -> Self {
+        const NAME: &str = "GLIBC_TUNABLES";
+        let tunables = "glibc.malloc.top_pad=67108864:glibc.malloc.hugetlb=1";
+        self.env(NAME, std::env::var_os(NAME).unwrap_or_else(|| tunables.into()))
+    }
+
     pub fn time_limit(mut self, time_limit: Duration) -> Self {
         self.deadline.time_limit = time_limit;
         self
