@@ -14,6 +14,11 @@ pub type Traits = BTreeSet<String>;
 const BRANCH: &str = "branch";
 const LOOP: &str = "loop";
 const TWO_ENTRIES: &str = "two-entry-loop";
+const HIGH_MERGE: &str = "merge.h1";
+const NARROW_STORE: &str = "st.part-of-float";
+const UNPACK: &str = "mov.unpack";
+/// A fault in one of these shows beside many operations, so the first that a case has stands for it alone.
+const TELLING: [&str; 5] = [TWO_ENTRIES, "alloca", HIGH_MERGE, NARROW_STORE, UNPACK];
 const COMMON: [&str; 20] = [
     "add",
     "sub",
@@ -50,19 +55,21 @@ pub fn traits(module: &Module) -> Traits {
             if !is_address || body.opcode(instruction).name() == "alloca" {
                 found.extend(of_instruction(body, instruction));
                 found.extend(of_literals(body, instruction).map(str::to_owned));
+                found.extend(of_result(body, instruction).map(str::to_owned));
             }
         }
+        found.extend(stores_part_of_a_float(body).then(|| NARROW_STORE.to_owned()));
         found.extend(Flow::new(body).loops().into_iter().map(str::to_owned));
     }
     found
 }
 
-/// What sets a reduced case apart: a loop with two entries, or else the rarer operations and whether they are in a loop,
-/// or else all that it holds.
+/// What sets a reduced case apart: a construct such as a loop with two entries, or else the rarer operations and whether
+/// they are in a loop, or else all that it holds.
 pub fn signature(module: &Module) -> Traits {
     let mut all = traits(module);
-    if all.contains(TWO_ENTRIES) {
-        all.retain(|name| name == TWO_ENTRIES);
+    if let Some(telling) = TELLING.into_iter().find(|&name| all.contains(name)) {
+        all.retain(|name| name == telling);
     } else if all.iter().any(|name| !COMMON.contains(&&**name)) {
         all.retain(|name| name == LOOP || !COMMON.contains(&&**name));
     }
@@ -98,12 +105,48 @@ fn of_instruction(body: &Body, instruction: &Instruction) -> Option<String> {
 fn of_literals(body: &Body, instruction: &Instruction) -> Option<&'static str> {
     let opcode = body.opcode(instruction);
     let operands = body.operands(instruction.operands);
+    let compares_zero = |position, relations: [&str; 2]| {
+        operands.get(position) == Some(&Operand::Int(0)) && relations.into_iter().any(|relation| opcode.has(relation))
+    };
     let is_settled = opcode.name() == "setp"
-        && operands.get(2) == Some(&Operand::Int(0))
-        && (opcode.has("ge") || opcode.has("lt"))
+        && (compares_zero(1, ["le", "gt"]) || compares_zero(2, ["ge", "lt"]))
         && opcode.words().last().is_some_and(|ty| ty.starts_with('u'));
     let has_one = operands.contains(&Operand::Int(1f32.to_bits().into()));
     is_settled.then_some("setp.settled").or(has_one.then_some("bits-of-one"))
+}
+
+/// A result that is less or more than one whole register.
+fn of_result(body: &Body, instruction: &Instruction) -> Option<&'static str> {
+    let mnemonic = body.opcode(instruction).name();
+    match *body.operands(instruction.operands).first()? {
+        Operand::Vector(_) if mnemonic == "mov" => Some(UNPACK),
+        Operand::Ident(result) if name(body, result).ends_with(".h1") && !mnemonic.ends_with('2') => Some(HIGH_MERGE),
+        _ => None,
+    }
+}
+
+/// Whether some store takes only the low bits of a register that a float instruction writes.
+fn stores_part_of_a_float(body: &Body) -> bool {
+    let float_result = |instruction: &Instruction| {
+        let bits = body.opcode(instruction).words().find_map(bits_of_type).filter(|&(letter, _)| letter == 'f')?.1;
+        let &Operand::Ident(result) = body.operands(instruction.operands).first()? else { return None };
+        Some((name(body, result), bits))
+    };
+    let floats: FxHashMap<String, u32> = body.instructions().filter_map(float_result).collect();
+    body.instructions().any(|instruction| {
+        let opcode = body.opcode(instruction);
+        let ("st", &[_, Operand::Ident(stored)]) = (opcode.name(), body.operands(instruction.operands)) else {
+            return false;
+        };
+        let widths = opcode.words().find_map(bits_of_type).zip(floats.get(&name(body, stored)));
+        widths.is_some_and(|((_, stored), &whole)| stored < whole)
+    })
+}
+
+/// The letter and the width of a type such as `f32`.
+fn bits_of_type(word: &str) -> Option<(char, u32)> {
+    let letter = word.chars().next().filter(|&letter| "bsuf".contains(letter))?;
+    Some((letter, word[1..].parse().ok()?))
 }
 
 /// What makes an instruction another operation than its mnemonic is on whole words.
@@ -225,6 +268,21 @@ mod tests {
         assert_eq!(signature_of("selp.b32 a, -1, 0, p; setp.ge.u32 q, a, 0;"), "setp.settled");
         assert_eq!(signature_of("selp.b32 a, -1, 0x3f800000, p; setp.ge.s32 q, a, 0;"), "bits-of-one");
         assert_eq!(signature_of("cvt.rn.f64.s32 a, b; cvt.rzi.u16.f64 c, a;"), "cvt.from-float");
+    }
+
+    #[test]
+    fn one_fault_beside_different_operations_has_one_signature() {
+        for operation in ["vadd", "vmax"] {
+            assert_eq!(signature_of(&format!("{operation}.s32.s32.s32 a.h1, b.b0, c.h1, a;")), "merge.h1");
+            assert_eq!(signature_of(&format!("{operation}.s32.s32.s32 a.h0, b.b0, c.h1, a;")), operation);
+        }
+        for source in ["ld.const.u16 a, [t]", "cvt.rmi.u8.f32 a, b"] {
+            assert_eq!(signature_of(&format!("{source}; mov.b32 {{l, h}}, a;")), "mov.unpack");
+        }
+        let stored = |ty| format!("cvt.rn.f64.s32 a, b; st.local.{ty} [p], a; ld.local.u32 c, [p];");
+        assert_eq!(signature_of(&stored("b16")), "st.part-of-float");
+        assert_eq!(signature_of(&stored("b64")), "ld.local");
+        assert_eq!(signature_of("selp.b32 a, -1, 0, p; setp.gt.u32 q, 0, a;"), "setp.settled");
     }
 
     #[test]

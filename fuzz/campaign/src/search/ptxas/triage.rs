@@ -1,5 +1,7 @@
 //! Reduces PTX that ptxas gets wrong, and asks for a second opinion.
 
+use std::path::Path;
+
 use warpsmith_diff::{Compiler, Trial, Verdict};
 use warpsmith_reducer::{AssemblerFault, Error as ReduceError, Options, Reducible, reduce};
 
@@ -7,7 +9,18 @@ use super::{PtxCase, REDUCED_TOGETHER};
 use crate::finding::PtxReproducer;
 use crate::pending::PendingPrograms;
 use crate::search::Search;
-use crate::{Campaign, Error, Finding};
+use crate::{Campaign, Error, Finding, store};
+
+/// The folder, in that of a campaign, of the cases that no level or release of ptxas gets right.
+const UNCONFIRMED: &str = "unconfirmed";
+
+/// Such a case is no finding, but it shows a fault of ptxas or of an executor to whoever reads it.
+fn keep_unconfirmed(case: &mut Finding, reproducer: &PtxReproducer, campaign: &Path) -> Result<(), Error> {
+    let folder = campaign.join(UNCONFIRMED);
+    store::create_folder(&folder)?;
+    let mut earlier = store::folders_in(&folder)?.into_iter().filter_map(|inner| Finding::open(&inner).ok());
+    if earlier.any(|earlier| earlier.covers(case)) { Ok(()) } else { case.write_ptx(reproducer, &folder) }
+}
 
 impl Search<'_> {
     /// Deals with the first pending cases of the ptxas at `index`. Those whose reduction is cut short stay pending.
@@ -57,10 +70,11 @@ impl Search<'_> {
     ) -> Result<(), Error> {
         let why = match outcome {
             Ok(reproducer) => {
-                let finding = Finding::of_ptx(&reproducer, seed);
+                let mut finding = Finding::of_ptx(&reproducer, seed);
                 if reproducer.is_confirmed() {
                     return self.settle(campaign, index, finding, |it, parent| it.write_ptx(&reproducer, parent));
                 }
+                keep_unconfirmed(&mut finding, &reproducer, &campaign.folder)?;
                 let why = format!("no other level or release of ptxas is right: {}", finding.signature);
                 self.steer(&mut campaign.state.tracks[index], finding.signature, finding.avoid);
                 why
@@ -117,5 +131,33 @@ impl Search<'_> {
         let result =
             result.ok_or_else(|| ReduceError::DoesNotFail("it failed once, and not again by itself".into()))?;
         Ok(PtxReproducer { module: warpsmith_ptx::parse(&case.ptx)?, case, result })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use warpsmith_diff::Settings;
+    use warpsmith_launch::Launch;
+    use warpsmith_testkit::tool;
+
+    use super::*;
+    use crate::state::State;
+
+    #[test]
+    fn an_unconfirmed_case_is_kept_once_and_is_no_finding() {
+        let Some(_) = tool("ptxas").zip(tool("nvdisasm")) else { return };
+        let ptx = ".version 8.0 .target sm_80 .address_size 64 .entry k() { ret; }".to_owned();
+        let case = PtxCase { ptx, launch: Launch::default() };
+        let compilers = [Compiler::find("ptxas").unwrap()];
+        let mut trial = Trial::of_ptx(&case.ptx, Some(&case.launch), &compilers, &Settings::default()).unwrap();
+        let module = warpsmith_ptx::parse(&case.ptx).unwrap();
+        let reproducer = PtxReproducer { case, module, result: trial.results.remove(0) };
+
+        let campaign = tempfile::tempdir().unwrap();
+        for seed in [1, 2] {
+            keep_unconfirmed(&mut Finding::of_ptx(&reproducer, seed), &reproducer, campaign.path()).unwrap();
+        }
+        let count = |folder: &Path| Campaign::with_findings(folder, State::default()).unwrap().findings.len();
+        assert_eq!([count(campaign.path()), count(&campaign.path().join(UNCONFIRMED))], [0, 1]);
     }
 }
