@@ -1,6 +1,7 @@
 //! The command line of warpsmith: arguments in, text out. The work is done by the `warpsmith-*` library crates, which
 //! are what another program should depend on.
 
+mod arena;
 mod buffers;
 mod commands;
 mod diagnostic;
@@ -17,6 +18,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
+pub use crate::arena::Allocator;
 use crate::commands::{Cli, Command};
 
 /// Runs `warpsmith` on the arguments of this process.
