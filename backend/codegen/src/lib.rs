@@ -28,6 +28,7 @@ mod least_target;
 mod leaves;
 mod legalize;
 mod link_time;
+mod loops;
 mod lower;
 mod names;
 mod nvvm;

@@ -1,9 +1,8 @@
 //! Loops and branches inside an expansion. They are in line, since the oldest targets have no calls.
 
 use smallvec::SmallVec;
-use warpsmith_ir::{Block, BlockData, Inst, InstData, Op, Type, Value};
+use warpsmith_ir::{Block, BlockData, Flags, Inst, InstData, Op, Type, Value};
 
-use super::ROLLED;
 use super::lowering::Lowering;
 use super::term::Term;
 
@@ -16,11 +15,12 @@ impl<'l> Lowering<'l> {
     }
 
     /// Ends the current block with a branch to `targets`, and goes on in `next`.
-    fn branch(&self, condition: Option<Value>, targets: &[Block], next: Block) {
+    fn branch(&self, condition: Option<Value>, targets: &[Block], next: Block) -> Inst {
         let op = if condition.is_some() { Op::CondBr } else { Op::Br };
-        self.push(InstData::new(op, Type::VOID, condition.as_slice()).with_blocks(targets));
+        let branch = self.push(InstData::new(op, Type::VOID, condition.as_slice()).with_blocks(targets));
         self.new_blocks.borrow_mut().push(next);
         self.block.set(next);
+        branch
     }
 
     /// Appends phis with no edges for a value of `ty`.
@@ -47,6 +47,16 @@ impl<'l> Lowering<'l> {
         start: [Term<'l>; N],
         step: impl FnOnce([Term<'l>; N]) -> ([Term<'l>; N], Term<'l>),
     ) -> [Term<'l>; N] {
+        self.repeat_with(Flags::empty(), start, step)
+    }
+
+    /// As [`Lowering::repeat`], with `flags` on the branch that closes the loop.
+    pub(super) fn repeat_with<const N: usize>(
+        &'l self,
+        flags: Flags,
+        start: [Term<'l>; N],
+        step: impl FnOnce([Term<'l>; N]) -> ([Term<'l>; N], Term<'l>),
+    ) -> [Term<'l>; N] {
         let entering = start.map(Term::registers);
         let (before, head, after) = (self.block.get(), self.new_block(), self.new_block());
         self.branch(None, &[head], head);
@@ -56,16 +66,9 @@ impl<'l> Lowering<'l> {
             self.add_edge(&phis[index], before, &entering[index]);
             self.add_edge(&phis[index], self.block.get(), &next[index].registers());
         }
-        self.branch(Some(again.value()), &[head, after], after);
+        let branch = self.branch(Some(again.value()), &[head, after], after);
+        self.body_mut()[branch].flags = flags;
         next
-    }
-
-    /// Keeps ptxas from unrolling the loop that [`Lowering::repeat`] has just made.
-    pub(super) fn keep_rolled(&self, latch: Block) {
-        let mut body = self.body_mut();
-        if let Some(branch) = body.terminator(latch) {
-            body[branch].flags |= ROLLED;
-        }
     }
 
     /// What `then` gives where `condition` holds, and `otherwise` elsewhere, with `then` not run.

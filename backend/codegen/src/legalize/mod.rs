@@ -37,9 +37,6 @@ use crate::pass::Function;
 /// Marks a float instruction that stands in for part of another: it is not to flush, approximate or fuse.
 pub(crate) const STRICT: Flags = Flags::from_bits_retain(1 << 24);
 
-/// Marks the branch that closes a loop which ptxas is not to unroll.
-pub(crate) const ROLLED: Flags = Flags::from_bits_retain(1 << 25);
-
 pub(crate) fn run(function: &mut Function) -> Result {
     let cfg = crate::optimize::remove_unreachable_blocks(&mut function.body);
     let unit = &mut *function.unit;

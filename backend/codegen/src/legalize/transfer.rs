@@ -9,6 +9,7 @@ use super::lowering::Lowering;
 use super::memory::{Access, WIDEST_ACCESS};
 use super::term::{Term, Terms};
 use crate::builtin::Builtin;
+use crate::loops::ROLLED;
 
 /// The most units, and the most bytes, that are moved with no loop.
 const STRAIGHT_UNITS: u64 = 32;
@@ -106,6 +107,9 @@ impl<'l> Access<'l> {
             Source::Memory(from, true) => lowering.is_below(from.pointer, self.pointer),
             _ => lowering.truth(false),
         };
+        let counter = |value: u64, size: u64| {
+            lowering.int(if size <= u32::MAX.into() { Type::I32 } else { length.ty }, value.into())
+        };
         match length.as_constant() {
             Some(size) if size <= STRAIGHT_BYTES.min(STRAIGHT_UNITS * unit) => {
                 let in_flight = if overlaps { size.max(1) } else { batch };
@@ -113,14 +117,17 @@ impl<'l> Access<'l> {
                     self.fill_batch(source, start..size.min(start + in_flight), unit);
                 }
             }
+            // A batch of bytes is too little work for a round, and a longer one takes more registers than the loop that
+            // ptxas makes by unrolling.
+            Some(size) if unit == 1 && !overlaps => {
+                self.fill_in_loop(source, [0, size].map(|bound| counter(bound, size)), [1, 1], backwards());
+            }
             Some(size) => {
                 let whole = size - size % batch;
-                let counter = if size <= u32::MAX.into() { Type::I32 } else { length.ty };
                 let read_rest = || source.read_batch(lowering, whole..size, unit);
                 // Where the two overlap, the loop may overwrite the rest, and may read where the rest goes.
                 let rest = overlaps.then(read_rest);
-                let bounds = [0, whole].map(|bound| lowering.int(counter, bound.into()));
-                self.fill_in_loop(source, bounds, [unit, batch], backwards());
+                self.fill_in_loop(source, [0, whole].map(|bound| counter(bound, size)), [unit, batch], backwards());
                 self.write_batch(whole..size, unit, rest.unwrap_or_else(read_rest));
             }
             None if overlaps => self.fill_in_loop(source, [zero, length], [1, 1], backwards()),
@@ -163,20 +170,15 @@ impl<'l> Access<'l> {
         backwards: Term<'l>,
     ) {
         let lowering = start.lowering;
+        // A batch has its loads in flight together already. Unrolled, it only takes more registers.
+        let flags = if batch > unit { ROLLED } else { Flags::empty() };
         lowering.only_if(start.ne(end), || {
-            let mut latch = lowering.block.get();
-            lowering.repeat([start], |[done]| {
+            lowering.repeat_with(flags, [start], |[done]| {
                 let next = done + batch;
                 let offset = backwards.select(end - next, done);
                 self.stepped(offset, batch).fill_batch(source.stepped(offset, batch), 0..batch, unit);
-                let again = next.ne(end);
-                latch = lowering.block.get();
-                ([next], again)
+                ([next], next.ne(end))
             });
-            // A batch has its loads in flight together already. Unrolled, it only takes more registers.
-            if batch > unit {
-                lowering.keep_rolled(latch);
-            }
         });
     }
 }

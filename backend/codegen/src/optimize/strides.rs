@@ -12,8 +12,8 @@ use warpsmith_ir::{
 
 use super::per_inst;
 use crate::error::Result;
+use crate::loops::forbids_unrolling;
 use crate::pass::Function;
-use crate::select::forbids_unrolling;
 
 /// `phi [start, before], [phi + step, latch]`
 #[derive(Clone, Copy)]

@@ -1,13 +1,12 @@
 //! The instructions that end a block.
 
 use smallvec::SmallVec;
-use warpsmith_ir::{Attachments, Block, InstData, MetaData, Module, Op};
+use warpsmith_ir::{Block, InstData, Op};
 use warpsmith_ptx::{Reg, Statement, Text};
 
 use super::Selector;
 use super::phi::Incoming;
 use crate::error::Result;
-use crate::legalize::ROLLED;
 
 /// The ways out of one block.
 #[derive(Default)]
@@ -131,23 +130,4 @@ impl Selector<'_> {
         self.emit(&["ret"], &[]);
         Ok(())
     }
-}
-
-/// Whether the loop that `branch` closes must stay rolled.
-pub(crate) fn forbids_unrolling(module: &Module, branch: &InstData) -> bool {
-    if branch.attachments == Attachments::EMPTY {
-        return branch.flags.contains(ROLLED);
-    }
-    let (cx, metadata) = (&module.cx, &module.metadata);
-    let properties = cx.attachment(branch.attachments, "llvm.loop").map_or(&[][..], |node| metadata[node].items());
-    properties.iter().flatten().any(|&property| {
-        let mut items = metadata[property].items().iter().flatten().map(|&item| &metadata[item]);
-        match (items.next(), items.next()) {
-            (Some(&MetaData::Text(key)), None) => cx.text(key) == "llvm.loop.unroll.disable",
-            (Some(&MetaData::Text(key)), Some(&MetaData::Const(count))) => {
-                cx.text(key) == "llvm.loop.unroll.count" && cx.as_uint(count) == Some(1)
-            }
-            _ => false,
-        }
-    })
 }

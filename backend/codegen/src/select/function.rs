@@ -12,6 +12,7 @@ use super::webs::{Moment, Span};
 use super::{Selected, Selector, Shared};
 use crate::abi::Abi;
 use crate::error::Result;
+use crate::loops::forbids_unrolling;
 use crate::target::Math;
 
 /// A part of the function's text.
@@ -199,7 +200,7 @@ impl Selector<'_> {
 
     /// The header of the loop that `branch` closes in the block at `rank`, if that loop must not be unrolled.
     fn rolled_header(&self, rank: u32, branch: &InstData) -> Option<u32> {
-        if !super::forbids_unrolling(self.module, branch) {
+        if !forbids_unrolling(self.module, branch) {
             return None;
         }
         branch.blocks.iter().filter_map(|&next| self.order.rank[next]).filter(|&next| next <= rank).max()

@@ -97,7 +97,6 @@ use cranelift_entity::SecondaryMap;
 use warpsmith_ir::{Body, Context, Global, Inst, InstData, Layouts, Module, Place, Type, Value};
 use warpsmith_ptx::{self as ptx, Instruction, Needs, Operand, Reg, RegClass, Text, Version};
 
-pub(crate) use self::control::forbids_unrolling;
 pub(crate) use self::function::select;
 pub(crate) use self::tesla::{place_param, refuse_recursion};
 use crate::abi::Abi;
