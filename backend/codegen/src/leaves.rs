@@ -51,6 +51,7 @@ pub(crate) fn is_pair(cx: &Context, ty: Type) -> bool {
 }
 
 /// The width of `ty`, if it is one leaf and no list.
+#[inline]
 pub(crate) fn scalar_width(cx: &Context, layouts: &Layouts, ty: Type) -> Option<u32> {
     match *cx.kind(ty) {
         TypeKind::Int(bits) if bits <= 64 => Some(bits),

@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 
-use crate::Block;
+use crate::{Block, Body};
 
 #[derive(Clone, Debug)]
 pub(crate) struct BlockLists {
@@ -12,10 +12,9 @@ pub(crate) struct BlockLists {
 }
 
 impl BlockLists {
-    /// Lists each member under its owner, in the order of `pairs`.
-    pub(crate) fn new(pairs: impl DoubleEndedIterator<Item = (Block, Block)> + Clone) -> Self {
-        let owners = pairs.clone().map(|(owner, _)| owner.index() + 1).max().unwrap_or(0);
-        let mut bounds = vec![0; owners + 1];
+    /// Lists each member under its owner, in the order of `pairs`. All are blocks of `body`.
+    pub(crate) fn new(body: &Body, pairs: impl DoubleEndedIterator<Item = (Block, Block)> + Clone) -> Self {
+        let mut bounds = vec![0; body.blocks.len() + 1];
         for (owner, _) in pairs.clone() {
             bounds[owner.index()] += 1;
         }

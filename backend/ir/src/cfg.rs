@@ -19,10 +19,10 @@ impl Cfg {
     pub fn new(body: &Body) -> Self {
         let mut edges = Vec::with_capacity(2 * body.order.len());
         for &from in &body.order {
-            edges.extend(body.successors(from).iter().map(|&to| (from, to)));
+            body.successors(from).iter().for_each(|&to| edges.push((from, to)));
         }
-        let successors = BlockLists::new(edges.iter().copied());
-        let predecessors = BlockLists::new(edges.iter().map(|&(from, to)| (to, from)));
+        let successors = BlockLists::new(body, edges.iter().copied());
+        let predecessors = BlockLists::new(body, edges.iter().map(|&(from, to)| (to, from)));
         let mut reverse_postorder = postorder(body, &successors);
         reverse_postorder.reverse();
         let mut rank = SecondaryMap::new();

@@ -49,8 +49,8 @@ impl Dominators {
             nodes[block].span = (start, start + sizes[block]);
             next_free[block] = start + 1;
         }
-        let children = BlockLists::new(order.iter().filter_map(|&block| Some((nodes[block].parent.expand()?, block))));
-        Dominators { nodes, children }
+        let edges = order.iter().filter_map(|&block| Some((nodes[block].parent.expand()?, block)));
+        Dominators { children: BlockLists::new(body, edges), nodes }
     }
 
     /// The immediate dominator; `None` for the entry and for unreachable blocks.

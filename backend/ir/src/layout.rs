@@ -27,6 +27,8 @@ struct Rule {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DataLayout {
     rules: Vec<Rule>,
+    /// The width of a pointer into each of the first address spaces, which is asked for at nearly every instruction.
+    pointer_widths: [u32; 8],
     text: String,
 }
 
@@ -53,6 +55,10 @@ impl DataLayout {
 
     /// The width of a pointer into `space`.
     pub fn pointer_bits(&self, space: u32) -> u32 {
+        self.pointer_widths.get(space as usize).copied().unwrap_or_else(|| self.find_pointer_bits(space))
+    }
+
+    fn find_pointer_bits(&self, space: u32) -> u32 {
         self.pointer(space).map_or(64, |rule| rule.bits)
     }
 
@@ -93,7 +99,9 @@ impl FromStr for DataLayout {
             rules.push(rule);
         }
         rules.sort_by_key(|rule| (rule.class, rule.key));
-        Ok(DataLayout { rules, text: text.to_owned() })
+        let mut layout = DataLayout { rules, pointer_widths: [0; _], text: text.to_owned() };
+        layout.pointer_widths = std::array::from_fn(|space| layout.find_pointer_bits(space as u32));
+        Ok(layout)
     }
 }
 

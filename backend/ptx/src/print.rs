@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use crate::{
     Body, Directive, Expr, Function, FunctionKind, Ident, Initializer, Instruction, Item, Loc, Module, Operand,
-    Operands, Reg, Section, SectionEntry, SourceFile, Space, Statement, Text, Type, Variable, Version,
+    Operands, Reg, RegClass, Section, SectionEntry, SourceFile, Space, Statement, Text, Type, Variable, Version,
 };
 
 /// Keeps the lines of a section short.
@@ -55,6 +55,7 @@ impl fmt::Display for Reg {
 struct Printer<'a>(&'a mut String);
 
 impl Printer<'_> {
+    #[inline(always)]
     fn put(&mut self, text: &str) -> &mut Self {
         self.0.push_str(text);
         self
@@ -66,11 +67,24 @@ impl Printer<'_> {
     }
 
     fn number(&mut self, value: impl Into<u64>) -> &mut Self {
-        self.put(itoa::Buffer::new().format(value.into()))
+        // Most are the numbers of registers, and too short to be worth a call of `memcpy`.
+        let digit = |value: u64| char::from(b'0' + (value % 10) as u8);
+        let value = value.into();
+        if value >= 1000 {
+            return self.put(itoa::Buffer::new().format(value));
+        }
+        if value >= 100 {
+            self.0.push(digit(value / 100));
+        }
+        if value >= 10 {
+            self.0.push(digit(value / 10));
+        }
+        self.0.push(digit(value));
+        self
     }
 
     fn signed(&mut self, value: i64) -> &mut Self {
-        self.put(itoa::Buffer::new().format(value))
+        if value < 0 { self.put("-") } else { self }.number(value.unsigned_abs())
     }
 
     /// PTX has no `base-8`: a negative offset is `base+-8`.
@@ -78,6 +92,7 @@ impl Printer<'_> {
         if offset == 0 { self } else { self.put("+").signed(offset) }
     }
 
+    #[inline(always)]
     fn join<T>(
         &mut self,
         items: &[T],
@@ -333,12 +348,19 @@ impl Printer<'_> {
         self.put(" \t").operands(body, instruction.operands, ", ")
     }
 
+    #[inline(always)]
     fn operands(&mut self, body: &Body, list: Operands, separator: &str) -> &mut Self {
-        self.join(body.operands(list), separator, |p, operand| p.operand(body, *operand))
+        self.join(body.operands(list), separator, |p, &operand| match operand {
+            Operand::Ident(ident) => p.ident(body, ident),
+            _ => p.operand(body, operand),
+        })
     }
 
     fn ident(&mut self, body: &Body, ident: Ident) -> &mut Self {
         match ident {
+            // Each arm copies a constant, in line.
+            Ident::Reg(Reg { class: RegClass::B32, index }) => self.put(RegClass::B32.prefix()).number(index),
+            Ident::Reg(Reg { class: RegClass::B64, index }) => self.put(RegClass::B64.prefix()).number(index),
             Ident::Reg(reg) => self.put(reg.class.prefix()).number(reg.index),
             Ident::Name(name) => self.put(body.str(name)),
         }

@@ -11,14 +11,28 @@ pub(super) type Captures = SmallVec<[&'static str; 9]>;
 
 /// The text before the first group, that group's alternatives, and the rest.
 fn first_group(pattern: &'static str) -> Option<(&'static str, &'static str, &'static str)> {
-    let (literal, rest) = pattern.split_once(['('])?;
-    let (group, rest) = rest.split_once([')'])?;
+    let (literal, rest) = split_at_byte(pattern, b'(')?;
+    let (group, rest) = split_at_byte(rest, b')')?;
     Some((literal, group, rest))
+}
+
+/// As `split_once`, which is several times slower on texts as short as these.
+fn split_at_byte(text: &str, separator: u8) -> Option<(&str, &str)> {
+    let at = text.bytes().position(|byte| byte == separator)?;
+    Some((&text[..at], &text[at + 1..]))
 }
 
 /// Each alternative's text in a name, and its spelling in PTX.
 fn alternatives(group: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {
-    group.split(['|']).map(|alternative| alternative.split_once(['=']).unwrap_or((alternative, alternative)))
+    let mut rest = Some(group);
+    std::iter::from_fn(move || {
+        let list = rest.take()?;
+        let alternative = split_at_byte(list, b'|').map_or(list, |(first, others)| {
+            rest = Some(others);
+            first
+        });
+        Some(split_at_byte(alternative, b'=').unwrap_or((alternative, alternative)))
+    })
 }
 
 /// Matches the whole of `name`. On failure `captures` is as it was.

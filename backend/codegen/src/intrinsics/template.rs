@@ -58,8 +58,10 @@ pub(crate) fn instructions(template: &str) -> impl Iterator<Item = (&str, &str)>
 }
 
 /// Whether an operand of `template` has `placeholder` in it.
+#[inline]
 pub(crate) fn uses(template: &str, placeholder: &str) -> bool {
-    template.contains(placeholder) && instructions(template).any(|(_, list)| list.contains(placeholder))
+    template.as_bytes().windows(placeholder.len()).any(|part| part == placeholder.as_bytes())
+        && instructions(template).any(|(_, list)| list.contains(placeholder))
 }
 
 /// The operands of `list`: what stands between the commas that no bracket encloses.

@@ -14,10 +14,13 @@ pub(crate) fn remove_dead_code(function: &mut Function) -> Result {
     // One root at a time, so that its operands are still in the cache when they are followed.
     let mut pending = Vec::new();
     for root in body.all_insts().filter(|&inst| !Effect::of(cx, callees, &body[inst]).is_removable()) {
+        is_live[root.index()] = true;
         pending.push(root);
         while let Some(inst) = pending.pop() {
-            if !std::mem::replace(&mut is_live[inst.index()], true) {
-                pending.extend(body[inst].operands.iter().filter_map(|operand| operand.as_inst()));
+            for used in body[inst].operands.iter().filter_map(|operand| operand.as_inst()) {
+                if !std::mem::replace(&mut is_live[used.index()], true) {
+                    pending.push(used);
+                }
             }
         }
     }

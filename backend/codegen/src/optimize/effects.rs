@@ -22,6 +22,7 @@ pub(super) enum Effect {
 }
 
 impl Effect {
+    #[inline]
     pub(super) fn of(cx: &Context, callees: &Callees, data: &InstData) -> Effect {
         use Op::*;
         match data.op {
@@ -52,6 +53,7 @@ impl Effect {
     }
 }
 
+#[inline(never)]
 fn of_call(cx: &Context, callees: &Callees, data: &InstData) -> Effect {
     match callees.of(cx, data) {
         Some(Callee::Builtin(builtin)) => of_builtin(builtin),

@@ -73,6 +73,10 @@ pub(crate) fn infer_spaces(function: &mut Function) -> Result {
     Ok(())
 }
 
+fn is_space_cast(data: &InstData) -> bool {
+    matches!(data.op, Op::Cast(CastOp::AddrSpaceCast))
+}
+
 fn is_atomic(data: &InstData) -> bool {
     matches!(
         data.op,
@@ -132,7 +136,10 @@ impl<'f, 'u, 'a> Inference<'f, 'u, 'a> {
         let (cx, body) = (&self.function.unit.module.cx, &self.function.body);
         for &inst in order.iter().flat_map(|&block| &body[block].insts) {
             let data = &body[inst];
-            if !matches!(data.op, Op::Binary(_) | Op::FCmp(_) | Op::Br | Op::CondBr) {
+            if matches!(data.op, Op::Binary(_) | Op::FCmp(_) | Op::Br | Op::CondBr) {
+                continue;
+            }
+            if data.operands.iter().any(|&operand| cx.pointer_space(body.type_of(cx, operand)).is_some()) {
                 users.push(inst);
             }
             let Some(space) = cx.pointer_space(data.ty) else { continue };
@@ -201,7 +208,7 @@ impl<'f, 'u, 'a> Inference<'f, 'u, 'a> {
 
     /// The space of `value`, if it is a generic pointer into a known one.
     fn inferred(&self, value: Value) -> Option<u32> {
-        self.origin(value).space().filter(|_| self.space_of(value) == Some(GENERIC))
+        if self.space_of(value) == Some(GENERIC) { self.origin(value).space() } else { None }
     }
 
     /// Whether operand `position` of `data` may be the pointer into `space` itself.
@@ -265,7 +272,7 @@ impl<'f, 'u, 'a> Inference<'f, 'u, 'a> {
         for (user, position, operand, space) in changes {
             let twin = self.twin(operand, space);
             self.function.body[user].operands[position] = twin;
-            if self.function.body[user].op == Op::Cast(CastOp::AddrSpaceCast) {
+            if is_space_cast(&self.function.body[user]) {
                 replacements.insert(user, twin);
             }
         }
@@ -306,7 +313,7 @@ impl<'f, 'u, 'a> Inference<'f, 'u, 'a> {
         };
         *self.twins[inst].get_or_insert_with(|| {
             let data = &body[inst];
-            if data.op == Op::Cast(CastOp::AddrSpaceCast) {
+            if is_space_cast(data) {
                 return data.operands[0];
             }
             if sources(data).is_none() {
@@ -338,13 +345,12 @@ impl<'f, 'u, 'a> Inference<'f, 'u, 'a> {
             insts.append(&mut self.function.body[block].insts);
             self.function.body[block].insts.append(&mut self.prologue);
             for inst in insts.drain(..) {
-                if !self.function.body[inst].op.is_phi() {
+                if !casts.is_empty() && !self.function.body[inst].op.is_phi() {
                     self.function.body[block].insts.append(&mut casts);
                 }
                 let data = &self.function.body[inst];
                 let is_derived = sources(data).is_some() && self.inferred(inst.into()).is_some();
-                let twin =
-                    self.twins[inst].and_then(Value::as_inst).filter(|_| data.op != Op::Cast(CastOp::AddrSpaceCast));
+                let twin = self.twins[inst].and_then(Value::as_inst).filter(|_| !is_space_cast(data));
                 if let Some(twin) = twin.filter(|_| self.cast_back.contains(inst)) {
                     self.function.body[inst] =
                         InstData::new(Op::Cast(CastOp::AddrSpaceCast), Type::PTR, &[twin.into()]);

@@ -42,7 +42,9 @@ pub(crate) fn widen_accesses(function: &mut Function) -> Result {
         for &inst in &function.body[block].insts {
             let (unit, data) = (&*function.unit, &function.body[inst]);
             let effect = Effect::of(&unit.module.cx, &unit.callees, data);
-            if let (Effect::Reads | Effect::Stores, Some(access)) = (effect, access(function, inst, run.len())) {
+            if matches!(effect, Effect::Reads | Effect::Stores)
+                && let Some(access) = access(function, inst, run.len())
+            {
                 run.push(access);
             } else if matches!(effect, Effect::Reads | Effect::Any) || data.op.is_terminator() {
                 find_groups(function, &mut run, &mut groups);

@@ -106,7 +106,22 @@ impl<'a> Lexer<'a> {
 
     /// Whether `byte` comes straight after the current token.
     pub(super) fn touches(&self, byte: u8) -> bool {
-        self.byte(self.at) == byte
+        self.text.as_bytes().get(self.at) == Some(&byte)
+    }
+
+    /// The token after the current one.
+    pub(super) fn peek(mut self) -> Token<'a> {
+        self.advance();
+        self.token
+    }
+
+    /// Whether the token after the current one is a `!name`. As LLVM prints it, its first bytes tell.
+    pub(super) fn precedes_meta_name(&self) -> bool {
+        match self.text.as_bytes().get(self.at..) {
+            Some([b' ', b'a'..=b'z' | b'[', ..]) => false,
+            Some([b' ', b'!', b'a'..=b'z', ..]) => true,
+            _ => self.peek().kind == Kind::MetaName,
+        }
     }
 
     /// Moves on to the next token. Each kind is read by a function that is kept out of line, so that this one saves no
@@ -122,7 +137,16 @@ impl<'a> Lexer<'a> {
 
     #[inline(never)]
     fn advance_past_blanks(&mut self) {
-        let first = self.skip_blanks();
+        let first = match self.text.as_bytes().get(self.at..) {
+            // From one instruction to the next, as LLVM prints them.
+            Some(&[b'\n', b' ', b' ', first @ (b'%' | b'a'..=b'z'), ..]) => {
+                self.line += 1;
+                self.line_start = self.at + 1;
+                self.at += 3;
+                first
+            }
+            _ => self.skip_blanks(),
+        };
         self.read(first);
     }
 
@@ -140,7 +164,9 @@ impl<'a> Lexer<'a> {
             b'#' => self.name(Kind::Record, Kind::Group),
             b'!' => self.metadata(),
             b'"' => self.string_or_label(),
-            b'a'..=b'z' | b'0'..=b'9' => self.word(first),
+            b'0'..=b'9' => self.digits_or_word(first, start, Kind::Int),
+            b'i' if self.byte(start + 1).is_ascii_digit() => self.digits_or_word(first, start + 1, Kind::IntType),
+            b'a'..=b'z' => self.word(first),
             _ => self.rare_token(first),
         }
     }
@@ -240,7 +266,7 @@ impl<'a> Lexer<'a> {
     fn take_digits(&mut self, start: usize, digits: usize, kind: Kind, too_long: Kind) {
         let mut end = digits;
         let mut number = 0i64;
-        while let digit @ b'0'..=b'9' = self.byte(end) {
+        while let Some(&digit @ b'0'..=b'9') = self.text.as_bytes().get(end) {
             number = number.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
             end += 1;
         }
@@ -299,6 +325,17 @@ impl<'a> Lexer<'a> {
         if self.token.kind == Kind::String && self.touches(b':') {
             self.token.kind = Kind::Label;
             self.at += 1;
+        }
+    }
+
+    /// Takes the commonest numbers and integer types, whose run of `digits` plainly ends the token, in one pass.
+    #[inline(never)]
+    fn digits_or_word(&mut self, first: u8, digits: usize, kind: Kind) {
+        let start = self.at;
+        self.take_digits(start, digits, kind, Kind::Invalid);
+        if self.token.kind != kind || !matches!(self.byte(self.at), b' ' | b',' | b'\n' | b')') {
+            self.at = start;
+            self.word(first);
         }
     }
 

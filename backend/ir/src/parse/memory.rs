@@ -14,12 +14,9 @@ impl Parser<'_> {
     /// `, align N`, if that stands here. The last of several counts.
     fn trailing_alignment(&mut self) -> Parsed<Option<Align>> {
         let mut align = None;
-        while self.at(b',') {
-            let comma = self.lexer;
-            self.advance();
+        while self.more_operands() {
             if !self.eat_word("align") {
-                self.lexer = comma;
-                break;
+                return self.expected("`align` or a metadata attachment");
             }
             align = self.alignment()?;
         }

@@ -1,5 +1,7 @@
 //! Taking tokens, and saying what was expected in their place.
 
+use std::fmt::Display;
+
 use super::lexer::{Kind, Token, is_name_byte, unescape};
 use super::{Name, Parsed, Parser, error};
 use crate::{Align, Place, Symbol};
@@ -38,9 +40,7 @@ impl<'a> Parser<'a> {
 
     /// The token after the current one.
     pub(super) fn peek(&self) -> Token<'a> {
-        let mut ahead = self.lexer;
-        ahead.advance();
-        ahead.token
+        self.lexer.peek()
     }
 
     /// The current token if it is a keyword, or else nothing.
@@ -76,12 +76,20 @@ impl<'a> Parser<'a> {
         self.eat_keyword(lookup).map_or_else(|| self.expected(what), Ok)
     }
 
+    #[inline]
     pub(super) fn expect(&mut self, mark: u8) -> Parsed<()> {
-        if self.eat(mark) { Ok(()) } else { self.expected(&format!("`{}`", char::from(mark))) }
+        if self.eat(mark) { Ok(()) } else { self.expected_literally(&char::from(mark)) }
     }
 
+    #[inline]
     pub(super) fn expect_word(&mut self, word: &str) -> Parsed<()> {
-        if self.eat_word(word) { Ok(()) } else { self.expected(&format!("`{word}`")) }
+        if self.eat_word(word) { Ok(()) } else { self.expected_literally(&word) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn expected_literally(&self, token: &dyn Display) -> Parsed<()> {
+        self.expected(&format!("`{token}`"))
     }
 
     pub(super) fn expect_kind(&mut self, kind: Kind, what: &str) -> Parsed<Token<'a>> {
@@ -131,7 +139,7 @@ impl<'a> Parser<'a> {
 
     /// Takes a comma, unless attachments follow it.
     pub(super) fn more_operands(&mut self) -> bool {
-        self.advance_if(self.at(b',') && self.peek().kind != Kind::MetaName)
+        self.advance_if(self.at(b',') && !self.lexer.precedes_meta_name())
     }
 
     pub(super) fn skip_through(&mut self, mark: u8) -> Parsed<()> {

@@ -32,6 +32,7 @@ impl Parser<'_> {
         }
     }
 
+    #[inline(never)]
     fn keyword_type(&mut self) -> Parsed<Type> {
         let cx = &mut self.module.cx;
         let ty = match self.lexer.token.text {
@@ -104,6 +105,7 @@ impl Parser<'_> {
         Ok(self.module.layout_space(letter))
     }
 
+    #[inline(never)]
     fn type_suffixes(&mut self, mut ty: Type) -> Parsed<Type> {
         loop {
             let place = self.place();
@@ -195,6 +197,7 @@ impl Parser<'_> {
         Ok(ty)
     }
 
+    #[inline(never)]
     fn compound_type(&mut self) -> Parsed<Type> {
         if let Some((fields, packed)) = self.struct_body()? {
             return Ok(self.module.cx.struct_type(&fields, packed));

@@ -45,7 +45,7 @@ impl Verifier<'_> {
                 at(inst, flow.uses(self, data, block, position))?;
                 at(inst, self.instruction(body, data, ty.result))?;
                 has_convergence_control |= self.has_convergence_control(data);
-                if is_pad(data.op) || data.op == Op::Resume {
+                if is_pad(data.op) || matches!(data.op, Op::Resume) {
                     at(inst, require(has_personality, "a function that handles exceptions needs a personality"))?;
                     at(inst, self.exception_type(body, data, &mut exception))?;
                 }
@@ -113,6 +113,7 @@ fn positions(body: &Body) -> Checked<Positions> {
 }
 
 impl Flow<'_> {
+    #[inline(never)]
     fn uses(&self, verifier: &Verifier, data: &InstData, block: Block, position: u32) -> Checked {
         for (index, operand) in data.operands.iter().enumerate() {
             let Value::Inst(used) = *operand else { continue };
@@ -120,12 +121,15 @@ impl Flow<'_> {
                 return fault("an operand is no longer in the function");
             };
             require(self.body[used].ty != Type::VOID, "an operand has no value")?;
+            if home == block && defined_at < position && !data.op.is_phi() {
+                continue;
+            }
             let edge = data.blocks.get(index).filter(|_| data.op.is_phi());
             let dominates = match (edge, self.body[used].op) {
                 (Some(&from), Op::Invoke { .. }) if from == home => self.body[used].blocks.first() == Some(&block),
                 (_, Op::Invoke { .. }) => self.returns_before(used, home, *edge.unwrap_or(&block)),
                 (Some(&from), _) => self.dominators.dominates(home, from),
-                (None, _) if home == block => defined_at < position || !self.cfg.is_reachable(block),
+                (None, _) if home == block => !self.cfg.is_reachable(block),
                 (None, _) => self.dominators.dominates(home, block),
             };
             require(

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Checked, Verifier, fault, require};
-use crate::{Atomicity, Body, ConstKind, Flags, InstData, Op, Ordering, RmwOp, Type, TypeKind, Value};
+use crate::{Atomicity, Attachments, Body, ConstKind, Flags, InstData, Op, Ordering, RmwOp, Type, TypeKind, Value};
 
 impl Verifier<'_> {
     /// Checks `data`, in a function that returns `result`.
@@ -21,7 +21,9 @@ impl Verifier<'_> {
         }
         self.flags(data.op, data.ty, data.flags)?;
         self.blocks_and_result(data)?;
-        self.instruction_metadata(data)?;
+        if data.attachments != Attachments::EMPTY {
+            self.instruction_metadata(data)?;
+        }
         match (data.op, &types[..]) {
             (Op::Call { signature, .. } | Op::Invoke { signature } | Op::CallBr { signature }, [_, ..]) => {
                 self.call(body, data, signature, &types)

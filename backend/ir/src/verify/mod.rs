@@ -128,18 +128,27 @@ impl<'a> Verifier<'a> {
     }
 
     /// `what` must have the type `wanted`.
+    #[inline]
     fn expect_type(&self, what: &str, found: Type, wanted: Type) -> Checked {
+        if found == wanted { Ok(()) } else { self.expect_same_but_for_pointees(what, found, wanted) }
+    }
+
+    #[inline(never)]
+    fn expect_same_but_for_pointees(&self, what: &str, found: Type, wanted: Type) -> Checked {
         if self.cx.same_type(found, wanted) {
             return Ok(());
         }
         fault(format!("{what} must be `{}`, not `{}`", self.cx.type_summary(wanted), self.cx.type_summary(found)))
     }
 
+    #[inline]
     fn expect_sized(&mut self, ty: Type) -> Checked {
+        if self.sized[ty] { Ok(()) } else { self.find_size(ty) }
+    }
+
+    #[inline(never)]
+    fn find_size(&mut self, ty: Type) -> Checked {
         use crate::TypeKind::*;
-        if self.sized[ty] {
-            return Ok(());
-        }
         match self.cx.kind(ty) {
             Void | Label | Metadata | Token | Function(_) | Struct(crate::StructType { opaque: true, .. }) => {
                 return fault(format!("`{}` has no size", self.cx.type_summary(ty)));

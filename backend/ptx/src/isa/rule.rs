@@ -117,18 +117,20 @@ impl Rule {
 }
 
 pub(super) fn fits(opcode: Opcode<'_>, pattern: &str) -> bool {
-    let meets_one = |term: &str| term.split(['|']).any(|alternative| meets(opcode, alternative));
-    pattern
-        .split_ascii_whitespace()
-        .all(|term| term.strip_prefix('!').map_or_else(|| meets_one(term), |term| !meets_one(term)))
+    let meets_one = |term: &[u8]| term.split(|&byte| byte == b'|').any(|alternative| meets(opcode, alternative));
+    pattern.as_bytes().split(|&byte| byte == b' ').all(|term| match term {
+        [] => true,
+        [b'!', term @ ..] => !meets_one(term),
+        _ => meets_one(term),
+    })
 }
 
-fn meets(opcode: Opcode<'_>, alternative: &str) -> bool {
-    if alternative == "generic" {
+fn meets(opcode: Opcode<'_>, alternative: &[u8]) -> bool {
+    if alternative == b"generic" {
         return opcode.spaces().next().is_none();
     }
-    let start = alternative.strip_suffix('*');
-    let wanted = start.unwrap_or(alternative).as_bytes();
+    let start = alternative.strip_suffix(b"*");
+    let wanted = start.unwrap_or(alternative);
     let text = opcode.text().as_bytes();
     let mut after_dots = (0..text.len()).filter(|&at| text[at] == b'.').map(|dot| &text[dot + 1..]);
     after_dots.any(|rest| match rest.strip_prefix(wanted) {
