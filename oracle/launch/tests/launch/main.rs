@@ -172,6 +172,9 @@ fn clusters_and_tensor_maps_are_written_as_they_were_read() {
     let refusal = |keys| with_map(keys).unwrap_err().message;
     assert_eq!(refusal("memory = \"table\", shape = [8, 8], box = [8]"), "`box` needs as many sizes as `shape`");
     assert!(refusal("memory = \"table\", shape = [3, 8], box = [4, 4]").contains("a multiple of 16 bytes"));
+    assert!(refusal("memory = 'table', shape = [8], box = [8], swizzle = 48").starts_with("`swizzle` is 0, 32"));
+    assert!(refusal("memory = 'table', shape = [8], box = [8], atomicity = '8B'").starts_with("`atomicity` is"));
+    assert!(refusal("memory = 'table', shape = [8], box = [8], atomicity = '64B'").ends_with("needs `swizzle = 128`"));
 
     let part =
         "memory = 'table', shape = [3, 4], box = [4, 4], strides = [32], offset = 16, type = 'tf32', fill = 'nan'";
