@@ -8,7 +8,7 @@ use std::path::Path;
 use warpsmith_codegen::{NvvmIntrinsic, Options, llvm_intrinsics, nvvm_intrinsics};
 use warpsmith_emu::{INSTRUCTIONS, InlineAssembly, Program};
 use warpsmith_interp::Interpreter;
-use warpsmith_launch::{End, Launch};
+use warpsmith_launch::Launch;
 use warpsmith_ptx::Target;
 use warpsmith_testkit::{Failed, Trial, expect_file};
 
@@ -25,6 +25,7 @@ only some of those are modelled. Some of LLVM's own names have `experimental.` a
 A test makes this table. It calls each intrinsic with its true signature, asks the interpreter to decode the call, and
 asks the emulator to decode the PTX that it compiles to. A descriptor or a tensor map is only read when the kernel runs,
 and may then ask for something that [the interpreter](interpreter.md#limits) or [the emulator](emulator.md) lacks.
+`debugtrap` waits for a debugger and `compiler.error` stops the compilation, so neither has a result to interpret.
 
 | Kind | Names | Interpreted | Emulated |
 | --- | --- | --- | --- |
@@ -32,6 +33,8 @@ and may then ask for something that [the interpreter](interpreter.md#limits) or 
 
 /// A call of each of LLVM's own intrinsics.
 const LLVM_CALLS: &str = include_str!("llvm-intrinsics.txt");
+
+const CALLS_AT_ONCE: usize = 64;
 
 pub(crate) fn tests() -> Vec<Trial> {
     let page = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/support.md");
@@ -46,13 +49,12 @@ fn table() -> Result<String, Failed> {
     };
     let llvm = llvm_intrinsics();
     let answers = llvm.iter().map(|name| Ok((&name["llvm.".len()..], ask_llvm(name)?)));
-    for (support, names) in by_support(answers)? {
+    for (support, names) in by_support(answers.collect::<Result<_, Failed>>()?) {
         row("`llvm.`", &names, support);
     }
     let nvvm: Vec<NvvmIntrinsic> = nvvm_intrinsics().collect();
     for family in nvvm.chunk_by(|a, b| a.family == b.family) {
-        let answers = family.iter().map(|intrinsic| Ok((stem(&intrinsic.name), ask_nvvm(intrinsic)?)));
-        for (support, names) in by_support(answers)? {
+        for (support, names) in by_support(ask_family(family)?) {
             row(&format!("`llvm.nvvm.`: {}", family[0].family), &names, support);
         }
     }
@@ -67,12 +69,9 @@ type Support = [&'static str; 2];
 type Answer = [bool; 2];
 
 /// Groups the stems of names by the answers for all that have them.
-fn by_support<'a>(
-    all: impl Iterator<Item = Result<(&'a str, Answer), Failed>>,
-) -> Result<Vec<(Support, Vec<&'a str>)>, Failed> {
+fn by_support(all: Vec<(&str, Answer)>) -> Vec<(Support, Vec<&str>)> {
     let mut answers: BTreeMap<&str, Vec<Answer>> = BTreeMap::new();
-    for found in all {
-        let (stem, answer) = found?;
+    for (stem, answer) in all {
         answers.entry(stem).or_default().push(answer);
     }
     let mut groups: BTreeMap<Support, Vec<&str>> = BTreeMap::new();
@@ -84,7 +83,7 @@ fn by_support<'a>(
         };
         groups.entry([share(0), share(1)]).or_default().push(stem);
     }
-    Ok(groups.into_iter().rev().collect())
+    groups.into_iter().rev().collect()
 }
 
 /// The first word of a name that tells it from the rest of its family.
@@ -104,26 +103,41 @@ fn ask_llvm(name: &str) -> Result<Answer, Failed> {
     let (result, rest) = call.split_once(" @").ok_or("a call has a callee")?;
     let (suffix, args) = rest.trim_end_matches(')').split_once('(').ok_or("a call has arguments")?;
     let args = args.split(", ").filter(|arg| !arg.is_empty()).map(str::to_owned).collect();
-    let call = Call { name: format!("llvm.{listed}{suffix}"), result, args };
-    let ptx = call.compile(Target::portable(90))?;
-    Ok([call.is_interpreted()?, is_emulated(&ptx)?])
+    let call = [Call { name: format!("llvm.{listed}{suffix}"), result, args }];
+    Ok([is_interpreted(&call)?, is_emulated(&compile(&call, Target::portable(90))?)?])
 }
 
-fn ask_nvvm(intrinsic: &NvvmIntrinsic) -> Result<Answer, Failed> {
-    let NvvmIntrinsic { name, result, params, needs, .. } = intrinsic;
-    let target = Target::all().find(|&target| target.sm >= 60 && needs.runs_on(target)).ok_or("no target has it")?;
-    let with = |constant: u32| {
-        let arg = |(ty, is_constant): &(String, bool)| match is_constant {
-            true => format!("{ty} {constant}"),
-            false => format!("{ty} %"),
-        };
-        Call { name: name.clone(), result, args: params.iter().map(arg).collect() }
-    };
-    match [0, 1, 128].map(with).into_iter().find_map(|call| Some((call.compile(target).ok()?, call))) {
-        Some((ptx, call)) => Ok([call.is_interpreted()?, is_emulated(&ptx)?]),
-        // The rest take a string, and leave no code, or the name of a texture.
-        None => Ok([with(0).is_interpreted()?, true]),
+/// Those of one stem and one target go together, since a module costs much more than a call.
+fn ask_family(family: &[NvvmIntrinsic]) -> Result<Vec<(&str, Answer)>, Failed> {
+    let mut groups: BTreeMap<(&str, Target), Vec<&NvvmIntrinsic>> = BTreeMap::new();
+    for intrinsic in family {
+        let target = Target::all().find(|&target| target.sm >= 60 && intrinsic.needs.runs_on(target));
+        groups.entry((stem(&intrinsic.name), target.ok_or("no target has it")?)).or_default().push(intrinsic);
     }
+    let mut answers = Vec::new();
+    for ((stem, target), group) in groups {
+        for some in group.chunks(CALLS_AT_ONCE) {
+            answers.extend(ask_nvvm(some, target)?.into_iter().map(|answer| (stem, answer)));
+        }
+    }
+    Ok(answers)
+}
+
+/// One answer if all is modelled, and else those of each half.
+fn ask_nvvm(intrinsics: &[&NvvmIntrinsic], target: Target) -> Result<Vec<Answer>, Failed> {
+    let with = |constant| intrinsics.iter().map(|intrinsic| Call::of(intrinsic, constant)).collect::<Vec<_>>();
+    let compiled = [0, 1, 128].into_iter().map(with).find_map(|calls| Some((compile(&calls, target).ok()?, calls)));
+    let answer = match compiled {
+        Some((ptx, calls)) => [is_interpreted(&calls)?, is_emulated(&ptx)?],
+        // The rest take a string, and leave no code, or the name of a texture.
+        None if intrinsics.len() == 1 => [is_interpreted(&with(0))?, true],
+        None => [false; 2],
+    };
+    if intrinsics.len() == 1 || answer == [true; 2] {
+        return Ok(vec![answer]);
+    }
+    let (first, second) = intrinsics.split_at(intrinsics.len() / 2);
+    Ok([ask_nvvm(first, target)?, ask_nvvm(second, target)?].concat())
 }
 
 struct Call<'a> {
@@ -133,38 +147,58 @@ struct Call<'a> {
     args: Vec<String>,
 }
 
-impl Call<'_> {
-    /// With `value` of its position for each free argument, which is called `%r` if it has a result.
-    fn text(&self, value: impl Fn(usize) -> String) -> String {
+impl<'a> Call<'a> {
+    fn of(intrinsic: &'a NvvmIntrinsic, constant: u32) -> Self {
+        let arg = |(ty, is_constant): &(String, bool)| match is_constant {
+            true => format!("{ty} {constant}"),
+            false => format!("{ty} %"),
+        };
+        Self {
+            name: intrinsic.name.clone(),
+            result: &intrinsic.result,
+            args: intrinsic.params.iter().map(arg).collect(),
+        }
+    }
+
+    /// With `value` of its position and type for each free argument. A result is called `%r` and the `number`.
+    fn line(&self, number: usize, mut value: impl FnMut(usize, &str) -> String) -> String {
         let arg = |(position, arg): (usize, &String)| {
-            arg.strip_suffix('%').map_or(arg.clone(), |ty| ty.to_owned() + &value(position))
+            arg.strip_suffix('%').map_or(arg.clone(), |ty| ty.to_owned() + &value(position, ty))
         };
         let args: Vec<String> = self.args.iter().enumerate().map(arg).collect();
-        let named = if self.result == "void" { "" } else { "%r = " };
-        format!("{named}call {} @{}({})", self.result, self.name, args.join(", "))
+        let named = if self.result == "void" { String::new() } else { format!("%r{number} = ") };
+        format!("{named}call {} @{}({})\n", self.result, self.name, args.join(", "))
     }
+}
 
-    /// Free arguments are parameters, so that nothing is folded.
-    fn compile(&self, target: Target) -> Result<String, Failed> {
-        let options = Options::from_flags([format!("-mcpu={target}"), "-O0".to_owned()])?;
-        let free = self.args.iter().enumerate().filter(|(_, arg)| arg.ends_with('%'));
-        let more = self.name.starts_with("llvm.va_start").then(|| "...".to_owned());
-        let params: Vec<String> = free.map(|(position, arg)| format!("{arg}a{position}")).chain(more).collect();
-        let (result, call) = (self.result, self.text(|position| format!("%a{position}")));
-        let returned = if result == "void" { "" } else { "%r" };
-        let function = format!("define {result} @f({}) {{\n{call}\nret {result} {returned}\n}}", params.join(", "));
-        warpsmith_codegen::compile(&function, &options).map_err(|error| format!("{}: {error}", self.name).into())
+/// Free arguments are parameters and results are stored, so that nothing is folded or dropped.
+fn compile(calls: &[Call<'_>], target: Target) -> Result<String, Failed> {
+    let options = Options::from_flags([format!("-mcpu={target}"), "-O0".to_owned()])?;
+    let (mut params, mut body) = (BTreeMap::new(), String::new());
+    for (number, call) in calls.iter().enumerate() {
+        body += &call.line(number, |position, ty| {
+            let name = format!("%a{}", params.len());
+            params.entry((position, ty.to_owned())).or_insert(name).clone()
+        });
+        if call.result != "void" {
+            _ = writeln!(body, "store volatile {} %r{number}, ptr %out", call.result);
+        }
     }
+    let params: String = params.iter().map(|((_, ty), name)| format!(", {ty}{name}")).collect();
+    let more = if calls[0].name.starts_with("llvm.va_start") { ", ..." } else { "" };
+    let function = format!("define void @f(ptr %out{params}{more}) {{\n{body}ret void\n}}");
+    warpsmith_codegen::compile(&function, &options).map_err(|error| format!("{}: {error}", calls[0].name).into())
+}
 
-    /// A call that cannot be decoded ends the run before it does anything. One that can may well fault on its zeros.
-    fn is_interpreted(&self) -> Result<bool, Failed> {
-        let call = self.text(|_| "zeroinitializer".into());
-        let module = warpsmith_ir::parse(&format!("define ptx_kernel void @k() {{\n{call}\nret void\n}}"))?;
-        let options = warpsmith_interp::Options::default();
-        let mut runner = InlineAssembly::default();
-        let outcome = Interpreter::new(&module, &options).with_inline_ptx(&mut runner).run(&Launch::default())?;
-        Ok(!matches!(outcome.end, End::NotModelled { what, .. } if what.contains("`llvm.")))
-    }
+fn is_interpreted(calls: &[Call<'_>]) -> Result<bool, Failed> {
+    let line = |(number, call): (usize, &Call<'_>)| call.line(number, |_, _| "zeroinitializer".into());
+    let body: String = calls.iter().enumerate().map(line).collect();
+    let module = warpsmith_ir::parse(&format!("define ptx_kernel void @k() {{\n{body}ret void\n}}"))?;
+    let options = warpsmith_interp::Options::default();
+    let mut runner = InlineAssembly::default();
+    let missing = Interpreter::new(&module, &options).with_inline_ptx(&mut runner).not_modelled(&Launch::default())?;
+    // Anything else is about an argument, such as the string of `reflect`.
+    Ok(!missing.iter().any(|what| what.contains("`llvm.")))
 }
 
 fn is_emulated(ptx: &str) -> Result<bool, Failed> {

@@ -73,27 +73,32 @@ impl<'a> Interpreter<'a> {
 
     /// Runs `launch`. Undefined behaviour and what is not modelled are ends of the outcome, not errors.
     pub fn run(&mut self, launch: &Launch) -> Result<Outcome, LaunchError> {
-        self.start(launch, None, false)
+        self.prepare(launch, None, false)?.execute(launch)
     }
 
     /// As [`run`](Self::run), and tells `observer` of every block and value.
     pub fn observe(&mut self, launch: &Launch, observer: &mut dyn Observer) -> Result<Outcome, LaunchError> {
-        self.start(launch, Some(observer), false)
+        self.prepare(launch, Some(observer), false)?.execute(launch)
     }
 
     /// Runs `launch` several times more slowly, and ends at the first promise about memory that it breaks: `noalias`,
     /// `readonly`, `memory(…)`, `dereferenceable`, `align`, `!invariant.load`, an alias scope or a TBAA tag. The other
     /// runs trust those. Only an audit that comes to the end of the run shows that all are kept.
     pub fn audit(&mut self, launch: &Launch) -> Result<End, LaunchError> {
-        Ok(self.start(launch, None, true)?.end)
+        Ok(self.prepare(launch, None, true)?.execute(launch)?.end)
     }
 
-    fn start(
-        &mut self,
+    /// Runs `launch`, and names all that is not modelled in the functions that it enters, whether it is reached or not.
+    pub fn not_modelled(&mut self, launch: &Launch) -> Result<Vec<String>, LaunchError> {
+        self.prepare(launch, None, false)?.not_modelled(launch)
+    }
+
+    fn prepare<'r>(
+        &'r mut self,
         launch: &Launch,
-        observer: Option<&mut dyn Observer>,
+        observer: Option<&'r mut dyn Observer>,
         audits: bool,
-    ) -> Result<Outcome, LaunchError> {
+    ) -> Result<exec::Run<'r>, LaunchError> {
         let names: Vec<&str> = self.kernels.iter().map(|&kernel| self.module.name(kernel)).collect();
         let kernel = match launch.pick_kernel(&names) {
             Ok(position) => self.kernels[position],
@@ -102,9 +107,8 @@ impl<'a> Interpreter<'a> {
         if let Some(refusal) = BlockLimits::of(self.module, kernel).refusal(launch.block, launch.threads_per_block()) {
             return Err(LaunchError::Mismatch(refusal));
         }
-        // The casts shorten the lifetimes of the trait objects to that of this call.
+        // The cast shortens the lifetime of the trait object to that of the run.
         let inline_ptx = self.inline_ptx.as_deref_mut().map(|runner| runner as _);
-        exec::Run::new(self.module, self.options, kernel, inline_ptx, observer.map(|it| it as _), audits)
-            .execute(launch)
+        Ok(exec::Run::new(self.module, self.options, kernel, inline_ptx, observer, audits))
     }
 }

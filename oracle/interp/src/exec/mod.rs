@@ -117,6 +117,12 @@ impl<'a> Run<'a> {
         })
     }
 
+    pub(crate) fn not_modelled(mut self, launch: &Launch) -> Result<Vec<String>, LaunchError> {
+        self.execute_in(FragmentLayout::Plain, launch)?;
+        let ops = self.state.functions.iter().flat_map(|function| &function.ops);
+        Ok(ops.filter_map(|op| if let Op::NotModelled(what) = op { Some(what.to_string()) } else { None }).collect())
+    }
+
     fn execute_in(&mut self, fragments: FragmentLayout, launch: &Launch) -> Result<Outcome, LaunchError> {
         let options = self.scope.options;
         let addressing = if options.layout.pointer_bits(0) == 32 { Addressing::Narrow } else { Addressing::Wide };
@@ -129,7 +135,8 @@ impl<'a> Run<'a> {
         let mut run = options.run;
         run.fences = FenceRules::Cuda;
         let mut outcome = warpsmith_machine::execute(self, launch, &run, profile)?;
-        let State { mut control_tainted, updates, order_shows, inexact_rivals, .. } = std::mem::take(&mut self.state);
+        let mut control_tainted = std::mem::take(&mut self.state.control_tainted);
+        let State { ref updates, order_shows, inexact_rivals, .. } = self.state;
         outcome.inexact_rivals = inexact_rivals;
         // A thread that might have gone another way might have made other updates.
         let updates_open = !control_tainted.is_empty() && (order_shows || !updates.is_empty());
