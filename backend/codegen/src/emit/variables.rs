@@ -13,6 +13,9 @@ use crate::leaves::scalar_width;
 use crate::link_time::home_space;
 use crate::select::Shared;
 
+/// One byte of an address in an initialiser.
+const MASKED_ADDRESS: Needs = Needs::new(10, 71);
+
 /// The variables in the order of their definitions, and those that are named before they are defined.
 pub(super) struct Order {
     sorted: Vec<Global>,
@@ -181,14 +184,22 @@ impl Writer<'_> {
     fn with_addresses(&mut self, variable: &mut Variable, data: &GlobalData, image: &Image, is_scalar: bool) -> Result {
         let (size, word) = (variable.dimensions[0].unwrap_or(0), image.relocations[0].size);
         let fills_word = |relocation: &Relocation| relocation.size == word && relocation.offset.is_multiple_of(word);
+        // ptxas 12.9 and 13.5 have the driver write 64 bits into a `.u32`, over what follows it. Only an offset in
+        // constant memory is not left to the driver.
+        let is_left_to_driver = |&Relocation { term, .. }: &Relocation| {
+            term.generic || term.base.is_some_and(|base| home_space(self.shared.module, base) == address_space::GLOBAL)
+        };
+        let would_overrun =
+            8 * word < self.layouts.rules().pointer_bits(0) as usize && image.relocations.iter().any(is_left_to_driver);
         let has_words = matches!(word, 4 | 8)
+            && !(would_overrun && self.shared.target.meets(MASKED_ADDRESS))
             && size.is_multiple_of(word as u64)
             && variable.align >= Some(word as u32)
             && image.relocations.iter().all(fills_word);
         let word = if has_words { word } else { 1 };
         if !has_words {
             let what = "an address that does not fill an aligned word of an initialiser";
-            self.shared.target.require(&mut self.part.version, Needs::new(10, 71), data.place, what)?;
+            self.shared.target.require(&mut self.part.version, MASKED_ADDRESS, data.place, what)?;
         }
         let mut values: Vec<Expr> =
             image.bytes.chunks(word).map(|bytes| Expr::Int(little_endian(bytes).cast_signed())).collect();
