@@ -53,7 +53,12 @@ pub fn traits(module: &Module) -> Traits {
             let result = body.operands(instruction.operands).first();
             let is_address = matches!(result, Some(&Operand::Ident(result)) if addresses.contains(&name(body, result)));
             if !is_address || body.opcode(instruction).name() == "alloca" {
-                found.extend(of_instruction(body, instruction));
+                let operation = of_instruction(body, instruction);
+                // The guard of a rarer operation is a thing of its own to get wrong.
+                if instruction.guard.is_some() && operation.as_deref().is_some_and(|name| !COMMON.contains(&name)) {
+                    found.insert(format!("@{}", body.opcode(instruction).name()));
+                }
+                found.extend(operation);
                 found.extend(of_literals(body, instruction).map(str::to_owned));
                 found.extend(of_result(body, instruction).map(str::to_owned));
             }
@@ -85,18 +90,16 @@ fn name(body: &Body, ident: Ident) -> String {
 
 fn of_instruction(body: &Body, instruction: &Instruction) -> Option<String> {
     let opcode = body.opcode(instruction);
-    let is_guarded = instruction.guard.is_some();
     match opcode.name() {
         "mov" | "cvta" | "st" | "ret" | "exit" => None,
-        "bra" => is_guarded.then(|| BRANCH.into()),
+        "bra" => instruction.guard.map(|_| BRANCH.into()),
         "ld" if opcode.has("param") || opcode.has("global") => None,
         "ld" => {
             let space = ["const", "local", "shared"].into_iter().find(|space| opcode.has(space));
             Some(space.map_or_else(|| "ld".into(), |space| format!("ld.{space}")))
         }
         // What takes a carry stands for its whole chain.
-        name @ ("addc" | "subc" | "madc") => Some(if is_guarded { format!("@{name}") } else { name.into() }),
-        name if opcode.has("cc") => Some(name.into()),
+        name if opcode.has("cc") || matches!(name, "addc" | "subc" | "madc") => Some(name.into()),
         name => Some(format!("{name}{}", variant(opcode))),
     }
 }
@@ -260,6 +263,7 @@ mod tests {
     fn a_rarer_operation_stands_for_the_case() {
         assert_eq!(signature_of("neg.s32 a, b; shf.l.wrap.b32 c, a, a, 3; add.s32 d, c, c;"), "shf");
         assert_eq!(signature_of("add.s32 a, b, c; sub.sat.s32 a, a, c;"), "sub.sat");
+        assert_eq!(signature_of("@p add.s32 a, b, c; @p testp.number.f32 q, a;"), "@testp testp.float");
         assert_eq!(signature_of("mad.wide.u32 p, t, 8, p; not.b32 a, b; st.u32 [p], a;"), "not");
     }
 
