@@ -28,6 +28,11 @@ pub fn toolkit_file(relative: &str) -> Option<PathBuf> {
     found
 }
 
+/// The ptxas that reads PTX 9. It is not on `PATH`, so that only the tests which ask for it get it.
+pub fn ptxas_13() -> Option<PathBuf> {
+    toolkit_file("../cu13/nvidia/cu13/bin/ptxas")
+}
+
 /// Says that the running test is skipped for want of `missing`.
 ///
 /// # Panics

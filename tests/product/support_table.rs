@@ -27,6 +27,13 @@ asks the emulator to decode the PTX that it compiles to. A descriptor or a tenso
 and may then ask for something that [the interpreter](interpreter.md#limits) or [the emulator](emulator.md) lacks.
 `debugtrap` waits for a debugger and `compiler.error` stops the compilation, so neither has a result to interpret.
 
+Of what came with LLVM 24, these are compiled and cannot be run:
+
+- copies that override a tensor map, are `relaxed`, leave out bytes at their ends, or report a pattern of bits
+- multicast masks of 32 bits, `im2col.w` out of shared memory, and `st.async` of 128 bits or to `multimem`
+- the second layout of mbarriers and `mbarrier.check_layout`, `ldmatrix` of `s4`, `s2f6`, `spcompress` and `spdecompress`
+- of `tcgen05`: exclusive allocation, `commit.smem.a.read`, the kind `ti16` and `decompress_b`
+
 | Kind | Names | Interpreted | Emulated |
 | --- | --- | --- | --- |
 ";
@@ -126,7 +133,7 @@ fn ask_family(family: &[NvvmIntrinsic]) -> Result<Vec<(&str, Answer)>, Failed> {
 /// One answer if all is modelled, and else those of each half.
 fn ask_nvvm(intrinsics: &[&NvvmIntrinsic], target: Target) -> Result<Vec<Answer>, Failed> {
     let with = |constant| intrinsics.iter().map(|intrinsic| Call::of(intrinsic, constant)).collect::<Vec<_>>();
-    let compiled = [0, 1, 128].into_iter().map(with).find_map(|calls| Some((compile(&calls, target).ok()?, calls)));
+    let compiled = [0, 1, 4, 128].into_iter().map(with).find_map(|calls| Some((compile(&calls, target).ok()?, calls)));
     let answer = match compiled {
         Some((ptx, calls)) => [is_interpreted(&calls)?, is_emulated(&ptx)?],
         // The rest take a string, and leave no code, or the name of a texture.

@@ -8,6 +8,7 @@ mod table;
 pub(crate) mod template;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use warpsmith_ir::{Context, FunctionType, InstData};
 use warpsmith_ptx::Needs;
@@ -15,7 +16,7 @@ use warpsmith_ptx::Needs;
 use pattern::Captures;
 pub(crate) use signature::Signature;
 pub(crate) use table::Rewrite;
-use table::{FAMILIES, Name, Row, Spelling, WITH_LATER_OPTIONS};
+use table::{FAMILIES, Name, Row, Spelling};
 
 /// What a call does besides giving its result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,17 +55,6 @@ impl Intrinsic {
     /// The IR that stands for it, unless it is an instruction.
     pub(crate) fn rewrite(&self) -> Option<Rewrite> {
         if let Lowering::Rewrite(rewrite) = self.lowering { Some(rewrite) } else { None }
-    }
-
-    /// This intrinsic with the further parameters of `ty`, each of which must be the constant 0.
-    fn with_later_options(&self, cx: &Context, ty: &FunctionType) -> Option<Self> {
-        let Lowering::Template(mut template) = self.lowering.clone() else { return None };
-        let mut signature = self.signature.clone();
-        for (position, &option) in ty.params.iter().enumerate().skip(signature.params.len()) {
-            signature.params.extend(Signature::parse(&format!("< #b{}", cx.int_bits(option)?)).params);
-            template += &format!("<{position}:>");
-        }
-        signature.accepts(cx, ty).then(|| Self { signature, lowering: Lowering::Template(template), ..self.clone() })
     }
 
     /// Whether `call` has the types of this intrinsic.
@@ -107,16 +97,14 @@ impl Row {
 /// The intrinsic that is declared with this name and type. If only the type is wrong, it is the first of that name.
 pub(crate) fn find(cx: &Context, name: &str, ty: &FunctionType) -> Option<Intrinsic> {
     let name = short_name(name)?;
-    let mut named = Vec::new();
+    let mut first = None;
     for intrinsic in FAMILIES.iter().flat_map(|(_, rows)| *rows).filter_map(|row| row.decode(&name)) {
         if intrinsic.signature.accepts(cx, ty) {
             return Some(intrinsic);
         }
-        named.push(intrinsic);
+        first.get_or_insert(intrinsic);
     }
-    let has_options = WITH_LATER_OPTIONS.iter().any(|start| name.starts_with(start));
-    let extended = named.iter().filter(|_| has_options).find_map(|intrinsic| intrinsic.with_later_options(cx, ty));
-    extended.or_else(|| named.into_iter().next())
+    first
 }
 
 /// An NVVM intrinsic that the back end compiles.
@@ -139,11 +127,16 @@ pub struct NvvmIntrinsic {
 pub fn nvvm_intrinsics() -> impl Iterator<Item = NvvmIntrinsic> {
     let rows = FAMILIES.iter().flat_map(|&(family, rows)| rows.iter().map(move |row| (family, row)));
     rows.flat_map(|(family, row)| {
-        pattern::names(row.pattern).into_iter().filter_map(move |name| {
-            let Intrinsic { signature, needs, .. } = row.decode(&name)?;
-            let params = signature.params.iter().map(|slot| (slot.to_string(), slot.constant)).collect();
-            let name = format!("llvm.nvvm.{name}");
-            Some(NvvmIntrinsic { name, family, result: signature.result_type(), params, needs })
+        let decoded = pattern::names(row.pattern).into_iter().filter_map(|name| Some((row.decode(&name)?, name)));
+        decoded.flat_map(move |(Intrinsic { signature, needs, .. }, name)| {
+            let counts = BTreeSet::from([signature.original_count, signature.params.len()]);
+            counts.into_iter().map(move |count| NvvmIntrinsic {
+                name: format!("llvm.nvvm.{name}"),
+                family,
+                result: signature.result_type(),
+                params: signature.params[..count].iter().map(|slot| (slot.to_string(), slot.constant)).collect(),
+                needs,
+            })
         })
     })
 }

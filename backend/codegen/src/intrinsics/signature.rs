@@ -2,7 +2,8 @@
 //!
 //! A signature is written `results < parameters`, in PTX's names for types: `b32 pred < f16x2*4 p3 #b32`. `*4` repeats a
 //! type, `v4f32` is a vector, `p3` a pointer into address space 3, `p` any pointer, `any` any type, and `#` marks a constant. More than
-//! one result makes a struct.
+//! one result makes a struct. The parameters after a `/` came with LLVM 24. A call has all of them or none, and one that it
+//! lacks counts as 0.
 
 use std::fmt;
 
@@ -94,6 +95,8 @@ impl fmt::Display for Slot {
 pub(crate) struct Signature {
     pub results: Vec<Slot>,
     pub params: Vec<Slot>,
+    /// How many of them it had at first.
+    pub original_count: usize,
 }
 
 impl Signature {
@@ -106,7 +109,9 @@ impl Signature {
             repeated.collect()
         };
         let (results, params) = text.split_once('<').unwrap_or((text, ""));
-        Signature { results: slots(results), params: slots(params) }
+        let (original, later) = params.split_once('/').unwrap_or((params, ""));
+        let [results, original, later]: [Vec<Slot>; 3] = [results, original, later].map(slots);
+        Signature { results, original_count: original.len(), params: [original, later].concat() }
     }
 
     /// Whether a call of this type is a call of this intrinsic.
@@ -114,7 +119,7 @@ impl Signature {
         let all = |slots: &[Slot], types: &[Type]| {
             slots.len() == types.len() && slots.iter().zip(types).all(|(slot, &ty)| slot.accepts(cx, ty))
         };
-        all(&self.params, &ty.params)
+        (all(&self.params[..self.original_count], &ty.params) || all(&self.params, &ty.params))
             && match cx.kind(ty.result) {
                 TypeKind::Void => self.results.is_empty(),
                 TypeKind::Struct(fields) => all(&self.results, &fields.fields),
@@ -138,6 +143,8 @@ fn list(slots: &[Slot]) -> String {
 
 impl fmt::Display for Signature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ({})", self.result_type(), list(&self.params))
+        let (original, later) = self.params.split_at(self.original_count);
+        let later = if later.is_empty() { String::new() } else { format!("[, {}]", list(later)) };
+        write!(f, "{} ({}{later})", self.result_type(), list(original))
     }
 }

@@ -9,7 +9,8 @@
 //! | `[a0]`, `[a0,{a1,a2}]` | an address, and a place in a texture or a tensor |
 //! | `{d}`, `{a0,a1}` | a vector of all the registers that these take |
 //! | `handle0`, `symbol0` | a texture, sampler or surface; the name of a variable |
-//! | `flag`, `byte`, `word` | a scratch register of 1, 8 or 32 bits |
+//! | `flag`, `byte`, `word` | a scratch register of 1, 8 or 32 bits; `word1` is another |
+//! | `lane1_5` | element 5 of argument 1, a vector of `i8` or `i16` |
 //!
 //! In an opcode, `@0` is the state space that argument 0 points into, and `~0` the integer type of its address.
 //! Anywhere, `<3:x|y|16=z>` is `x` where argument 3 is the constant 0, `y` where it is 1, and `z` where it is 16.

@@ -23,7 +23,7 @@ struct Call<'c> {
     arguments: &'c [Value],
     has_sampler: bool,
     flag: Option<Reg>,
-    word: Option<Reg>,
+    words: SmallVec<[Reg; 1]>,
 }
 
 impl Call<'_> {
@@ -45,7 +45,8 @@ impl Selector<'_> {
         };
         let arguments = self.body[inst].arguments(cx);
         let template = self.checked_template(inst, name, intrinsic)?;
-        let chosen = template::choose(template, |position| cx.as_uint(arguments[position])).map_err(|bad| {
+        let constant = |position| arguments.get(position).map_or(Some(0), |&argument: &Value| cx.as_uint(argument));
+        let chosen = template::choose(template, constant).map_err(|bad| {
             let BadChoice { position, allowed } = bad;
             Error::invalid(self.body[inst].place, format!("argument {position} of `{name}` must be one of {allowed:?}"))
         })?;
@@ -55,8 +56,8 @@ impl Selector<'_> {
             self.out.push(Statement::Open);
             self.out.declare(Variable::new(Space::Reg, warpsmith_ptx::Type::B8, BYTE));
         }
-        let mut call =
-            Call { inst, arguments, has_sampler: template::uses(&chosen, "handle1"), flag: None, word: None };
+        let has_sampler = template::uses(&chosen, "handle1");
+        let mut call = Call { inst, arguments, has_sampler, flag: None, words: SmallVec::new() };
         for (opcode, list) in template::instructions(&chosen) {
             let operands = self.template_operands(&mut call, list)?;
             let opcode = self.with_spaces(&call, opcode);
@@ -159,7 +160,16 @@ impl Selector<'_> {
             (_, ("handle", position)) => self.handle(call.argument(position), call.has_sampler)?,
             (_, ("symbol", position)) => self.variable_name(call.argument(position))?,
             (_, ("flag", _)) => (*call.flag.get_or_insert_with(|| self.fresh(RegClass::Pred))).into(),
-            (_, ("word", _)) => (*call.word.get_or_insert_with(|| self.fresh(RegClass::B32))).into(),
+            (_, ("word", index)) => {
+                let index = index.parse().unwrap_or(0);
+                call.words.resize_with(call.words.len().max(index + 1), || self.fresh(RegClass::B32));
+                call.words[index].into()
+            }
+            (_, ("lane", place)) => {
+                let (position, lane) = place.split_once('_').expect("a lane is that of an argument");
+                let source = self.sources(call.argument(position))[number(lane)];
+                self.in_register(source, RegClass::B16).into()
+            }
             (_, ("byte", _)) => self.out.text(BYTE).into(),
             (b'_', _) => Operand::Sink,
             _ => Operand::Int(text.parse().expect("any other operand of a template is a number")),

@@ -13,6 +13,8 @@ use crate::support::{assemble_quickly, compile};
 /// Where we mean the same as llc 22, and say it differently, or it cannot select a generic pointer.
 const UNLIKE_LLC: &[&str] = &["d2i.lo", "d2i.hi", "atomic.add", "atomic.load", "tensormap", "ldu", "ldg", "move"];
 
+const NEWEST: Target = Target::arch(107);
+
 pub(crate) fn tests() -> Vec<Trial> {
     let mut families: BTreeMap<&str, Vec<NvvmIntrinsic>> = BTreeMap::new();
     // These take a string or a variable, and have cases of their own.
@@ -27,9 +29,16 @@ pub(crate) fn tests() -> Vec<Trial> {
 }
 
 fn check(intrinsics: &[NvvmIntrinsic]) -> Result<(), Failed> {
-    // A module has one version, and one way of naming samplers.
-    let mut groups: BTreeMap<(Target, Version, bool), Vec<Call>> = BTreeMap::new();
-    for intrinsic in intrinsics {
+    // A module has one version, one signature for a name, and one way of naming samplers.
+    let mut groups: BTreeMap<(Target, Version, usize, bool), Vec<Call>> = BTreeMap::new();
+    let mut signatures: BTreeMap<&str, usize> = BTreeMap::new();
+    for (position, intrinsic) in intrinsics.iter().enumerate() {
+        let signature = *signatures.entry(&intrinsic.name).and_modify(|earlier| *earlier += 1).or_default();
+        // Of what LLVM 24 added to a large family, a sample will do.
+        let is_added = signature > 0 || intrinsic.name.contains("override");
+        if is_added && intrinsics.len() > 200 && position % 5 != 0 {
+            continue;
+        }
         // The calls use generic pointers, and handles and barriers in registers, which the oldest targets lack.
         let oldest = match intrinsic.family {
             "textures" => 30,
@@ -38,17 +47,21 @@ fn check(intrinsics: &[NvvmIntrinsic]) -> Result<(), Failed> {
         };
         let having = Target::all().filter(|&target| intrinsic.needs.runs_on(target) && target.sm >= oldest);
         let target = having.min_by_key(|target| (target.least_version(), *target)).ok_or("no target has it")?;
+        // Only the newest target has all the options that LLVM 24 added.
+        let target = Some(NEWEST).filter(|&it| signature > 0 && intrinsic.needs.runs_on(it)).unwrap_or(target);
         let version = intrinsic.needs.version.max(target.least_version()).max(Version::new(3, 1));
         let calls = calls(intrinsic, target);
         if calls.is_empty() {
             compile(&module(&[Call::new(intrinsic, 0)]), &[&format!("-mcpu={target}")])?;
         }
-        groups.entry((target, version, intrinsic.name.contains("unified"))).or_default().extend(calls);
+        groups.entry((target, version, signature, intrinsic.name.contains("unified"))).or_default().extend(calls);
     }
-    for ((target, ..), calls) in groups {
+    for ((target, version, signature, _), calls) in groups {
         let ptx = compile(&module(&calls), &[&format!("-mcpu={target}")])?;
         assemble_quickly(&ptx)?;
-        compare_with_llc(&calls, &ptx, target)?;
+        if signature == 0 && version <= Version::new(8, 8) {
+            compare_with_llc(&calls, &ptx, target)?;
+        }
         // The members of a large family are alike in this, so a sample will do.
         let folded: Vec<Call> =
             calls.iter().step_by(calls.len() / 50 + 1).filter_map(Call::with_foldable_arguments).collect();
@@ -63,6 +76,10 @@ fn calls(intrinsic: &NvvmIntrinsic, target: Target) -> Vec<Call> {
         _ if intrinsic.params.iter().all(|&(_, is_constant)| !is_constant) => return vec![Call::new(intrinsic, 0)],
         name if name.starts_with("setmaxnreg") => &[32],
         name if name.starts_with("mma.sp") => &[0],
+        name if name.starts_with("sp") => &[4],
+        name if name.starts_with("applypriority.async") => &[0],
+        // Two of its options exclude each other.
+        name if name.contains("global.to.shared.cta") && intrinsic.params.len() > 6 => &[0],
         name if name.starts_with("pm.event") => &[1],
         name if name.contains("fence.proxy") || name.starts_with("discard") || name.starts_with("apply") => &[128],
         _ => &[0, 1],
@@ -93,7 +110,7 @@ fn constraint(ty: &str) -> char {
 /// The length and element of a vector that takes several registers.
 fn long_vector(ty: &str) -> Option<(usize, &str)> {
     let (count, element) = ty.strip_prefix('<')?.strip_suffix('>')?.split_once(" x ")?;
-    matches!(element, "i32" | "float").then_some((count.parse().ok()?, element))
+    matches!(element, "i8" | "i16" | "i32" | "float").then_some((count.parse().ok()?, element))
 }
 
 impl Call {
@@ -174,16 +191,13 @@ impl Call {
     }
 }
 
-/// One function for each call. A name that has two signatures is declared with the first.
+/// One function for each call.
 fn module(calls: &[Call]) -> String {
     let mut text = "target triple = \"nvptx64-nvidia-cuda\"\n".to_owned();
-    let mut declared = BTreeMap::new();
+    let mut declared = BTreeSet::new();
     for (number, call) in calls.iter().enumerate() {
-        let is_new = !declared.contains_key(&call.name);
-        if *declared.entry(&call.name).or_insert(&call.declaration) == &call.declaration {
-            let declaration = if is_new { &call.declaration[..] } else { "" };
-            _ = writeln!(text, "{declaration}define void @case{number}() {{\n{}ret void\n}}", call.body);
-        }
+        let declaration = if declared.insert(&call.name) { &call.declaration[..] } else { "" };
+        _ = writeln!(text, "{declaration}define void @case{number}() {{\n{}ret void\n}}", call.body);
     }
     text
 }

@@ -41,17 +41,16 @@ pub(crate) fn assemble_quickly(ptx: &str) -> Result<(), Failed> {
     ptxas(ptx, &tempfile::tempdir()?.path().join("case.o"), &[&"-O0"])
 }
 
-/// Today's ptxas takes no `-arch` below 50, though it holds the code to its own `.target`. Release 11 is the last for 32 bits.
+/// No ptxas takes the oldest targets as its `-arch`, though it holds the code to its own `.target`. Release 11 is the last for 32 bits.
 fn ptxas(ptx: &str, object: &Path, flags: &[&dyn AsRef<OsStr>]) -> Result<(), Failed> {
     let module = warpsmith_ptx::parse(ptx)?;
-    let (ptxas, width) = match module.address_size {
-        // The toolkit of the tests is CUDA 12.9. What it does not read is left to the parser, and the table of instructions.
-        _ if module.version > warpsmith_ptx::Version::new(8, 8) => return Ok(()),
-        Some(64) => (tool("ptxas"), "-m64"),
-        _ => (toolkit_file("../ptxas-11"), "-m32"),
+    let (ptxas, width, oldest) = match module.address_size {
+        _ if module.version > warpsmith_ptx::Version::new(8, 8) => (warpsmith_testkit::ptxas_13(), "-m64", 75),
+        Some(64) => (tool("ptxas"), "-m64", 50),
+        _ => (toolkit_file("../ptxas-11"), "-m32", 50),
     };
     let Some(ptxas) = ptxas else { return Ok(()) };
-    let cpu = module.target[0].parse::<warpsmith_ptx::Target>()?.max(warpsmith_ptx::Target::portable(50));
+    let cpu = module.target[0].parse::<warpsmith_ptx::Target>()?.max(warpsmith_ptx::Target::portable(oldest));
     let source = object.with_extension("ptx");
     std::fs::write(&source, ptx)?;
     let arch = format!("-arch={cpu}");

@@ -112,6 +112,7 @@ impl<'a> Opcode<'a> {
         match (results, operand) {
             (_, Operand::Address(..) | Operand::Brackets(_)) => Role::Address,
             (Results::First, _) if is_first => Role::Result,
+            (Results::FirstTwo, _) if position < 2 => Role::Result,
             (Results::FirstWith(word), _) if is_first && self.has(word) => Role::Result,
             (Results::BeforeAddress, _) if self.has("ld") && position <= usize::from(self.has("red")) => Role::Result,
             (Results::Accumulator, Operand::Vector(_)) if is_first => Role::Accumulator,

@@ -120,6 +120,8 @@ impl<'a> Lexer<'a> {
             match self.byte(0) {
                 b'.' if continues_word(self.byte(1)) => self.at += 1,
                 b':' if self.byte(1) == b':' => self.at += 2,
+                // The ratio in `spcompress.sp::2:4`.
+                b':' if self.byte(1).is_ascii_digit() && self.text[start..self.at].contains("::") => self.at += 1,
                 _ => return Token::Word(&self.text[start..self.at]),
             }
         }

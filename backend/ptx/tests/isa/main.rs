@@ -7,7 +7,7 @@ use std::process::Command;
 
 use warpsmith_ptx::isa::{Comparison, DataType, Mnemonic, Modifier, Opcode, Role, Scope, Shape, SpecialRegister};
 use warpsmith_ptx::{Needs, Target, Version, parse_statements};
-use warpsmith_testkit::tool;
+use warpsmith_testkit::{ptxas_13, tool};
 
 /// The oldest that ptxas still reads with addresses of 64 bits.
 const OLDEST: Needs = Needs::new(20, 23);
@@ -23,13 +23,16 @@ const DECLARATIONS: &str = "\
 .global .surfref surface;
 .func nothing() { ret; }
 .entry k(.param .b32 argument) {
-.reg .pred %p<2>; .reg .b16 %rs<4>; .reg .b32 %r<8>; .reg .b64 %rd<4>;
+.reg .pred %p<2>; .reg .b8 %byte; .reg .b16 %rs<4>; .reg .b32 %r<8>; .reg .b64 %rd<4>;
 start:
 labels: .branchtargets start;
 ";
 
-fn forms() -> impl Iterator<Item = &'static str> {
-    include_str!("forms.txt").lines().filter(|line| line.contains(';'))
+const FORMS: &str = include_str!("forms.txt");
+const LATER_FORMS: &str = include_str!("forms-13.txt");
+
+fn forms(list: &'static str) -> impl Iterator<Item = &'static str> {
+    list.lines().filter(|line| line.contains(';'))
 }
 
 /// Whether the table says that `target` has `form` in `version`.
@@ -42,9 +45,10 @@ fn table_has(form: &str, target: Target, version: Version) -> bool {
 /// What ptxas has to say of `text`.
 fn messages(ptxas: &Path, architecture: Target, text: &str) -> String {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
-    fs::write(folder.join("forms.ptx"), text).unwrap();
+    let file = format!("{}.ptx", std::thread::current().name().unwrap_or("forms"));
+    fs::write(folder.join(&file), text).unwrap();
     let output =
-        Command::new(ptxas).arg(format!("-arch={architecture}")).arg("forms.ptx").current_dir(folder).output().unwrap();
+        Command::new(ptxas).arg(format!("-arch={architecture}")).arg(file).current_dir(folder).output().unwrap();
     String::from_utf8_lossy(&output.stderr).into_owned()
 }
 
@@ -82,24 +86,32 @@ fn refusals(
     refused
 }
 
-/// Each form is tried on each target in the newest version, and on the oldest that has it in the versions on either
-/// side of the table's.
 #[test]
 fn ptxas_takes_each_form_from_its_target_and_version_on() {
-    let Some(ptxas) = tool("ptxas") else { return };
+    tool("ptxas").into_iter().for_each(|ptxas| hold_to(&ptxas, FORMS));
+}
+
+#[test]
+fn ptxas_13_takes_each_later_form_from_its_target_and_version_on() {
+    ptxas_13().into_iter().for_each(|ptxas| hold_to(&ptxas, LATER_FORMS));
+}
+
+/// Each form is tried on each target in the newest version, and on the oldest that has it in the versions on either
+/// side of the table's.
+fn hold_to(ptxas: &Path, list: &'static str) {
     let knows = |version: &Version| {
-        !messages(&ptxas, Target::portable(80), &format!(".version {version} .target sm_80"))
+        !messages(ptxas, Target::portable(80), &format!(".version {version} .target sm_80"))
             .contains("Unsupported .version")
     };
     let newest = Version::all().rev().find(knows).unwrap();
-    let help = String::from_utf8(Command::new(&ptxas).arg("--help").output().unwrap().stdout).unwrap();
+    let help = String::from_utf8(Command::new(ptxas).arg("--help").output().unwrap().stdout).unwrap();
     let is_native = |target: &Target| help.contains(&format!("'{target}'"));
     let oldest = Target::all().find(is_native).unwrap();
     let targets: Vec<_> =
         Target::all().filter(|target| is_native(target) || (OLDEST.sm..oldest.sm).contains(&target.sm)).collect();
 
     let mut trials: BTreeMap<(Target, Version), Vec<&str>> = BTreeMap::new();
-    for form in forms() {
+    for form in forms(list) {
         targets.iter().for_each(|&target| trials.entry((target, newest)).or_default().push(form));
         let Some(&target) = targets.iter().find(|&&target| table_has(form, target, newest)) else { continue };
         let possible: Vec<_> = Version::all()
@@ -113,7 +125,7 @@ fn ptxas_takes_each_form_from_its_target_and_version_on() {
 
     let mut disagreements: BTreeMap<&str, Vec<String>> = BTreeMap::new();
     for (&(target, version), forms) in &trials {
-        let refused = refusals(&ptxas, oldest, (target, version), forms);
+        let refused = refusals(ptxas, oldest, (target, version), forms);
         for (position, form) in forms.iter().enumerate() {
             let answer = refused.get(&position);
             let is_excused = answer.is_none() && form.ends_with(EARLY);
@@ -132,7 +144,8 @@ fn ptxas_takes_each_form_from_its_target_and_version_on() {
 
 #[test]
 fn each_mnemonic_has_a_form() {
-    let named: BTreeSet<_> = forms().filter_map(|form| form.split(['.', ' ', ';']).next()).collect();
+    let named: BTreeSet<_> =
+        forms(FORMS).chain(forms(LATER_FORMS)).filter_map(|form| form.split(['.', ' ', ';']).next()).collect();
     assert_eq!(named, Mnemonic::ALL.iter().map(|mnemonic| mnemonic.name()).collect());
 }
 

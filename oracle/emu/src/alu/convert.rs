@@ -33,6 +33,21 @@ impl Convert {
         }
     }
 
+    /// On the way up, each number is multiplied by a factor of its own. On the way down, both are flushed and then
+    /// divided by one.
+    pub(super) fn eval_scaled(self, [a, b, c, _]: [u64; 4]) -> u64 {
+        let (to, from, [high, low, factors]) = match (self.to, self.from) {
+            (Ty::FloatPair(to), Ty::FloatPair(from)) => (to, from, [a >> from.bits(), a, b]),
+            (Ty::FloatPair(to), Ty::Float(from)) => (to, from, [a, b, c]),
+            _ => return 0,
+        };
+        let number = |source: u64, factor: u64| match to {
+            Format::Bf16 => from.read(source, false) * Format::Ue8m0.read(factor, false),
+            _ => from.read(source, true) / Format::Ue8m0.read(factors, false),
+        };
+        self.between_floats(to, number(high, factors >> 8)) << to.bits() | self.between_floats(to, number(low, factors))
+    }
+
     fn scalar(self, source: u64) -> u64 {
         match (self.to, self.from) {
             (Ty::Int(to) | Ty::IntPair(to), Ty::Int(from) | Ty::IntPair(from)) => {

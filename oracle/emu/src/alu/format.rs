@@ -19,6 +19,8 @@ pub(crate) enum Format {
     E2m1,
     /// A power of two, with no sign and no zero.
     Ue8m0,
+    /// With no sign.
+    Ue5m3,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +44,8 @@ pub(crate) struct Clamp {
     pub(crate) relu: bool,
     /// `.satfinite`
     pub(crate) finite: bool,
+    /// `.pzo`
+    pub(crate) positive_zero: bool,
 }
 
 impl Rounding {
@@ -108,6 +112,7 @@ impl Format {
             Self::E2m3 => (2, 3, 0),
             Self::E2m1 => (2, 1, 0),
             Self::Ue8m0 => (8, 0, 0),
+            Self::Ue5m3 => (5, 3, 0),
         }
     }
 
@@ -127,13 +132,13 @@ impl Format {
 
     fn infinity(self) -> Option<u64> {
         let (exponent, fraction, unused) = self.fields();
-        (exponent >= 5 && self != Self::Ue8m0).then(|| low_bits(exponent) << (fraction + unused))
+        (exponent >= 5 && !matches!(self, Self::Ue8m0 | Self::Ue5m3)).then(|| low_bits(exponent) << (fraction + unused))
     }
 
     fn largest(self) -> u64 {
         match (self, self.infinity()) {
             (_, Some(infinity)) => infinity - (1 << self.fields().2),
-            (Self::E4m3 | Self::Ue8m0, _) => self.nan() - 1,
+            (Self::E4m3 | Self::Ue8m0 | Self::Ue5m3, _) => self.nan() - 1,
             _ => self.nan(),
         }
     }
@@ -162,7 +167,7 @@ impl Format {
             Self::F32 => f32::from_bits(bits as u32).into(),
             Self::Ue8m0 if bits as u8 == u8::MAX => f64::NAN,
             Self::Ue8m0 => power_of_two(i32::from(bits as u8) - self.bias()),
-            _ if bits & self.sign() == 0 => self.magnitude(bits & self.nan()),
+            _ if bits & self.sign() == 0 || self == Self::Ue5m3 => self.magnitude(bits & self.nan()),
             _ => -self.magnitude(bits & self.nan()),
         }
     }
@@ -186,6 +191,7 @@ impl Format {
             _ if value.is_nan() => self.nan(),
             Self::F32 if rounding == Rounding::Nearest => (value as f32).to_bits().into(),
             Self::Ue8m0 => round_to_power(value.abs(), rounding),
+            Self::Ue5m3 if negative => self.round(-value, rounding),
             _ if value.is_infinite() => self.overflow(negative, Rounding::Nearest),
             _ => {
                 let exponent = (bits >> 52 & 0x7ff) as i32;
@@ -230,6 +236,7 @@ impl Format {
             _ if is_nan && clamp.unit => 0,
             _ if is_nan => bits,
             _ if sign != 0 && (clamp.unit || clamp.relu) => 0,
+            _ if clamp.positive_zero && magnitude == 0 => 0,
             _ if clamp.flush && self.is_subnormal(bits) => sign,
             _ if clamp.unit => magnitude.min(self.one()),
             _ if clamp.finite => sign | magnitude.min(self.largest()),

@@ -58,6 +58,7 @@ impl Ty {
             DataType::E3m2x2 => Self::FloatPair(Format::E3m2),
             DataType::E2m1x2 => Self::FloatPair(Format::E2m1),
             DataType::Ue8m0x2 => Self::FloatPair(Format::Ue8m0),
+            DataType::Ue5m3x2 => Self::FloatPair(Format::Ue5m3),
             _ => Self::Float(Format::of(ty)?),
         })
     }
@@ -88,6 +89,8 @@ pub(crate) enum Alu {
     Stochastic(Stochastic),
     Pack(Pack),
     Video(Video),
+    /// A conversion to a pair, whose last source is a scale factor or two.
+    Scaled(Convert),
 }
 
 impl Alu {
@@ -103,6 +106,7 @@ impl Alu {
             Self::Stochastic(stochastic) => (stochastic.eval(sources), false),
             Self::Pack(pack) => (pack.eval(sources), false),
             Self::Video(video) => (video.eval(sources), false),
+            Self::Scaled(convert) => (convert.eval_scaled(sources), false),
         }
     }
 }

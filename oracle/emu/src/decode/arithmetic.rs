@@ -165,7 +165,10 @@ impl Decoder<'_> {
             (Ty::Int(_) | Ty::Float(_), Ty::Int(_) | Ty::Float(_)) => 1,
             _ => return Err(Refusal::Form),
         };
-        self.simple(inst, Alu::Convert(convert), to, &[from; 2][..count])
+        let mut sources = vec![from; count];
+        let factors = inst.choose(&[("scaled::n1::ue8m0", 8), ("scaled::n2::ue8m0", 16)]);
+        sources.extend(factors.map(|bits| Ty::Int(Int::unsigned(bits))));
+        self.simple(inst, if factors.is_some() { Alu::Scaled(convert) } else { Alu::Convert(convert) }, to, &sources)
     }
 
     /// `cvt.rs`. The first source goes to the top of the result.

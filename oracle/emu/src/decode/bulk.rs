@@ -6,6 +6,7 @@ use warpsmith_ptx::isa::{DataType, Modifier};
 use warpsmith_ptx::{Operand, Space};
 
 use super::opcode::Inst;
+use super::ordering::TILE_OF_A_HINT;
 use super::{Decoded, Decoder, Refusal};
 use crate::alu::{BitOp, Int, IntOp, Ty};
 use crate::asynchronous::{Async, BulkCopy, Extent, Reduction, TileMode, Way, WideMode};
@@ -68,6 +69,7 @@ impl Decoder<'_> {
         let mode = inst.choose(&MODES).unwrap_or(Mode::Box);
         if inst.has("prefetch") {
             inst.has("L2");
+            inst.ignore(&TILE_OF_A_HINT);
             inst.space();
             self.push(Action::Nothing);
             return Ok(());

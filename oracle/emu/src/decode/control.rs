@@ -6,7 +6,7 @@ use warpsmith_ptx::isa::Mnemonic;
 
 use super::opcode::Inst;
 use super::operand::Named;
-use super::ordering::CACHE_HINTS;
+use super::ordering::{CACHE_HINTS, TILE_OF_A_HINT};
 use super::scope::Binding;
 use super::{Decoded, Decoder, Refusal, Surroundings};
 use crate::alu::Ty;
@@ -109,7 +109,8 @@ impl Decoder<'_> {
         match inst.mnemonic {
             Mnemonic::Prefetch | Mnemonic::Prefetchu | Mnemonic::Applypriority => {
                 inst.space();
-                inst.ignore(&["L1", "L2", "tensormap"]);
+                inst.ignore(&["L1", "L2", "tensormap", "L1::32B", "valid_addr", "async", "bulk", "bulk_group"]);
+                inst.ignore(&TILE_OF_A_HINT);
             }
             Mnemonic::Createpolicy => {
                 inst.space();

@@ -26,7 +26,13 @@ impl Decoder<'_> {
 
     pub(super) fn clamp(&self, inst: &mut Inst<'_>, types: &[Ty]) -> Decoded<Clamp> {
         let flush = self.flushes(inst, types)?;
-        Ok(Clamp { flush, unit: inst.has("sat"), relu: inst.has("relu"), finite: inst.has("satfinite") })
+        Ok(Clamp {
+            flush,
+            unit: inst.has("sat"),
+            relu: inst.has("relu"),
+            finite: inst.has("satfinite"),
+            positive_zero: inst.has("pzo"),
+        })
     }
 
     pub(super) fn float(&mut self, inst: &mut Inst<'_>, format: Format, pair: bool) -> Decoded<()> {

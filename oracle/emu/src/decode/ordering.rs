@@ -26,6 +26,13 @@ pub(super) const CACHE_HINTS: [&str; 12] = [
     "L2::256B",
 ];
 
+/// The words that say which part of a tensor a prefetch or a priority is for.
+#[rustfmt::skip]
+pub(super) const TILE_OF_A_HINT: [&str; 14] = [
+    "tensor", "1d", "2d", "3d", "4d", "5d", "tile", "tile::gather4", "im2col", "im2col::w", "im2col::w::128",
+    "override::global_address", "override::global_dim", "override::global_dim_stride",
+];
+
 impl Inst<'_> {
     pub(super) fn scope(&mut self) -> Option<Scope> {
         self.pick(|modifier| match modifier {

@@ -23,7 +23,7 @@ impl Inst<'_> {
 
     /// A collector only lets a GPU keep a matrix that it may as well read again.
     fn take_collector(&mut self) {
-        for buffer in ["a", "b0", "b1", "b2", "b3"] {
+        for buffer in ["a", "b", "b0", "b1", "b2", "b3"] {
             for usage in ["fill", "use", "lastuse", "discard"] {
                 self.has(&format!("collector::{buffer}::{usage}"));
             }

@@ -224,6 +224,6 @@ fn float_format(format: Format) -> Option<FloatFormat> {
         Format::Bf16 => FloatFormat::Bf16,
         Format::E5m2 => FloatFormat::E5m2,
         Format::E4m3 => FloatFormat::E4m3,
-        Format::E3m2 | Format::E2m3 | Format::E2m1 | Format::Ue8m0 => return None,
+        Format::E3m2 | Format::E2m3 | Format::E2m1 | Format::Ue8m0 | Format::Ue5m3 => return None,
     })
 }

@@ -13,10 +13,11 @@ pub(crate) enum Narrow {
     Ue4m3,
     /// A power of two.
     Ue8m0,
+    Ue5m3,
 }
 
 /// In the order of the variants.
-const NAMES: [(&str, Narrow); 7] = [
+const NAMES: [(&str, Narrow); 8] = [
     ("e4m3", Narrow::E4m3),
     ("e5m2", Narrow::E5m2),
     ("e3m2", Narrow::E3m2),
@@ -24,6 +25,7 @@ const NAMES: [(&str, Narrow); 7] = [
     ("e2m1", Narrow::E2m1),
     ("ue4m3", Narrow::Ue4m3),
     ("ue8m0", Narrow::Ue8m0),
+    ("ue5m3", Narrow::Ue5m3),
 ];
 
 impl Narrow {
@@ -44,6 +46,7 @@ impl Narrow {
             Self::E2m3 => (2, 3, 0x1f),
             Self::E2m1 => (2, 1, 0x7),
             Self::Ue8m0 => (8, 0, 0xfe),
+            Self::Ue5m3 => (5, 3, 0xfe),
         };
         (Fields { exponent, fraction }, largest)
     }
@@ -54,7 +57,12 @@ impl Narrow {
     }
 
     pub(crate) fn width(self) -> u32 {
-        self.magnitude_width() + u32::from(!matches!(self, Self::Ue4m3 | Self::Ue8m0))
+        self.magnitude_width() + u32::from(!matches!(self, Self::Ue4m3 | Self::Ue8m0 | Self::Ue5m3))
+    }
+
+    /// The bits of its largest number as a `float`.
+    pub(crate) fn largest_single(self) -> u64 {
+        to_single([self.layout().1, self as u64, 0])
     }
 
     pub(crate) fn widen(self, bits: u64) -> f64 {
@@ -70,7 +78,7 @@ impl Narrow {
     }
 }
 
-/// A `float` in a signed [`Narrow`] format, saturated to the finite values. That and the [`Rounding`] go by position.
+/// A `float` in a [`Narrow`] format, saturated to the finite values. That and the [`Rounding`] go by position.
 pub(crate) fn from_single([bits, format, rounding]: [u64; 3]) -> u64 {
     let format = Narrow::numbered(format);
     // That is a NaN in the formats that have one, and else the largest number.
@@ -80,7 +88,7 @@ pub(crate) fn from_single([bits, format, rounding]: [u64; 3]) -> u64 {
     let (fields, largest) = format.layout();
     let real = Format::Single.fields().decode(bits);
     let magnitude = fields.round_magnitude(real, Rounding::numbered(rounding)).min(largest.into());
-    magnitude as u64 | u64::from(real.negative) << format.magnitude_width()
+    (magnitude as u64 | u64::from(real.negative) << format.magnitude_width()) & ones(format.width())
 }
 
 /// The magnitude of a `float` as a `ue8m0`. The other operands say whether it is rounded up, and whether it saturates.

@@ -2,7 +2,7 @@
 
 use warpsmith_ptx::{Needs, Target};
 
-use super::{ANY, BLACKWELL, Decoded, Effects, Name, Params, Row, decoded, sm, syncs, warp};
+use super::{ANY, BLACKWELL, Decoded, Effects, HOPPER_ON, Name, Params, Row, decoded, sm, syncs, warp};
 
 const NARROW: Needs = Needs::only(&[Target::family(120)], 87);
 const NARROW_SPARSE: Needs = Needs::only(&[Target::arch(120), Target::arch(121)], 87);
@@ -20,6 +20,7 @@ pub(super) const MOVES: &[Row] = &[
     moves("ldmatrix.sync.aligned.(m8n8).(x1|x2|x4)(|.trans).(b16)*", matrices, sm(75, 65)),
     moves("ldmatrix.sync.aligned.(m16n16).(x1|x2)(.trans).(b8|b8x16.b6x16_p32|b8x16.b4x16_p64)*", matrices, Needs::only(BLACKWELL, 86)),
     moves("ldmatrix.sync.aligned.(m8n16).(x1|x2|x4)().(b8x16.b6x16_p32|b8x16.b4x16_p64)*", matrices, Needs::only(BLACKWELL, 86)),
+    moves("ldmatrix.sync.aligned.(m8n16).(x1|x2|x4)().(s8.s4)*", matrices, Needs::only(HOPPER_ON, 94)),
     warp("movmatrix.sync.aligned.m8n8.trans.b16", "b32 < b32", "movmatrix.sync.aligned.m8n8.trans.b16 d,reg0", sm(75, 78)),
     moves("stmatrix.sync.aligned.(m8n8).(x1|x2|x4)(|.trans).(b16)*", matrices, sm(90, 78)),
     moves("stmatrix.sync.aligned.(m16n8).(x1|x2|x4)(.trans).(b8)*", matrices, Needs::only(BLACKWELL, 86)),

@@ -41,29 +41,35 @@ pub(super) const CACHES: &[Row] = &[
     acts("prefetch.(L1|L2)", "< p0", "prefetch.$1 [a0]", sm(20, 20)),
     acts("prefetch.(global=1|local=5).(L1|L2)", "< p$1", "prefetch@0.$2 [a0]", sm(20, 20)),
     acts("prefetch.global.L2.evict.(last|normal)", "< p1", "prefetch.global.L2::evict_$1 [a0]", sm(80, 74)),
+    acts("prefetch.L1.32B.valid_addr.p(0|1)", "< p$1", "prefetch@0.L1::32B.valid_addr [a0]", sm(90, 94)),
     acts("prefetch.tensormap*", "< p", "prefetch@0.tensormap [a0]", sm(90, 80)),
     acts("prefetchu.L1", "< p0", "prefetchu.L1 [a0]", sm(20, 20)),
     acts("applypriority(=0|.global=1).L2.evict.normal", "< p$1 #b64", "applypriority@0.L2::evict_normal [a0],<1:128=128>", sm(80, 74)),
     acts("discard(=0|.global=1).L2", "< p$1 #b64", "discard@0.L2 [a0],<1:128=128>", sm(80, 74)),
-    acts("st.bulk(|.p0)", "< p0 b64 #b64", "st.bulk [a0],a1,<2:0>", sm(100, 86)),
+    acts("st.bulk(|.p0|.p0.i64)", "< p0 b64 #b64", "st.bulk [a0],a1,<2:0>", sm(100, 86)),
     acts("st.async.i(32|64)", "< p7 b$1 p7", "st.async.shared::cluster.mbarrier::complete_tx::bytes.b$1 [a0],reg1,[a2]", sm(90, 81)),
-    acts("st.async.(gpu|sys).i8", "< p1 b8 #pred", "cvt.u8.u16 byte,reg1;st.async<2:>.release.$1.global.b8 [a0],byte", sm(100, 87)),
-    acts("st.async.(gpu|sys).i(16|32|64)", "< p1 b$2 #pred", "st.async<2:>.release.$1.global.b$2 [a0],reg1", sm(100, 87)),
+    acts("st.async.i128", "< p7 b128 p7", "st.async.shared::cluster.mbarrier::complete_tx::bytes.b128 [a0],reg1,[a2]", sm(90, 92)),
+    acts("st.async.(gpu|sys).i8", "< p1 b8 #pred", "cvt.u8.u16 byte,reg1;<2:|multimem.>st.async.release.$1.global.b8 [a0],byte", sm(100, 87)),
+    acts("st.async.(gpu|sys).i(16|32|64)", "< p1 b$2 #pred", "<2:|multimem.>st.async.release.$1.global.b$2 [a0],reg1", sm(100, 87)),
     acts("st.async.mmio.sys.i8", "< p1 b8", "cvt.u8.u16 byte,reg1;st.async.mmio.release.sys.global.b8 [a0],byte", sm(100, 87)),
     acts("st.async.mmio.sys.i(16|32|64)", "< p1 b$1", "st.async.mmio.release.sys.global.b$1 [a0],reg1", sm(100, 87)),
-    acts("st.bulk.(shared.cta|p3)", "< p3 b64 #b64", "st.bulk.shared::cta [a0],a1,<2:0>", sm(100, 86)),
+    acts("st.bulk.(shared.cta|p3|p3.i64)", "< p3 b64 #b64", "st.bulk.shared::cta [a0],a1,<2:0>", sm(100, 86)),
+    acts("st.bulk.p0.i32", "< p0 b32 #b64", "st.bulk [a0],a1,<2:0>", sm(100, 90)),
+    acts("st.bulk.p3.i32", "< p3 b32 #b64", "st.bulk.shared::cta [a0],a1,<2:0>", sm(100, 90)),
 ];
 
 #[rustfmt::skip]
 pub(super) const MBARRIER: &[Row] = &[
-    syncs("mbarrier.init(=0|.shared=3|.p0=0|.p3=3)", "< p$1 b32", "mbarrier.init@0.b64 [a0],reg1", sm(80, 70)),
+    syncs("mbarrier.init(=0|.shared=3|.p0=0|.p3=3)", "< p$1 b32 / #b32", "mbarrier.init<2:|.layout::v1>@0.b64 [a0],reg1", sm(80, 70)),
+    syncs("mbarrier.check_layout.p(0|3)", "pred < p$1 #b32", "mbarrier.check_layout.layout::v<1:0|1>@0.b64 d,[a0]", sm(90, 93)),
     syncs("mbarrier.inval(=0|.shared=3)", "< p$1", "mbarrier.inval@0.b64 [a0]", sm(80, 70)),
     syncs("mbarrier.arrive(|.drop=_drop)(=0|.shared=3)", "b64 < p$2", "mbarrier.arrive$1@0.b64 d,[a0]", sm(80, 70)),
     syncs("mbarrier.arrive(|.drop=_drop).noComplete(=0|.shared=3)", "b64 < p$2 b32", "mbarrier.arrive$1.noComplete@0.b64 d,[a0],reg1", sm(80, 70)),
     syncs("mbarrier.test.wait(=0|.shared=3)", "pred < p$1 b64", "mbarrier.test_wait@0.b64 d,[a0],reg1", sm(80, 70)),
     pure("mbarrier.pending.count", "b32 < b64", "mbarrier.pending_count.b64 d,reg0", sm(80, 70)),
     syncs("mbarrier.(expect|complete).tx.scope.(cta|cluster).space.cta", "< p3 b32", "mbarrier.$1_tx.relaxed.$2.shared.b64 [a0],reg1", sm(90, 80)),
-    syncs("mbarrier.(expect|complete).tx.scope.(cta|cluster).space.cluster", "< p7 b32", "mbarrier.$1_tx.relaxed.$2.shared::cluster.b64 [a0],reg1", sm(90, 80)),
+    syncs("mbarrier.(expect|complete).tx.scope.(cta|cluster).space.cluster", "< p7 b32 / b32 #pred",
+        "mbarrier.$1_tx.relaxed.$2.shared::cluster<3:|.multicast::cluster::32b>.b64 [a0],reg1<3:|,reg2>", sm(90, 80)),
     decoded(Effects::Any, "mbarrier.arrive(|.drop=_drop)(|.expect.tx=.expect_tx)(|.relaxed).scope.(cta|cluster).space.(cta|cluster)", arrive, sm(90, 78)).convergent(),
     decoded(Effects::Any, "mbarrier.(test).wait(|.parity)(|.relaxed).scope.(cta|cluster).space.cta", wait, sm(80, 70)).convergent(),
     decoded(Effects::Any, "mbarrier.(try).wait(|.parity)(|.tl)(|.relaxed).scope.(cta|cluster).space.cta", wait, sm(90, 78)).convergent(),
@@ -82,11 +88,13 @@ fn ordering(name: &Name<'_>, default: &str) -> (String, Needs) {
 fn arrive(name: &Name<'_>) -> Decoded {
     let (ordering, needs) = ordering(name, "release");
     let remote = name.0.ends_with("space.cluster");
-    let (signature, space, state) =
-        if remote { ("< p7 b32", "shared::cluster", "_") } else { ("b64 < p3 b32", "shared", "d") };
+    let (signature, rest) = match remote {
+        true => ("< p7 b32 / b32 #pred", "shared::cluster<3:|.multicast::cluster::32b>.b64 _,[a0],reg1<3:|,reg2>"),
+        false => ("b64 < p3 b32", "shared.b64 d,[a0],reg1"),
+    };
     Decoded {
         signature: signature.to_owned(),
-        template: format!("mbarrier.arrive$1$2{ordering}.{space}.b64 {state},[a0],reg1"),
+        template: format!("mbarrier.arrive$1$2{ordering}.{rest}"),
         needs: if remote || name.has("expect") { needs.and(sm(90, 80)) } else { needs },
     }
 }

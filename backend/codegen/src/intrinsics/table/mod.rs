@@ -10,6 +10,8 @@ mod conversion;
 mod matrix;
 mod memory;
 mod rewritten;
+mod sparse;
+mod tensor;
 mod tensor_memory;
 mod texture;
 mod threads;
@@ -35,32 +37,15 @@ pub(super) const FAMILIES: &[(&str, &[Row])] = &[
     ("clusters", threads::CLUSTERS),
     ("mbarrier", memory::MBARRIER),
     ("asynchronous copies", bulk::COPIES),
-    ("tensor copies (TMA)", bulk::TENSORS),
+    ("tensor copies (TMA)", tensor::ROWS),
     ("matrix loads and stores", matrix::MOVES),
+    ("sparse vectors", sparse::ROWS),
     ("mma", matrix::MMA),
     ("wmma", matrix::WMMA),
     ("wgmma", matrix::WGMMA),
     ("tcgen05", tensor_memory::ROWS),
     ("textures", texture::TEXTURES),
     ("surfaces", texture::SURFACES),
-];
-
-/// The starts of the names to which LLVM 24 has added constant arguments, after the others. Each selects something that
-/// came after PTX 9.1, and is 0 for what the intrinsic did before.
-pub(super) const WITH_LATER_OPTIONS: &[&str] = &[
-    "f2f16.",
-    "f2bf16.",
-    "ff2f16x2.",
-    "ff2bf16x2.",
-    "ff.to.",
-    "f16x2.to.",
-    "bf16x2.to.",
-    "cp.async.bulk.tensor.g2s.",
-    "cp.async.bulk.global.to.shared.cluster",
-    "mbarrier.init",
-    "tcgen05.alloc.",
-    "tcgen05.dealloc.",
-    "tcgen05.mma.",
 ];
 
 /// Some intrinsics that are spelt alike.
@@ -123,6 +108,12 @@ impl Params {
         self.types.extend([" ", ty]);
         self.count += 1;
         self.count - 1
+    }
+
+    /// Those that follow came with LLVM 24.
+    fn later(&mut self) -> &mut Self {
+        self.types.push_str(" /");
+        self
     }
 
     /// Adds one parameter, and returns its name: `a3`.
@@ -190,3 +181,5 @@ const BLACKWELL: &[Target] = &[Target::family(100), Target::family(101), Target:
 const HOPPER_ON: &[Target] = &[Target::arch(90), Target::family(100), Target::family(101), Target::family(120)];
 /// The targets that have tensor memory.
 const TENSOR_MEMORY: &[Target] = &[Target::family(100), Target::family(101)];
+/// What came with sm_107.
+const RUBIN: Needs = Needs::only(&[Target::family(107)], 94);

@@ -2,10 +2,11 @@
 
 use warpsmith_ptx::{Needs, Target};
 
-use super::{ANY, Decoded, Effects, Name, Params, Row, TENSOR_MEMORY, decoded, sm, syncs};
+use super::{ANY, Decoded, Effects, Name, Params, RUBIN, Row, TENSOR_MEMORY, decoded, sm, syncs};
 
 const ANY_FAMILY: Needs = Needs::only(TENSOR_MEMORY, 86);
-const EXACTLY: Needs = Needs::only(&[Target::arch(100), Target::arch(101), Target::arch(103), Target::arch(110)], 86);
+const EXACTLY: Needs =
+    Needs::only(&[Target::arch(100), Target::arch(101), Target::arch(103), Target::arch(107), Target::arch(110)], 86);
 
 const REDUCING: Needs = Needs::only(&[Target::family(101), Target::family(103)], 88);
 
@@ -15,10 +16,10 @@ const fn uses(pattern: &'static str, decode: fn(&Name<'_>) -> Decoded) -> Row {
 
 #[rustfmt::skip]
 pub(super) const ROWS: &[Row] = &[
-    syncs("tcgen05.alloc.cg(1|2)(|.p0)", "< p0 b32", "tcgen05.alloc.cta_group::$1.sync.aligned.b32 [a0],reg1", ANY_FAMILY),
-    syncs("tcgen05.alloc.shared.cg(1|2)", "< p3 b32", "tcgen05.alloc.cta_group::$1.sync.aligned.shared::cta.b32 [a0],reg1", ANY_FAMILY),
-    syncs("tcgen05.alloc.cg(1|2).p3", "< p3 b32", "tcgen05.alloc.cta_group::$1.sync.aligned.shared::cta.b32 [a0],reg1", ANY_FAMILY),
-    syncs("tcgen05.dealloc.cg(1|2)", "< p6 b32", "tcgen05.dealloc.cta_group::$1.sync.aligned.b32 reg0,reg1", ANY_FAMILY),
+    syncs("tcgen05.alloc.cg(1|2)(|.p0)", "< p0 b32 / #pred", "tcgen05.alloc<2:|.exclusive>.cta_group::$1.sync.aligned.b32 [a0],reg1", ANY_FAMILY),
+    syncs("tcgen05.alloc.shared.cg(1|2)", "< p3 b32 / #pred", "tcgen05.alloc<2:|.exclusive>.cta_group::$1.sync.aligned.shared::cta.b32 [a0],reg1", ANY_FAMILY),
+    syncs("tcgen05.alloc.cg(1|2).p3", "< p3 b32 / #pred", "tcgen05.alloc<2:|.exclusive>.cta_group::$1.sync.aligned.shared::cta.b32 [a0],reg1", ANY_FAMILY),
+    syncs("tcgen05.dealloc.cg(1|2)", "< p6 b32 / #pred", "tcgen05.dealloc<2:|.exclusive>.cta_group::$1.sync.aligned.b32 reg0,reg1", ANY_FAMILY),
     syncs("tcgen05.relinq.alloc.permit.cg(1|2)", "", "tcgen05.relinquish_alloc_permit.cta_group::$1.sync.aligned", ANY_FAMILY),
     syncs("tcgen05.commit(=0|.shared=3).cg(1|2)", "< p$1", "tcgen05.commit.cta_group::$2.mbarrier::arrive::one.shared::cluster.b64 [a0]", ANY_FAMILY),
     syncs("tcgen05.commit.mc(=0|.shared=3).cg(1|2)", "< p$1 b16",
@@ -26,6 +27,14 @@ pub(super) const ROWS: &[Row] = &[
     syncs("tcgen05.commit.cg(1|2).p(0|3)", "< p$2", "tcgen05.commit.cta_group::$1.mbarrier::arrive::one.shared::cluster.b64 [a0]", ANY_FAMILY),
     syncs("tcgen05.commit.mc.cg(1|2).p(0|3).i16", "< p$2 b16",
         "tcgen05.commit.cta_group::$1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [a0],reg1", ANY_FAMILY),
+    syncs("tcgen05.commit.mc.cg(1|2).p(0|3).i32", "< p$2 b32",
+        "tcgen05.commit.cta_group::$1.mbarrier::arrive::one.shared::cluster.multicast::cluster::32b.b64 [a0],reg1", RUBIN),
+    syncs("tcgen05.commit.smem.a.read.cg(1|2).p(0|3)", "< p$2",
+        "tcgen05.commit.cta_group::$1.mbarrier::arrive::one.shared::cluster.sync_restrict::shared::read::mma::a.b64 [a0]", RUBIN),
+    syncs("tcgen05.commit.smem.a.read.mc.cg(1|2).p(0|3).i16", "< p$2 b16",
+        "tcgen05.commit.cta_group::$1.mbarrier::arrive::one.shared::cluster.sync_restrict::shared::read::mma::a.multicast::cluster.b64 [a0],reg1", RUBIN),
+    syncs("tcgen05.commit.smem.a.read.mc.cg(1|2).p(0|3).i32", "< p$2 b32",
+        "tcgen05.commit.cta_group::$1.mbarrier::arrive::one.shared::cluster.sync_restrict::shared::read::mma::a.multicast::cluster::32b.b64 [a0],reg1", RUBIN),
     syncs("tcgen05.fence.(before|after).thread.sync", "", "tcgen05.fence::$1_thread_sync", ANY_FAMILY),
     syncs("tcgen05.wait.(ld|st)", "", "tcgen05.wait::$1.sync.aligned", ANY_FAMILY),
     syncs("tcgen05.shift.down.cg(1|2)", "< p6", "tcgen05.shift.cta_group::$1.down [a0]", EXACTLY),
@@ -40,10 +49,12 @@ pub(super) const ROWS: &[Row] = &[
     uses("tcgen05.mma(|.sp).tensor(|.scale_d)(|.disable_output_lane.cg1|.disable_output_lane.cg2)(|.ashift)", product),
     uses("tcgen05.mma(|.sp).(shared|tensor).(mxf8f6f4|mxf4).block_scale(|.block32)", scaled_product),
     uses("tcgen05.mma(|.sp).(shared|tensor).(mxf4nvf4).block_scale(.block16|.block32)", scaled_product),
+    uses("tcgen05.mma.(shared|tensor).f8f6f4(|.disable_output_lane.cg1|.disable_output_lane.cg2).decompress_b", decompressing_product),
+    uses("tcgen05.mma.(shared|tensor).mxf8f6f4.block_scale.block32.decompress_b", decompressing_product),
     uses("tcgen05.mma.ws(|.sp).(shared|tensor)(|.zero_col_mask)", stationary_product),
 ];
 
-const KINDS: &str = "f16|tf32|f8f6f4|i8";
+const KINDS: &str = "f16|tf32|f8f6f4|i8|ti16";
 const COLLECTORS: &str = "discard|lastuse|fill|use";
 
 /// The 4 of `x4`.
@@ -98,17 +109,35 @@ fn matrices(name: &Name<'_>) -> (Params, String) {
     (params, format!("[a0],{a},reg2{sparsity},reg3"))
 }
 
+/// The 2 of `cg2`.
+fn named_group(name: &Name<'_>) -> Option<usize> {
+    name.words().find_map(|word| word.strip_prefix("cg")?.parse().ok())
+}
+
+fn group(name: &Name<'_>, params: &mut Params) -> String {
+    named_group(name).map_or_else(|| format!("<{}:1=1|2>", params.position("#b32")), |group| group.to_string())
+}
+
+fn disabled_lanes(name: &Name<'_>, params: &mut Params) -> String {
+    named_group(name).map_or(String::new(), |group| format!(",{{{}}}", params.one(&format!("v{}b32", 4 * group))))
+}
+
+/// The default is left out, since only sm_107 can name it.
+fn collector_of_b(params: &mut Params) -> String {
+    format!("<{}:|.collector::b::lastuse|.collector::b::fill|.collector::b::use>", params.position("#b32"))
+}
+
 fn product(name: &Name<'_>) -> Decoded {
     let (mut params, matrices) = matrices(name);
     let scaled = name.has("scale_d");
     let scale = if scaled { format!(",{}", params.one("#b64")) } else { String::new() };
-    let group: Option<usize> = name.words().find_map(|word| word.strip_prefix("cg")?.parse().ok());
-    let lanes = group.map_or(String::new(), |group| format!(",{{{}}}", params.one(&format!("v{}b32", 4 * group))));
+    let lanes = disabled_lanes(name, &mut params);
     let kind = format!("<{}:{}>", params.position("#b32"), if scaled { "f16|tf32" } else { KINDS });
-    let group = group.map_or_else(|| format!("<{}:1=1|2>", params.position("#b32")), |group| group.to_string());
+    let group = group(name, &mut params);
     let (shift, collectors) = if name.has("ashift") { (".ashift", "discard|lastuse") } else { ("", COLLECTORS) };
     let collector = format!("<{}:{collectors}>", params.position("#b32"));
-    let opcode = format!("tcgen05.mma$1.cta_group::{group}.kind::{kind}{shift}.collector::a::{collector}");
+    let of_b = collector_of_b(params.later());
+    let opcode = format!("tcgen05.mma$1.cta_group::{group}.kind::{kind}{shift}.collector::a::{collector}{of_b}");
     let needs = if scaled { Needs::only(const { &[Target::family(100)] }, 86) } else { ANY };
     params.finish("", format!("{opcode} {matrices}{lanes},a4{scale}"), needs)
 }
@@ -120,7 +149,24 @@ fn scaled_product(name: &Name<'_>) -> Decoded {
     let opcode = format!("tcgen05.mma$1.cta_group::<{group}:1=1|2>.kind::$3.block_scale$4");
     let sized = sm(100, 88);
     let needs = if name.has("sp") && !name.has("mxf8f6f4") { sized.and(EXACTLY) } else { sized };
-    params.finish("", format!("{opcode}.collector::a::<{collector}:{COLLECTORS}> {matrices},{scales},a4"), needs)
+    let collectors = format!("collector::a::<{collector}:{COLLECTORS}>{}", collector_of_b(params.later()));
+    params.finish("", format!("{opcode}.{collectors} {matrices},{scales},a4"), needs)
+}
+
+/// B is looked up in a table, whose address stands where that of the metadata of a sparse product does.
+fn decompressing_product(name: &Name<'_>) -> Decoded {
+    let (mut params, matrices) = matrices(name);
+    let (kind, scales) = match name.has("block_scale") {
+        true => ("mxf8f6f4.block_scale.block32", format!(",[{}],[{}]", params.one("p6"), params.one("p6"))),
+        false => ("f8f6f4", String::new()),
+    };
+    let matrices = matrices.replace(",reg3", &format!(",[{}],reg3", params.one("p6")));
+    let lanes = disabled_lanes(name, &mut params);
+    let group = group(name, &mut params);
+    let of_a = format!("collector::a::<{}:{COLLECTORS}>", params.position("#b32"));
+    let of_b = collector_of_b(&mut params);
+    let opcode = format!("tcgen05.mma.cta_group::{group}.kind::{kind}.decompress::lut::b.{of_a}{of_b}");
+    params.finish("", format!("{opcode} {matrices}{scales}{lanes},a4"), RUBIN)
 }
 
 fn stationary_product(name: &Name<'_>) -> Decoded {

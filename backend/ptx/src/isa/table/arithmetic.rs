@@ -1,6 +1,6 @@
 //! The later forms of arithmetic, comparisons and conversions.
 
-use super::BLACKWELL;
+use super::{BLACKWELL, FAMILY_107};
 use crate::Target;
 use crate::isa::rule::Condition::{Before, Operands};
 use crate::isa::rule::{Rule, only, since};
@@ -79,6 +79,9 @@ pub(super) const CVT: &[Rule] = &[
     only("e4m3x2.bf16x2|e5m2x2.bf16x2", BLACKWELL, 91),
     only("e2m1x2.f16x2|e2m3x2.f16x2|e3m2x2.f16x2", BLACKWELL, 91),
     only("e2m1x2.bf16x2|e2m3x2.bf16x2|e3m2x2.bf16x2", BLACKWELL, 91),
+    only("bf16x2.e4m3x2|bf16x2.e5m2x2|bf16x2.e2m1x2|bf16x2.e2m3x2|bf16x2.e3m2x2", BLACKWELL, 92),
     only("s2f6x2", EACH_BLACKWELL, 91),
     only("rs", STOCHASTIC, 87),
+    only("rz e4m3x2|e5m2x2|e2m1x2|e2m3x2|e3m2x2", FAMILY_107, 94),
+    only("pzo|scaled::n1::ue8m0|ue5m3x2", FAMILY_107, 94),
 ];

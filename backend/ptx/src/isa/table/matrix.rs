@@ -1,6 +1,6 @@
 //! The later forms of the instructions for matrices.
 
-use super::{BLACKWELL, FAMILY_100, FAMILY_120};
+use super::{BLACKWELL, FAMILY_100, FAMILY_107, FAMILY_120, HOPPER_ON};
 use crate::isa::rule::Condition::Test;
 use crate::isa::rule::{Rule, only, since};
 use crate::{Operand, Target};
@@ -44,7 +44,7 @@ pub(super) const MMA: &[Rule] = &[
 ];
 
 /// For `ldmatrix` and `stmatrix`.
-pub(super) const MOVE: &[Rule] = &[only("m16n16|m8n16|m16n8", BLACKWELL, 86)];
+pub(super) const MOVE: &[Rule] = &[only("m16n16|m8n16|m16n8", BLACKWELL, 86), only("s8.s4", HOPPER_ON, 94)];
 
 pub(super) const WGMMA: &[Rule] = &[since("sp", 90, 82), since("u8.s8|s8.u8", 90, 84)];
 
@@ -57,4 +57,6 @@ pub(super) const TCGEN05: &[Rule] = &[
     only("sp kind::mxf4|kind::mxf4nvf4", EACH_WITH_TENSOR_MEMORY, 86),
     only("kind::i8", INTEGER_PRODUCTS, 86),
     only("scale_vec::*", SM_100A, 86),
+    since("exclusive", 100, 94),
+    only("multicast::cluster::32b|sync_restrict::*|kind::ti16|collector::b::*|decompress::*", FAMILY_107, 94),
 ];

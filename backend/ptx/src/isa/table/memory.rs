@@ -1,11 +1,12 @@
 //! The later forms of loads, stores and copies.
 
-use super::{BLACKWELL, HOPPER_ON, TENSOR_MEMORY};
+use super::{BLACKWELL, FAMILY_107, HOPPER_ON, TENSOR_MEMORY};
 use crate::isa::rule::Condition::Test;
 use crate::isa::rule::{Rule, only, since};
 use crate::{Ident, Operand, Reg, RegClass, Target};
 
 const NARROW_MULTIMEM: &[Target] = &[Target::family(100), Target::family(101), Target::arch(120), Target::arch(121)];
+const RELAXED_COPIES: &[Target] = &[Target::arch(90), Target::family(100), Target::family(101)];
 const WIDE_SWIZZLE: &[Target] = &[Target::arch(103), Target::arch(107)];
 
 /// `cp.async` may be given a predicate in place of the source's size. Only a declaration tells the two apart, so any
@@ -53,6 +54,7 @@ pub(super) const ACCESS: &[Rule] = &[
 pub(super) const ASYNC: &[Rule] = &[
     since("async", 90, 81),
     since("async mmio|release|global|gpu|sys", 100, 87),
+    since("async b128", 90, 92),
     since("bulk", 100, 86),
     since("bulk", 100, 90).when(Test(has_narrow_size)),
 ];
@@ -62,9 +64,13 @@ pub(super) const MULTIMEM: &[Rule] = &[
     only("acc::f16|e4m3*|e5m2*", NARROW_MULTIMEM, 86),
     since("cp", 90, 91),
     since("cp_mask", 100, 91),
+    since("st.async", 100, 93),
 ];
 
-pub(super) const PREFETCH: &[Rule] = &[since("L2::evict*", 80, 74), since("tensormap", 90, 80)];
+pub(super) const PREFETCH: &[Rule] =
+    &[since("L2::evict*", 80, 74), since("tensormap", 90, 80), since("valid_addr", 90, 94)];
+
+pub(super) const PRIORITY: &[Rule] = &[only("async", FAMILY_107, 94)];
 
 /// For `cvta` and `isspacep`.
 pub(super) const WINDOW: &[Rule] = &[since("const", 20, 31), since("param*", 70, 77)];
@@ -77,6 +83,10 @@ pub(super) const COPY: &[Rule] = &[
     since("tile::gather4|im2col::w", 100, 86),
     only("tile::gather4|im2col::w !shared::cta", TENSOR_MEMORY, 86),
     only("tile::scatter4|im2col::w::128|cta_group::*", TENSOR_MEMORY, 86),
+    since("ignore_oob", 90, 92),
+    only("relaxed", RELAXED_COPIES, 93),
+    only("multicast::cluster::32b|mbarrier::report::*|override::*|im2col_no_offs::w", FAMILY_107, 94),
+    only("bulk L2::evict*", FAMILY_107, 94),
 ];
 
 pub(super) const TENSORMAP: &[Rule] = &[

@@ -2,8 +2,8 @@
 //!
 //! A row says which operands are results, what the oldest form needs, and which lists of [rules](super::rule) say what
 //! later forms need. The figures are those of each instruction's "PTX ISA Notes" and "Target ISA Notes". Where ptxas
-//! asks for more than those, the table does too. What sm_107 has
-//! is known only from ptxas 13.5. `tests/isa` holds the table to whichever ptxas is installed.
+//! asks for more than those, the table does too. What came after PTX 9.1 is here as far as LLVM uses it. `tests/isa` holds
+//! the table to ptxas 12.9 and 13.5.
 
 mod arithmetic;
 mod matrix;
@@ -13,7 +13,7 @@ mod threads;
 
 use super::rule::Rule;
 use crate::{Needs, Target};
-use Results::{Accumulator, BeforeAddress, Branch, Call, First, FirstWith, Nothing};
+use Results::{Accumulator, BeforeAddress, Branch, Call, First, FirstTwo, FirstWith, Nothing};
 use {arithmetic::*, matrix::*, memory::*, texture::*, threads::*};
 
 pub(super) struct Row {
@@ -27,6 +27,7 @@ pub(super) struct Row {
 pub(super) enum Results {
     Nothing,
     First,
+    FirstTwo,
     /// The first, in the forms that have this modifier.
     FirstWith(&'static str),
     /// Those before the address of `tcgen05.ld`: one, or two where it also reduces.
@@ -53,6 +54,8 @@ const HOPPER_ON: &[Target] = &[Target::arch(90), Target::family(100), Target::fa
 /// The targets that have tensor memory.
 const TENSOR_MEMORY: &[Target] = &[Target::family(100), Target::family(101)];
 const FAMILY_100: &[Target] = &[Target::family(100)];
+const FAMILY_107: &[Target] = &[Target::family(107)];
+const SM_107A: &[Target] = &[Target::arch(107)];
 const FAMILY_120: &[Target] = &[Target::family(120)];
 
 /// The forms that were taken out, each with the targets and versions that lack it.
@@ -166,12 +169,14 @@ mnemonics! {
     Multimem "multimem": First, sm(90, 81), MULTIMEM;
     Prefetch "prefetch": Nothing, sm(20, 20), PREFETCH;
     Prefetchu "prefetchu": Nothing, sm(20, 20);
-    Applypriority "applypriority": Nothing, sm(80, 74);
+    Applypriority "applypriority": Nothing, sm(80, 74), PRIORITY;
     Discard "discard": Nothing, sm(80, 74);
     Createpolicy "createpolicy": First, sm(80, 74);
     Isspacep "isspacep": First, sm(20, 20), SPACES, WINDOW;
     Cvta "cvta": First, sm(20, 20), SPACES, WINDOW;
     Cvt "cvt": First, ANY, DOUBLE, CVT;
+    Spcompress "spcompress": FirstTwo, Needs::only(SM_107A, 94);
+    Spdecompress "spdecompress": First, Needs::only(SM_107A, 94);
     Mapa "mapa": First, sm(90, 78);
     Getctarank "getctarank": First, sm(90, 78);
     Cp "cp": Nothing, sm(80, 70), SPACES, HINTS, COPY;

@@ -1,6 +1,6 @@
 //! The later forms of barriers, fences, atomics and what a warp does together.
 
-use super::{BLACKWELL, FAMILY_100};
+use super::{BLACKWELL, FAMILY_100, FAMILY_107};
 use crate::Operand;
 use crate::isa::rule::Condition::{Operands, SinkResult, Test};
 use crate::isa::rule::{Rule, only, since};
@@ -54,6 +54,8 @@ pub(super) const MBARRIER: &[Rule] = &[
     since("expect_tx|complete_tx|cluster|shared::cluster", 90, 80),
     since("relaxed !expect_tx|complete_tx", 90, 86),
     since("relaxed arrive|arrive_drop", 90, 86),
+    since("layout::*", 90, 93),
+    only("multicast::cluster::32b", FAMILY_107, 94),
 ];
 
 pub(super) const LAUNCH_CONTROL: &[Rule] = &[only("multicast::cluster::all", BLACKWELL, 86)];

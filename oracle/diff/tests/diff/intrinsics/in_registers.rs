@@ -5,7 +5,7 @@ use std::fmt::Write;
 use warpsmith_codegen::{NvvmIntrinsic, nvvm_intrinsics};
 use warpsmith_launch::{Arg, Buffer, ElementType};
 
-use super::{Form, Numbers, has, launch, target_of, zeros};
+use super::{Form, NEWEST, Numbers, has, launch, target_of, zeros};
 
 const FRAME: &str = include_str!("../../intrinsics/in-registers.ll");
 const SLOTS: usize = 32;
@@ -20,7 +20,8 @@ pub(super) fn forms() -> Vec<Form> {
         |it: &NvvmIntrinsic| it.family == "conversions" && (has(it, "to") || has(it, "rs")) && !has(it, "s2f6x2");
     let is_wanted =
         |it: &NvvmIntrinsic| ["mma", "matrix loads and stores"].contains(&it.family) || is_packed_conversion(it);
-    nvvm_intrinsics().filter(is_wanted).map(|intrinsic| form(&intrinsic)).collect()
+    let is_modelled = |it: &NvvmIntrinsic| !(has(it, "ldmatrix") && has(it, "s4"));
+    nvvm_intrinsics().filter(is_wanted).filter(is_modelled).map(|intrinsic| form(&intrinsic)).collect()
 }
 
 /// What a register of 32 bits holds as argument `position` of an `mma`.
@@ -50,8 +51,14 @@ fn argument(intrinsic: &NvvmIntrinsic, position: usize, numbers: &mut Numbers) -
         let mut single =
             || numbers.bits() & numbers.among(&[0x807f_ffff, 0x8078_0000]) | (117 + numbers.bits() % 20) << 23;
         return match ty {
+            // PTX says what becomes only of a number that `ue5m3` can hold.
+            "float" if has(intrinsic, "ue5m3x2") => [single() & 0x7fff_ffff; 4],
             "float" | "<4 x float>" => [(); 4].map(|()| single()),
             "i32" if has(intrinsic, "ff2f16x2") => [numbers.bits() & 0x1fff_1fff; 4],
+            "i16" if position > 0 && has(intrinsic, "scale") => [numbers.bits() & 0x0707 | 0x7878; 4],
+            "<2 x half>" | "<2 x bfloat>" if has(intrinsic, "ue5m3x2") => {
+                [numbers.bits() & 0x03ff_03ff | 0x3c00_3c00; 4]
+            }
             "i16" if has(intrinsic, "e2m3x2") || has(intrinsic, "e3m2x2") => [numbers.bits() & 0x3f3f; 4],
             _ => [(); 4].map(|()| numbers.bits()),
         };
@@ -92,10 +99,11 @@ fn form(intrinsic: &NvvmIntrinsic) -> Form {
     let mut numbers = Numbers::new();
     let words = (0..32 * SLOTS).flat_map(|slot| argument(intrinsic, slot % SLOTS, &mut numbers));
     let arguments = Arg::Buffer(Buffer::from_bits(ElementType::U32, words.map(u64::from)));
+    let asks_for_positive_zero = intrinsic.family == "conversions" && params.iter().any(|param| param.1);
     Form {
-        name: name.clone(),
+        name: if asks_for_positive_zero { format!("{name}.pzo") } else { name.clone() },
         ir: FRAME.replace("; BODY", &body),
         launch: launch(32, [arguments, zeros(32 * 16)]),
-        target: target_of(intrinsic),
+        target: if asks_for_positive_zero { NEWEST } else { target_of(intrinsic) },
     }
 }

@@ -15,9 +15,10 @@ use warpsmith_testkit::{Failed, Trial};
 
 use crate::outside::installed;
 
-/// Parts of the names that only the own back end is given.
-const AFTER_LLVM_22: [&str; 5] =
-    ["movmatrix", "4x.f32.e2m1.e2m1.f32.ue8m0", "bf16x2.to.e", "f16x2.to.e2", "f16x2.to.e3"];
+/// Parts of the names that only the own back end is given, as is all that is for sm_107.
+const AFTER_LLVM_22: [&str; 6] =
+    ["movmatrix", "4x.f32.e2m1.e2m1.f32.ue8m0", "bf16x2.to.e", "f16x2.to.e2", "f16x2.to.e3", "scale.n2"];
+const NEWEST: Target = Target::arch(107);
 
 /// A kernel that runs one form of an intrinsic.
 struct Form {
@@ -93,7 +94,7 @@ fn has(intrinsic: &NvvmIntrinsic, word: &str) -> bool {
 }
 
 fn target_of(intrinsic: &NvvmIntrinsic) -> Target {
-    let targets = [Target::arch(100), Target::arch(120)];
+    let targets = [Target::arch(100), Target::arch(120), NEWEST];
     targets.into_iter().find(|&target| intrinsic.needs.runs_on(target)).expect("a target that has it")
 }
 
@@ -108,8 +109,8 @@ pub(crate) fn trials() -> Vec<Trial> {
 
 fn agrees(form: &Form) -> Result<(), Failed> {
     let case = Case::parse(&form.ir)?;
-    let is_later = AFTER_LLVM_22.iter().any(|part| form.name.contains(part));
-    let version = if is_later { "-mattr=+ptx91" } else { "-mattr=+ptx88" };
+    let is_later = form.target == NEWEST || AFTER_LLVM_22.iter().any(|part| form.name.contains(part));
+    let version = if is_later { "-mattr=+ptx94" } else { "-mattr=+ptx88" };
     let mut settings = Settings::with_flags([format!("-mcpu={}", form.target), version.into()]);
     settings.ptxas = false;
     settings.schedules = 1;

@@ -76,7 +76,8 @@ fn mbarrier(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
         Some("test" | "try") => (Mbarrier::TestState, Semantics::Acquire),
         _ => return malformed(),
     };
-    let call = if matches!(action, Mbarrier::Init) { call.without_options(emit, 2)? } else { call };
+    // One in another block may have a mask, which counts only if the flag after it is set.
+    let call = call.without_options(emit, if matches!(action, Mbarrier::Init) { 2 } else { 3 })?;
     let semantics = if call.has("relaxed") { Semantics::Relaxed } else { semantics };
     let scope = if call.suffix.contains("scope.cluster") { Scope::Cluster } else { Scope::Block };
     let at = emit.mbarrier_at(call.pointer(0)?, semantics, scope)?;

@@ -40,10 +40,11 @@ const REDUCTIONS: [(&str, RmwOp); 8] = [
 
 /// The mask at `position` counts if the flag two places on is set. Two places after that may stand the `cta_group`.
 fn multicast(emit: &Emitter<'_>, call: Invocation<'_>, position: usize) -> Lowered<Option<Multicast>> {
-    let blocks = call.sized(position, 16)?;
-    let is_wanted = need(emit.known(call.sized(position + 2, 1)?))? == 1;
+    if need(emit.known(call.sized(position + 2, 1)?))? == 0 {
+        return Ok(None);
+    }
     let tells_pair = call.scalar(position + 4).is_ok_and(|group| emit.known(group) == Some(2));
-    Ok(is_wanted.then_some(Multicast { blocks, tells_pair }))
+    Ok(Some(Multicast { blocks: call.sized(position, 16)?, tells_pair }))
 }
 
 fn bytes(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
@@ -51,8 +52,8 @@ fn bytes(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     let (shared, far, size, way) = match (call.word(), call.suffix) {
         ("to", "global") => (1, 0, 2, Way::Out { byte_mask: None }),
         ("to", "global.bytemask") => (1, 0, 2, Way::Out { byte_mask: Some(call.sized(5, 16)?) }),
-        (word, "cta" | "cluster" | "cluster.i16") => {
-            call.without_options(emit, if call.has("cta") { 6 } else { 8 })?;
+        (word, "cta" | "cluster" | "cluster.i16" | "cluster.i32") => {
+            call.without_options(emit, 8)?;
             let multicast = if word == "shared" && call.has("cluster") { multicast(emit, call, 4)? } else { None };
             (0, 2, 3, Way::In { mbarrier: emit.told_mbarrier(call.pointer(1)?)?, multicast })
         }
@@ -66,6 +67,7 @@ fn bytes(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
 fn tensor(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     let axes = 1 + need(["1d", "2d", "3d", "4d", "5d"].into_iter().position(|word| call.has(word)))?;
     let goes_in = call.word() == "g2s";
+    require(!call.has("override") && (goes_in || !call.has("w")))?;
     let (mode, coordinates, offsets) = match () {
         () if call.has("gather4") || call.has("scatter4") => (Mode::FourRows, 5, 0),
         () if call.has("tile") => (Mode::Tile, axes, 0),

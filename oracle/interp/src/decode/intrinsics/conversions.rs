@@ -1,4 +1,4 @@
-//! NVVM's conversions (PTX ISA 9.7.9.21), under today's names and those of 2012.
+//! NVVM's conversions (PTX ISA 9.7.9.21, and its text in PTX 9.4), under today's names and those of 2012.
 
 use warpsmith_ir::{FloatKind, IntPredicate};
 
@@ -19,7 +19,7 @@ pub(super) const ROWS: &[Row] = &[
     (NVVM, "h2f", half_as_integer),
     (NVVM, "f2tf32", to_tensor_float),
     (NVVM, "ff.to f16x2.to bf16x2.to f32x4.to", to_narrow),
-    (NVVM, "e4m3x2.to e5m2x2.to e3m2x2.to e2m3x2.to e2m1x2.to ue8m0x2.to", from_narrow),
+    (NVVM, "e4m3x2.to e5m2x2.to e3m2x2.to e2m3x2.to e2m1x2.to ue8m0x2.to ue5m3x2.to", from_narrow),
     (NVVM, "lohi.i2d", |emit, call| one(emit.pack(&[call.sized(0, 32)?, call.sized(1, 32)?]))),
     (NVVM, "d2i.lo", |emit, call| one(emit.field(call.sized(0, 64)?, 0, Kind::Int, 32))),
     (NVVM, "d2i.hi", |emit, call| one(emit.field(call.sized(0, 64)?, 32, Kind::Int, 32))),
@@ -47,10 +47,51 @@ fn from_integer(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> 
     one(emit.exact_float(modified(call, op, format), &[item]))
 }
 
+/// How many arguments come before the flag that LLVM 24 added.
+fn operand_count(call: Invocation<'_>) -> usize {
+    call.args.iter().take_while(|arg| arg.items.iter().all(|item| item.width > 1)).count()
+}
+
+/// The result of a conversion, of `width` bits, with no -0.0 if that flag is set.
+fn with_chosen_zero(emit: &mut Emitter<'_>, call: Invocation<'_>, result: Item, width: u32) -> Lowered<Item> {
+    let Ok(flag) = call.scalar(operand_count(call)) else { return Ok(result) };
+    if need(emit.known(flag))? == 0 {
+        return Ok(result);
+    }
+    let is_negative_zero = emit.compare(IntPredicate::Eq, result, 1 << (width - 1));
+    let zero = Item { kind: result.kind, ..emit.literal(result.width, 0) };
+    Ok(emit.select(is_negative_zero, zero, result))
+}
+
+/// The `ue8m0` in byte `index` of the last operand, as a `float`.
+fn scale_factor(emit: &mut Emitter<'_>, call: Invocation<'_>, index: u32) -> Lowered<Item> {
+    let byte = emit.field(call.sized(operand_count(call).saturating_sub(1), 16)?, 8 * index, Kind::Int, 8);
+    Ok(widened(emit, byte, Narrow::Ue8m0))
+}
+
+fn widened(emit: &mut Emitter<'_>, value: Item, format: Narrow) -> Item {
+    let number = emit.literal(value.width, format as u64);
+    Item { kind: Kind::Float(FloatKind::Float), ..emit.opaque(narrow::to_single, 32, &[value, number]) }
+}
+
+/// `item` as a `float`, flushed and then divided by the scale factor. The ISA does not say which zero a flush gives.
+fn scaled_down(emit: &mut Emitter<'_>, call: Invocation<'_>, item: Item) -> Lowered<Item> {
+    let format = need(item.kind.format())?;
+    let magnitude = emit.int_with(IntOp::And, item, ones(item.width - 1));
+    let below = emit.int_with(IntOp::Sub, magnitude, 1);
+    let is_subnormal = emit.compare(IntPredicate::Ult, below, format.least_normal() - 1);
+    let single = emit.exact_float(FloatFn::new(FloatOp::Convert(Format::Single), format), &[item]);
+    let sign = emit.int_with(IntOp::And, single, 1 << 31);
+    let any = emit.unspecified(32);
+    let zero = Item { kind: single.kind, ..emit.int(IntOp::And, &[sign, any]) };
+    let flushed = emit.select(is_subnormal, zero, single);
+    let factor = scale_factor(emit, call, 0)?;
+    Ok(emit.exact_float(FloatFn::new(FloatOp::Div, Format::Single), &[flushed, factor]))
+}
+
 /// What is converted, from the lowest part of the result on. The first of several `float`s goes to the highest.
 fn sources(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
-    let count = call.args.iter().take_while(|arg| arg.items.iter().all(|item| item.width > 1)).count();
-    let args = call.without_options(emit, count)?.alike(count.saturating_sub(call.has("rs").into()))?;
+    let args = call.alike(operand_count(call).saturating_sub((call.has("rs") || call.has("scale")).into()))?;
     let mut items: Items = args.iter().flat_map(|arg| floats(emit, &arg.items)).collect();
     if need(items.first())?.width == 32 {
         items.reverse();
@@ -116,7 +157,8 @@ fn shorten(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
                 emit.exact_float(FloatFn { rounding, ..function }, &[item])
             })
         } else {
-            emit.exact_float(function, &[item])
+            let result = emit.exact_float(function, &[item]);
+            with_chosen_zero(emit, call, result, result.width)?
         });
     }
     Ok(emit.repack(&items, call.leaves.iter().map(|leaf| (leaf.kind, leaf.width))))
@@ -141,6 +183,7 @@ fn to_narrow(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     let (format, slot) = packed_format(call.words().next())?;
     let mut items = Items::new();
     for item in sources(emit, call)? {
+        let item = if call.has("scale") { scaled_down(emit, call, item)? } else { item };
         let single = as_single(emit, call, item)?;
         let round = |emit: &mut Emitter<'_>, rounding: Rounding| {
             let args = [single, emit.literal(32, format as u64), emit.literal(32, rounding as u64)];
@@ -153,23 +196,33 @@ fn to_narrow(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
             // The ISA's text does not say how two values share their 16 random bits, so either neighbour is right.
             let either = emit.unspecified(1);
             stochastic(emit, single, either, round)
+        } else if format == Narrow::Ue5m3 {
+            // The ISA says nothing of a negative number, and of one that is too large only under `satfinite`.
+            let most = if call.has("satfinite") { Format::Single.infinity() } else { format.largest_single() };
+            let is_in_range = emit.compare(IntPredicate::Ule, single, most);
+            let [rounded, any] = [round(emit, rounding_of(call)), emit.unspecified(slot)];
+            emit.select(is_in_range, rounded, any)
         } else {
-            round(emit, rounding_of(call))
+            let rounded = round(emit, rounding_of(call));
+            with_chosen_zero(emit, call, rounded, format.width())?
         });
     }
     Ok(emit.repack(&items, call.leaves.iter().map(|leaf| (leaf.kind, leaf.width))))
 }
 
 fn from_narrow(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
-    require(call.args.len() == 1)?;
+    require(call.args.len() == 1 + usize::from(call.has("scale")))?;
     let (format, slot) = packed_format(call.name[NVVM.len()..].split('.').next())?;
     let to = if call.has("bf16x2") { Format::BFloat } else { Format::Half };
     let function = modified(call, FloatOp::Convert(to), Format::Single);
-    let number = emit.literal(slot, format as u64);
     let mut items = Items::new();
-    for value in emit.repack(&[call.sized(0, 16)?], [(Kind::Int, slot); 2]) {
-        let single = emit.opaque(narrow::to_single, 32, &[value, number]);
-        items.push(emit.exact_float(function, &[Item { kind: Kind::Float(FloatKind::Float), ..single }]));
+    for (index, value) in (0..).zip(emit.repack(&[call.sized(0, 16)?], [(Kind::Int, slot); 2])) {
+        let mut single = widened(emit, value, format);
+        if call.has("scale") {
+            let factor = scale_factor(emit, call, index)?;
+            single = emit.exact_float(FloatFn::new(FloatOp::Mul, Format::Single), &[single, factor]);
+        }
+        items.push(emit.exact_float(function, &[single]));
     }
     Ok(emit.repack(&items, call.leaves.iter().map(|leaf| (leaf.kind, leaf.width))))
 }

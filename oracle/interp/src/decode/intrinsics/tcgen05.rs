@@ -36,6 +36,7 @@ pub(super) const ROWS: &[Row] = &[
         let at = emit.told_mbarrier(call.pointer(0)?)?;
         emit.asynchronous(Async::CommitToBlocks { at, blocks: call.sized(1, 16)? })
     }),
+    (TCGEN05, "commit.smem.a.read", |_, _| malformed()),
     (TCGEN05, "shift.down", |emit, call| {
         as_thread(emit, TensorCore::Shift { start: call.scalar(0)?, blocks: named_blocks(call) })
     }),
@@ -128,6 +129,7 @@ fn copy(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
 
 /// After the five arguments that all have come those that the name asks for, and then the flags.
 fn mma(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    require(!call.has("decompress_b"))?;
     let mut position = 4;
     let mut next = || {
         position += 1;
