@@ -148,6 +148,14 @@ impl Context {
         self.intern_attributes(&list)
     }
 
+    /// `signature`, with no promise about which memory the function uses.
+    pub fn with_any_memory_effects(&mut self, signature: Signature) -> Signature {
+        let mut data = self.signature(signature).clone();
+        let is_promise = |key: &str| matches!(key, "memory" | "readnone" | "readonly" | "writeonly" | "argmemonly");
+        data.function = self.filter_attributes(data.function, |key| !is_promise(key));
+        self.intern_signature(data)
+    }
+
     /// Interns a signature.
     pub fn intern_signature(&mut self, mut data: SignatureData) -> Signature {
         while data.params.last() == Some(&Attributes::EMPTY) {

@@ -39,7 +39,7 @@ pub fn check(case: &Case, launch: Option<&Launch>, compiler: &Compiler, settings
     report.notes.extend(case.cuda_source().into_iter().flat_map(CudaSource::notes));
     let added = settings.flags.get(given.flags.len());
     report.notes.extend(added.map(|flag| format!("the module needs {flag}, so that was taken")));
-    Deviation::label(&mut report, case, launch, compiler, &given);
+    Deviation::label(&mut report, case, launch, compiler, settings);
     Ok(report)
 }
 

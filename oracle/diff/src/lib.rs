@@ -57,4 +57,4 @@ pub use settings::Settings;
 pub use trial::{Trial, TrialResult};
 pub use warpsmith_compilers::{Depth, Error, Failure, Family, Ptxas, serve_if_helper, signature_of};
 pub use warpsmith_emu::Program;
-pub use warpsmith_judge::{Evidence, Mismatch, Verdict};
+pub use warpsmith_judge::{Evidence, Mismatch, Unset, Verdict};

@@ -1,6 +1,7 @@
 //! The IR as the reference, and PTX as the subject.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 
 use warpsmith_compilers::Translation;
 use warpsmith_emu::{Contraction, Program};
@@ -32,7 +33,7 @@ pub struct Reference<'a> {
 /// Holds one subject to any reference.
 type Judge<'a> = dyn Fn(&Reference<'_>) -> Report + 'a;
 
-fn kernel_of(module: &Module, launch: &Launch) -> Option<Global> {
+pub(crate) fn kernel_of(module: &Module, launch: &Launch) -> Option<Global> {
     match &launch.kernel {
         Some(name) => module.find_global(name),
         None => module.kernels().first().copied(),
@@ -143,6 +144,18 @@ impl<'a> Reference<'a> {
             options.trace = mismatch.subject_store.map(|store| store.thread);
             mismatch.subject_origin =
                 program.origin(launch, &options, contraction, binding.key(&mismatch.key), mismatch.offset);
+        }
+        if let Evidence::Value(first) = &mut report.evidence {
+            let options = self.runs.subject_options(report.seed);
+            let on_zeros = LazyCell::new(|| program.run_on_zeros(launch, &options, contraction));
+            let try_zeros = |wrong: &mut Mismatch| {
+                let unset = wrong.unset.as_mut()?;
+                let got = on_zeros.as_ref()?.buffer(binding.key(&wrong.key))?.elements().nth(wrong.index)?;
+                unset.is_hidden_by_zeros = (got ^ wrong.expected) & unset.bits == 0;
+                Some(())
+            };
+            try_zeros(first);
+            first.others.iter_mut().for_each(|other| _ = try_zeros(other));
         }
         let is_race = matches!(&report.evidence, Evidence::Subject(End::Fault(fault)) if fault.kind == FaultKind::Race);
         if report.verdict == Verdict::Miscompile && contraction == Contraction::Fused && !is_race {

@@ -222,6 +222,13 @@ impl Program {
         })
     }
 
+    /// Runs `launch` again, with zeros in all that is unset.
+    pub fn run_on_zeros(&self, launch: &Launch, options: &RunOptions, contraction: Contraction) -> Option<Outcome> {
+        let mut emulator = Emulator::new(self, self.kernel(launch).ok()?, contraction, None);
+        emulator.junk = Junk::Bytes(0);
+        self.execute(&mut emulator, launch, options).ok()
+    }
+
     /// Runs `launch` slowly, and says in the outcome's allowances which bits PTX leaves open or undefined. Also gives the
     /// first such value that steered a thread, after which any bit may differ.
     pub fn run_open(

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use warpsmith_launch::{Allowed, BufferKey, BufferOutcome, ElementType, Outcome, Place, ThreadId};
 
@@ -28,10 +29,44 @@ pub struct Mismatch {
     pub subject_store: Option<Place>,
     /// The line of the subject that computed the value.
     pub subject_origin: Option<u32>,
+    /// `None` if the subject gives these wrong bits in every run.
+    pub unset: Option<Unset>,
     /// How many bytes are wrong in all buffers.
     pub wrong_bytes: usize,
     /// The first wrong element of each other buffer.
     pub others: Vec<Mismatch>,
+}
+
+/// Bits of a wrong element that the reference defines, and the subject does not.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Unset {
+    pub bits: u64,
+    /// What they depend on.
+    pub origin: Arc<str>,
+    /// Whether they were only copied, as padding is. A run of the subject alone then shows no fault.
+    pub is_copy: bool,
+    /// Whether they are right where all that is unset holds zeros, as it often does on a card.
+    pub is_hidden_by_zeros: bool,
+}
+
+impl Unset {
+    fn of(reference: &BufferOutcome, subject: &BufferOutcome, element: Range<usize>) -> Option<Self> {
+        let allowed_at = |buffer: &BufferOutcome, offset| {
+            buffer.allowances_in(offset..offset + 1).first().map(|allowance| allowance.allowed.clone())
+        };
+        let mut found: Option<Self> = None;
+        for (position, offset) in element.enumerate() {
+            let Some(Allowed::Tainted { bits, origin, may_be_padding }) = allowed_at(subject, offset) else { continue };
+            let defined = bits & !allowed_at(reference, offset).map_or(0, |allowed| allowed.open_bits());
+            if defined != 0 {
+                let unset = found.get_or_insert(Self { bits: 0, origin, is_copy: true, is_hidden_by_zeros: false });
+                unset.bits |= u64::from(defined) << (8 * position);
+                unset.is_copy &= may_be_padding;
+            }
+        }
+        found
+    }
 }
 
 impl Mismatch {
@@ -53,7 +88,8 @@ impl Mismatch {
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} is {}, not {}", self.element(), self.show(self.got), self.show(self.expected))
+        write!(f, "{} is {}, not {}", self.element(), self.show(self.got), self.show(self.expected))?;
+        self.unset.iter().try_for_each(|unset| write!(f, ", and depends on {}", unset.origin))
     }
 }
 
@@ -142,6 +178,7 @@ fn first_among(allowed: &Outcome, got: &Outcome, wrong: &[Bytes]) -> Option<Mism
         reference_store: reference.writer(offset).map(|store| store.by),
         subject_store: subject.writer(offset).map(|store| store.by),
         subject_origin: None,
+        unset: Unset::of(reference, subject, index * reference.ty.size()..(index + 1) * reference.ty.size()),
         wrong_bytes: wrong.iter().map(|(_, bytes)| bytes.len()).sum(),
         others: Vec::new(),
     })

@@ -39,7 +39,7 @@ mod print;
 mod reference;
 mod verdict;
 
-pub use compare::Mismatch;
+pub use compare::{Mismatch, Unset};
 pub use coverage::Coverage;
 pub use executor::{Executor, Insight};
 pub use reference::Reference;

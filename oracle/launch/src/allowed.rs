@@ -102,7 +102,7 @@ impl Allowed {
     }
 
     /// The bits of each byte that may be anything, as far as is known.
-    pub(crate) fn open_bits(&self) -> u8 {
+    pub fn open_bits(&self) -> u8 {
         match self {
             Self::Anything | Self::NotCompared(_) | Self::AnyNan(_) | Self::OneOf(_) => u8::MAX,
             Self::Bits(defined) => !defined,

@@ -13,6 +13,7 @@ use warpsmith_launch::{BufferKey, End, Global, Launch};
 use warpsmith_process::lock;
 use warpsmith_ptx::{Reg, RegClass};
 
+use super::unset::Symptom;
 use crate::command::test_time_limit;
 use crate::{Candidate, Clues, Error, Options, Predicate, Reduced, reduce};
 
@@ -32,7 +33,9 @@ pub fn reduce_finding(
 ) -> Result<Reduced, Error> {
     let mut fault = CompilerFault::find(case, launch, compiler, settings)?;
     fault.require_reference()?;
-    fault.reduce(options, &mut |input, fault, options| reduce(input, fault, options))
+    let mut reduced = fault.reduce(options, &mut |input, fault, options| reduce(input, fault, options))?;
+    fault.strengthen(&mut reduced)?;
+    Ok(reduced)
 }
 
 /// What a compiler does wrong on one case, as a [`Predicate`].
@@ -47,6 +50,8 @@ pub struct CompilerFault {
     required_text: String,
     /// Of several wrong elements, the one that must stay as it is.
     pinned: Option<Mismatch>,
+    /// A wrong element must show at least as plainly as that of the input.
+    least_symptom: Symptom,
     /// The compilers that must get every candidate right.
     witnesses: Vec<Compiler>,
     /// The text and flags that were last compiled to PTX, which is all that changes while a launch shrinks.
@@ -115,18 +120,21 @@ impl CompilerFault {
             }
             None => Candidate::new(readable(case.module(), compiler)),
         };
-        Ok(CompilerFault {
+        let mut fault = CompilerFault {
             compiler: compiler.clone(),
             input: input.with_flags(settings.flags.clone()),
             settings,
             signature: report.signature(),
             refused_form: refused_form(&report),
+            least_symptom: Symptom::HiddenByZeros,
             report,
             required_text: String::new(),
             pinned: None,
             witnesses: Vec::new(),
             last: Mutex::default(),
-        })
+        };
+        fault.least_symptom = fault.symptom_to_keep(fault.kept(&fault.report));
+        Ok(fault)
     }
 
     /// The case to start from.
@@ -156,6 +164,7 @@ impl CompilerFault {
         let Some(&(picked, _)) = buffers.iter().find(|(wrong, _)| wrong.to_string().contains(text)) else {
             return false;
         };
+        self.least_symptom = self.symptom_to_keep(Some(picked));
         self.pinned = (buffers.len() > 1 || first.wrong_bytes > first.ty.size()).then(|| picked.clone());
         true
     }
@@ -165,12 +174,16 @@ impl CompilerFault {
         self.pinned.as_ref()
     }
 
+    /// Poison in IR is as plain a fault as any value.
+    fn symptom_to_keep(&self, wrong: Option<&Mismatch>) -> Symptom {
+        wrong.filter(|_| !self.report.output_is_ir).map_or(Symptom::HiddenByZeros, Symptom::of)
+    }
+
     /// The wrong element of `report` that counts.
     fn kept<'r>(&self, report: &'r Report) -> Option<&'r Mismatch> {
         let is_kept = |wrong: &&Mismatch| {
-            self.pinned
-                .as_ref()
-                .is_none_or(|it| (&it.key, it.expected, it.got) == (&wrong.key, wrong.expected, wrong.got))
+            let is_alike = |it: &Mismatch| (&it.key, it.expected, it.got) == (&wrong.key, wrong.expected, wrong.got);
+            self.pinned.as_ref().is_none_or(is_alike) && Symptom::of(wrong) >= self.least_symptom
         };
         report.wrong_buffers().into_iter().map(|(wrong, _)| wrong).find(is_kept)
     }
@@ -258,6 +271,14 @@ impl CompilerFault {
         Ok(())
     }
 
+    /// The wrong element that counts, if `candidate` has this fault in its PTX.
+    pub(super) fn wrong_element(&self, candidate: &Candidate) -> Result<Option<Mismatch>, Error> {
+        if self.report.output_is_ir || !matches!(self.report.evidence, Evidence::Value(_)) {
+            return Ok(None);
+        }
+        Ok(self.shown_by(candidate)?.and_then(|report| self.kept(&report).cloned()))
+    }
+
     /// The fault of `compiler` on `case`, under the launch and the flags of `like`, if it is of this fault's kind.
     pub(super) fn like_fault(&self, case: &Case, like: &Candidate, compiler: &Compiler) -> Result<Option<Self>, Error> {
         match Self::find(case, like.launch(), compiler, &self.settings_for(like)) {
@@ -333,7 +354,7 @@ impl CompilerFault {
             && report.signature() == self.signature
             && refused_form(report) == self.refused_form
             && said.contains(&self.required_text)
-            && (self.pinned.is_none() || self.kept(report).is_some())
+            && (!matches!(report.evidence, Evidence::Value(_)) || self.kept(report).is_some())
     }
 
     fn examine(&self, candidate: &Candidate) -> Result<Option<Report>, Error> {
@@ -341,6 +362,15 @@ impl CompilerFault {
         let alike = self.fault(candidate, &settings)?.filter(|report| self.is_same(report));
         // It must not shrink into what the compiler does not take.
         Ok(alike.map(|report| self.compiler.unless_rejected(report, &case_of(candidate), &settings)).transpose()?)
+    }
+
+    /// The report on `candidate`, if it has this fault.
+    fn shown_by(&self, candidate: &Candidate) -> Result<Option<Report>, Error> {
+        match self.examine(candidate) {
+            // The candidate has lost what its flags or its launch rely on.
+            Err(Error::Check(warpsmith_diff::Error::Usage(_) | warpsmith_diff::Error::Launch(_))) => Ok(None),
+            report => Ok(report?.filter(|report| self.is_same(report))),
+        }
     }
 
     fn fault(&self, candidate: &Candidate, settings: &Settings) -> Result<Option<Report>, Error> {
@@ -355,12 +385,7 @@ impl CompilerFault {
 
 impl Predicate for CompilerFault {
     fn test(&self, candidate: &Candidate) -> Result<Option<Clues>, Error> {
-        let report = match self.examine(candidate) {
-            // The candidate has lost what its flags or its launch rely on.
-            Err(Error::Check(warpsmith_diff::Error::Usage(_) | warpsmith_diff::Error::Launch(_))) => None,
-            report => report?,
-        };
-        Ok(report.filter(|report| self.is_same(report)).map(|report| match &report.evidence {
+        Ok(self.shown_by(candidate)?.map(|report| match &report.evidence {
             Evidence::Value(_) => Clues {
                 thread: self.kept(&report).and_then(|it| it.reference_store.or(it.subject_store)).map(|it| it.thread),
                 ..Clues::default()

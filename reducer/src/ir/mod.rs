@@ -11,6 +11,7 @@ mod pipeline;
 mod ports;
 mod reshape;
 mod run;
+mod unset;
 
 use warpsmith_ir::Module;
 use warpsmith_launch::{FaultKind, Launch, ThreadId};

@@ -8,8 +8,8 @@ use num_bigint::BigUint;
 use warpsmith_diff::element_type;
 use warpsmith_interp::Scalar;
 use warpsmith_ir::{
-    Align, Block, Body, CastOp, Const, ConstKind, Context, Flags, Global, Inst, InstData, Op, Parameter, Symbol, Type,
-    TypeKind, Value,
+    Align, Block, Body, CastOp, Const, ConstKind, Context, Flags, Global, GlobalKind, Inst, InstData, Op, Parameter,
+    Symbol, Type, TypeKind, Value,
 };
 use warpsmith_launch::{self as launch, Arg, Buffer, ElementType};
 
@@ -189,19 +189,13 @@ impl Ports {
         }
         if !self.added.is_empty() {
             Reshape { added: self.added, ..Reshape::default() }.apply(&mut draft.module, self.function);
-            allow_memory(draft, self.function);
+            // It may have promised to leave memory alone.
+            if let GlobalKind::Function(header) = &mut draft.module.globals[self.function].kind {
+                header.signature = draft.module.cx.with_any_memory_effects(header.signature);
+            }
         }
         if let Some(launch) = &mut draft.launch {
             launch.args.extend(self.args);
         }
     }
-}
-
-/// A function that promised to leave memory alone may now use it.
-fn allow_memory(draft: &mut Draft, function: Global) {
-    crate::ir::edit::change_signature(&mut draft.module, function, |cx, signature| {
-        signature.function = cx.filter_attributes(signature.function, |key| {
-            !matches!(key, "memory" | "readnone" | "readonly" | "writeonly")
-        });
-    });
 }

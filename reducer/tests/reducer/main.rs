@@ -4,6 +4,7 @@ mod clusters;
 mod commands;
 mod files;
 mod growth;
+mod unset;
 mod variables;
 
 use std::path::Path;
@@ -39,6 +40,10 @@ fn main() {
         Trial::test(
             "growth::tests_grow_with_the_logarithm_of_the_size",
             growth::tests_grow_with_the_logarithm_of_the_size,
+        ),
+        Trial::test(
+            "unset::the_result_is_wrong_on_zeros_and_faults_with_no_ir_beside_it",
+            unset::the_result_is_wrong_on_zeros_and_faults_with_no_ir_beside_it,
         ),
         Trial::test(
             "variables::the_result_shows_in_its_launch_and_agrees_under_a_right_compiler",

@@ -210,7 +210,8 @@ fn keep(reduction: &Reduction, fault: &mut CompilerFault, options: &Options) -> 
     if let Some(wrong) = fault.pinned() {
         output::note(format_args!("keeping that {wrong}"));
     }
-    let reduced = fault.reduce(options, &mut |input, fault, options| reduction.run(input, fault, options))?;
+    let mut reduced = fault.reduce(options, &mut |input, fault, options| reduction.run(input, fault, options))?;
+    fault.strengthen(&mut reduced)?;
     reduction.save(&reduced.best)?;
     Ok(reduced)
 }

@@ -8,7 +8,10 @@ mod title;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use warpsmith_diff::{Basis, Case, Cause, Compiler, Diagnosis, Evidence, Family, Ptxas, Report, Settings, Verdict};
+use warpsmith_diff::{
+    Basis, Case, Cause, Compiler, Deviation, Diagnosis, Evidence, Family, Ptxas, Report, Settings, Verdict,
+};
+use warpsmith_ir::Module;
 use warpsmith_launch::{End, FaultKind, Launch, Saved};
 use warpsmith_smith::Traits;
 
@@ -81,6 +84,8 @@ pub struct Finding {
 /// A reduced case with the report of a whole [`check`](warpsmith_diff::check) on it, before it is written down.
 pub(crate) struct Reproducer<'a> {
     pub(crate) case: Case,
+    /// The case without what was added to it to make its fault show plainly.
+    pub(crate) smallest: Module,
     pub(crate) launch: Launch,
     pub(crate) report: Report,
     pub(crate) diagnosis: Diagnosis,
@@ -98,17 +103,17 @@ impl Reproducer<'_> {
 
     /// For a race, the orderings that should have prevented it, if there are any.
     fn lost_orderings(&self) -> Option<Traits> {
-        self.is_race().then(|| warpsmith_smith::orderings(self.case.module())).filter(|found| !found.is_empty())
+        self.is_race().then(|| warpsmith_smith::orderings(&self.smallest)).filter(|found| !found.is_empty())
     }
 
     /// What sets the case apart.
     fn traits(&self) -> Traits {
-        self.lost_orderings().unwrap_or_else(|| warpsmith_smith::signature(self.case.module()))
+        self.lost_orderings().unwrap_or_else(|| warpsmith_smith::signature(&self.smallest))
     }
 
     /// What the generator must avoid so as not to make the like of `original`, which this was reduced from.
     pub(crate) fn traits_to_avoid(&self, original: &Case) -> Traits {
-        self.lost_orderings().unwrap_or_else(|| warpsmith_smith::traits_to_avoid(original.module(), self.case.module()))
+        self.lost_orderings().unwrap_or_else(|| warpsmith_smith::traits_to_avoid(original.module(), &self.smallest))
     }
 }
 
@@ -156,7 +161,13 @@ impl Finding {
 
     /// Whether `later` is this bug again. The surest evidence that both have decides.
     pub(crate) fn covers(&self, later: &Finding) -> bool {
-        if (&self.compiler, self.verdict) != (&later.compiler, later.verdict) {
+        if self.compiler != later.compiler {
+            return false;
+        }
+        if self.deviation().zip(later.deviation()).is_some_and(|(ours, theirs)| ours.bug() == theirs.bug()) {
+            return true;
+        }
+        if self.verdict != later.verdict {
             return false;
         }
         match ((&self.known, &later.known), (self.only_change(), later.only_change())) {
@@ -168,6 +179,10 @@ impl Finding {
             }
             _ => false,
         }
+    }
+
+    fn deviation(&self) -> Option<&'static Deviation> {
+        Deviation::named(self.known.as_deref()?)
     }
 
     /// The one way in which the output differs from that of a right compiler, where there is such.
@@ -274,5 +289,24 @@ fn blamed_lines(report: &Report) -> (Vec<u32>, Vec<u32>) {
         }
         Evidence::None => (Vec::new(), report.failure.iter().filter_map(|failure| failure.ptx_line).collect()),
         _ => (Vec::new(), Vec::new()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_symptoms_of_a_known_bug_are_one_finding() {
+        let finding = |verdict: &str, known: &str| -> Finding {
+            serde_json::from_value(serde_json::json!({
+                "version": 1, "compiler": "llc-22", "verdict": verdict, "signature": known, "known": known, "seed": 0,
+                "explanation": [], "instructions": 1, "traits": [], "avoid": [], "ir_lines": [], "ptx_lines": [],
+            }))
+            .unwrap()
+        };
+        let crash = finding("crash", "initializer-of-packed-vector");
+        assert!(crash.covers(&finding("miscompile", "initializer-spreads-packed-vector")));
+        assert!(!crash.covers(&finding("miscompile", "initializer-omits-vector-padding")));
     }
 }

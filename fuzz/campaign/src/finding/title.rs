@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use warpsmith_diff::{Basis, Cause, Deviation, Verdict};
+use warpsmith_diff::{Basis, Cause, Verdict};
 
 use super::Finding;
 
@@ -41,8 +41,7 @@ pub(super) fn explain(cause: &Cause) -> String {
 impl Finding {
     /// What goes wrong, in one line.
     pub fn title(&self) -> String {
-        let known = Deviation::all().iter().find(|known| Some(&known.name) == self.known.as_ref());
-        if let Some(known) = known {
+        if let Some(known) = self.deviation() {
             return known.summary.clone();
         }
         let input = self.named_input().map(|input| format!(" for {input}")).unwrap_or_default();

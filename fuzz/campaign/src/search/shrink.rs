@@ -70,17 +70,20 @@ impl Search<'_> {
                 Err(ReduceError::NoReference(_)) if source.is_own() => {}
                 found => _ = found?,
             }
-            let reduced = fault.reduce(&options, &mut |input, fault, options| reduce(input, fault, options))?;
+            let mut reduced = fault.reduce(&options, &mut |input, fault, options| reduce(input, fault, options))?;
+            let smallest = reduced.best.module().clone();
+            fault.strengthen(&mut reduced)?;
             let narrowed = if reduced.is_minimal { fault.narrow(&reduced.best)? } else { None };
             let narrowed = narrowed.map(|narrowed| narrowed.compiler()).transpose()?;
-            Ok((reduced, kind_of(fault.report()), narrowed))
+            Ok((reduced, smallest, kind_of(fault.report()), narrowed))
         });
         let is_flaky = match reduced {
             // Half a reduction would give the bug a wrong signature, so the case stays pending.
             Ok((reduced, ..)) if !reduced.is_minimal => return Err(warpsmith_diff::Error::Interrupted.into()),
-            Ok((reduced, kind, narrowed)) => {
+            Ok((reduced, smallest, kind, narrowed)) => {
                 let best = &reduced.best;
                 let mut reproducer = examine(Case::parse(best.text())?, launch_of(best), compiler, &settings)?;
+                reproducer.smallest = smallest;
                 reproducer.narrowed = narrowed;
                 if reproducer.report.verdict.is_compiler_fault() {
                     let is_reproducible = kind_of(&reproducer.report) == kind && self.is_reproducible(&reproducer)?;
@@ -148,7 +151,8 @@ fn examine<'a>(
         true => Diagnosis::of(&case, given(&launch), compiler, &settings, &report)?,
         false => Diagnosis::default(),
     };
-    Ok(Reproducer { case, launch, report, diagnosis, compiler, narrowed: None, is_reproducible: true })
+    let smallest = case.module().clone();
+    Ok(Reproducer { case, smallest, launch, report, diagnosis, compiler, narrowed: None, is_reproducible: true })
 }
 
 fn kind_of(report: &Report) -> (Verdict, String) {

@@ -152,7 +152,9 @@ impl Patient<'_> {
 
     fn first_stray_value(&self, right: &[(Compiler, Report)]) -> Result<Option<Cause>, Error> {
         let (Evidence::Value(mismatch), Some(ptx)) = (&self.report.evidence, &self.report.ptx) else { return Ok(None) };
-        let Some(store) = mismatch.subject_store.filter(|_| !right.is_empty()) else { return Ok(None) };
+        // The first instruction to compute with unset bits is not the one that failed to set them.
+        let is_traceable = !right.is_empty() && mismatch.unset.is_none();
+        let Some(store) = mismatch.subject_store.filter(|_| is_traceable) else { return Ok(None) };
         let mut settings = self.settings.clone();
         settings.run.trace = Some(store.thread);
         settings.ptxas = false;

@@ -100,6 +100,10 @@ fn wrong_value(mismatch: &Mismatch, case: &Case, ir: &Listing<'_>, ptx: &Listing
         lines.push(format!("the value came from  {}", origins.join("   and   ")));
         lines.extend(Some(ir.source_table(origin)).filter(|computed| *computed != source).unwrap_or_default());
     }
+    if let Some(unset) = &mismatch.unset {
+        let luck = if unset.is_hidden_by_zeros { "; with zeros there, it happens to be right" } else { "" };
+        lines.push(format!("in the {}, it depends on {}{luck}", ptx.side.trim_end(), unset.origin));
+    }
     if let Some(store) =
         mismatch.subject_store.filter(|store| mismatch.reference_store.is_some_and(|ir| ir.thread != store.thread))
     {

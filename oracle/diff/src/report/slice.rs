@@ -50,7 +50,7 @@ fn written_pointers(data: &InstData) -> &[Value] {
 }
 
 /// The pointer that `pointer` is an offset or a cast of.
-fn root(body: &Body, mut pointer: Value) -> Value {
+pub(crate) fn root(body: &Body, mut pointer: Value) -> Value {
     /// Unreachable code may use its own result, so a chain need not end.
     const LONGEST_CHAIN: usize = 64;
     for _ in 0..LONGEST_CHAIN {

@@ -1,6 +1,7 @@
 //! Verdicts, from files and from compilers that misbehave on purpose.
 
 mod card;
+mod culprits;
 mod derived;
 mod evidence;
 mod floats;
@@ -46,6 +47,9 @@ fn main() {
         verdicts::a_known_deviation_labels_only_what_it_can_have_caused,
         verdicts::a_signature_outlasts_names_types_and_addresses,
         verdicts::a_library_of_the_users_gives_the_maths_that_ptx_lacks,
+        culprits::a_wrong_result_of_the_own_back_end_is_laid_to_the_pass_that_brings_it,
+        culprits::a_crash_of_the_own_back_end_names_the_pass_that_was_running,
+        culprits::a_deviation_that_does_no_harm_does_not_label_the_fault_of_an_installed_compiler,
         derived::a_module_agrees_only_if_each_kernel_did_its_work,
         derived::the_largest_part_that_never_ran_is_named,
         derived::a_launch_file_fixes_only_what_it_names,

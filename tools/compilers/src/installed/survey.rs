@@ -25,8 +25,12 @@ pub struct Installed {
 /// Looks for each tool, and asks those that it finds for their versions.
 pub fn survey() -> Vec<Installed> {
     let mut tools = Vec::new();
-    let llvm_programs =
-        [("llc", usize::MAX, "--compiler llc"), ("clang", 1, ".cu files"), ("lli", 1, "--compiler host")];
+    let llvm_programs = [
+        ("llc", usize::MAX, "--compiler llc"),
+        ("opt", usize::MAX, "--compiler opt"),
+        ("clang", 1, ".cu files"),
+        ("lli", 1, "--compiler host"),
+    ];
     for (program, most, purpose) in llvm_programs {
         let missing = Installed { name: program.into(), path: None, version: None, purpose, advice: llvm::ADVICE };
         let found = LlvmTool::all(program);

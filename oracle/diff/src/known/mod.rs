@@ -1,5 +1,8 @@
 //! The known deviations of outside compilers. They are data, in the folder `known`, whose README explains the fields.
 
+mod replay;
+mod trial;
+
 use std::cell::{LazyCell, OnceCell};
 use std::sync::LazyLock;
 
@@ -7,6 +10,7 @@ use regex::Regex;
 use serde::Deserialize;
 use warpsmith_launch::Launch;
 
+use self::trial::Trial;
 use crate::report::slice::ir_slice;
 use crate::{Case, Compiler, Evidence, Family, Mismatch, Report, Settings, Verdict, check};
 
@@ -23,6 +27,7 @@ pub struct Deviation {
     /// What a generator must keep clear of: no case may have all the traits of one inner list.
     #[serde(default)]
     pub avoid: Vec<Vec<String>>,
+    same_bug_as: Option<String>,
     llc: Option<Releases>,
     opt: Option<Releases>,
     nvvm: Option<Releases>,
@@ -61,9 +66,9 @@ struct List {
 }
 
 const FILES: [&str; 3] = [
-    include_str!("../known/miscompile.toml"),
-    include_str!("../known/invalid-ptx.toml"),
-    include_str!("../known/crash.toml"),
+    include_str!("../../known/miscompile.toml"),
+    include_str!("../../known/invalid-ptx.toml"),
+    include_str!("../../known/crash.toml"),
 ];
 
 static ALL: LazyLock<Vec<Deviation>> = LazyLock::new(|| {
@@ -71,8 +76,12 @@ static ALL: LazyLock<Vec<Deviation>> = LazyLock::new(|| {
     FILES.into_iter().flat_map(read).collect()
 });
 
+fn regex(pattern: &str) -> Regex {
+    Regex::new(&format!("(?m){pattern}")).expect("the known patterns are valid")
+}
+
 fn matches(pattern: &str, text: &str) -> bool {
-    Regex::new(&format!("(?m){pattern}")).expect("the known patterns are valid").is_match(text)
+    regex(pattern).is_match(text)
 }
 
 impl ValueClass {
@@ -95,6 +104,15 @@ impl ValueClass {
 impl Deviation {
     pub fn all() -> &'static [Self] {
         &ALL
+    }
+
+    pub fn named(name: &str) -> Option<&'static Self> {
+        Self::all().iter().find(|known| known.name == name)
+    }
+
+    /// Equal for two that are symptoms of one bug.
+    pub fn bug(&self) -> &str {
+        self.same_bug_as.as_deref().unwrap_or(&self.name)
     }
 
     /// Those that hold for `compiler`. A command, or given PTX, may come from any compiler, so all hold for it.
@@ -148,7 +166,8 @@ impl Deviation {
     ///
     /// The list was made with released compilers. A build of the user's, a command or given PTX may have a bug of its own
     /// that only looks like one of those. So it gets the label for a wrong result only if an installed compiler with that
-    /// deviation gives the very same result, or if none is installed.
+    /// deviation gives the very same result, or if none is installed. And no compiler gets a label for a value that is
+    /// wrong [without](Trial::culprit) what the deviation is about.
     pub(crate) fn label(
         report: &mut Report,
         case: &Case,
@@ -175,8 +194,15 @@ impl Deviation {
                 || deviating.clone().next().is_none()
                 || deviating.any(shows_it)
         };
-        let label =
-            |fault: &Report| Self::resembling(compiler, case, fault).into_iter().find(|known| explains(known, fault));
+        let label = |fault: &Report| {
+            let mut suspects = Self::resembling(compiler, case, fault).into_iter().filter(|it| explains(it, fault));
+            match (&fault.evidence, report.launch.as_ref().or(launch)) {
+                (Evidence::Value(wrong), Some(launch)) => {
+                    Trial { compiler, launch, settings }.culprit(case, wrong, &mut suspects)
+                }
+                _ => suspects.next(),
+            }
+        };
         let alone = |other: &Mismatch| Report {
             ptx: report.ptx.clone(),
             output_is_ir: report.output_is_ir,
@@ -203,7 +229,7 @@ fn is_among(fault: &Report, other: &Report) -> bool {
     other.wrong_buffers().into_iter().any(|(theirs, _)| way(theirs) == way(wrong))
 }
 
-/// The text of `case` with no comments or debug locations, less the instructions that cannot bear on a wrong value.
+/// The code of `case`, less the instructions that cannot bear on a wrong value.
 fn suspect_ir(case: &Case, report: &Report) -> String {
     let slice = match &report.evidence {
         Evidence::Value(mismatch) => mismatch.reference_store.and_then(|store| ir_slice(case.module(), store.line)),
@@ -213,10 +239,14 @@ fn suspect_ir(case: &Case, report: &Report) -> String {
         case.module().definitions().flat_map(|(_, body)| body.all_insts().map(|inst| body[inst].place.line));
     let cleared: std::collections::HashSet<u32> =
         instructions.filter(|line| slice.as_ref().is_some_and(|slice| !slice.contains(line))).collect();
+    code_lines(case).filter(|(number, _)| !cleared.contains(number)).flat_map(|(_, line)| [line, "\n"]).collect()
+}
+
+/// The lines that a pattern is matched against, each with its number.
+fn code_lines(case: &Case) -> impl Iterator<Item = (u32, &str)> {
     let is_code = |line: &str| !line.trim_start().starts_with(';') && !line.starts_with("declare");
-    let lines =
-        warpsmith_ir::lines(case.text()).zip(1..).filter(|(line, number)| is_code(line) && !cleared.contains(number));
-    lines.flat_map(|(line, _)| [line.split(", !dbg").next().unwrap_or(line), "\n"]).collect()
+    let lines = (1..).zip(warpsmith_ir::lines(case.text())).filter(move |(_, line)| is_code(line));
+    lines.map(|(number, line)| (number, line.split(", !dbg").next().unwrap_or(line)))
 }
 
 #[cfg(test)]
@@ -243,6 +273,7 @@ mod tests {
                 known.name
             );
             assert!(known.verdict.is_compiler_fault(), "{}", known.name);
+            assert!(Deviation::named(known.bug()).is_some_and(|it| it.same_bug_as.is_none()), "{}", known.name);
             let patterns: Vec<&String> = known.ir.iter().chain(&known.ptx).chain(&known.message).collect();
             assert!(!patterns.is_empty(), "{} would label every finding", known.name);
             assert!(patterns.iter().all(|pattern| Regex::new(pattern).is_ok()), "{}", known.name);
