@@ -2,7 +2,8 @@ target triple = "nvptx64-nvidia-cuda"
 
 define void @f(ptr byval({ i8, i32 }) %0, ptr addrspace(1) %1) {
   %3 = load i32, ptr %0, align 4
-  store i32 %3, ptr addrspace(1) %1, align 8
+  %4 = add i32 %3, 1
+  store i32 %4, ptr addrspace(1) %1, align 8
   ret void
 }
 
