@@ -170,7 +170,15 @@ pub(crate) fn what_ptxas_folds_into_an_operand_is_modelled() {
     let words = "mul.lo.u32 a, lane, 0x9e3779b1; shr.s32 b, a, lane; xor.b32 b, b, lane;";
     let kept = |name| format!("{words} {name}.s32 x, a, b; setp.eq.s32 p, x, a; @p add.u32 x, x, 77;");
     let halves = "mov.b32 {low, high}, a; mov.b32 t, {high, low}; cvt.pack.sat.u8.s32.b32 x, lane, b, t;";
+    let negated = |half| {
+        format!(
+            "cvt.rn.f16x2.f32 t, a, b; mov.b32 {{low, high}}, t; neg.f16 {half}, {half}; mov.b32 x, {{low, high}};
+             fma.rn.f16x2 x, t, x, t;"
+        )
+    };
     let cases = [
+        (".H0_NH1", negated("low")),
+        (".H0_NH1", negated("high")),
         (".NP", pair("a", "t")),
         (".NP", pair("t", "a")),
         (".H1", format!("{words} {halves}")),

@@ -36,11 +36,14 @@ impl Decoder<'_> {
         let mut pairs = Pairs { sources: [Source::ZERO; 3], shifts: [[0, 16]; 3] };
         for index in 0..count {
             let (source, suffix) = self.suffixed_source(Kind::Halves)?;
-            pairs.sources[index] = source;
+            // A suffix names the high number first. `N` negates.
+            let negated = if suffix == "H0_NH1" { 1 << 31 } else { 0 };
+            pairs.sources[index] = Source { flip: source.flip ^ negated, ..source };
             pairs.shifts[index] = match suffix {
                 "" | "H1_H0" => [0, 16],
                 "H0_H0" => [0, 0],
                 "H1_H1" => [16, 16],
+                "H0_NH1" => [16, 0],
                 _ => return Err(Refusal::Form),
             };
         }
