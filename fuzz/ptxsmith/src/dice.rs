@@ -1,5 +1,6 @@
 //! Random choices, and numbers at which compilers go wrong.
 
+use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
@@ -42,14 +43,7 @@ impl Dice {
 
     /// An option, by the weight before it. There must be one.
     pub(crate) fn weighted<T: Copy>(&mut self, options: &[(u64, T)]) -> T {
-        let mut left = self.below(options.iter().map(|option| option.0).sum());
-        for &(weight, option) in options {
-            if left < weight {
-                return option;
-            }
-            left -= weight;
-        }
-        options[0].1
+        options.choose_weighted(&mut self.0, |option| option.0).unwrap_or(&options[0]).1
     }
 
     /// A number of `bits` bits, which is mostly small, or near a power of two or the limit of some type.
