@@ -17,7 +17,11 @@ exec "$PTXAS" "$1" -O0 "$input" -o "$output"
 const OPTIONS: &str = "--compiler ./ptxas-faulty -mcpu=sm_80 -O3";
 
 pub(crate) fn tests() -> Vec<Trial> {
-    tests![a_planted_fault_goes_from_one_finding_to_the_corpus, the_fuzz_target_takes_any_bytes]
+    tests![
+        a_planted_fault_goes_from_one_finding_to_the_corpus,
+        the_fuzz_target_takes_any_bytes,
+        a_night_finishes_the_cases_in_hand
+    ]
 }
 
 fn shell() -> Result<Option<Shell>, Failed> {
@@ -64,5 +68,23 @@ fn the_fuzz_target_takes_any_bytes() -> Result<(), Failed> {
         warpsmith_campaign::targets::ptxas(bytes, &corpus)?;
     }
     assert!(warpsmith_campaign::targets::ptxas(&[], &corpus.join("missing")).is_err());
+    Ok(())
+}
+
+/// A stand-in for the program, whose timed campaign of ptxas ends with cases in hand.
+fn a_night_finishes_the_cases_in_hand() -> Result<(), Failed> {
+    const UNFINISHED: &str = r#"#!/bin/sh
+case "$*" in
+  "fuzz --compiler ptxas "*--time*) echo "findings: 0, in 70000 cases and 620 s" && exit 3 ;;
+  "fuzz --compiler ptxas "*) for cases; do :; done; [ "$cases" -gt 70000 ] && exit "$RESUMED" ;;
+esac
+"#;
+    let shell = Shell::new()?.with("WARPSMITH", "./unfinished");
+    fs::write(shell.path("script"), UNFINISHED)?;
+    shell.expect(0, "install script unfinished")?;
+    let night = |resumed| format!(r#"RESUMED={resumed} "$ROOT/ci/nightly" --target-time 0 --out night"#);
+    assert!(shell.expect(0, &night(0))?.contains("nothing is new"));
+    assert!(shell.expect(1, &night(1))?.contains("something is new in: ptxas"));
+    assert!(shell.expect(2, &night(3))?.contains("could not finish: ptxas"));
     Ok(())
 }
