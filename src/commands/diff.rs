@@ -82,6 +82,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<Status> {
     let mut settings = arguments.case.settings(&arguments.file, arguments.seed)?;
     settings.run.trace = arguments.trace;
     settings.min_compared = arguments.min_compared;
+    settings.side_by_side = warpsmith_process::cores() > 1;
     (settings.schedules, settings.gpu) = (arguments.schedules, arguments.gpu);
     let launch = arguments.case.apply_launch(&arguments.file, &mut settings)?;
     let is_ptx = has_extension(&arguments.file, &["ptx"]);

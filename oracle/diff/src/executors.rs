@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::convert::Infallible;
+use std::thread;
 
 use warpsmith_compilers::{Card, Failure, Host, Invocation};
 use warpsmith_emu::{Contraction, InlineAssembly, Program};
@@ -62,6 +63,10 @@ pub(crate) struct Emulated<'a> {
     pub(crate) first_seed: u64,
     /// Of the runs so far.
     pub(crate) covered: RefCell<Covered>,
+    /// Whether its schedules run side by side.
+    pub(crate) has_cores: bool,
+    /// Runs that have been made before the judge has asked for them.
+    pub(crate) ahead: RefCell<Vec<(RunOptions, Outcome, Covered)>>,
 }
 
 impl Emulated<'_> {
@@ -80,9 +85,38 @@ impl Executor for Emulated<'_> {
 
     fn run(&self, _: &Launch, options: &RunOptions) -> Result<Outcome, Infallible> {
         let covered = &mut self.covered.borrow_mut();
+        let ahead = &mut self.ahead.borrow_mut();
+        if let Some(position) = ahead.iter().position(|(asked, ..)| asked == options) {
+            let (_, outcome, of_run) = ahead.swap_remove(position);
+            covered.add(&of_run);
+            return Ok(self.binding.align(outcome));
+        }
         let outcome =
             self.program.run_covering(&self.binding.launch, options, self.contraction(options.seed), Some(covered));
         Ok(self.binding.align(outcome.unwrap_or_else(misfit)))
+    }
+
+    /// Together the runs keep to the limit on memory. One that needs more than its share is made again, alone.
+    fn expect_runs(&self, runs: &[RunOptions]) {
+        if !self.has_cores || runs.len() < 2 {
+            return;
+        }
+        let (program, launch) = (self.program, &*self.binding.launch);
+        let run = |asked: RunOptions, contraction| {
+            let mut options = asked;
+            options.limits.memory /= runs.len() as u64;
+            let mut covered = Covered::default();
+            let outcome = program.run_covering(launch, &options, contraction, Some(&mut covered)).ok()?;
+            (!matches!(outcome.end, End::BeyondLimit { .. })).then_some((asked, outcome, covered))
+        };
+        thread::scope(|scope| {
+            let start = |&options: &RunOptions| {
+                let contraction = self.contraction(options.seed);
+                thread::Builder::new().spawn_scoped(scope, move || run(options, contraction)).ok()
+            };
+            let threads: Vec<_> = runs.iter().filter_map(start).collect();
+            self.ahead.borrow_mut().extend(threads.into_iter().filter_map(|thread| thread.join().ok()?));
+        });
     }
 
     fn states_its_orderings(&self) -> bool {

@@ -17,6 +17,8 @@ use crate::{Compiler, Error, Evidence, Mismatch, Report, Settings, Verdict};
 
 /// Where no result is wrong, only the start of a long run is searched for a broken promise.
 const STEPS_FOR_A_NOTE: u64 = 100_000;
+/// A run of fewer steps is over before threads would pay.
+const STEPS_FOR_THREADS: u64 = 1 << 18;
 /// Between them, these change each bit of an address that a card may choose, and align a buffer to more.
 const BUFFER_SHIFTS: [u64; 3] = [0x100, 0x15_5555_5500, 0x2a_aaaa_aa00];
 
@@ -27,6 +29,7 @@ pub struct Reference<'a> {
     listed: usize,
     has_every_variable: bool,
     schedules: u32,
+    side_by_side: bool,
     min_compared: f64,
 }
 
@@ -57,14 +60,15 @@ impl<'a> Reference<'a> {
             listed: launch.globals.len(),
             has_every_variable: is_whole,
             schedules: settings.schedules,
+            side_by_side: settings.side_by_side,
             min_compared: settings.min_compared,
         })
     }
 
     /// The same check, of other runs.
     fn with_runs<'b>(&self, runs: warpsmith_judge::Reference<'b, Interpreted<'b>>) -> Reference<'b> {
-        let Self { listed, schedules, min_compared, .. } = *self;
-        Reference { runs, listed, has_every_variable: true, schedules, min_compared }
+        let Self { listed, schedules, side_by_side, min_compared, .. } = *self;
+        Reference { runs, listed, has_every_variable: true, schedules, side_by_side, min_compared }
     }
 
     pub(crate) fn options(&self) -> &Options {
@@ -135,7 +139,9 @@ impl<'a> Reference<'a> {
         }
         let launch = &*binding.launch;
         let first_seed = self.runs.executor().options.run.seed;
-        let emulated = Emulated { program, binding: &binding, first_seed, covered: Default::default() };
+        let has_cores = self.side_by_side && self.outcome().steps >= STEPS_FOR_THREADS;
+        let (covered, ahead) = Default::default();
+        let emulated = Emulated { program, binding: &binding, first_seed, covered, has_cores, ahead };
         let Ok(mut report) = self.hold(&emulated);
         report.covered = emulated.covered.take();
         let contraction = emulated.contraction(report.seed);
@@ -216,6 +222,34 @@ impl<'a> Reference<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn schedules_side_by_side_give_what_they_give_alone() {
+        let ptx = ".version 7.0 .target sm_70 .address_size 64
+            .entry k(.param .u64 p) { .reg .b64 to; .reg .b32 id; .shared .b8 room[30000];
+            ld.param.u64 to, [p]; mov.u32 id, %tid.x; st.shared.u8 [room], 0; atom.exch.b32 id, [to], id; }";
+        let module = warpsmith_ir::parse("define ptx_kernel void @k(ptr %p) { ret void }").unwrap();
+        let program = &Program::parse(ptx).unwrap();
+        let launch = Launch::parse("block = 64\n[[arg]]\ntype = 'u32'\nzeros = 1").unwrap();
+        let reference = Reference::new(&module, &launch, &Compiler::own(), &Settings::default()).unwrap();
+        let binding = &reference.bind(program);
+        // A third of the smaller limit is too little.
+        for (memory, made_ahead) in [(1 << 20, 3), (120_000, 0)] {
+            let mut runs = [0, 1, 2].map(|seed| reference.runs.subject_options(seed));
+            runs.iter_mut().for_each(|options| options.limits.memory = memory);
+            let [alone, beside] = [false, true].map(|has_cores| {
+                let (covered, ahead) = Default::default();
+                let emulated = Emulated { program, binding, first_seed: 0, covered, has_cores, ahead };
+                emulated.expect_runs(&runs);
+                assert_eq!(emulated.ahead.borrow().len(), if has_cores { made_ahead } else { 0 });
+                let outcomes = runs.map(|options| emulated.run(&launch, &options).unwrap());
+                assert!(outcomes[0].finished(), "{}", outcomes[0].end);
+                assert_ne!(outcomes[0].buffers[0].bytes, outcomes[1].buffers[0].bytes);
+                format!("{outcomes:?} {:?}", emulated.covered)
+            });
+            assert_eq!(alone, beside);
+        }
+    }
 
     #[test]
     fn a_compiler_is_blamed_only_where_the_rewritten_ir_blames_it_too() {

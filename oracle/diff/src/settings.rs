@@ -21,6 +21,8 @@ pub struct Settings {
     pub run: RunOptions,
     /// How many schedules the PTX runs under. Every second one also fuses what ptxas may fuse. Default: 3.
     pub schedules: u32,
+    /// Whether the schedules of a long launch each get a thread. The report is the same either way. Default: no.
+    pub side_by_side: bool,
     /// An agreement on less than this share of the bits is `inconclusive`. Default: a half.
     pub min_compared: f64,
     /// For each outside program. Default: 60 seconds.
@@ -50,6 +52,7 @@ impl Default for Settings {
             flags: Vec::new(),
             run: RunOptions::default(),
             schedules: 3,
+            side_by_side: false,
             min_compared: 0.5,
             time_limit: Deadline::default().time_limit,
             ptxas: true,

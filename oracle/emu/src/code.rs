@@ -14,6 +14,7 @@ use crate::alu::{Alu, Format, Int};
 use crate::asynchronous::Async;
 use crate::fast::Fast;
 use crate::program::SymbolId;
+use crate::step::InputLoad;
 use crate::taint::Origin;
 use crate::tensor::Tensor;
 use crate::texture::Texture;
@@ -85,6 +86,7 @@ pub(crate) struct Code {
     /// Each basic block ends in an operation that leaves it, and a loop's body comes before its exit.
     pub(crate) ops: Vec<Op>,
     pub(crate) lists: Vec<Reg>,
+    pub(crate) input_loads: Vec<InputLoad>,
     pub(crate) rows: u32,
     pub(crate) constants: Vec<(Reg, u64)>,
     pub(crate) preloads: Vec<(Reg, Preload)>,
@@ -214,6 +216,10 @@ pub(crate) struct Op {
     pub(crate) is_written: bool,
     /// How many operations run from here before the scheduler is next asked.
     pub(crate) ahead: u32,
+    /// How many operations after it are, as it is, arithmetic or scalar loads with no guard.
+    pub(crate) straight: u32,
+    /// For a load, its index in [`Code::input_loads`] if it has one.
+    pub(crate) input_load: Option<u32>,
 }
 
 /// A position in [`Code::ops`]; while decoding, the number of a label.

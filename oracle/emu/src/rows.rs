@@ -118,10 +118,8 @@ impl Rows<'_> {
 
     #[inline(always)]
     pub(crate) fn arithmetic(&mut self, arithmetic: &Arithmetic) {
-        match arithmetic.fast {
-            Some(fast) if self.run_fast(fast, arithmetic) => {}
-            // A copy, so that the caller's mask can stay in a register.
-            _ => Rows { rows: self.rows, mask: self.mask }.run_reference(arithmetic),
+        if !self.run_fast(arithmetic) {
+            self.run_reference(arithmetic);
         }
     }
 

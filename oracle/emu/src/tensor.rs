@@ -3,7 +3,7 @@
 use warpsmith_machine::FragmentRole;
 
 use crate::code::{Address, Reg};
-use crate::matrix::{Packing, ScaleFormat, Summation};
+use crate::matrix::{Grouping, Packing, ScaleFormat, Summation};
 use crate::operands::Role;
 
 #[derive(Clone, Debug)]
@@ -32,6 +32,7 @@ pub(crate) struct Fragment {
     pub(crate) registers: Vec<Reg>,
     /// Of its words, as in [`Source::Registers`](crate::matrix::Source::Registers).
     pub(crate) places: Vec<u32>,
+    pub(crate) grouping: Grouping,
     pub(crate) order: FragmentOrder,
 }
 

@@ -31,9 +31,13 @@ impl Bank {
 
     #[inline]
     pub(crate) fn get(&self, index: usize, lane: usize) -> Val {
-        let register = &self.registers[index];
-        let stored = self.taints.get(index).filter(|_| register.tainted.has(lane)).and_then(Option::as_ref);
-        Val { bits: register.bits[lane], taint: stored.map_or(Taint::None, |taints| taints[lane].clone()) }
+        Val { bits: self.registers[index].bits[lane], taint: self.taint(index, lane).clone() }
+    }
+
+    #[inline]
+    pub(crate) fn taint(&self, index: usize, lane: usize) -> &Taint {
+        let stored = self.taints.get(index).filter(|_| self.registers[index].tainted.has(lane));
+        stored.and_then(Option::as_ref).map_or(&Taint::None, |taints| &taints[lane])
     }
 
     #[inline]

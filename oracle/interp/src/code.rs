@@ -12,6 +12,7 @@ use crate::assembly::Assembly;
 use crate::asynchronous::Async;
 use crate::audit::Check;
 use crate::bank::Bank;
+use crate::exec::Form;
 use crate::matrix::WarpProduct;
 use crate::scalar::float::FloatFn;
 use crate::scalar::format::Format;
@@ -474,6 +475,8 @@ pub(crate) struct Function {
     /// The `pc` of its first operation. No two functions overlap.
     pub start: u32,
     pub ops: Vec<Op>,
+    /// Of each operation.
+    pub forms: Vec<Form>,
     pub sites: Vec<Site>,
     pub edges: Vec<Edge>,
     pub constants: Bank,

@@ -31,7 +31,7 @@ pub(crate) fn pure(op: &Pure, words: &mut impl Words, bounds: bool) -> Result<()
             (dst, taint::int::apply(function, &operands))
         }
         Pure::Float { function, dst, args, .. } => {
-            (dst, taint::float::apply(function, &args.map(|reg| words.get(reg)), bounds))
+            (dst, taint::float::apply(function, &[words.get(args[0]), words.get(args[1]), words.get(args[2])], bounds))
         }
         Pure::Opaque { function, width, dst, args } => {
             (dst.reg, taint::int::opaque(function, &args.map(|reg| words.get(reg)), width, dst.width))

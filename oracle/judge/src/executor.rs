@@ -16,6 +16,9 @@ pub trait Executor {
 
     fn run(&self, launch: &Launch, options: &RunOptions) -> Result<Outcome, Self::Error>;
 
+    /// As a subject: it will be asked for these runs in this order, unless one settles the verdict. It may make them now.
+    fn expect_runs(&self, _runs: &[RunOptions]) {}
+
     /// As a subject: whether it gives the machine every ordering that its program has, and no less. Only then does an
     /// atomic access that can lag prove anything.
     fn states_its_orderings(&self) -> bool {

@@ -104,7 +104,7 @@ pub enum Flow {
     Moves,
     /// Moves, and one instruction whose float results only rise or only fall with each operand.
     Monotonic(Monotonic),
-    /// One instruction that gives a [`Product`]. These operands steer it.
+    /// One instruction that gives a [`Product`]. These operands steer it, and none of them holds elements.
     Gathered(Vec<usize>),
     /// Each lane's outputs depend on that lane's inputs alone.
     OwnLane,

@@ -3,6 +3,7 @@
 use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, Deref, DerefMut, Not, Sub, SubAssign};
 
 use multiversion::multiversion;
+use multiversion::target::target_cfg_f;
 use warpsmith_launch::Simd;
 
 /// Threads in a warp.
@@ -15,21 +16,44 @@ pub fn vectorised<R>(simd: Simd, body: impl FnOnce() -> R) -> R {
     match simd {
         Simd::Best => up_to_avx512(body),
         Simd::Avx2 => up_to_avx2(body),
-        _ => body(),
+        _ => baseline(body),
     }
 }
 
-#[multiversion(targets(
-    "x86_64+avx512f+avx512bw+avx512dq+avx512vl+avx512cd+avx2+fma+bmi1+bmi2+lzcnt+popcnt",
-    "x86_64+avx2+fma+bmi1+bmi2+lzcnt+popcnt"
-))]
+// Each of these has `body` only in the copy for its own vectors, so that a large one is compiled three times and not six.
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl+avx512cd+avx2+fma+bmi1+bmi2+lzcnt+popcnt"))]
 fn up_to_avx512<R, F: FnOnce() -> R>(body: F) -> R {
-    body()
+    if target_cfg_f!(target_feature = "avx512f") { body() } else { up_to_avx2(body) }
 }
 
 #[multiversion(targets("x86_64+avx2+fma+bmi1+bmi2+lzcnt+popcnt"))]
 fn up_to_avx2<R, F: FnOnce() -> R>(body: F) -> R {
+    if target_cfg_f!(target_feature = "avx2") { body() } else { baseline(body) }
+}
+
+#[inline(never)]
+fn baseline<R>(body: impl FnOnce() -> R) -> R {
     body()
+}
+
+/// The top bit of each byte. The compiler merges this with the vector comparisons that gave the bytes, and makes four
+/// times the instructions of any portable way to write it.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+#[allow(unsafe_code)]
+fn top_bits(bytes: [u8; 32]) -> u32 {
+    use std::arch::x86_64::{__m128i, _mm_movemask_epi8};
+    // SAFETY: any bytes make a vector, and every x86-64 has SSE2.
+    unsafe {
+        let [low, high] = std::mem::transmute::<[u8; 32], [__m128i; 2]>(bytes);
+        (_mm_movemask_epi8(low) | _mm_movemask_epi8(high) << 16).cast_unsigned()
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+#[inline(always)]
+fn top_bits(bytes: [u8; 32]) -> u32 {
+    bytes.iter().enumerate().fold(0, |bits, (index, byte)| bits | u32::from(byte >> 7) << index)
 }
 
 /// A set of lanes; lane 0 is the lowest bit. Iterating gives the lanes in rising order, and `a - b` is `a & !b`.
@@ -53,11 +77,10 @@ impl Mask {
 
     #[inline(always)]
     pub fn from_fn(mut test: impl FnMut(usize) -> bool) -> Self {
-        let mut bits = 0;
-        for lane in 0..LANES {
-            bits |= u32::from(test(lane)) << lane;
-        }
-        Self(bits)
+        Self(top_bits(*Lanes::from_fn(
+            #[inline(always)]
+            |lane| u8::from(test(lane)).wrapping_neg(),
+        )))
     }
 
     #[inline(always)]

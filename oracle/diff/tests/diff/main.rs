@@ -6,6 +6,7 @@ mod derived;
 mod evidence;
 mod floats;
 mod intrinsics;
+mod long_runs;
 mod lowering;
 mod machine_code;
 mod orderings;
@@ -58,6 +59,9 @@ fn main() {
         floats::a_fault_shows_though_the_bounds_are_lost,
         textures::the_emulator_stays_within_the_bounds_of_the_interpreter,
         textures::handles_of_intrinsics_and_variables_get_images,
+        long_runs::each_way_to_load_from_an_input_gives_its_words,
+        long_runs::a_lane_that_strays_from_an_input_is_caught,
+        long_runs::a_copy_from_an_input_needs_its_wait,
         promises::a_broken_promise_clears_the_compiler_or_is_a_note,
         orderings::ir_that_relies_on_lockstep_clears_the_compiler,
         machine_code::other_machine_code_is_blamed_only_for_what_ptx_fixes,

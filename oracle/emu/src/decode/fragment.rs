@@ -5,7 +5,7 @@ use warpsmith_ptx::Operand;
 
 use super::{Decoded, Decoder, Refusal};
 use crate::alu::Ty;
-use crate::matrix::Packing;
+use crate::matrix::{Grouping, Packing};
 use crate::operands::Role;
 use crate::tensor::{Fragment, FragmentOrder};
 
@@ -88,7 +88,7 @@ impl Decoder<'_> {
             let first = registers[register].row();
             (first..first + bits / 32).map(move |row| (row * LANES + lane) as u32)
         };
-        let places = places.into_iter().flat_map(words).collect();
-        Ok(Fragment { packing, registers, places, order })
+        let places: Vec<u32> = places.into_iter().flat_map(words).collect();
+        Ok(Fragment { packing, registers, grouping: Grouping::of(&places), places, order })
     }
 }

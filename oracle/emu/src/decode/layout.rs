@@ -51,7 +51,11 @@ pub(super) fn arrange(ops: &mut Vec<Op>, labels: &[u32]) {
         reorder(ops);
     }
     let mut ahead = 0;
+    let mut straight = 0;
     for op in ops.iter_mut().rev() {
+        let is_straight = op.guard.is_none() && op.action.is_common();
+        op.straight = if is_straight { straight } else { 0 };
+        straight = if is_straight { straight + 1 } else { 0 };
         let asks_scheduler = ends_block(op) || (op.guard.is_none() && matches!(op.action, Action::Call(_)));
         // Lanes come back to a barrier, and then pay for what follows it.
         op.ahead = if asks_scheduler { 1 } else { ahead + 1 };

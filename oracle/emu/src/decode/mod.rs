@@ -210,10 +210,19 @@ impl<'a> Decoder<'a> {
         self.push_implied(Action::Return);
         if self.code.rows > Reg::MAX_ROWS {
             let action = Action::NotModelled("a function with so many registers and parameters".into());
-            let ops = vec![Op { action, guard: None, site: self.site, is_written: true, ahead: 1 }];
+            let ops = vec![Op {
+                action,
+                guard: None,
+                site: self.site,
+                is_written: true,
+                ahead: 1,
+                straight: 0,
+                input_load: None,
+            }];
             return Code { ops, rows: Reg::FIXED_ROWS, ..Code::default() };
         }
         layout::arrange(&mut self.code.ops, &self.labels);
+        self.code.list_input_loads();
         self.code.unset = unset::rows(&self.code, &self.declared);
         self.code
     }
@@ -274,11 +283,27 @@ impl<'a> Decoder<'a> {
     }
 
     fn push(&mut self, action: Action) {
-        self.code.ops.push(Op { action, guard: self.guard, site: self.site, is_written: true, ahead: 0 });
+        self.code.ops.push(Op {
+            action,
+            guard: self.guard,
+            site: self.site,
+            is_written: true,
+            ahead: 0,
+            straight: 0,
+            input_load: None,
+        });
     }
 
     fn push_implied(&mut self, action: Action) {
-        self.code.ops.push(Op { action, guard: None, site: self.site, is_written: false, ahead: 0 });
+        self.code.ops.push(Op {
+            action,
+            guard: None,
+            site: self.site,
+            is_written: false,
+            ahead: 0,
+            straight: 0,
+            input_load: None,
+        });
     }
 
     fn alu(&mut self, alu: Alu, result: Reg, sources: &[Reg]) {
@@ -288,7 +313,10 @@ impl<'a> Decoder<'a> {
     fn alu_with_flag(&mut self, alu: Alu, result: Reg, flag: Option<Reg>, given: &[Reg]) {
         let mut sources = [Reg::ZERO; 4];
         sources[..given.len()].copy_from_slice(given);
-        let fast = if flag.is_none() { Fast::of(alu, result, sources) } else { None };
+        // The constants are in the order of their rows.
+        let constants = &self.code.constants;
+        let literal = || Some(constants[constants.binary_search_by_key(&sources[1].row(), |it| it.0.row()).ok()?].1);
+        let fast = if flag.is_none() { Fast::of(alu, result, sources, literal) } else { None };
         self.push(Action::Arithmetic(Arithmetic { fast, result, sources, flag, alu }));
     }
 

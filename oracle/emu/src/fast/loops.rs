@@ -6,25 +6,26 @@ use warpsmith_machine::{Lanes, Mask};
 use super::{Basic, Fast, Narrow};
 use crate::alu::{Format, Relations};
 use crate::code::{Arithmetic, Reg};
-use crate::rows::Rows;
+use crate::rows::{Row, Rows};
 
 impl Rows<'_> {
     #[inline(always)]
-    fn map(&mut self, result: Reg, [a, b, c, _]: [Reg; 4], each: impl Fn(u32, u32, u32) -> u32) {
+    fn map(&mut self, result: Reg, &[a, b, c, _]: &[Reg; 4], each: impl Fn(u32, u32, u32) -> u32) {
         let (a, b, c) = (self.row(a), self.row(b), self.row(c));
         self.put(result, Lanes::from_fn(|i| each(a[i], b[i], c[i])));
     }
 
     /// For operations in which no bit depends on another. The third source is a predicate.
     #[inline(always)]
-    fn map_words(&mut self, result: Reg, [a, b, c, d]: [Reg; 4], each: impl Fn(u32, u32, u32) -> u32) {
-        for word in 0..1 + u32::from(result.is_wide()) {
-            self.map(result.word(word), [a.word(word), b.word(word), c, d], &each);
+    fn map_words(&mut self, result: Reg, &[a, b, c, d]: &[Reg; 4], each: impl Fn(u32, u32, u32) -> u32) {
+        self.map(result, &[a, b, c, d], &each);
+        if result.is_wide() {
+            self.map(result.word(1), &[a.word(1), b.word(1), c, d], &each);
         }
     }
 
     #[inline(always)]
-    fn map_f32(&mut self, result: Reg, sources: [Reg; 4], each: impl Fn(f32, f32, f32) -> f32) {
+    fn map_f32(&mut self, result: Reg, sources: &[Reg; 4], each: impl Fn(f32, f32, f32) -> f32) {
         self.map(result, sources, |a, b, c| {
             let value = each(f32::from_bits(a), f32::from_bits(b), f32::from_bits(c));
             if value.is_nan() { Format::F32.nan() as u32 } else { value.to_bits() }
@@ -35,7 +36,7 @@ impl Rows<'_> {
     fn compare_rows<T: PartialOrd>(
         &mut self,
         result: Reg,
-        sources: [Reg; 4],
+        sources: &[Reg; 4],
         relations: Relations,
         key: impl Fn(u32) -> T,
     ) {
@@ -56,9 +57,9 @@ impl Rows<'_> {
 
     /// Does nothing, and says so, where the reference must do it.
     #[inline(always)]
-    pub(crate) fn run_fast(&mut self, fast: Fast, &Arithmetic { result, sources, .. }: &Arithmetic) -> bool {
-        let [a, b, c, d] = sources;
-        match fast {
+    pub(crate) fn run_fast(&mut self, &Arithmetic { ref fast, result, ref sources, .. }: &Arithmetic) -> bool {
+        let Some(fast) = fast else { return false };
+        match *fast {
             Fast::Move => self.map_words(result, sources, |a, _, _| a),
             Fast::Select => self.map_words(result, sources, |a, b, c| if c & 1 == 1 { a } else { b }),
             Fast::And => self.map_words(result, sources, |a, b, _| a & b),
@@ -81,8 +82,9 @@ impl Rows<'_> {
             Fast::Extreme { ty, max } => {
                 self.map(result, sources, |a, b, _| if (ty.key(a) > ty.key(b)) == max { a } else { b })
             }
-            Fast::Extend(ty) => self.extend(result, a, ty),
+            Fast::Extend(ty) => self.extend(result, sources[0], ty),
             Fast::Insert => {
+                let [a, b, c, d] = *sources;
                 let (a, b, position, length) = (self.row(a), self.row(b), self.row(c), self.row(d));
                 let field = |i: usize| (!u32::MAX.unbounded_shl(length[i] & 255)).unbounded_shl(position[i] & 255);
                 self.put(result, Lanes::from_fn(|i| b[i] & !field(i) | a[i].wrapping_shl(position[i]) & field(i)));
@@ -95,7 +97,11 @@ impl Rows<'_> {
             Fast::F32(Basic::Div) => self.map_f32(result, sources, |a, b, _| a / b),
             Fast::F32(Basic::Fma) => self.map_f32(result, sources, f32::mul_add),
             Fast::F64(basic) => return self.float64(basic, result, sources),
-            _ => self.run_wide(fast, result, sources),
+            Fast::Add64 => self.add_wide(result, sources),
+            Fast::Sub64 => self.subtract_wide(result, sources),
+            Fast::MadWide { signed } => self.mad_wide(result, sources, signed),
+            Fast::Index { signed, by } => self.index(result, sources, signed, by.into()),
+            _ => self.run_wide(*fast, result, sources),
         }
         true
     }
@@ -111,17 +117,8 @@ impl Rows<'_> {
     }
 
     #[inline(always)]
-    fn run_wide(&mut self, fast: Fast, result: Reg, [a, b, c, _]: [Reg; 4]) {
+    fn run_wide(&mut self, fast: Fast, result: Reg, &[a, b, c, _]: &[Reg; 4]) {
         let values = match fast {
-            Fast::Add64 | Fast::Sub64 => return self.add_wide(result, a, b, matches!(fast, Fast::Sub64)),
-            Fast::MadWide { signed } => {
-                let (a, b, c) = (self.row(a), self.row(b), self.wide(c));
-                if signed {
-                    Lanes::from_fn(|i| c[i].wrapping_add_signed(i64::from(a[i] as i32) * i64::from(b[i] as i32)))
-                } else {
-                    Lanes::from_fn(|i| c[i].wrapping_add(u64::from(a[i]) * u64::from(b[i])))
-                }
-            }
             Fast::Shl64 => {
                 let (a, b) = (self.wide(a), self.row(b));
                 Lanes::from_fn(|i| a[i].unbounded_shl(b[i]))
@@ -148,24 +145,63 @@ impl Rows<'_> {
     }
 
     #[inline(always)]
-    fn add_wide(&mut self, result: Reg, a: Reg, b: Reg, subtract: bool) {
-        let ([a, a_high], [b, b_high]) = ([self.row(a), self.row(a.word(1))], [self.row(b), self.row(b.word(1))]);
-        let (low, high) = if subtract {
-            (
-                Lanes::from_fn(|i| a[i].wrapping_sub(b[i])),
-                Lanes::from_fn(|i| a_high[i].wrapping_sub(b_high[i]).wrapping_sub((a[i] < b[i]).into())),
-            )
-        } else {
-            let low = Lanes::from_fn(|i| a[i].wrapping_add(b[i]));
-            (low, Lanes::from_fn(|i| a_high[i].wrapping_add(b_high[i]).wrapping_add((low[i] < a[i]).into())))
-        };
-        self.put(result, low);
-        self.put(result.word(1), high);
+    fn add_wide(&mut self, result: Reg, &[a, b, ..]: &[Reg; 4]) {
+        let ([a, a_high], [b, b_high]) = (self.halves(a), self.halves(b));
+        let low = Lanes::from_fn(|i| a[i].wrapping_add(b[i]));
+        let high = Lanes::from_fn(|i| a_high[i].wrapping_add(b_high[i]).wrapping_add((low[i] < a[i]).into()));
+        self.put_halves(result, [low, high]);
+    }
+
+    #[inline(always)]
+    fn subtract_wide(&mut self, result: Reg, &[a, b, ..]: &[Reg; 4]) {
+        let ([a, a_high], [b, b_high]) = (self.halves(a), self.halves(b));
+        let low = Lanes::from_fn(|i| a[i].wrapping_sub(b[i]));
+        let high = Lanes::from_fn(|i| a_high[i].wrapping_sub(b_high[i]).wrapping_sub((a[i] < b[i]).into()));
+        self.put_halves(result, [low, high]);
+    }
+
+    /// Read as unsigned, a negative factor is 2³² too large, which puts the other factor into the high half.
+    #[inline(always)]
+    fn mad_wide(&mut self, result: Reg, &[a, b, c, _]: &[Reg; 4], signed: bool) {
+        let (a, b, [c, c_high]) = (self.row(a), self.row(b), self.halves(c));
+        let negative = |bits: u32| (bits.cast_signed() >> 31).cast_unsigned() & u32::from(signed).wrapping_neg();
+        let low = Lanes::from_fn(|i| a[i].wrapping_mul(b[i]).wrapping_add(c[i]));
+        let unsigned = Lanes::from_fn(|i| ((u64::from(a[i]) * u64::from(b[i])) >> 32) as u32);
+        let high = Lanes::from_fn(|i| {
+            let product = unsigned[i].wrapping_sub(negative(a[i]) & b[i]).wrapping_sub(negative(b[i]) & a[i]);
+            product.wrapping_add(c_high[i]).wrapping_add((low[i] < c[i]).into())
+        });
+        self.put_halves(result, [low, high]);
+    }
+
+    #[inline(always)]
+    fn index(&mut self, result: Reg, &[a, _, c, _]: &[Reg; 4], signed: bool, by: u32) {
+        let (a, [c, c_high]) = (self.row(a), self.halves(c));
+        let kept = if signed { u32::MAX } else { (1 << by) - 1 };
+        let low = Lanes::from_fn(|i| (a[i] << by).wrapping_add(c[i]));
+        let high = Lanes::from_fn(|i| {
+            let product = (a[i].cast_signed() >> (32 - by)).cast_unsigned() & kept;
+            product.wrapping_add(c_high[i]).wrapping_add((low[i] < c[i]).into())
+        });
+        self.put_halves(result, [low, high]);
+    }
+
+    #[inline(always)]
+    fn halves(&self, reg: Reg) -> [&Row; 2] {
+        let rows = &self.rows[reg.row()..reg.row() + 2];
+        [&rows[0], &rows[1]]
+    }
+
+    #[inline(always)]
+    fn put_halves(&mut self, reg: Reg, [low, high]: [Row; 2]) {
+        let rows = &mut self.rows[reg.row()..reg.row() + 2];
+        rows[0].blend(self.mask, &low);
+        rows[1].blend(self.mask, &high);
     }
 
     /// The payload of a NaN is left to the reference.
     #[inline(always)]
-    fn float64(&mut self, basic: Basic, result: Reg, [a, b, c, _]: [Reg; 4]) -> bool {
+    fn float64(&mut self, basic: Basic, result: Reg, &[a, b, c, _]: &[Reg; 4]) -> bool {
         let (a, b, float) = (self.wide(a), self.wide(b), f64::from_bits);
         let values = match basic {
             Basic::Add => Lanes::from_fn(|i| float(a[i]) + float(b[i])),

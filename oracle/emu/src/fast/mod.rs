@@ -47,12 +47,24 @@ pub(crate) enum Fast {
     Add,
     Sub,
     Mad,
-    MadWide { signed: bool },
+    MadWide {
+        signed: bool,
+    },
+    /// The same where the second factor is 2 to the power `by`, which is from 1 to 30, as in most addresses.
+    Index {
+        signed: bool,
+        by: u8,
+    },
     MulHigh,
     Shl,
     Shr(Narrow),
-    Funnel { left: bool },
-    Extreme { ty: Narrow, max: bool },
+    Funnel {
+        left: bool,
+    },
+    Extreme {
+        ty: Narrow,
+        max: bool,
+    },
     Extend(Narrow),
     Insert,
     Compare(Narrow, Relations),
@@ -60,8 +72,13 @@ pub(crate) enum Fast {
     Sub64,
     Mad64,
     Shl64,
-    Shr64 { signed: bool },
-    Compare64 { signed: bool, relations: Relations },
+    Shr64 {
+        signed: bool,
+    },
+    Compare64 {
+        signed: bool,
+        relations: Relations,
+    },
     F32(Basic),
     CompareF32(Relations),
     F64(Basic),
@@ -69,11 +86,17 @@ pub(crate) enum Fast {
 }
 
 impl Fast {
-    /// The fast form of an operation that has no second result, if there is one.
-    pub(crate) fn of(alu: Alu, result: Reg, sources: [Reg; 4]) -> Option<Self> {
+    /// The fast form of an operation that has no second result, if there is one. `literal` is the value of the second
+    /// source, if that is one.
+    pub(crate) fn of(alu: Alu, result: Reg, sources: [Reg; 4], literal: impl Fn() -> Option<u64>) -> Option<Self> {
         let fits = |int: Int| (int.bits > 32) == result.is_wide();
         match alu {
-            Alu::Int(IntOp::Mad(Part::Wide), Int { bits: 32, signed }) => Some(Self::MadWide { signed }),
+            Alu::Int(IntOp::Mad(Part::Wide), Int { bits: 32, signed }) if result.is_wide() => Some(match literal() {
+                Some(factor @ 2..=0x4000_0000) if factor.is_power_of_two() => {
+                    Self::Index { signed, by: factor.ilog2() as u8 }
+                }
+                _ => Self::MadWide { signed },
+            }),
             Alu::Int(op, int) if fits(int) && !sources.contains(&Reg::CARRY) => Self::of_int(op, int, sources[2]),
             Alu::Bits(op, int) if fits(int) => Self::of_bits(op, int),
             Alu::Float(float) => Self::of_float(float),

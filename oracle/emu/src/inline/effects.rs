@@ -147,11 +147,16 @@ impl Decoded {
             });
         }
         let mut results = 0;
+        let mut elements = Vec::new();
         self.code.operands(&product.action, |role, reg| match role {
             Role::Address | Role::Control => steering.extend(self.operand(reg)),
-            Role::Data => is_direct &= self.operand_or_literal(reg).is_some(),
+            Role::Data => {
+                is_direct &= self.operand_or_literal(reg).is_some();
+                elements.extend(self.operand(reg));
+            }
             Role::Result => results += usize::from(self.operand(reg).is_some()),
         });
+        is_direct &= !steering.iter().any(|operand| elements.contains(operand));
         let is_always_written = results == 0 || product.guard.is_none();
         (is_direct && is_always_written && results == self.outputs().count()).then_some(steering)
     }

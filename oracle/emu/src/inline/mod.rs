@@ -216,8 +216,10 @@ impl Activation {
         self.taints.clear(Reg::CARRY, lanes & memo.has_carry);
         let mut rows = Rows { rows: &mut self.rows, mask: lanes };
         rows.put(Reg::CARRY, Lanes::from_fn(|lane| memo.carry.has(lane).into()));
-        for (slot, &values) in decoded.slots.iter().zip(operands) {
-            slot.iter().for_each(|slot| rows.put_values(slot.reg, values));
+        for (slot, values) in decoded.slots.iter().zip(operands) {
+            if let Some(slot) = slot {
+                rows.put_values(slot.reg, *values);
+            }
         }
     }
 }
@@ -266,7 +268,10 @@ fn refuse_unset(place: Place, origin: &Origin) -> Result<(), Stop> {
 /// Runs the lanes of `running`, those furthest behind first, until each has ended or waits. Returns those that ended.
 fn advance(step: &mut Step<'_, '_>, pcs: &mut Lanes<Target>, mut running: Mask) -> Result<Mask, Stop> {
     let mut done = Mask::NONE;
-    while let Some(pc) = running.lanes().map(|lane| pcs[lane]).min() {
+    while !running.is_empty() {
+        let mut of_running = Lanes::splat(Target::MAX);
+        of_running.blend(running, pcs);
+        let pc = of_running.iter().copied().fold(Target::MAX, Target::min);
         let (op, here) = (&step.code.ops[pc as usize], running & Mask::from_fn(|lane| pcs[lane] == pc));
         let active = step.rows.passing(op, here);
         step.rows.mask = active;

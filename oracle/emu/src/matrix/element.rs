@@ -111,43 +111,79 @@ impl Packing {
         (word(1) << 32 | word(0)) >> (start % 32) & low_bits(self.width() as u32)
     }
 
-    /// The number in each slot. The common packings have loops that become vector code.
+    /// Gives `values` the number in each slot. With so many `lines` of equal length, it gets the first of each, then the
+    /// second, and so on. The common packings have loops that become vector code.
     #[inline(always)]
-    pub(super) fn values(self, words: &[u32]) -> Vec<f64> {
+    pub(super) fn values(self, words: &[u32], lines: usize, values: &mut Vec<f64>) {
         let single = |bits: u32| f64::from(f32::from_bits(bits));
+        let slots = words.len() * self.per_chunk / (CHUNK / 4);
+        values.resize(slots, 0.0);
+        let to = Unpacking { words, lines, values };
         match (self.element, self.pitch) {
-            (Element::Float(Format::F32), _) => unpack::<1>(words, single),
-            (Element::Float(Format::Tf32), _) => unpack::<1>(words, |bits| single(bits >> 13 << 13)),
-            (Element::Float(Format::F16), 16) => unpack::<2>(words, half),
-            (Element::Float(Format::Bf16), 16) => unpack::<2>(words, |bits| single(bits << 16)),
-            (Element::Float(Format::E5m2), 8) => unpack::<4>(words, |bits| half(bits << 8)),
+            _ if lines > 1 && !lines.is_multiple_of(LINES_AT_ONCE) => self.values_by_slot(to),
+            (Element::Float(Format::F32), _) => to.unpack::<1>(single),
+            (Element::Float(Format::Tf32), _) => to.unpack::<1>(|bits| single(bits >> 13 << 13)),
+            (Element::Float(Format::F16), 16) => to.unpack::<2>(half),
+            (Element::Float(Format::Bf16), 16) => to.unpack::<2>(|bits| single(bits << 16)),
+            (Element::Float(Format::E5m2), 8) => to.unpack::<4>(|bits| half(bits << 8)),
             (Element::Float(Format::E4m3), 8) => {
                 let table = &*E4M3;
-                unpack::<4>(words, |bits| table[usize::from(bits as u8)])
+                to.unpack::<4>(|bits| table[usize::from(bits as u8)])
             }
-            (Element::Int(Int::S32), _) => unpack::<1>(words, |bits| bits.cast_signed().into()),
-            (Element::Int(Int { signed: true, .. }), 8) => unpack::<4>(words, |bits| (bits as i8).into()),
-            (Element::Int(Int { signed: false, .. }), 8) => unpack::<4>(words, |bits| (bits as u8).into()),
-            _ => {
-                let slots = words.len() * self.per_chunk / (CHUNK / 4);
-                (0..slots).map(|slot| self.element.read(self.bits(words, slot))).collect()
-            }
+            (Element::Int(Int::S32), _) => to.unpack::<1>(|bits| bits.cast_signed().into()),
+            (Element::Int(Int { signed: true, .. }), 8) => to.unpack::<4>(|bits| (bits as i8).into()),
+            (Element::Int(Int { signed: false, .. }), 8) => to.unpack::<4>(|bits| (bits as u8).into()),
+            _ => self.values_by_slot(to),
+        }
+    }
+
+    #[inline(never)]
+    fn values_by_slot(self, Unpacking { words, lines, values }: Unpacking<'_>) {
+        let length = values.len() / lines;
+        for (index, value) in values.iter_mut().enumerate() {
+            *value = self.element.read(self.bits(words, index % lines * length + index / lines));
         }
     }
 }
 
 static E4M3: LazyLock<[f64; 256]> = LazyLock::new(|| std::array::from_fn(|bits| Format::E4m3.read(bits as u64, false)));
 
-/// `read` finds an element in the low bits of its argument.
-#[inline(always)]
-fn unpack<const PER_WORD: usize>(words: &[u32], read: impl Fn(u32) -> f64) -> Vec<f64> {
-    let mut values = vec![[0.0; PER_WORD]; words.len()];
-    for (values, word) in values.iter_mut().zip(words) {
-        for (index, value) in values.iter_mut().enumerate() {
-            *value = read(word >> (index * 32 / PER_WORD));
+const LINES_AT_ONCE: usize = 8;
+
+/// The arguments of [`Packing::values`].
+struct Unpacking<'a> {
+    words: &'a [u32],
+    lines: usize,
+    values: &'a mut [f64],
+}
+
+impl Unpacking<'_> {
+    /// `read` finds an element in the low bits of its argument.
+    #[inline(always)]
+    fn unpack<const PER_WORD: usize>(self, read: impl Fn(u32) -> f64) {
+        let Self { words, lines, values } = self;
+        if lines == 1 {
+            for (values, word) in values.as_chunks_mut::<PER_WORD>().0.iter_mut().zip(words) {
+                for (index, value) in values.iter_mut().enumerate() {
+                    *value = read(word >> (index * 32 / PER_WORD));
+                }
+            }
+            return;
+        }
+        let per_line = words.len() / lines;
+        for (group, words) in words.chunks_exact(LINES_AT_ONCE * per_line).enumerate() {
+            for along in 0..per_line {
+                let mut across = [0; LINES_AT_ONCE];
+                across.iter_mut().enumerate().for_each(|(line, word)| *word = words[line * per_line + along]);
+                for index in 0..PER_WORD {
+                    let first = (along * PER_WORD + index) * lines + group * LINES_AT_ONCE;
+                    for (value, word) in values[first..][..LINES_AT_ONCE].iter_mut().zip(&across) {
+                        *value = read(word >> (index * 32 / PER_WORD));
+                    }
+                }
+            }
         }
     }
-    values.into_flattened()
 }
 
 /// An `f16`, with no branch.
@@ -174,9 +210,17 @@ mod tests {
         let integers = [Int::S32, Int::signed(8), Int::unsigned(8)];
         for element in floats.map(Element::Float).into_iter().chain(integers.map(Element::Int)) {
             let packing = Packing::dense(element);
-            for (slot, value) in packing.values(&words).into_iter().enumerate() {
-                let right = element.read(packing.bits(&words, slot));
-                assert!(value.to_bits() == right.to_bits() || value.is_nan() && right.is_nan(), "{element:?} {slot}");
+            for (lines, words) in [(1, &words[..]), (16, &words[0x3b00..0x3c00]), (4, &words[0x3b00..0x3c00])] {
+                let mut values = Vec::new();
+                packing.values(words, lines, &mut values);
+                for (index, value) in values.iter().enumerate() {
+                    let slot = index % lines * (values.len() / lines) + index / lines;
+                    let right = element.read(packing.bits(words, slot));
+                    assert!(
+                        value.to_bits() == right.to_bits() || value.is_nan() && right.is_nan(),
+                        "{element:?} {slot}"
+                    );
+                }
             }
         }
     }

@@ -3,13 +3,13 @@
 
 use warpsmith_machine::{Entry, Holder, LANES, Tag};
 
-use super::Packing;
+use super::{Grouping, Packing};
 use crate::code::Reg;
 
 /// Where the words of a matrix lie.
 pub(crate) enum Source<'a> {
     /// A place is the number of a row of the frame times 32, plus a lane.
-    Registers { registers: &'a [Reg], places: &'a [u32] },
+    Registers { registers: &'a [Reg], places: &'a [u32], grouping: Grouping },
     /// In pieces of `size` bytes. The tags go by byte, and are left out if all are 0.
     Memory { addresses: Vec<u64>, size: usize, tags: Vec<Tag> },
 }
@@ -111,21 +111,26 @@ impl<'a> Operand<'a> {
         cells
     }
 
-    /// By position.
+    /// Gives `values` its numbers, by position.
     #[inline(always)]
-    pub(super) fn values(&self) -> Vec<f64> {
-        self.arrange(self.packing.values(&self.words))
+    pub(super) fn values(&self, values: &mut Vec<f64>) {
+        self.packing.values(&self.words, 1, values);
+        *values = self.arrange(std::mem::take(values));
     }
 
-    /// The first element of each line, then the second, and so on.
+    /// Gives `values` the first element of each line, then the second, and so on.
     #[inline(always)]
-    pub(super) fn values_across_lines(&self) -> Vec<f64> {
-        let stored = self.packing.values(&self.words);
-        let is_so_stored = matches!(self.order, Order::AcrossLines { width, .. } if width == self.lines);
-        if is_so_stored && self.scales.is_empty() && self.absent.is_empty() {
-            return stored;
+    pub(super) fn values_across_lines(&self, values: &mut Vec<f64>) {
+        let stored_lines = match self.order {
+            _ if !self.scales.is_empty() || !self.absent.is_empty() => None,
+            Order::AlongLines => Some(self.lines),
+            Order::AcrossLines { width, .. } if width == self.lines => Some(1),
+            _ => None,
+        };
+        self.packing.values(&self.words, stored_lines.unwrap_or(1), values);
+        if stored_lines.is_none() {
+            *values = transposed(&self.arrange(std::mem::take(values)), self.length, 0, self.length);
         }
-        transposed(&self.arrange(stored), self.length, 0, self.length)
     }
 
     /// By position.

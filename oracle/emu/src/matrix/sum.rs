@@ -1,16 +1,23 @@
 //! D = A × B + C. PTX leaves the order and the precision of a float sum open. This one is made in `f64`, in which each
 //! term is exact, along the row of A, and is rounded once. So it is the same with any vector instructions.
 
+use std::cell::RefCell;
+
 use warpsmith_launch::Simd;
 use warpsmith_machine::vectorised;
 
 use super::{Element, Operand};
 use crate::alu::{Alu, Float, FloatOp, Format, Rounding};
 
-/// So many sums of a row are made together, which keeps the vector units busy.
-const MANY: usize = 32;
+/// Of a dense product, so many are made together.
+const ROWS: usize = 4;
 /// The columns of every product are a multiple of this.
 const FEW: usize = 8;
+
+thread_local! {
+    /// Room for the numbers of C, A and B. To allocate it takes as long as a small product.
+    static NUMBERS: RefCell<[Vec<f64>; 3]> = const { RefCell::new([const { Vec::new() }; 3]) };
+}
 
 /// What is summed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,35 +50,49 @@ struct Factors<'a> {
 impl Factors<'_> {
     /// `add(sum, a, b)` adds one term.
     #[inline(always)]
-    fn accumulate(&self, sums: &mut [f64], add: impl Fn(f64, f64, f64) -> f64 + Copy) {
+    fn accumulate(&self, sums: &mut [f64], add: impl Fn(f64, f64, f64) -> f64) {
         for (row, sums) in sums.chunks_exact_mut(self.columns).enumerate() {
-            let (many, rest) = sums.as_chunks_mut::<MANY>();
-            for (index, sums) in many.iter_mut().enumerate() {
-                self.accumulate_part(row, index * MANY, sums, add);
-            }
-            for (index, sums) in rest.as_chunks_mut::<FEW>().0.iter_mut().enumerate() {
-                self.accumulate_part(row, many.len() * MANY + index * FEW, sums, add);
+            let first = row * self.length;
+            for (part, sums) in sums.as_chunks_mut::<FEW>().0.iter_mut().enumerate() {
+                let mut running = *sums;
+                for (index, &a) in self.left[first..][..self.length].iter().enumerate() {
+                    let k = self.places.map_or(index, |places| places[first + index]);
+                    add_row(&mut running, a, &self.right[k * self.columns + part * FEW..][..FEW], &add);
+                }
+                *sums = running;
             }
         }
     }
 
+    /// The same for the products of a dense A, four rows at a time, which keeps the vector units busy.
     #[inline(always)]
-    fn accumulate_part<const COUNT: usize>(
-        &self,
-        row: usize,
-        column: usize,
-        sums: &mut [f64; COUNT],
-        add: impl Fn(f64, f64, f64) -> f64,
-    ) {
-        let first = row * self.length;
-        let mut running = *sums;
-        for (index, &a) in self.left[first..][..self.length].iter().enumerate() {
-            let k = self.places.map_or(index, |places| places[first + index]);
-            for (sum, &b) in running.iter_mut().zip(&self.right[k * self.columns + column..][..COUNT]) {
-                *sum = add(*sum, a, b);
+    fn accumulate_dense(&self, sums: &mut [f64]) {
+        let (length, parts) = (self.length, self.columns / FEW);
+        let right = self.right.as_chunks::<FEW>().0;
+        let bands = sums.as_chunks_mut::<FEW>().0.chunks_exact_mut(ROWS * parts);
+        for (sums, left) in bands.zip(self.left.chunks_exact(ROWS * length)) {
+            let row = |number: usize| &left[number * length..][..length];
+            let (a, b, c, d) = (row(0), row(1), row(2), row(3));
+            for part in 0..parts {
+                let mut running = [sums[part], sums[parts + part], sums[2 * parts + part], sums[3 * parts + part]];
+                for k in 0..length {
+                    // Written as a loop over the rows, this is left as scalar code.
+                    let (right, add) = (&right[k * parts + part], |sum, a, b| sum + a * b);
+                    add_row(&mut running[0], a[k], right, add);
+                    add_row(&mut running[1], b[k], right, add);
+                    add_row(&mut running[2], c[k], right, add);
+                    add_row(&mut running[3], d[k], right, add);
+                }
+                [sums[part], sums[parts + part], sums[2 * parts + part], sums[3 * parts + part]] = running;
             }
         }
-        *sums = running;
+    }
+}
+
+#[inline(always)]
+fn add_row(sums: &mut [f64; FEW], a: f64, right: &[f64], add: impl Fn(f64, f64, f64) -> f64) {
+    for (sum, &b) in sums.iter_mut().zip(right) {
+        *sum = add(*sum, a, b);
     }
 }
 
@@ -87,25 +108,26 @@ impl Summation {
         places: Option<&[usize]>,
         addend: Option<&Operand<'_>>,
     ) {
-        vectorised(
-            simd,
-            #[inline(always)]
-            || {
-                let mut sums = match addend {
-                    Some(addend) => addend.values(),
-                    None => vec![0.0; left.lines * right.lines],
-                };
-                let factors = Factors {
-                    left: &left.values(),
-                    length: left.length,
-                    places,
-                    right: &right.values_across_lines(),
-                    columns: right.lines,
-                };
-                self.add_terms(result.packing.element, &factors, &mut sums);
-                self.round(result, &sums);
-            },
-        );
+        NUMBERS.with_borrow_mut(|[sums, of_left, of_right]| {
+            vectorised(
+                simd,
+                #[inline(always)]
+                || {
+                    if let Some(addend) = addend {
+                        addend.values(sums);
+                    } else {
+                        sums.clear();
+                        sums.resize(left.lines * right.lines, 0.0);
+                    }
+                    left.values(of_left);
+                    right.values_across_lines(of_right);
+                    let factors =
+                        Factors { left: of_left, length: left.length, places, right: of_right, columns: right.lines };
+                    self.add_terms(result.packing.element, &factors, sums);
+                    self.round(result, sums);
+                },
+            );
+        });
     }
 
     #[inline(always)]
@@ -116,6 +138,9 @@ impl Summation {
                 factors.accumulate(sums, |sum, a, b| f64::from_bits(fma.eval([a, b, sum, 0.0].map(f64::to_bits)).0));
             }
             (_, Term::Xor) => factors.accumulate(sums, |sum, a, b| sum + (a - b).abs()),
+            (_, Term::Product) if factors.places.is_none() && sums.len().is_multiple_of(ROWS * factors.columns) => {
+                factors.accumulate_dense(sums);
+            }
             (_, Term::Product) => factors.accumulate(sums, |sum, a, b| sum + a * b),
         }
     }

@@ -144,38 +144,55 @@ impl<'v, 'm, 'p> Visit<'v, 'm, 'p> {
     #[inline(always)]
     fn run_common(&mut self) -> Result<Running, Stop> {
         let (code, mut lanes) = (self.code, self.lanes);
-        'blocks: while !lanes.mask.is_empty() {
-            for (op, pc) in code.ops[lanes.pc as usize..].iter().zip(lanes.pc..) {
-                if !self.taints.is_empty() && self.taints.concern(code, op, lanes.mask) {
-                    return Ok(Running { pc, ..lanes });
-                }
-                let mut rows = Rows { rows: self.rows, mask: lanes.mask };
-                rows.mask = rows.passing(op, lanes.mask);
-                self.ran[pc as usize] |= !rows.mask.is_empty();
-                match op.action {
-                    Action::Arithmetic(ref arithmetic) => rows.arithmetic(arithmetic),
-                    Action::Branch { taken, next } => {
-                        let active = rows.mask;
-                        lanes = self.branch(lanes.mask, active, taken, next);
-                        continue 'blocks;
-                    }
-                    Action::Load(ref access) if access.is_scalar() => {
-                        let group = Group { at: Position { pc: self.entry.pc + pc, ..self.entry }, mask: lanes.mask };
-                        if self.machine.preempt(self.warp, group, op.ahead) {
-                            return Ok(Running { pc, mask: Mask::NONE });
-                        }
-                        let load = ElementLoad::new(&rows, access, code.list(access.values)[0], op.site);
-                        let loaded = load.run(self.machine, &mut rows)?;
-                        load.taint(self.machine, self.taints, self.tracker, loaded);
-                    }
-                    _ => return Ok(Running { pc, ..lanes }),
-                }
+        while !lanes.mask.is_empty() {
+            let first = lanes.pc as usize;
+            let op = &code.ops[first];
+            let is_clean = self.taints.is_empty();
+            if !is_clean && self.taints.concern(code, op, lanes.mask) {
+                break;
             }
+            let mut rows = Rows { rows: self.rows, mask: lanes.mask };
+            rows.mask = rows.passing(op, lanes.mask);
+            let active = rows.mask;
+            if let Action::Branch { taken, next } = op.action {
+                self.ran[first] |= !active.is_empty();
+                lanes = self.branch(lanes.mask, active, taken, next);
+                continue;
+            } else if !op.action.is_common() {
+                break;
+            }
+            let straight = &code.ops[first..=first + if is_clean { op.straight as usize } else { 0 }];
+            // A whole warp gets a loop of its own, with no masks in it.
+            let done = if active.is_full() {
+                run_straight(&mut Rows { mask: Mask::ALL, ..rows }, self.machine, code, straight)
+            } else {
+                run_straight(&mut rows, self.machine, code, straight)
+            };
+            let last = first + done.max(1) - 1;
+            if !(self.ran[first] && self.ran[last] || active.is_empty()) {
+                self.ran[first..=last].fill(true);
+            }
+            match op.action {
+                _ if done > 0 => {}
+                Action::Arithmetic(ref arithmetic) => Rows { rows: self.rows, mask: active }.run_reference(arithmetic),
+                Action::Load(ref access) => {
+                    if self.is_preempted(op, lanes) {
+                        return Ok(Running { mask: Mask::NONE, ..lanes });
+                    }
+                    let mut rows = Rows { rows: self.rows, mask: active };
+                    let load = ElementLoad::new(&rows, access, code.list(access.values)[0], op.site);
+                    let loaded = load.run(self.machine, &mut rows)?;
+                    load.taint(self.machine, self.taints, self.tracker, loaded);
+                }
+                _ => break,
+            }
+            lanes.pc = last as Target + 1;
         }
         Ok(lanes)
     }
 
     /// Whether the scheduler has taken `lanes` back, to run other threads before their access.
+    #[inline(always)]
     fn is_preempted(&mut self, op: &Op, lanes: Running) -> bool {
         let group = Group { at: self.position(lanes.pc), mask: lanes.mask };
         self.machine.preempt(self.warp, group, op.ahead)
@@ -205,4 +222,22 @@ impl<'v, 'm, 'p> Visit<'v, 'm, 'p> {
     fn position(&self, pc: Target) -> Position {
         Position { pc: self.entry.pc + pc, ..self.entry }
     }
+}
+
+/// Runs `ops` up to the first that is neither fast arithmetic nor a load of an input. Gives how many it ran.
+#[inline(always)]
+fn run_straight(rows: &mut Rows<'_>, machine: &mut Machine<'_>, code: &Code, ops: &[Op]) -> usize {
+    let mut rest = ops;
+    while let [op, later @ ..] = rest {
+        let is_done = match (&op.action, op.input_load) {
+            (Action::Arithmetic(arithmetic), _) => rows.run_fast(arithmetic),
+            (_, Some(index)) => code.input_loads[index as usize].run(machine, rows),
+            _ => false,
+        };
+        if !is_done {
+            break;
+        }
+        rest = later;
+    }
+    ops.len() - rest.len()
 }

@@ -1,10 +1,10 @@
 //! Loads and stores. A byte in memory keeps its taint in its tag.
 
-use warpsmith_machine::{self as machine, Lanes, Loaded, Machine, Mask, Site, Space, Stop, Tag};
+use warpsmith_machine::{self as machine, Halves, InputAccess, Lanes, Loaded, Machine, Mask, Site, Space, Stop, Tag};
 
 use super::Step;
 use crate::alu::{Int, low_bits};
-use crate::code::{Access, Address, Reg};
+use crate::code::{Access, Action, Address, Code, Reg};
 use crate::rows::Rows;
 use crate::taint::{Origin, Tags, Taint, Taints, Tracker, Use};
 
@@ -35,8 +35,68 @@ impl Access {
     }
 
     #[inline(always)]
-    pub(crate) fn is_scalar(&self) -> bool {
+    fn first_element(&self, site: Site) -> machine::Access {
+        machine::Access { size: self.element_size() as u32, ..self.whole(site) }
+    }
+
+    #[inline(always)]
+    fn is_scalar(&self) -> bool {
         self.values.len == 1 && self.element.bits <= 64
+    }
+}
+
+impl Action {
+    /// Whether it is arithmetic or a scalar load, which have a loop of their own.
+    #[inline(always)]
+    pub(crate) fn is_common(&self) -> bool {
+        match self {
+            Self::Arithmetic(_) => true,
+            Self::Load(access) => access.is_scalar(),
+            _ => false,
+        }
+    }
+}
+
+/// A scalar load of at most 32 bits, made ready for the case that it is [of an input](Machine::load_input).
+pub(crate) struct InputLoad {
+    access: InputAccess,
+    /// The rows of the address.
+    low: Reg,
+    high: Reg,
+    result: Reg,
+}
+
+impl InputLoad {
+    fn new(access: &Access, result: Reg, site: Site) -> Option<Self> {
+        let base = access.address.base;
+        let extends_sign = access.element.signed && access.element.bits < 32;
+        if !access.is_scalar() || result.is_wide() || extends_sign || base.bits() < 32 {
+            return None;
+        }
+        let high = if base.is_wide() { base.word(1) } else { Reg::ZERO };
+        Some(Self { access: access.first_element(site).for_input()?, low: base, high, result })
+    }
+
+    /// Says whether it was of an input, and is done.
+    #[inline(always)]
+    pub(crate) fn run(&self, machine: &mut Machine<'_>, rows: &mut Rows<'_>) -> bool {
+        let addresses = Halves { low: rows.row(self.low), high: rows.row(self.high) };
+        let Some(words) = machine.load_input(&self.access, rows.mask, &addresses) else { return false };
+        rows.put(self.result, words);
+        true
+    }
+}
+
+impl Code {
+    pub(crate) fn list_input_loads(&mut self) {
+        for op in &mut self.ops {
+            if let Action::Load(access) = &op.action
+                && let Some(load) = InputLoad::new(access, self.lists[access.values.start as usize], op.site)
+            {
+                op.input_load = Some(self.input_loads.len() as u32);
+                self.input_loads.push(load);
+            }
+        }
     }
 }
 
@@ -52,8 +112,12 @@ impl ElementLoad {
     /// For a load that [`Access::is_scalar`], or for the first element of another.
     #[inline(always)]
     pub(crate) fn new(rows: &Rows<'_>, access: &Access, result: Reg, site: Site) -> Self {
-        let first = machine::Access { size: access.element_size() as u32, ..access.whole(site) };
-        Self { access: first, addresses: rows.values(access.address.base), element: access.element, result }
+        Self {
+            access: access.first_element(site),
+            addresses: rows.values(access.address.base),
+            element: access.element,
+            result,
+        }
     }
 
     /// Leaves the taint of the result as it was. See [`Self::taint`].

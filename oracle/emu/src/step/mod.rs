@@ -22,7 +22,7 @@ mod wgmma;
 use warpsmith_launch::{Fault, FaultKind};
 use warpsmith_machine::{Group, Lanes, Machine, Mask, Position, Site, Space, Stop, Warp};
 
-pub(crate) use self::memory::ElementLoad;
+pub(crate) use self::memory::{ElementLoad, InputLoad};
 use self::wgmma::Products;
 use crate::code::{Action, Code, Reg, Target};
 use crate::rows::Rows;

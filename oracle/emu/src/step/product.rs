@@ -76,8 +76,8 @@ impl Step<'_, '_> {
     /// Where one `part` of a fragment lies, if that holds several matrices of this `extent`. It has no words yet.
     pub(super) fn fragment_target<'a>(&self, fragment: &'a Fragment, part: usize, extent: [usize; 2]) -> Operand<'a> {
         let count = fragment.packing.words(extent[0] * extent[1]);
-        let source =
-            Source::Registers { registers: &fragment.registers, places: &fragment.places[part * count..][..count] };
+        let places = &fragment.places[part * count..][..count];
+        let source = Source::Registers { registers: &fragment.registers, places, grouping: fragment.grouping };
         let order = match fragment.order {
             FragmentOrder::AlongLines => Order::AlongLines,
             FragmentOrder::AcrossLines => Order::AcrossLines { width: extent[0], skipped: 0 },
@@ -91,20 +91,17 @@ impl Step<'_, '_> {
     /// As [`Self::fragment_target`], with what the registers hold.
     pub(super) fn fragment<'a>(&self, fragment: &'a Fragment, part: usize, extent: [usize; 2]) -> Operand<'a> {
         let mut operand = self.fragment_target(fragment, part, extent);
-        if let Source::Registers { places, .. } = operand.source {
-            let rows = &*self.rows.rows;
-            operand.words = places.iter().map(|&place| rows[place as usize / LANES][place as usize % LANES]).collect();
+        if let Source::Registers { places, grouping, .. } = operand.source {
+            operand.words = grouping.read(self.rows.rows, places);
         }
         operand
     }
 
     /// Writes a `result` of [`Self::multiply`] to its registers.
     pub(super) fn put_fragment(&mut self, result: &Operand<'_>, taints: &[Taint]) {
-        let Source::Registers { registers, places } = result.source else { return };
-        for (&place, &word) in places.iter().zip(&result.words) {
-            self.rows.rows[place as usize / LANES][place as usize % LANES] = word;
-        }
-        if !taints.is_empty() || !self.tainted(registers).is_empty() {
+        let Source::Registers { registers, places, grouping } = result.source else { return };
+        grouping.write(self.rows.rows, places, &result.words);
+        if !taints.is_empty() || !self.taints.is_empty() && !self.tainted(registers).is_empty() {
             for (index, &place) in places.iter().enumerate() {
                 let taint = taints.get(index).copied().unwrap_or(Taint::CLEAN);
                 self.taints.set(Reg::new(place / LANES as u32, 32), place as usize % LANES, taint);

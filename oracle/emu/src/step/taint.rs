@@ -4,8 +4,9 @@ use warpsmith_launch::Fault;
 use warpsmith_machine::{Lanes, Mask, Stop};
 
 use super::Step;
-use crate::alu::{Alu, BitOp, IntOp};
+use crate::alu::{Alu, BitOp, Float, IntOp};
 use crate::code::{Action, Arithmetic, Code, Op, Reg};
+use crate::fast::{Basic, Fast};
 use crate::operands::Role;
 use crate::taint::{Open, Taint, Taints, Use, may_open, open_through, spread_through};
 
@@ -100,15 +101,39 @@ impl Step<'_, '_> {
         self.rows.arithmetic(arithmetic);
     }
 
+    /// The running lanes in which `arithmetic` may give an open result for exact sources. A sum or a product that names
+    /// its rounding does so only if it gives a NaN, and it gives none for finite numbers.
+    fn opening_lanes(&self, &Arithmetic { fast, sources: [a, b, c, _], alu, .. }: &Arithmetic) -> Mask {
+        let (basic, word, exponent) = match fast {
+            Some(Fast::F32(basic)) => (basic, 0, f32::INFINITY.to_bits()),
+            Some(Fast::F64(basic)) => (basic, 1, (f64::INFINITY.to_bits() >> 32) as u32),
+            _ => return self.rows.mask,
+        };
+        let is_fixed = matches!(
+            (basic, alu),
+            (Basic::Add | Basic::Sub, Alu::Float(Float { approximate: false, .. }))
+                | (Basic::Mul | Basic::Fma, Alu::Float(Float { approximate: false, fusible: false, .. }))
+        );
+        let unbounded = |source: Reg| {
+            let row = self.rows.row(source.word(word));
+            Mask::from_fn(|lane| row[lane] & exponent == exponent)
+        };
+        if is_fixed { (unbounded(a) | unbounded(b) | unbounded(c)) & self.rows.mask } else { self.rows.mask }
+    }
+
     /// Call this before the values are computed, since a result may be one of the sources.
-    fn spread_taint(&mut self, &Arithmetic { result, sources, flag, alu, .. }: &Arithmetic) {
+    fn spread_taint(&mut self, arithmetic: &Arithmetic) {
+        let &Arithmetic { result, sources, flag, alu, .. } = arithmetic;
         let cancels = sources[0] == sources[1] && matches!(alu, Alu::Bits(BitOp::Xor, _) | Alu::Int(IntOp::Sub, _));
         let is_open = self.tracker.latitude.is_some();
         let tainted = match () {
-            () if is_open && may_open(alu) => self.rows.mask,
+            () if is_open && may_open(alu) => self.opening_lanes(arithmetic) | self.tainted(&sources),
             () if cancels => Mask::NONE,
             () => self.tainted(&sources),
         };
+        if tainted.is_empty() {
+            return std::iter::once(result).chain(flag).for_each(|reg| self.taints.clear(reg, self.rows.mask));
+        }
         let mut spread = Lanes::splat([Taint::CLEAN; 2]);
         for lane in tainted.lanes() {
             let taints = sources.map(|source| self.taints.get(source, lane));

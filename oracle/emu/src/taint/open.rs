@@ -120,7 +120,8 @@ pub(crate) fn open_through(alu: Alu, values: [u64; 4], taints: [Taint; 4]) -> [T
         taint => taint,
     });
     let [result, flag] = spread_through(alu, values, felt);
-    [result.or(left_open(alu, values)), flag]
+    let is_all_open = matches!(alu, Alu::Float(_)) && result.bits == u64::MAX && result.cause >= Open::Rounding.cause();
+    [if is_all_open { result } else { result.or(left_open(alu, values)) }, flag]
 }
 
 /// What `alu` makes of a source that is a product (ISA 9.7.3.3 and 9.7.3.5).

@@ -66,6 +66,9 @@ fn integer_paths_agree() {
     }
     agree("mad.wide.s32 d, a32, b32, c;");
     agree("mad.wide.u32 d, a32, b32, c;");
+    for (sign, factor) in ["s", "u"].into_iter().flat_map(|sign| [1, 2, 12, 1u32 << 30, 1 << 31].map(|it| (sign, it))) {
+        agree(&format!("mad.wide.{sign}32 d, a32, {factor}, c;"));
+    }
 }
 
 fn conversion_paths_agree() {

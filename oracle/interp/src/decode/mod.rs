@@ -43,6 +43,7 @@ use self::values::{Operand, Operands};
 use crate::audit::Check;
 use crate::bank::Bank;
 use crate::code::{BlockCode, Edge, Function, Item, Items, Memory, Observation, Op, Reg};
+use crate::exec::Form;
 use crate::{Observer, Options};
 
 /// Names what has no model.
@@ -151,6 +152,7 @@ pub(crate) fn function<'a>(
         global,
         start,
         uses_stack: emit.ops.iter().any(|op| matches!(op, Op::Memory(Memory::Alloca { .. }))),
+        forms: emit.ops.iter().map(Form::of).collect(),
         ops: emit.ops,
         sites: emit.sites,
         edges: edges.into_iter().map(|(to, edge)| Edge { target: blocks[to].ops.start, ..edge }).collect(),

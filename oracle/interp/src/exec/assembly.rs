@@ -1,12 +1,14 @@
 //! Runs inline PTX in the caller's emulator, and works out the taints of what it gives and stores.
 
+use std::ops::BitOr;
+
 use warpsmith_machine::{
     Access, FloatFormat, Flow, InlineRun, Lanes, Mask, OpenBits, Site, Space, Stop, Touch, Transfer,
 };
 
 use super::turn::Turn;
 use crate::assembly::Assembly;
-use crate::code::Item;
+use crate::code::{Item, Reg};
 use crate::pointers::as_pointer;
 use crate::scalar::format::Format;
 use crate::scalar::ones;
@@ -27,11 +29,13 @@ pub(super) type Operands = Vec<Lanes<u64>>;
 impl Turn<'_, '_, '_> {
     /// Whether any lane goes on.
     pub(super) fn assembly(&mut self, snippet: &Assembly) -> Result<bool, Stop> {
-        let bindings = snippet.bindings.iter();
-        let mut operands: Operands =
-            bindings.map(|it| it.input.map_or(Lanes::splat(0), |input| *self.row(input.reg))).collect();
-        if let Flow::Gathered(_) = snippet.effects.flow {
-            self.ask_for_products(snippet);
+        let mut operands = std::mem::take(&mut self.run.state.spare_operands);
+        operands.resize(operands.len().max(snippet.bindings.len()), Lanes::splat(0));
+        for (operand, binding) in operands.iter_mut().zip(&snippet.bindings) {
+            *operand = *self.row(binding.input.map_or(Reg::ZERO, |input| input.reg));
+        }
+        if let Flow::Gathered(steering) = &snippet.effects.flow {
+            self.ask_for_products(snippet, steering);
         }
         self.machine.record_touches();
         let InlineRun { done, control_tainted, open, products } = self.emulate(snippet, &mut operands)?;
@@ -51,13 +55,15 @@ impl Turn<'_, '_, '_> {
         };
         self.taint_control(control_tainted);
         let meets_others = matches!(effects.flow, Flow::Any | Flow::Gathered(_));
-        if meets_others && self.run.state.tainted_blocks.contains(&self.machine.ids().block_index()) {
+        if meets_others && self.is_in_tainted_block() {
             self.taint_control(all);
         }
         self.set_mask(done);
         for (number, output) in snippet.outputs() {
-            self.write(output.reg, &Lanes(operands[number].map(|bits| bits & ones(output.width))));
+            let (bits, kept) = (&operands[number], ones(output.width));
+            self.write(output.reg, &Lanes::from_fn(|lane| bits[lane] & kept));
         }
+        self.run.state.spare_operands = operands;
         // An approximate instruction is unknown but fixed, so in the emulator both sides get the same from it.
         let on_hardware = self.run.scope.options.on_hardware && self.run.scope.options.bounds;
         match &effects.flow {
@@ -171,7 +177,12 @@ impl Turn<'_, '_, '_> {
     /// Each lane's results may depend on any lane's inputs and loads.
     fn follow_any(&mut self, snippet: &Assembly, all: Mask, tainted: Mask, touches: &[Touch]) {
         let unknown_of = |taint| Val { bits: 0, taint }.unknown(64);
-        let mut unknown = tainted
+        // Where an object lies changes nothing of what is found there.
+        let counts = |number, taint: &Taint| !(snippet.is_address(number) && taint.only_locates());
+        let counting = snippet.inputs().map(|(number, input)| self.tainted_so(input.reg, |it| counts(number, it)));
+        let doubtful =
+            if self.is_unbounded(snippet) { tainted } else { counting.fold(all - self.mask, Mask::bitor) & tainted };
+        let mut unknown = doubtful
             .lanes()
             .fold(Unknown::default(), |all, lane| all.merge(unknown_of(self.input_taint(snippet, lane))));
         let from_inputs = unknown.mask != 0;
@@ -183,7 +194,9 @@ impl Turn<'_, '_, '_> {
             };
             unknown = unknown.merge(unknown_of(taint));
         }
-        self.spoil(snippet, self.mask, &Unknown { undef: 0, ..unknown }.into());
+        if unknown.mask != 0 {
+            self.spoil(snippet, self.mask, &Unknown { undef: 0, ..unknown }.into());
+        }
         // An asynchronous copy brings its own tags, so only taints of the inputs and of atomics reach what is stored.
         let spoils_stores = from_inputs || !snippet.effects.copies && unknown.mask != 0;
         // A sum of inexact floats is only inexact, so that a run that follows the subject can settle it.
@@ -207,7 +220,8 @@ impl Turn<'_, '_, '_> {
         let input = |number: Option<usize>| snippet.bindings[number?].input;
         for (to, from) in snippet.outputs().map(|(to, _)| (to, Some(to))).chain(moves.iter().copied()) {
             let Some(output) = snippet.bindings[to].output else { continue };
-            for lane in self.mask.lanes() {
+            let tainted = input(from).map_or(Mask::NONE, |it| self.tainted(it.reg));
+            for lane in (tainted | self.tainted(output.reg)).lanes() {
                 let val = input(from).map(|it| self.get(it.reg, lane).slice(it.width, 0, output.width));
                 let bits = self.row(output.reg)[lane];
                 self.set(output.reg, lane, val.filter(|val| val.bits == bits).unwrap_or(Val::exact(bits)));
@@ -221,7 +235,12 @@ impl Turn<'_, '_, '_> {
                 turn.rely_on_address(address.reg, &Access::new(Space::Generic, 0, Site::NONE))
             })?;
         }
-        touched.lanes().for_each(|lane| self.transfer_lane(snippet, values, lane, touches));
+        // The emulator has left plain bytes and exact registers, which is right for most lanes.
+        let marked = touches.iter().filter(|touch| touch.racy || touch.tag != 0).map(|touch| Mask::only(touch.lane));
+        let bindings = values.iter().flatten().map(|&number| snippet.bindings[number]);
+        let tainted = bindings.flat_map(|it| it.input.into_iter().chain(it.output)).map(|it| self.tainted(it.reg));
+        let lanes = touched & marked.chain(tainted).fold(self.control.tainted | !self.mask, Mask::bitor);
+        lanes.lanes().for_each(|lane| self.transfer_lane(snippet, values, lane, touches));
         Ok(())
     }
 

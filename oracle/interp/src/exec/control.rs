@@ -81,6 +81,12 @@ impl Turn<'_, '_, '_> {
         self.control.tainted |= lanes;
     }
 
+    /// Whether some thread of the running block has a control taint.
+    pub(super) fn is_in_tainted_block(&self) -> bool {
+        let blocks = &self.run.state.tainted_blocks;
+        !blocks.is_empty() && blocks.contains(&self.machine.ids().block_index())
+    }
+
     #[inline(never)]
     pub(super) fn branch_on_taint(&mut self, block: Block, condition: Reg, width: u32) -> Result<(), Stop> {
         let lanes = self.unfixed(condition, width, "branch on")? - self.control.tainted;

@@ -27,8 +27,9 @@ impl Turn<'_, '_, '_> {
     /// Holds what inline PTX has loaded and stored to the objects that its pointers are based on.
     pub(super) fn check_provenance(&self, snippet: &Assembly, touches: &[Touch]) -> Result<(), Stop> {
         let pointers = || snippet.inputs().filter(|&(number, _)| snippet.is_address(number)).map(|(_, input)| input);
-        let tainted = pointers().fold(Mask::NONE, |all, pointer| all | self.tainted(pointer.reg));
-        for &Touch { lane, generic, size, .. } in touches.iter().filter(|touch| tainted.has(touch.lane)) {
+        let has_left = |taint: &Taint| matches!(taint, Taint::Pointer(provenance) if provenance.outside.is_some());
+        let strays = pointers().fold(Mask::NONE, |all, pointer| all | self.tainted_so(pointer.reg, has_left));
+        for &Touch { lane, generic, size, .. } in touches.iter().filter(|touch| strays.has(touch.lane)) {
             // Only the snippet knows in which space it takes an address.
             let distances = |pointer: Item| {
                 let windows = [Space::Generic, Space::Shared, Space::Local, Space::Const]

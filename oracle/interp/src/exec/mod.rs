@@ -9,10 +9,12 @@ mod asynchronous;
 mod atomics;
 mod bulk;
 mod bulk_copies;
+mod by_lane;
 mod calls;
 mod checks;
 mod collective;
 mod control;
+mod extents;
 mod joins;
 mod memory;
 mod mma;
@@ -39,6 +41,7 @@ use warpsmith_machine::{
 
 use self::control::{ControlTaint, Regions};
 use self::turn::{Leave, Turn};
+pub(crate) use self::vector::Form;
 use crate::audit::{Audit, ThreadAudit};
 use crate::bank::{Bank, Register};
 use crate::code::{Function, Op, Reg};
@@ -63,6 +66,7 @@ struct State {
     decoded: FxHashMap<Global, Rc<Function>>,
     arguments: Vec<u64>,
     spare_frames: Vec<Vec<Bank>>,
+    spare_operands: assembly::Operands,
     shadow: Shadow,
     regions: Regions,
     audit: Audit,

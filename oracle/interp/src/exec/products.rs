@@ -9,6 +9,7 @@ use warpsmith_machine::{Access, Entry, FloatFormat, Holder, Product, Site, Space
 use super::assembly::format_of;
 use super::turn::Turn;
 use crate::assembly::Assembly;
+use crate::code::Item;
 use crate::pointers::as_pointer;
 use crate::scalar::format::{Format, TENSOR_FLOAT_IGNORES};
 use crate::shadow::CONTROL;
@@ -87,13 +88,22 @@ impl Turn<'_, '_, '_> {
 
     /// Call before `snippet` runs. A product of exact registers needs a look only if memory has tags, which the emulator
     /// sees for itself.
-    pub(super) fn ask_for_products(&mut self, snippet: &Assembly) {
+    pub(super) fn ask_for_products(&mut self, snippet: &Assembly, steering: &[usize]) {
         let options = self.run.scope.options;
+        let is_exact = |(number, input): (usize, Item)| {
+            if steering.contains(&number) { self.steers_surely(input) } else { self.tainted(input.reg).is_empty() }
+        };
         let is_in_doubt = options.on_hardware && options.bounds
             || !self.control.tainted.is_empty()
-            || self.run.state.tainted_blocks.contains(&self.machine.ids().block_index())
-            || snippet.inputs().any(|(_, input)| !self.tainted(input.reg).is_empty());
+            || self.is_in_tainted_block()
+            || !snippet.inputs().all(is_exact);
         self.run.inline_ptx.iter_mut().for_each(|runner| runner.describe_products(is_in_doubt));
+    }
+
+    /// Whether `input` is fixed, but for where the objects lie that it may point to.
+    fn steers_surely(&self, input: Item) -> bool {
+        let is_fixed = |lane| as_pointer(self.get(input.reg, lane), input.width).is_certain();
+        self.tainted_so(input.reg, |taint| !taint.only_locates()).lanes().all(is_fixed)
     }
 
     /// `steering` are the operands that say where the matrices are and what is done with them.
@@ -104,8 +114,7 @@ impl Turn<'_, '_, '_> {
         products: &[(usize, Product)],
     ) -> Result<(), Stop> {
         for input in steering.iter().filter_map(|&number| snippet.bindings[number].input) {
-            let is_fixed = |lane| as_pointer(self.get(input.reg, lane), input.width).is_certain();
-            if !self.tainted(input.reg).lanes().all(is_fixed) {
+            if !self.steers_surely(input) {
                 self.rely_on(input.reg, input.width, "a matrix product with an operand that is")?;
             }
         }

@@ -3,6 +3,7 @@
 use warpsmith_launch::FaultKind;
 use warpsmith_machine::{Mask, Space, Stop};
 
+use super::extents::Extents;
 use super::turn::Turn;
 use crate::code::{Item, Memory, Reg};
 use crate::pointers::space_of;
@@ -40,7 +41,7 @@ impl Turn<'_, '_, '_> {
             Memory::Free(pointer) => {
                 self.rely_on(pointer.reg, pointer.width, "`free` of")?;
                 let addresses = *self.row(pointer.reg);
-                self.object = None;
+                self.extents = Extents::NONE;
                 self.mask.lanes().try_for_each(|lane| self.machine.driver().free(lane, addresses[lane], site))?;
             }
             Memory::Print { dst, format, arguments } => self.print(dst, format, arguments)?,

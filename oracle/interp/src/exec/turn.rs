@@ -1,18 +1,18 @@
 //! The loop that runs one group of lanes within one function, and its branches.
 
-use std::ops::Range;
-
 use warpsmith_launch::FaultKind;
-use warpsmith_machine::{Group, Lanes, Machine, Mask, Position, RaceId, Site, Space, Stop, Warp, vectorised};
+use warpsmith_machine::{Group, Lanes, Machine, Mask, Position, RaceId, Site, Stop, Warp, vectorised};
 
 use super::calls::Callees;
 use super::control::ControlTaint;
+use super::extents::Extents;
+use super::vector::Vectors;
 use super::{Registers, Run};
 use crate::audit::ThreadAudit;
 use crate::bank::{Bank, Register};
 use crate::code::{Function, Item, Op, Reg, Switch};
 use crate::evaluate::{Trouble, Words};
-use crate::taint::{Cause, Val};
+use crate::taint::{Cause, Taint, Val};
 
 pub(super) struct Turn<'t, 'r, 'm> {
     pub run: &'t mut Run<'r>,
@@ -29,8 +29,7 @@ pub(super) struct Turn<'t, 'r, 'm> {
     pub mask: Mask,
     /// All ones in the lanes of `mask`.
     pub active: Lanes<u64>,
-    /// The object in which an offset was last found to stay. It is never on a stack, where each lane has its own.
-    pub object: Option<(Space, Range<u64>)>,
+    pub extents: Extents,
     /// The last operation of this turn that touched memory.
     last_access: Option<usize>,
 }
@@ -88,7 +87,7 @@ impl<'t, 'r, 'm> Turn<'t, 'r, 'm> {
             index,
             mask,
             active,
-            object: None,
+            extents: Extents::NONE,
             last_access: None,
         }
     }
@@ -106,6 +105,11 @@ impl<'t, 'r, 'm> Turn<'t, 'r, 'm> {
         let function = self.function;
         self.set_mask(self.mask);
         loop {
+            let constants = &function.constants.registers;
+            let mut vectors =
+                Vectors { frame: &mut self.frame.registers, constants, mask: self.mask, active: &self.active };
+            let (done, again) = vectors.run_straight(&function.forms[self.index..], self.machine, &self.extents);
+            self.index += done;
             let op = &function.ops[self.index];
             match op {
                 Op::Enter { steps } => {
@@ -116,8 +120,8 @@ impl<'t, 'r, 'm> Turn<'t, 'r, 'm> {
                         self.join_open_branches(Some(self.index as u32));
                     }
                 }
-                Op::Pure(op) => self.pure(op)?,
-                Op::Addressed(op) => self.addressed(op),
+                Op::Pure(op) => self.pure(op, again)?,
+                Op::Addressed(op) => self.addressed(op, again),
                 Op::Load(_) | Op::Store(_) | Op::Memory(_) if self.is_preempted() => return Ok(Leave::Yield),
                 Op::Load(transfer) => self.load(transfer)?,
                 Op::Store(transfer) => self.store(transfer)?,
@@ -247,15 +251,18 @@ impl<'t, 'r, 'm> Turn<'t, 'r, 'm> {
     #[inline(always)]
     pub(super) fn truth(&self, reg: Reg) -> Mask {
         let row = self.row(reg);
-        let mut bits = 0;
-        for lane in 0..row.len() {
-            bits |= (row[lane] & 1) << lane;
-        }
-        Mask(bits as u32) & self.mask
+        Mask::from_fn(|lane| row[lane] & 1 == 1) & self.mask
     }
 
     pub(super) fn get(&self, reg: Reg, lane: usize) -> Val {
         self.bank(reg).get(reg.index(), lane)
+    }
+
+    /// The running lanes in which `reg` has a taint that passes `test`.
+    #[inline]
+    pub(super) fn tainted_so(&self, reg: Reg, test: impl Fn(&Taint) -> bool) -> Mask {
+        let passing = self.tainted(reg).lanes().filter(|&lane| test(self.bank(reg).taint(reg.index(), lane)));
+        passing.fold(Mask::NONE, |all, lane| all | Mask::only(lane))
     }
 
     pub(super) fn set(&mut self, reg: Reg, lane: usize, val: Val) {
@@ -265,14 +272,13 @@ impl<'t, 'r, 'm> Turn<'t, 'r, 'm> {
     /// Gives the running lanes of `dst` exact values.
     #[inline(always)]
     pub(super) fn write(&mut self, dst: Reg, values: &Lanes<u64>) {
-        let Register { bits, tainted } = &mut self.frame.registers[dst.index()];
-        let active = &self.active;
-        *bits = if self.mask.is_full() {
-            *values
-        } else {
-            Lanes::from_fn(|lane| values[lane] & active[lane] | bits[lane] & !active[lane])
-        };
-        *tainted -= self.mask;
+        self.vectors().write(dst, values);
+    }
+
+    #[inline(always)]
+    pub(super) fn vectors(&mut self) -> Vectors<'_> {
+        let constants = &self.function.constants.registers;
+        Vectors { frame: &mut self.frame.registers, constants, mask: self.mask, active: &self.active }
     }
 
     /// Of a lane that is sure to be here, if there is one.

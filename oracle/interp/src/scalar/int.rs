@@ -13,8 +13,9 @@ pub(crate) enum Arithmetic {
     Shl,
 }
 
+/// Its alignment makes it one word. The compiler does not see through a constant of three bytes in a large function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
+#[repr(u8, align(4))]
 pub(crate) enum IntOp {
     Add,
     Sub,
@@ -131,6 +132,7 @@ impl IntFn {
         let result = match self.op {
             IntOp::Add => a.wrapping_add(b),
             IntOp::Sub => a.wrapping_sub(b),
+            IntOp::Mul if width <= 32 => u64::from(a as u32) * u64::from(b as u32),
             IntOp::Mul => a.wrapping_mul(b),
             IntOp::Shl => a << (b & 63),
             IntOp::LShr => a >> (b & 63),
@@ -156,7 +158,8 @@ impl IntFn {
             }
             _ => self.apply_rare(a, b, c),
         };
-        result & ones(self.to)
+        // This is `ones` of a width that is not 0, in fewer instructions.
+        result & u64::MAX >> (self.to.wrapping_neg() % 64)
     }
 
     fn apply_rare(self, a: u64, b: u64, c: u64) -> u64 {
@@ -187,45 +190,51 @@ impl IntFn {
     }
 
     /// Whether the operation gives poison.
+    pub(crate) fn poisons(self, operands: [u64; 3], result: u64) -> bool {
+        self.poison(operands, result) != 0
+    }
+
+    /// Some bits if the operation gives poison, and else none. Vector code does this with no comparison.
     #[inline(always)]
-    pub(crate) fn poisons(self, [a, b, c]: [u64; 3], result: u64) -> bool {
+    pub(crate) fn poison(self, [a, b, c]: [u64; 3], result: u64) -> u64 {
         let width = self.width;
-        let flags = self.flags;
-        let nuw = flags.contains(Flags::NUW);
-        let nsw = flags.contains(Flags::NSW);
-        let exact = flags.contains(Flags::EXACT);
-        let negative = |bits: u64| bits >> (width - 1) & 1 == 1;
-        let too_far = b >= u64::from(width);
+        let under = |flag| u64::from(self.flags.contains(flag)).wrapping_neg();
+        let nuw = under(Flags::NUW);
+        let nsw = under(Flags::NSW);
+        let exact = under(Flags::EXACT);
+        let sign = 1 << (width - 1);
+        let too_far = b.saturating_sub(u64::from(width) - 1);
         match self.op {
-            IntOp::Add => nuw & (result < a) | nsw & negative((a ^ result) & (b ^ result)),
-            IntOp::Sub => nuw & (a < b) | nsw & negative((a ^ b) & (a ^ result)),
+            IntOp::Add => sign & (nuw & (a & b | (a | b) & !result) | nsw & (a ^ result) & (b ^ result)),
+            IntOp::Sub => sign & (nuw & (!a & b | (!a | b) & result) | nsw & (a ^ b) & (a ^ result)),
             IntOp::Mul if width <= 32 => {
-                let product = signed(a, width).wrapping_mul(signed(b, width));
-                nuw & (a.wrapping_mul(b) != result) | nsw & (product != signed(result, width))
+                let unsigned = u64::from(a as u32) * u64::from(b as u32);
+                let product = signed(a, width).wrapping_mul(signed(b, width)).cast_unsigned();
+                (nuw & unsigned | nsw & product.wrapping_add(sign)) >> width
             }
-            IntOp::Mul => {
-                nuw && self.overflows(Arithmetic::Mul, false, a, b)
-                    || nsw && self.overflows(Arithmetic::Mul, true, a, b)
-            }
+            IntOp::Mul => u64::from(
+                nuw != 0 && self.overflows(Arithmetic::Mul, false, a, b)
+                    || nsw != 0 && self.overflows(Arithmetic::Mul, true, a, b),
+            ),
             IntOp::Shl => {
                 too_far
-                    | nuw & (result >> (b & 63) != a)
-                    | nsw & (signed(result, width) >> (b & 63) != signed(a, width))
+                    | nuw & (result >> (b & 63) ^ a)
+                    | nsw & (signed(result, width) >> (b & 63) ^ signed(a, width)).cast_unsigned()
             }
-            IntOp::LShr | IntOp::AShr => too_far | exact & ((result << (b & 63)) & ones(width) != a),
-            IntOp::UDiv | IntOp::SDiv => exact && result.wrapping_mul(b) & ones(width) != a,
-            IntOp::Or => flags.contains(Flags::DISJOINT) & (a & b != 0),
-            IntOp::Compare(_) => flags.contains(Flags::SAMESIGN) & negative(a ^ b),
-            IntOp::Trunc => nuw & (result != a) | nsw & (signed(result, self.to) != signed(a, width)),
-            IntOp::ZExt => flags.contains(Flags::NNEG) & negative(a),
-            IntOp::Abs => nsw & negative(result),
-            IntOp::LeadingZeros | IntOp::TrailingZeros => exact & (a == 0),
+            IntOp::LShr | IntOp::AShr => too_far | exact & ((result << (b & 63)) & ones(width) ^ a),
+            IntOp::UDiv | IntOp::SDiv => exact & (result.wrapping_mul(b) & ones(width) ^ a),
+            IntOp::Or => under(Flags::DISJOINT) & a & b,
+            IntOp::Compare(_) => under(Flags::SAMESIGN) & sign & (a ^ b),
+            IntOp::Trunc => nuw & (result ^ a) | nsw & (signed(result, self.to) ^ signed(a, width)).cast_unsigned(),
+            IntOp::ZExt => under(Flags::NNEG) & sign & a,
+            IntOp::Abs => nsw & sign & result,
+            IntOp::LeadingZeros | IntOp::TrailingZeros => exact & u64::from(a == 0),
             IntOp::Saturating { op: Arithmetic::Shl, .. } => too_far,
             IntOp::MulFixed { signed, saturating: false } => {
                 let product = self.fixed_product(signed, a, b, c);
-                self.clamp(product, signed) != product
+                u64::from(self.clamp(product, signed) != product)
             }
-            _ => false,
+            _ => 0,
         }
     }
 

@@ -4,7 +4,7 @@
 //! others exactly. Each licence that the IR gives then adds the results that it permits. See "Floating-Point Semantics"
 //! and "Fast-Math Flags" in LangRef.
 //!
-//! [`apply`] goes through these steps, and stops at the first that settles the result:
+//! [`apply_rules`] goes through these steps, and stops at the first that settles the result:
 //!
 //! 1. Poison in an operand, or a broken `nnan` or `ninf`, gives poison.
 //! 2. Exact operands with no licence give exact bits, or any NaN.
@@ -22,7 +22,7 @@ use super::approximate::error;
 use super::hints::{has_magnitude, merge_with_neighbours, passed_on, with_true_value};
 use super::int::{each_combination, extremes};
 use super::regroup::has_identities;
-use super::{Cause, FEW, Interval, Taint, Unknown, Val};
+use super::{Cause, FEW, Interval, Taint, Unknown, Val, contraction};
 use crate::scalar::float::{FloatFn, FloatOp, Flush, Math, NanRule, Overflow};
 use crate::scalar::format::Format;
 use crate::scalar::{ones, signed};
@@ -47,6 +47,11 @@ pub(crate) fn is_loose(function: FloatFn) -> bool {
 
 /// The result of `function`, with its taint. Without `bounds`, no licence adds to it.
 pub(crate) fn apply(function: FloatFn, operands: &[Val; 3], bounds: bool) -> Val {
+    let quick = if bounds { contraction::apply(function, operands) } else { None };
+    quick.unwrap_or_else(|| apply_rules(function, operands, bounds))
+}
+
+pub(super) fn apply_rules(function: FloatFn, operands: &[Val; 3], bounds: bool) -> Val {
     let bits = function.apply(operands.each_ref().map(|operand| operand.bits));
     let taint = taint(function, operands, bits, bounds);
     Val { bits, taint: taint.unwrap_or_else(|unknown| unknown.spread(function.result_width()).into()) }

@@ -20,7 +20,7 @@ const LEAST_CHECKED_PRODUCT: f64 = 1e-250;
 /// A product that an addition may take unrounded.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Product {
-    factors: [Interval; 2],
+    pub(super) factors: [Interval; 2],
     /// The bits of the factors, where they are values of the program.
     pub(super) shown: Option<[u64; 2]>,
 }
@@ -35,13 +35,17 @@ impl Product {
 /// How a value came about, for a later operation that may be merged with that.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Hints {
-    product: Option<Product>,
+    pub(super) product: Option<Product>,
     /// What a narrowing or a sum had before it rounded, which a widening or a product may take instead.
-    unrounded: Option<Interval>,
+    pub(super) unrounded: Option<Interval>,
     expression: Option<Expression>,
 }
 
 impl Hints {
+    pub(super) fn of_product(product: Product) -> Self {
+        Self { product: Some(product), ..Self::default() }
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.product.is_none() && self.unrounded.is_none() && self.expression.is_none()
     }
@@ -66,8 +70,7 @@ impl Val {
             let val = self.slice(width, offset, format.width());
             let interval = val.interval(format).ok()?;
             let factors = [interval.widened_by_ulps(1), Interval::of(format, format.one())];
-            let product = Some(Product { factors, shown: None });
-            let taint = Taint::Float(interval, Some(Rc::new(Hints { product, ..Hints::default() })));
+            let taint = Taint::Float(interval, Some(Rc::new(Hints::of_product(Product { factors, shown: None }))));
             Some(Part { offset, width: format.width(), val: Self { taint, ..val } })
         };
         let fields: Option<Vec<Part>> = (0..width).step_by(format.width() as usize).map(field).collect();
@@ -226,7 +229,7 @@ fn unrounded(function: FloatFn, operands: &[Val; 3], intervals: &[Interval; 3]) 
 }
 
 /// Whether nothing was lost in rounding `product`, so that fusing changes nothing.
-fn is_exact_product(a: Interval, b: Interval, product: Interval) -> bool {
+pub(super) fn is_exact_product(a: Interval, b: Interval, product: Interval) -> bool {
     if !(a.is_single() && b.is_single() && product.is_single()) {
         return false;
     }

@@ -5,6 +5,7 @@
 
 mod allowed;
 mod approximate;
+mod contraction;
 pub(crate) mod float;
 mod follow;
 mod hints;
@@ -149,6 +150,15 @@ impl Taint {
     #[inline]
     pub(crate) fn is_none(&self) -> bool {
         matches!(self, Self::None)
+    }
+
+    /// Whether it plainly leaves nothing open but where an object lies.
+    pub(crate) fn only_locates(&self) -> bool {
+        match self {
+            Self::Address { .. } | Self::Bits(Unknown { cause: Cause::Address, .. }) => true,
+            Self::Pointer(provenance) => matches!(provenance.open, None | Some(Cause::Address)),
+            _ => false,
+        }
     }
 
     pub(crate) fn is_poison(&self) -> bool {

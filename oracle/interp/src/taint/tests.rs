@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg32;
 use warpsmith_ir::{Flags, FloatPredicate};
 
-use super::{Cause, Interval, Part, Taint, Unknown, Val, concatenate, float, int};
+use super::{Cause, Interval, Part, Taint, Unknown, Val, concatenate, contraction, float, int};
 use crate::scalar::float::{FloatFn, FloatOp, Flush, NanRule, Overflow};
 use crate::scalar::format::{Format, Rounding};
 use crate::scalar::ones;
@@ -250,4 +250,28 @@ fn reassociation_covers_other_orders_and_distributing() {
         }
     }
     assert!(bounded > 5_000, "only {bounded} results were bounded");
+}
+
+#[test]
+fn the_quick_rules_of_contraction_give_what_the_general_ones_do() {
+    let random = &mut Pcg32::seed_from_u64(9);
+    let mut quick = 0;
+    for _ in 0..20_000 {
+        let format = pick(random, &[Format::Single, Format::Double]);
+        let function = |op| FloatFn { flags: Flags::CONTRACT, ..FloatFn::new(op, format) };
+        let operands = [(); 3].map(|()| {
+            let factors = [(); 3].map(|()| tainted_float(random, format).0);
+            if random.random() {
+                float::apply_rules(function(FloatOp::Mul), &factors, true)
+            } else {
+                factors[0].clone()
+            }
+        });
+        let function = function(pick(random, &[FloatOp::Add, FloatOp::Sub, FloatOp::Mul, FloatOp::Fma]));
+        let Some(got) = contraction::apply(function, &operands) else { continue };
+        let right = float::apply_rules(function, &operands, true);
+        assert_eq!(format!("{got:?}"), format!("{right:?}"), "{function:?} of {operands:?}");
+        quick += 1;
+    }
+    assert!(quick > 4000, "{quick}");
 }

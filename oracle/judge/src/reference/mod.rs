@@ -23,6 +23,8 @@ const OTHER_SCHEDULES: u64 = 7;
 const OTHER_SCHEDULES_WITHOUT_ATOMICS: u64 = 2;
 /// And how many, before a race counts, in which each lane runs alone: the lowest first, and the highest.
 const SCHEDULES_OF_LANES_APART: u64 = 2;
+/// A subject hears beforehand of so many of its runs.
+const RUNS_ANNOUNCED: usize = 8;
 /// One thread has no order to vary, only whether products are fused.
 const SCHEDULES_OF_ONE_THREAD: u32 = 2;
 /// A subject that takes so many times the steps of its reference, and so many more, hangs. One instruction, such as a
@@ -136,6 +138,9 @@ impl<'a, R: Executor<Error: fmt::Display>> Reference<'a, R> {
         let mut first_inconclusive = None;
         let mut first_trace = None;
         let seeds = (0..schedules.clamp(1, most)).map(|count| self.options.seed.wrapping_add(count.into()));
+        subject.expect_runs(
+            &seeds.clone().take(RUNS_ANNOUNCED).map(|seed| self.subject_options(seed)).collect::<Vec<_>>(),
+        );
         for seed in seeds.clone() {
             let options = self.subject_options(seed);
             let got = subject.run(&self.launch, &options)?;

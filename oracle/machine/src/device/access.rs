@@ -27,6 +27,7 @@ pub struct Access {
 
 impl Access {
     /// A plain access with no offset, aligned to its size.
+    #[inline(always)]
     pub fn new(space: Space, size: u32, site: Site) -> Self {
         Self { space, size, align: size.into(), offset: 0, ordering: Ordering::WEAK, proxy: Proxy::Generic, site }
     }

@@ -5,6 +5,7 @@
 mod access;
 mod allocate;
 mod cells;
+mod copy;
 mod describe;
 mod footprint;
 mod gather;
@@ -19,6 +20,7 @@ mod tensor;
 mod textures;
 mod variables;
 mod warp_wide;
+mod words;
 
 use std::ops::Range;
 
@@ -35,6 +37,9 @@ pub use self::resident::Device;
 pub(crate) use self::tensor::{Columns, is_tensor_memory};
 pub use self::textures::{HandleKind, Property, TexelIndex, Texels};
 pub use self::variables::Variable;
+pub use self::warp_wide::InputAccess;
+use self::warp_wide::LastInputs;
+pub use self::words::{Addresses, Halves};
 use crate::order::History;
 use crate::{MemoryMap, Profile, Space};
 
@@ -70,7 +75,7 @@ pub(crate) struct Object {
     /// A variable that no initialiser has touched yet. It gets its tags only if none sets all of it.
     is_unset: bool,
     pub(crate) history: History,
-    /// See [`BufferOutcome::loaded`](warpsmith_launch::BufferOutcome::loaded).
+    /// See [`BufferOutcome::loaded`](warpsmith_launch::BufferOutcome::loaded). An input counts as loaded whole.
     loaded: Range<usize>,
 }
 
@@ -108,6 +113,7 @@ pub(crate) struct Memory {
     limits: Limits,
     used: u64,
     global: Vec<Object>,
+    last_inputs: LastInputs,
     constant: Vec<Object>,
     parameters: Vec<Object>,
     /// The running block's. While none is running, the pattern for each block's.
@@ -140,6 +146,7 @@ impl Memory {
             limits,
             used: device.objects.iter().map(Object::size).sum(),
             global: device.objects.clone(),
+            last_inputs: LastInputs::default(),
             constant: Vec::new(),
             parameters: Vec::new(),
             block: BlockMemory::default(),

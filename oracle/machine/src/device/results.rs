@@ -37,6 +37,7 @@ impl Machine<'_> {
             let Object { key, cells, history, loaded, .. } = std::mem::take(&mut self.memory.objects_mut(space)[index]);
             let (key, ty) = key?;
             let mut buffer = BufferOutcome::new(key, ty, cells.bytes);
+            buffer.loaded = if history.is_input() { 0..buffer.bytes.len() } else { loaded };
             let stores = history.into_stores().map(|(page, bytes, store)| PageStore {
                 page,
                 bytes,
@@ -46,7 +47,6 @@ impl Machine<'_> {
                 order: store.order,
             });
             buffer.written = Writers::new(self.launch, stores.collect());
-            buffer.loaded = loaded;
             Some(buffer)
         };
         objects.into_iter().filter_map(take).collect()

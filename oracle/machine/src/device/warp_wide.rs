@@ -1,34 +1,70 @@
 //! Loads and stores of a whole warp. A weak access within one object is checked for all lanes at once.
 
-use std::hint::black_box;
 use std::ops::Range;
 
 use warpsmith_launch::RivalLanes;
 
-use super::{Access, Cells, Loaded, Role};
+use super::words::{Addresses, Reach, by_size, replace, word_at};
+use super::{Access, Cells, Loaded, Role, Touch};
 use crate::{LANES, Lanes, Machine, Mask, Space, Stop, Word, vectorised};
 
-/// Calls the copy of a function that is compiled for an access of 1, 2, 4 or 8 bytes.
-macro_rules! by_size {
-    ($size:expr, $function:ident::<$word:ty>($($argument:expr),*)) => {
-        match $size {
-            1 => $function::<$word, 1>($($argument),*),
-            2 => $function::<$word, 2>($($argument),*),
-            4 => $function::<$word, 4>($($argument),*),
-            _ => $function::<$word, 8>($($argument),*),
-        }
-    };
+/// The object that the first lane of an access goes to.
+pub(super) struct Target {
+    pub(super) space: Space,
+    pub(super) object: usize,
 }
 
-/// The object that the first lane of an access goes to.
-struct Target {
-    space: Space,
-    object: usize,
-    /// What a lane has for its address if it goes to the start of the object.
-    start: u64,
+/// By instruction, the global object that it last found to be an input. Instructions may share an entry.
+#[derive(Default)]
+pub(super) struct LastInputs([usize; 32]);
+
+impl LastInputs {
+    #[inline(always)]
+    fn of(&mut self, access: &Access) -> &mut usize {
+        let count = self.0.len();
+        &mut self.0[access.site.index as usize % count]
+    }
+}
+
+/// A weak load that may go to global memory, and so may turn out to be [of an input](Machine::load_input).
+#[derive(Clone, Copy, Debug)]
+pub struct InputAccess(Access);
+
+impl Access {
+    pub fn for_input(self) -> Option<InputAccess> {
+        (matches!(self.space, Space::Global | Space::Generic) && self.is_plain()).then_some(InputAccess(self))
+    }
+
+    #[inline(always)]
+    fn is_plain(&self) -> bool {
+        self.ordering.is_weak() && self.size.is_power_of_two()
+    }
 }
 
 impl Machine<'_> {
+    /// What the lanes of `mask` load, if that is from an input: a buffer with no tags that has had many loads and no
+    /// store. Such a load needs only its bounds and alignment checked. With `None` nothing is done, and the load is one
+    /// for [`preempt`](Self::preempt) and [`load`](Self::load).
+    #[inline(always)]
+    pub fn load_input<T: Word>(
+        &mut self,
+        InputAccess(access): &InputAccess,
+        mask: Mask,
+        addresses: &impl Addresses,
+    ) -> Option<Lanes<T>> {
+        // If the compiler knows the lane, it loads that one apart from the vectors that hold the others.
+        let lane = std::hint::black_box(mask.first()?) % LANES;
+        let object = self.memory.global.get(*self.memory.last_inputs.of(access))?;
+        let is_input = object.history.is_input() && !object.cells.is_tagged();
+        let is_aligned = access.misalignment(addresses.at(lane).wrapping_add_signed(access.offset)) == 0;
+        let is_noted = self.slice.is_over() || self.order.replay.weak_loads_poll || self.touches.is_some();
+        if !(is_input && is_aligned) || is_noted {
+            return None;
+        }
+        let start = object.base.wrapping_sub(access.offset.cast_unsigned());
+        Reach { access, mask, addresses, lane, start }.read(&object.cells.bytes)
+    }
+
     /// Each lane of `mask` loads 1 to 8 bytes, zero-extended into its lane of `values`. The other lanes are kept.
     #[inline(never)]
     pub fn load<T: Word>(
@@ -125,35 +161,19 @@ impl Machine<'_> {
         addresses: &Lanes<u64>,
         values: &mut Lanes<T>,
     ) -> Option<Loaded> {
-        let first = addresses[mask.first()?];
-        let target = self.target(access, first, false)?;
+        let (target, reach) = self.target(access, mask, addresses, false)?;
         let object = &self.memory.objects(target.space)[target.object];
-        let size = access.size as usize;
-        let bytes = &object.cells.bytes[..];
-        let addresses = &filled(addresses, mask, first);
-        let offset = first.wrapping_sub(target.start) as usize;
-        let range = if fold(addresses, |_, address| address ^ first) == 0 {
-            values.blend(mask, &Lanes::splat(by_size!(size, word_at::<T>(bytes.get(offset..offset + size)?, 0))));
-            offset..offset + size
-        } else if fold(addresses, |lane, address| address.wrapping_sub(lane << size.trailing_zeros()) ^ first) == 0
-            && access.align <= size as u64
-        {
-            values.blend(mask, &by_size!(size, row::<T>(bytes.get(offset..offset + LANES * size)?)));
-            offset..offset + LANES * size
-        } else {
-            let offsets = offsets(addresses, access, &target, bytes.len())?;
-            by_size!(size, gather::<T>(bytes, &offsets, mask, values));
-            if self.options.blocks.is_some() { extent(&offsets, size) } else { 0..0 }
-        };
-        let needs_no_more = !object.cells.is_tagged() && !self.watches_loads(target.space, object);
-        if self.options.blocks.is_some() {
-            self.memory.objects_mut(target.space)[target.object].note_loaded(range);
+        values.blend(mask, &reach.read(&object.cells.bytes)?);
+        let is_input = object.history.is_input();
+        let is_noted = self.watches_loads(target.space, object) || self.options.blocks.is_some() && !is_input;
+        if is_noted || object.cells.is_tagged() || self.touches.is_some() {
+            let offsets = reach.offsets(object.cells.bytes.len())?;
+            return Some(self.note_loads(access, &target, mask, &offsets));
         }
-        if needs_no_more {
-            return Some(Loaded::default());
+        if is_input {
+            *self.memory.last_inputs.of(access) = target.object;
         }
-        let offsets = Lanes::from_fn(|lane| addresses[lane].wrapping_sub(target.start) as u32);
-        Some(self.note_loads(access, &target, mask, &offsets))
+        Some(Loaded::default())
     }
 
     /// All that a load needs beyond its bytes. The lanes outside `mask` have the offset of one within it.
@@ -166,11 +186,40 @@ impl Machine<'_> {
             let tags = |lane: usize| object.cells.tags(offsets[lane] as usize, size);
             loaded.tagged = mask & Mask::from_fn(|lane| tags(lane).iter().fold(0, |any, tag| any | tag) != 0);
         }
+        let extent = extent(offsets, size);
         if self.watches_loads(target.space, object) {
-            loaded.racy =
-                self.watch_loads(access, (target.space, target.object), mask, offsets, &extent(offsets, size));
+            loaded.racy = self.watch_loads(access, (target.space, target.object), mask, offsets, &extent);
+        }
+        if self.options.blocks.is_some() {
+            self.memory.objects_mut(target.space)[target.object].note_loaded(extent);
+        }
+        if self.touches.is_some() {
+            self.note_touches(access, target, mask.lanes(), offsets, Some(loaded));
         }
         loaded
+    }
+
+    /// Adds an access of a warp to the touches, if they are listed. With nothing `loaded` it is a store.
+    #[inline(never)]
+    pub(super) fn note_touches(
+        &mut self,
+        access: &Access,
+        target: &Target,
+        lanes: impl Iterator<Item = usize>,
+        offsets: &Lanes<u32>,
+        loaded: Option<Loaded>,
+    ) {
+        let Some(touches) = &mut self.touches else { return };
+        let object = &self.memory.objects(target.space)[target.object];
+        let size = access.size as usize;
+        let Loaded { tagged, racy } = loaded.unwrap_or_default();
+        touches.extend(lanes.map(|lane| {
+            let offset = offsets[lane] as usize;
+            let tags = if tagged.has(lane) { object.cells.tags(offset, size) } else { &[] };
+            let tag = tags.iter().copied().find(|&tag| tag != 0).unwrap_or(0);
+            let generic = object.base + offset as u64;
+            Touch { lane, generic, size, store: loaded.is_none(), tag, racy: racy.has(lane) }
+        }));
     }
 
     /// `None`, with nothing done, if the store must go lane by lane.
@@ -182,31 +231,38 @@ impl Machine<'_> {
         addresses: &Lanes<u64>,
         values: &Lanes<T>,
     ) -> Option<()> {
-        let first = addresses[mask.first()?];
-        let target = self.target(access, first, true)?;
+        let (target, reach) = self.target(access, mask, addresses, true)?;
         let cells = &mut self.memory.objects_mut(target.space)[target.object].cells;
         let size = access.size as usize;
-        let offsets = offsets(&filled(addresses, mask, first), access, &target, cells.bytes.len())?;
+        let offsets = reach.offsets(cells.bytes.len())?;
         if cells.is_tagged() {
             mask.lanes().for_each(|lane| cells.set_tags(offsets[lane] as usize, size, &[]));
         }
         self.watch_stores(access, (target.space, target.object), mask, &offsets, |bytes, lane| {
             by_size!(size, replace::<T>(bytes, offsets[lane] as usize, values[lane]))
         });
+        if self.touches.is_some() {
+            self.note_touches(access, &target, self.plan.lanes(mask), &offsets, None);
+        }
         Some(())
     }
 
     #[inline(always)]
-    fn target(&self, access: &Access, first: u64, stores: bool) -> Option<Target> {
+    pub(super) fn target<'a>(
+        &self,
+        access: &'a Access,
+        mask: Mask,
+        addresses: &'a Lanes<u64>,
+        stores: bool,
+    ) -> Option<(Target, Reach<'a, Lanes<u64>>)> {
+        let lane = mask.first()?;
+        let first = addresses[lane];
         let address = first.wrapping_add_signed(access.offset);
         let (space, generic) = self.memory.resolve(access.space, address)?;
         let (object, offset, _) = self.memory.find(space, generic)?;
         let is_aligned = access.misalignment(address) == 0;
-        (is_aligned && self.can_go_at_once(access, space, object, stores)).then(|| Target {
-            space,
-            object,
-            start: first.wrapping_sub(offset as u64),
-        })
+        let reach = Reach { access, mask, addresses, lane, start: first.wrapping_sub(offset as u64) };
+        (is_aligned && self.can_go_at_once(access, space, object, stores)).then_some((Target { space, object }, reach))
     }
 
     /// The stack of `lane` and the offset in its cells, if an access to them needs no more than its bounds check.
@@ -224,18 +280,9 @@ impl Machine<'_> {
     #[inline(always)]
     fn can_go_at_once(&self, access: &Access, space: Space, index: usize, stores: bool) -> bool {
         let object = &self.memory.objects(space)[index];
-        let is_plain = access.ordering.is_weak() && access.size.is_power_of_two() && self.touches.is_none();
         let is_unlisted = || self.options.blocks.is_some() && space == Space::Global && object.role != Role::Buffer;
-        is_plain && u32::try_from(object.size()).is_ok() && !(stores && (object.read_only || is_unlisted()))
+        access.is_plain() && u32::try_from(object.size()).is_ok() && !(stores && (object.read_only || is_unlisted()))
     }
-}
-
-/// `addresses`, with `first` in the lanes outside `mask`.
-#[inline(always)]
-fn filled(addresses: &Lanes<u64>, mask: Mask, first: u64) -> Lanes<u64> {
-    let mut filled = Lanes::splat(first);
-    filled.blend(mask, addresses);
-    filled
 }
 
 /// A range that holds the `size` bytes at each offset.
@@ -244,56 +291,4 @@ fn extent(offsets: &Lanes<u32>, size: usize) -> Range<usize> {
     let lowest = offsets.iter().fold(u32::MAX, |least, &offset| least.min(offset));
     let highest = offsets.iter().fold(0, |most, &offset| most.max(offset));
     lowest as usize..highest as usize + size
-}
-
-/// The bits that `bits` gives for any lane, from its number and its value.
-#[inline(always)]
-fn fold(lanes: &Lanes<u64>, bits: impl Fn(u64, u64) -> u64) -> u64 {
-    // With its length hidden this stays a loop, which vectorises well. Unrolled, it is vectorised one lane askew.
-    black_box(&lanes[..]).iter().enumerate().fold(0, |all, (lane, &value)| all | bits(lane as u64, value))
-}
-
-/// Where the lanes go in an object of `size` bytes, if all are within bounds, and aligned as the first one is.
-#[inline(always)]
-fn offsets(addresses: &Lanes<u64>, access: &Access, target: &Target, size: usize) -> Option<Lanes<u32>> {
-    let last = u64::from(u32::try_from(size).ok()?.checked_sub(access.size)?);
-    let offset = |address: u64| address.wrapping_sub(target.start);
-    // Out of bounds, an offset or its distance to the last one is negative.
-    let strays = |address: u64| (offset(address) | last.wrapping_sub(offset(address))) & 1 << 63;
-    let misaligned = |address: u64| access.misalignment(address ^ addresses[0]);
-    let offsets = Lanes::from_fn(|lane| offset(addresses[lane]) as u32);
-    // Seen through, the use of one lane at a time makes the compiler work all this out one lane at a time.
-    (fold(addresses, |_, address| strays(address) | misaligned(address)) == 0).then(|| black_box(offsets))
-}
-
-/// Returns a bit for each byte that this changed.
-#[inline(always)]
-fn replace<T: Word, const SIZE: usize>(bytes: &mut [u8], offset: usize, value: T) -> u8 {
-    let old = &mut bytes[offset..offset + SIZE];
-    let new = &value.into().to_le_bytes()[..SIZE];
-    let changed = (0..SIZE).fold(0, |changed, byte| changed | u8::from(old[byte] != new[byte]) << byte);
-    old.copy_from_slice(new);
-    changed
-}
-
-#[inline(always)]
-fn word_at<T: Word, const SIZE: usize>(bytes: &[u8], offset: usize) -> T {
-    let mut wide = [0; 8];
-    wide[..SIZE].copy_from_slice(&bytes[offset..offset + SIZE]);
-    T::truncate(u64::from_le_bytes(wide))
-}
-
-#[inline(always)]
-fn row<T: Word, const SIZE: usize>(bytes: &[u8]) -> Lanes<T> {
-    let bytes = &bytes[..LANES * SIZE];
-    Lanes::from_fn(|lane| word_at::<T, SIZE>(bytes, lane * SIZE))
-}
-
-#[inline(always)]
-fn gather<T: Word, const SIZE: usize>(bytes: &[u8], offsets: &Lanes<u32>, mask: Mask, values: &mut Lanes<T>) {
-    if mask.is_full() {
-        (0..LANES).for_each(|lane| values[lane] = word_at::<T, SIZE>(bytes, offsets[lane] as usize));
-    } else {
-        mask.lanes().for_each(|lane| values[lane] = word_at::<T, SIZE>(bytes, offsets[lane] as usize));
-    }
 }

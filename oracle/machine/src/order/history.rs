@@ -57,6 +57,7 @@ impl History {
             + self.operation_loads.iter().map(|(_, plane)| plane.footprint()).sum::<usize>()
     }
 
+    #[inline]
     pub(super) fn note_operation_load(&mut self, &Piece { page, bytes, record }: &Piece) {
         let planes = &mut self.operation_loads;
         let index = planes.iter().position(|&(thread, _)| thread == record.thread()).unwrap_or(planes.len());

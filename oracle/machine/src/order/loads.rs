@@ -101,9 +101,12 @@ impl Order {
         self.flush_log_at(object, store.page);
         let base = object.base;
         let History { loads, operation_loads, spill, .. } = &mut *object.history;
-        let planes = loads.iter().chain(operation_loads.iter().map(|(_, plane)| plane));
-        for (bytes, load) in planes.flat_map(|loads| loads.get(store.page, changed)) {
-            self.overtake(base, bytes, load, store, changed);
+        for plane in loads.iter().chain(operation_loads.iter().map(|(_, plane)| plane)) {
+            for (bytes, load) in plane.get(store.page, changed) {
+                if !self.is_plainly_before(store.page, bytes, load, &store.record) {
+                    self.overtake(base, bytes, load, store, changed);
+                }
+            }
         }
         if self.is_replaying || self.replay.has_lost_races() {
             return;

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use crate::Mask;
+
 pub(crate) const PAGE: usize = warpsmith_launch::PageStore::PAGE;
 
 /// What an allocator takes for itself from each allocation, roughly.
@@ -17,6 +19,18 @@ pub(crate) type Bytes = u128;
 #[inline(always)]
 pub(crate) fn bytes_in(Range { start, end }: Range<usize>) -> Bytes {
     Bytes::MAX >> (PAGE - (end - start)) << start
+}
+
+/// The places at which two stretches of a page differ.
+#[inline]
+pub(crate) fn differences(old: &[u8], new: &[u8]) -> Bytes {
+    const CHUNK: usize = 16;
+    let (old, old_rest) = old.as_chunks::<CHUNK>();
+    let (new, new_rest) = new.as_chunks::<CHUNK>();
+    let rest = old_rest.iter().zip(new_rest).rfold(0u16, |bits, (old, new)| bits << 1 | u16::from(old != new));
+    old.iter().zip(new).rfold(rest.into(), |bits, (old, new)| {
+        bits << CHUNK | Bytes::from(Mask::from_fn(|byte| old[byte % CHUNK] != new[byte % CHUNK]).0 as u16)
+    })
 }
 
 /// The pages that `range` of an object touches, each with the part of the range that it holds.
@@ -54,12 +68,12 @@ impl<T: Copy> Plane<T> {
     /// The values that some of `bytes` have, each with those bytes.
     #[inline]
     pub(crate) fn get(&self, page: usize, bytes: Bytes) -> impl Iterator<Item = (Bytes, &T)> {
-        let entries = self.pages.get(page).into_iter().flatten();
+        let entries = self.pages.get(page).map_or(&[][..], Vec::as_slice).iter();
         entries.filter(move |(held, _)| held & bytes != 0).map(move |(held, value)| (held & bytes, value))
     }
 
     pub(crate) fn values_mut(&mut self, page: usize, bytes: Bytes) -> impl Iterator<Item = &mut T> {
-        let entries = self.pages.get_mut(page).into_iter().flatten();
+        let entries = self.pages.get_mut(page).map_or(&mut [][..], Vec::as_mut_slice).iter_mut();
         entries.filter(move |(held, _)| held & bytes != 0).map(|(_, value)| value)
     }
 
@@ -81,6 +95,14 @@ impl<T: Copy> Plane<T> {
         }
         if self.pages.len() <= page {
             self.pages.resize_with(page + 1, Vec::new);
+        }
+        // A loop mostly replaces what its last round left.
+        let entries = &mut self.pages[page];
+        if let Some(same) = entries.iter().position(|&(held, _)| held == bytes)
+            && !entries.iter().any(|(held, other)| *held != bytes && alike(other))
+        {
+            entries[same].1 = value;
+            return;
         }
         self.clear(page, bytes);
         let entries = &mut self.pages[page];

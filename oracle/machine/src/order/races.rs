@@ -68,8 +68,13 @@ impl Order {
     }
 
     /// Whether program order or a barrier puts all of `past` before `now`. A record's threads are of one block.
-    #[inline]
-    fn is_plainly_before(&self, page: usize, bytes: Bytes, past: &Record, now: &Record) -> bool {
+    #[inline(always)]
+    pub(super) fn is_plainly_before(&self, page: usize, bytes: Bytes, past: &Record, now: &Record) -> bool {
+        if let Agent::Operation(unit) = past.agent {
+            let is_next =
+                past.threads == now.threads && matches!(now.agent, Agent::Operation(it) if it.follows(unit, true));
+            return past.ordering.is_weak() && (is_next || self.clocks.is_known_to_have_ended(past.time));
+        }
         let is_behind_barrier = || {
             self.clocks.has_passed_barrier(past.time)
                 && self.clocks.is_in_block(past.threads.at(first_offset(page, bytes)))
@@ -109,7 +114,7 @@ impl Order {
     }
 
     /// Calls `found` with each set of `bytes` at which `past` conflicts with `piece`, and with the two accesses there.
-    #[inline]
+    #[inline(always)]
     pub(super) fn conflicts(
         &mut self,
         bytes: Bytes,
@@ -117,9 +122,19 @@ impl Order {
         piece: &Piece,
         mut found: impl FnMut(&mut Self, Bytes, Record, Record),
     ) {
-        if self.is_plainly_before(piece.page, bytes, past, &piece.record) {
-            return;
+        if !self.is_plainly_before(piece.page, bytes, past, &piece.record) {
+            self.conflicts_by_thread(bytes, past, piece, &mut found);
         }
+    }
+
+    #[inline(never)]
+    fn conflicts_by_thread(
+        &mut self,
+        bytes: Bytes,
+        past: &Record,
+        piece: &Piece,
+        found: &mut dyn FnMut(&mut Self, Bytes, Record, Record),
+    ) {
         for bytes in by_thread(bytes, past, &piece.record) {
             let past = past.narrowed(piece.page, bytes);
             let now = piece.record.narrowed(piece.page, bytes);

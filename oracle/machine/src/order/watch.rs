@@ -6,13 +6,13 @@ use warpsmith_launch::Threads;
 
 use super::Order;
 use super::history::Stored;
-use super::plane::{Bytes, PAGE, bytes_in, pages_of};
+use super::plane::{Bytes, PAGE, bytes_in, differences, pages_of};
 use super::races::Watched;
 use super::record::{Agent, Cutter, Piece, Record, cut_load};
 use super::report::Conflict;
 use super::sync::Word;
 use crate::device::{Object, Spot};
-use crate::{Access, Lanes, Machine, Mask, Ordering, Proxy, Space};
+use crate::{Access, AsyncCopy, Lanes, Machine, Mask, Ordering, Proxy, Space};
 
 const WORD_SIZE: u64 = 4;
 /// Of the number of a word at any generic address.
@@ -43,6 +43,28 @@ impl RacyLanes {
         order.check_load(object, load, &mut |thread, bytes, conflict| {
             self.found.push(((thread - self.first_thread) as usize, bytes, conflict));
         });
+    }
+}
+
+impl Order {
+    /// One thread replaces the `old` bytes at `offset`. Says whether that changes any.
+    #[inline]
+    fn store_range(
+        &mut self,
+        object: &mut Watched<'_>,
+        record: Record,
+        offset: usize,
+        [old, new]: [&[u8]; 2],
+        kind: Store,
+    ) -> bool {
+        let mut changes = false;
+        for (page, within) in pages_of(offset..offset + old.len()) {
+            let part = page * PAGE + within.start - offset..page * PAGE + within.end - offset;
+            let changed = differences(&old[part.clone()], &new[part]) << within.start;
+            changes |= changed != 0;
+            self.store(object, &Piece { page, bytes: bytes_in(within), record }, changed, kind == Store::Modify);
+        }
+        changes
     }
 }
 
@@ -275,14 +297,7 @@ impl Machine<'_> {
         self.watch(spot.space, spot.index, |order, object, old| {
             object.history.has_operation_stores |= order.acting.is_some();
             object.history.pending += u32::from(kind == Store::Pending);
-            for piece in record.pieces(spot.bytes()) {
-                let start = spot.offset.max(piece.page * PAGE);
-                let end = spot.bytes().end.min((piece.page + 1) * PAGE);
-                let differs = |&offset: &usize| old[offset] != new[offset - spot.offset];
-                let changed = (start..end).filter(differs).map(|offset| 1 << (offset % PAGE)).sum::<Bytes>();
-                changes |= changed != 0;
-                order.store(object, &piece, changed, kind == Store::Modify);
-            }
+            changes = order.store_range(object, record, spot.offset, [&old[spot.bytes()], new], kind);
         });
         self.memory.version += u64::from(changes);
         if !access.ordering.is_weak() {
@@ -292,6 +307,32 @@ impl Machine<'_> {
             self.words(spot)
                 .for_each(|word| self.order.clocks.publish(record.thread(), word, record.ordering, continues));
         }
+    }
+
+    /// Issues the stores of a `cp.async` of `bytes` to these `offsets` in a shared object.
+    pub(crate) fn watch_copies(
+        &mut self,
+        access: &Access,
+        index: usize,
+        mask: Mask,
+        offsets: &Lanes<u32>,
+        bytes: &Lanes<[u8; AsyncCopy::WIDEST]>,
+    ) {
+        let size = access.size as usize;
+        let first = Record { agent: Agent::Pending, ..self.record(access, 0, size) };
+        let lanes = self.plan.lanes(mask);
+        let mut changes = false;
+        self.watch(Space::Shared, index, |order, object, held| {
+            object.history.pending += mask.count();
+            for lane in lanes {
+                let record = Record { threads: Threads::one(first.thread() + lane as u32), ..first };
+                let offset = offsets[lane] as usize;
+                let (old, new) = (&mut held[offset..][..size], &bytes[lane][..size]);
+                changes |= order.store_range(object, record, offset, [old, new], Store::Pending);
+                old.copy_from_slice(new);
+            }
+        });
+        self.memory.version += u64::from(changes);
     }
 
     /// That of the asynchronous copies of the running instruction.
@@ -339,16 +380,15 @@ impl Machine<'_> {
     /// From now on, the store of an asynchronous copy counts as one that the thread has just made itself.
     pub(crate) fn finish_copy_target(&mut self, access: &Access, lane: usize, ticket: Ticket, target: &Spot) {
         let finished = Record { order: ticket.0, ..self.record(access, lane, target.size) };
-        self.watch(target.space, target.index, |order, object, _| {
-            let history = &mut *object.history;
-            history.pending -= 1;
-            history.stored = Stored::ByBlock(order.clocks.block_start(), finished.time);
-            let is_own = |store: &&mut Record| {
-                store.agent == Agent::Pending && store.threads == finished.threads && store.order == ticket.0
-            };
-            for Piece { page, bytes, .. } in finished.pieces(target.bytes()) {
-                history.stores.values_mut(page, bytes).filter(is_own).for_each(|store| *store = finished);
-            }
-        });
+        self.slice.note_access();
+        let history = &mut self.memory.objects_mut(target.space)[target.index].history;
+        history.pending -= 1;
+        history.stored = Stored::ByBlock(self.order.clocks.block_start(), finished.time);
+        let is_own = |store: &&mut Record| {
+            store.agent == Agent::Pending && store.threads == finished.threads && store.order == ticket.0
+        };
+        for Piece { page, bytes, .. } in finished.pieces(target.bytes()) {
+            history.stores.values_mut(page, bytes).filter(is_own).for_each(|store| *store = finished);
+        }
     }
 }

@@ -17,9 +17,6 @@ use crate::device::Verb;
 use crate::order::{Store, Ticket};
 use crate::{Access, Copies, Lanes, Machine, Mask, Site, Space, Stop};
 
-/// In bytes.
-const WIDEST_COPY: usize = 16;
-
 /// A `cp.async` by the lanes of a warp.
 #[derive(Clone, Copy, Debug)]
 pub struct AsyncCopy<'a> {
@@ -32,6 +29,11 @@ pub struct AsyncCopy<'a> {
     pub lengths: &'a Lanes<u32>,
 }
 
+impl AsyncCopy<'_> {
+    /// In bytes.
+    pub(crate) const WIDEST: usize = 16;
+}
+
 /// The copy of one thread. Its addresses are generic.
 #[derive(Clone, Copy, Debug)]
 struct LaneCopy {
@@ -42,6 +44,7 @@ struct LaneCopy {
     target: u64,
     source: u64,
     size: u8,
+    /// Of what a store to the source can spoil.
     length: u8,
 }
 
@@ -66,13 +69,16 @@ impl Pending {
 
 impl Machine<'_> {
     fn queue(&mut self, lane: usize) -> &mut Queue {
-        self.current.pending.queues.resize_with(self.block_threads as usize, Queue::default);
-        &mut self.current.pending.queues[self.first_thread as usize + lane]
+        let queues = &mut self.current.pending.queues;
+        if queues.is_empty() {
+            queues.resize_with(self.block_threads as usize, Queue::default);
+        }
+        &mut queues[self.first_thread as usize + lane]
     }
 
     fn issue_lane(&mut self, lane: usize, copy: &AsyncCopy<'_>) -> Result<(), Stop> {
         let AsyncCopy { to, from, .. } = copy;
-        let size = (to.size as usize).min(WIDEST_COPY);
+        let size = (to.size as usize).min(AsyncCopy::WIDEST);
         let length = copy.lengths[lane] as usize;
         let target = self.locate(to, Verb::Store, lane, copy.targets[lane], size)?;
         if length > size || target.space != Space::Shared {
@@ -80,8 +86,8 @@ impl Machine<'_> {
             return Err(self.fault(FaultKind::Undefined, Mask::only(lane), to.site, message));
         }
         self.reserve(size_of::<LaneCopy>() as u64, Mask::only(lane), to.site)?;
-        let mut bytes = [0; WIDEST_COPY];
-        let mut tags = [0; WIDEST_COPY];
+        let mut bytes = [0; AsyncCopy::WIDEST];
+        let mut tags = [0; AsyncCopy::WIDEST];
         let loaded = self.read(from, lane, copy.sources[lane], &mut bytes[..length])?;
         if loaded.tagged.has(lane) {
             self.map().tags(from, lane, copy.sources[lane], &mut tags[..length]);
@@ -91,17 +97,16 @@ impl Machine<'_> {
             self.spoil_copy(lane, &target);
         }
         let source = self.memory.resolve(from.space, copy.sources[lane].wrapping_add_signed(from.offset));
-        let operation = LaneCopy {
-            site: to.site,
-            ticket: self.ticket(),
-            group: self.queue(lane).committed,
-            target: target.generic,
-            source: source.map_or(0, |(_, generic)| generic),
-            size: size as u8,
-            length: length as u8,
-        };
-        self.queue(lane).operations.push_back(operation);
+        self.enqueue_copy(lane, to, target.generic, (source.map_or(0, |(_, generic)| generic), length));
         Ok(())
+    }
+
+    fn enqueue_copy(&mut self, lane: usize, to: &Access, target: u64, (source, length): (u64, usize)) {
+        let ticket = self.ticket();
+        let size = to.size.min(AsyncCopy::WIDEST as u32) as u8;
+        let Queue { operations, committed } = self.queue(lane);
+        let group = *committed;
+        operations.push_back(LaneCopy { site: to.site, ticket, group, target, source, size, length: length as u8 });
     }
 
     /// Completes each copy of `lane`, in a group or not.
@@ -116,9 +121,9 @@ impl Machine<'_> {
         let access = Access::new(Space::Generic, operation.size.into(), operation.site);
         let find = |address, size: u8| Some(self.spot(Space::Generic, lane, address)?.at_most(size.into()));
         let Some(target) = find(operation.target, operation.size) else { return };
-        let source = find(operation.source, operation.length).filter(|spot| spot.space == Space::Global);
+        let source = if operation.length == 0 { None } else { find(operation.source, operation.length) };
         self.finish_copy_target(&access, lane, operation.ticket, &target);
-        if let Some(source) = source {
+        if let Some(source) = source.filter(|spot| spot.space == Space::Global) {
             self.finish_copy_source(&access, lane, operation.ticket, [&source, &target]);
         }
     }
@@ -128,7 +133,13 @@ impl Copies<'_, '_> {
     /// Issues a copy for each lane of `mask`. Tags go with the bytes.
     pub fn issue(&mut self, mask: Mask, copy: &AsyncCopy<'_>) -> Result<(), Stop> {
         self.order.count_store();
-        self.plan.lanes(mask).try_for_each(|lane| self.issue_lane(lane, copy))
+        let at_once = (copy.to.size as usize <= AsyncCopy::WIDEST).then(|| self.copy_at_once(mask, copy)).flatten();
+        let Some(targets) = at_once else {
+            return self.plan.lanes(mask).try_for_each(|lane| self.issue_lane(lane, copy));
+        };
+        self.reserve(u64::from(mask.count()) * size_of::<LaneCopy>() as u64, mask, copy.to.site)?;
+        mask.lanes().for_each(|lane| self.enqueue_copy(lane, &copy.to, targets[lane], (0, 0)));
+        self.check_skipped_barrier(mask, copy.to.site)
     }
 
     /// Closes a group of the copies that each lane has issued since the last.

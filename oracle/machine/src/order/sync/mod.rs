@@ -102,6 +102,8 @@ pub(crate) struct BlockClocks {
     proxy_fences: ProxyFences,
     /// Operations, each with a thread that is known to come after its end. It saves searches.
     ended: FxHashSet<(Event, u32)>,
+    /// Some operations that end before the latest barrier of the block, each in a place that its number picks.
+    ended_for_all: [Event; 31],
 }
 
 impl BlockClocks {

@@ -55,19 +55,29 @@ impl Clocks {
         earlier == thread || self.graph.precedes(earlier, time, self.latest(thread))
     }
 
+    /// Whether a search has shown that `operation` ends before the next step of every thread of the running block.
+    #[inline]
+    pub(in crate::order) fn is_known_to_have_ended(&self, operation: Event) -> bool {
+        let known = &self.block.ended_for_all;
+        known[operation as usize % known.len()] == operation
+    }
+
     /// Whether `operation` ends before the next step of `thread`.
     pub(in crate::order) fn has_ended(&mut self, operation: Event, thread: u32) -> bool {
-        if self.block.ended.contains(&(operation, thread)) {
-            return true;
-        }
-        let has_ended = self.graph.has_ended(operation, self.latest(thread));
-        if has_ended {
+        if !self.block.ended.contains(&(operation, thread)) {
+            if !self.graph.has_ended(operation, self.latest(thread)) {
+                return false;
+            }
             if self.block.ended.len() >= MOST_REMEMBERED {
                 self.block.ended.clear();
             }
             self.block.ended.insert((operation, thread));
         }
-        has_ended
+        if self.latest(thread) == self.block.barrier {
+            let known = &mut self.block.ended_for_all;
+            known[operation as usize % known.len()] = operation;
+        }
+        true
     }
 
     /// Whether each of the `operations` ends before the last step of some thread of these `blocks`.
