@@ -79,7 +79,7 @@ fn one_sided_attribute(module: &Module, assumed: Signature, callee: Global) -> O
 /// Copies `src` of the frame `from`, or of `function`'s constants, to `dst` of the frame `to`.
 fn transfer(to: &mut Bank, dst: usize, (from, function): (&Bank, &Function), src: Reg, mask: Mask) {
     let from = if src.is_constant() { &function.constants } else { from };
-    to.registers[dst].bits.blend(mask, &from.registers[src.index()].bits);
+    to.registers[dst].bits_mut().blend(mask, from.registers[src.index()].bits());
     to.registers[dst].tainted -= mask;
     for lane in (from.registers[src.index()].tainted & mask).lanes() {
         to.set(dst, lane, from.get(src.index(), lane));
@@ -100,9 +100,9 @@ pub(super) fn enter(
     make_frame(machine, frames, depth as usize, callee, mask)?;
     let [.., from, to] = &mut frames[..=depth as usize] else { return Ok(()) };
     for lane in mask.lanes() {
-        to.registers[Reg::CALL.index()].bits[lane] = at.pc.into();
+        to.registers[Reg::CALL.index()].bits_mut()[lane] = at.pc.into();
         if callee.uses_stack {
-            to.registers[Reg::STACK.index()].bits[lane] = machine.map().stack_mark(lane).into();
+            to.registers[Reg::STACK.index()].bits_mut()[lane] = machine.map().stack_mark(lane).into();
         }
     }
     let sources = std::iter::once(call.variadic).chain(call.args.iter().map(|arg| arg.reg));
@@ -125,10 +125,10 @@ pub(super) fn leave(
     let [.., to, from] = &mut registers.frames[..=at.frame as usize] else { return warp.exit(all) };
     if callee.uses_stack {
         all.lanes()
-            .for_each(|lane| machine.stacks().pop_slots(lane, from.registers[Reg::STACK.index()].bits[lane] as u32));
+            .for_each(|lane| machine.stacks().pop_slots(lane, from.registers[Reg::STACK.index()].bits()[lane] as u32));
     }
 
-    for (pc, mask) in by_value(from.registers[Reg::CALL.index()].bits, all) {
+    for (pc, mask) in by_value(*from.registers[Reg::CALL.index()].bits(), all) {
         let caller = run.function_at(pc as u32);
         if let Op::Call(call) = &caller.ops[pc as usize - caller.start as usize] {
             for (result, value) in call.results.iter().zip(values) {

@@ -64,7 +64,7 @@ impl ControlTaint {
 
 pub(super) fn open_register(frame: &mut Bank, index: usize, width: u32, lanes: Mask, cause: Cause) {
     for lane in lanes.lanes() {
-        let bits = frame.registers[index].bits[lane] & ones(width);
+        let bits = frame.registers[index].bits()[lane] & ones(width);
         frame.set(index, lane, Val { bits, taint: Taint::open(width, cause) });
     }
 }

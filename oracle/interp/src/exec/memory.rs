@@ -111,7 +111,7 @@ impl Turn<'_, '_, '_> {
             if self.tainted(address).is_empty() { Mask::NONE } else { self.unfixed_addresses(address, access)? };
         let addresses = *self.row(address);
         let loaded =
-            self.machine.load(access, self.mask, &addresses, &mut self.frame.registers[value.reg.index()].bits)?;
+            self.machine.load(access, self.mask, &addresses, self.frame.registers[value.reg.index()].bits_mut())?;
         self.frame.registers[value.reg.index()].tainted -= self.mask;
         self.run.state.order_shows |= !access.ordering.is_weak();
         if !(loaded.tagged | loaded.racy | unfixed).is_empty() || !value.width.is_multiple_of(8) {

@@ -35,8 +35,8 @@ use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use warpsmith_ir::{Global, Module};
 use warpsmith_launch::{Allowance, Allowed, FenceRules, Launch, LaunchError, Openness, Outcome, Place};
 use warpsmith_machine::{
-    Addressing, Checks, FragmentLayout, Group, InlinePtx, InstructionSet, Lanes, Loader, Machine, Mask, Position,
-    Profile, RaceId, Site, Stop, Tag, Warp,
+    Addressing, Checks, FragmentLayout, Group, InlinePtx, InstructionSet, Loader, Machine, Mask, Position, Profile,
+    RaceId, Site, Stop, Tag, Warp,
 };
 
 use self::control::{ControlTaint, Regions};
@@ -207,7 +207,7 @@ impl InstructionSet for Run<'_> {
         for (register, &word) in
             frames[0].registers[Reg::FIRST_PARAMETER.index()..].iter_mut().zip(&self.state.arguments)
         {
-            *register = Register { bits: Lanes::splat(word), tainted: Mask::NONE };
+            register.fill(word);
         }
         Ok((
             Registers { frames, control: ControlTaint::default(), audits: Vec::new(), clock: 0 },
@@ -246,7 +246,11 @@ impl InstructionSet for Run<'_> {
     /// Of the bits that are shown. They are those of one allowed run, so the IR allows a hang that they lead to.
     fn fingerprint(&self, machine: &Machine<'_>, registers: &Registers) -> Option<u64> {
         let mut hasher = FxHasher::default();
-        registers.frames.iter().flat_map(|frame| &frame.registers).for_each(|register| register.bits.hash(&mut hasher));
+        registers
+            .frames
+            .iter()
+            .flat_map(|frame| &frame.registers)
+            .for_each(|register| register.bits().hash(&mut hasher));
         self.inline_ptx.iter().for_each(|runner| runner.fingerprint(machine, &mut hasher));
         Some(hasher.finish())
     }

@@ -238,7 +238,7 @@ impl<'t, 'r, 'm> Turn<'t, 'r, 'm> {
 
     #[inline(always)]
     pub(super) fn row(&self, reg: Reg) -> &Lanes<u64> {
-        &self.register(reg).bits
+        self.register(reg).bits()
     }
 
     /// The running lanes in which `reg` has a taint.
@@ -250,6 +250,9 @@ impl<'t, 'r, 'm> Turn<'t, 'r, 'm> {
     /// The running lanes in which the one bit of `reg` is set.
     #[inline(always)]
     pub(super) fn truth(&self, reg: Reg) -> Mask {
+        if let Some(bits) = self.register(reg).uniform() {
+            return if bits & 1 == 1 { self.mask } else { Mask::NONE };
+        }
         let row = self.row(reg);
         Mask::from_fn(|lane| row[lane] & 1 == 1) & self.mask
     }

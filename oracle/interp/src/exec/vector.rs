@@ -3,6 +3,8 @@
 //! Each form computes the bits of every lane with the same scalar function that the slow path uses, with the operation
 //! fixed so that the compiler can vectorise it. It also notes whether a running lane gave poison or a NaN. Only then,
 //! and for lanes whose operands have taints, are the lanes [worked out again](super::by_lane).
+//!
+//! Where a whole warp has the same operands, one lane is computed for all.
 
 use warpsmith_ir::{Flags, IntPredicate};
 use warpsmith_machine::{InputAccess, LANES, Lanes, Machine, Mask, Space};
@@ -219,14 +221,15 @@ impl Vectors<'_> {
     /// Gives the running lanes of `dst` exact values.
     #[inline(always)]
     pub(super) fn write(&mut self, dst: Reg, values: &Lanes<u64>) {
-        let Register { bits, tainted } = &mut self.frame[dst.0 as usize];
+        let register = &mut self.frame[dst.0 as usize];
+        register.tainted -= self.mask;
+        let bits = register.bits_mut();
         let active = self.active;
         *bits = if self.mask.is_full() {
             *values
         } else {
             Lanes::from_fn(|lane| values[lane] & active[lane] | bits[lane] & !active[lane])
         };
-        *tainted -= self.mask;
     }
 
     /// Copies the bits, and gives the running lanes in which `src` has a taint.
@@ -241,14 +244,20 @@ impl Vectors<'_> {
         let a = self.register(args[0]);
         let b = if args.len() > 1 { self.register(args[1]) } else { a };
         let c = if args.len() > 2 { self.register(args[2]) } else { a };
+        let tainted = (a.tainted | b.tainted | c.tainted) & self.mask;
+        if let (Some(a), Some(b), Some(c), Mask::ALL) = (a.uniform(), b.uniform(), c.uniform(), self.mask) {
+            let (result, oddness) = scalar([a, b, c]);
+            self.frame[dst.0 as usize].fill(result);
+            return if oddness == 0 { tainted } else { Mask::ALL };
+        }
         let mut results = Lanes::splat(0);
         let mut odd = 0;
         for lane in 0..LANES {
-            let (result, oddness) = scalar([a.bits[lane], b.bits[lane], c.bits[lane]]);
+            let (result, oddness) = scalar([a.bits()[lane], b.bits()[lane], c.bits()[lane]]);
             results[lane] = result;
             odd |= oddness & self.active[lane];
         }
-        let again = if odd == 0 { (a.tainted | b.tainted | c.tainted) & self.mask } else { self.mask };
+        let again = if odd == 0 { tainted } else { self.mask };
         self.write(dst, &results);
         again
     }
@@ -330,7 +339,7 @@ impl Vectors<'_> {
         let mut tainted = Mask::NONE;
         for &Piece { source, from, to, width } in pieces {
             let source = self.register(source.reg);
-            results = Lanes::from_fn(|lane| results[lane] | (source.bits[lane] >> from & ones(width)) << to);
+            results = Lanes::from_fn(|lane| results[lane] | (source.bits()[lane] >> from & ones(width)) << to);
             tainted |= source.tainted;
         }
         self.write(dst, &results);
@@ -339,7 +348,7 @@ impl Vectors<'_> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn known_offset(&mut self, stride: &Stride, extents: &Extents) -> Option<Mask> {
-        let extent = extents.find(stride.space, self.register(stride.args[0]).bits[self.mask.first()?])?;
+        let extent = extents.find(stride.space, self.register(stride.args[0]).bits()[self.mask.first()?])?;
         Some(self.offset(stride, extent))
     }
 
@@ -366,8 +375,13 @@ impl Vectors<'_> {
         if !(address.tainted & self.mask).is_empty() {
             return None;
         }
-        let words = machine.load_input(access, self.mask, &address.bits)?;
-        self.write(dst, &words);
+        if let (Some(address), Mask::ALL) = (address.uniform(), self.mask) {
+            let words = machine.load_input(access, Mask::ALL, &address)?;
+            self.frame[dst.0 as usize].fill(words[0]);
+        } else {
+            let words = machine.load_input(access, self.mask, address.bits())?;
+            self.write(dst, &words);
+        }
         Some(Mask::NONE)
     }
 }

@@ -52,8 +52,9 @@ impl Machine<'_> {
         mask: Mask,
         addresses: &impl Addresses,
     ) -> Option<Lanes<T>> {
-        // If the compiler knows the lane, it loads that one apart from the vectors that hold the others.
-        let lane = std::hint::black_box(mask.first()?) % LANES;
+        // Any running lane will do. If the compiler knows which, it loads that one apart from the vectors of the others.
+        let any = access.site.index as usize % LANES;
+        let lane = if mask.has(any) { any } else { mask.first()? };
         let object = self.memory.global.get(*self.memory.last_inputs.of(access))?;
         let is_input = object.history.is_input() && !object.cells.is_tagged();
         let is_aligned = access.misalignment(addresses.at(lane).wrapping_add_signed(access.offset)) == 0;

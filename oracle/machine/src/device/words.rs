@@ -45,6 +45,24 @@ impl Addresses for Lanes<u64> {
     }
 }
 
+/// The same in every lane.
+impl Addresses for u64 {
+    #[inline(always)]
+    fn at(&self, _: usize) -> u64 {
+        *self
+    }
+
+    #[inline(always)]
+    fn in_step(&self, start: u64, step: u32) -> Mask {
+        if step == 0 && *self == start { Mask::ALL } else { Lanes::splat(*self).in_step(start, step) }
+    }
+
+    #[inline(always)]
+    fn above(&self, start: u64) -> Lanes<u32> {
+        Lanes::splat(*self).above(start)
+    }
+}
+
 /// Addresses that lie in two registers of 32 bits.
 pub struct Halves<'a> {
     pub low: &'a Lanes<u32>,
@@ -75,12 +93,12 @@ impl Addresses for Halves<'_> {
     }
 }
 
-/// An access of a warp whose first lane is aligned, as seen from one object.
+/// An access of a warp, as seen from one object.
 pub(super) struct Reach<'a, A> {
     pub(super) access: &'a Access,
     pub(super) mask: Mask,
     pub(super) addresses: &'a A,
-    /// The first lane of `mask`.
+    /// A lane of `mask`, whose address is aligned.
     pub(super) lane: usize,
     /// What a lane has for its address if it goes to the start of the object.
     pub(super) start: u64,
@@ -114,7 +132,7 @@ fn read<T: Word, const SIZE: usize>(reach: &Reach<'_, impl Addresses>, bytes: &[
     let first = addresses.at(lane);
     let from = |address: u64| bytes.get(usize::try_from(address.wrapping_sub(start)).ok()?..);
     // One more lane tells which of the two to try.
-    let other = Mask(mask.0 & !(1 << lane)).first().unwrap_or(lane);
+    let other = if mask.has(lane ^ 1) { lane ^ 1 } else { (mask - Mask::only(lane)).first().unwrap_or(lane) };
     if addresses.at(other) == first {
         if addresses.in_step(first, 0).covers(mask) {
             return Some(Lanes::splat(word_at::<T, SIZE>(from(first)?.get(..SIZE)?, 0)));
