@@ -2,30 +2,7 @@
 //!
 //! Two instructions of one form are, as a rule, both valid or both not, so a campaign need show ptxas each form once.
 
-use crate::isa::Opcode;
 use crate::{Body, Ident, Instruction, Module, Operand, Operands};
-
-/// A view of a form's text, such as `add.s32 %r, %r, int`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Form<'a> {
-    /// Its opcode.
-    pub opcode: Opcode<'a>,
-    operands: &'a str,
-}
-
-impl<'a> Form<'a> {
-    /// Reads what [`Module::for_each_form`] wrote.
-    pub fn new(text: &'a str) -> Self {
-        let (opcode, operands) = text.split_at(text.find(' ').unwrap_or(text.len()));
-        Self { opcode: Opcode::new(opcode), operands }
-    }
-
-    /// The form with no modifiers but its state spaces.
-    pub fn outline(self) -> String {
-        let spaces = self.opcode.spaces().flat_map(|space| [".", space.name()]);
-        [self.opcode.name()].into_iter().chain(spaces).chain([self.operands]).collect()
-    }
-}
 
 impl Module {
     /// Calls `each` with the form of every instruction, such as `add.s32 %r, %r, int`. Inline assembly that was not

@@ -30,7 +30,6 @@ mod target;
 mod types;
 
 pub use body::{Body, Guard, Instruction, Loc, Statement, Text};
-pub use form::Form;
 pub use module::{
     Alias, Directive, Expr, Function, FunctionKind, Initializer, Item, Linkage, Module, Pointer, Section, SectionEntry,
     SourceFile, Variable, Version,

@@ -34,7 +34,7 @@ impl Build {
             Ok(build) if build.program().is_some() => build,
             nothing_to_assemble => return Ok(nothing_to_assemble),
         };
-        match validity(build.ptx(), Depth::Code, settings)? {
+        match validity(build.ptx(), settings)? {
             Validity::Valid => {}
             Validity::Unjudged(reason) => build.unjudged = settings.ptxas.then_some(reason),
             Validity::Invalid(failure) => return Ok(Err(with_ptx(failure.into(), build.ptx()).into())),
@@ -67,13 +67,13 @@ impl Build {
             Ok(program) => return Ok(Ok(Self { translation, subject: Subject::Ptx(program.into()), unjudged: None })),
             Err(error) => Report::inconclusive(format!("the emulator cannot read the PTX: {error}")),
         };
-        let report = refusal(&translation.output, Depth::Code, settings)?.unwrap_or(unread);
+        let report = refusal(&translation.output, settings)?.unwrap_or(unread);
         Ok(Err(with_ptx(report, &translation.output).into()))
     }
 
     /// The report on PTX that is not valid. `None` if it is, if ptxas cannot tell, and for IR.
-    pub fn refusal(&self, depth: Depth, settings: &Settings) -> Result<Option<Report>, Error> {
-        self.program().map_or(Ok(None), |_| refusal(self.ptx(), depth, settings))
+    pub fn refusal(&self, settings: &Settings) -> Result<Option<Report>, Error> {
+        self.program().map_or(Ok(None), |_| refusal(self.ptx(), settings))
     }
 
     pub(crate) fn ptx(&self) -> &str {
@@ -112,14 +112,14 @@ fn with_ptx(report: Report, ptx: &str) -> Report {
     Report { ptx: Some(ptx.into()), ..report }
 }
 
-fn refusal(ptx: &str, depth: Depth, settings: &Settings) -> Result<Option<Report>, Error> {
-    let Validity::Invalid(failure) = validity(ptx, depth, settings)? else { return Ok(None) };
+fn refusal(ptx: &str, settings: &Settings) -> Result<Option<Report>, Error> {
+    let Validity::Invalid(failure) = validity(ptx, settings)? else { return Ok(None) };
     Ok(Some(with_ptx(failure.into(), ptx)))
 }
 
-fn validity(ptx: &str, depth: Depth, settings: &Settings) -> Result<Validity, Error> {
+fn validity(ptx: &str, settings: &Settings) -> Result<Validity, Error> {
     let validity = match settings.ptxas.then(Ptxas::find).flatten() {
-        Some(ptxas) => ptxas.assemble(ptx, depth, &settings.deadline())?,
+        Some(ptxas) => ptxas.assemble(ptx, Depth::Code, &settings.deadline())?,
         None => Validity::Unjudged("it was not found; see `warpsmith tools`"),
     };
     Ok(match validity {

@@ -5,9 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use warpsmith_compilers::Dialect;
-use warpsmith_diff::{
-    Build, Case, Compiler, Depth, Evidence, Family, Mismatch, Reference, Report, Settings, Verdict, check,
-};
+use warpsmith_diff::{Build, Case, Compiler, Evidence, Family, Mismatch, Reference, Report, Settings, Verdict, check};
 use warpsmith_ir::Module;
 use warpsmith_launch::{BufferKey, End, Global, Launch};
 use warpsmith_process::lock;
@@ -333,9 +331,7 @@ impl CompilerFault {
     ) -> Result<Option<Report>, Error> {
         let reference = Reference::new(candidate.module(), launch, &self.compiler, settings)?;
         let report = build.judge(&reference);
-        let holds = self.is_same(&report)
-            && self.witnesses_agree(candidate)?
-            && build.refusal(Depth::Code, settings)?.is_none();
+        let holds = self.is_same(&report) && self.witnesses_agree(candidate)? && build.refusal(settings)?.is_none();
         Ok(holds.then_some(report))
     }
 
@@ -376,7 +372,7 @@ impl CompilerFault {
     fn fault(&self, candidate: &Candidate, settings: &Settings) -> Result<Option<Report>, Error> {
         match (self.compile(candidate, settings)?, self.report.verdict, candidate.launch()) {
             (Err(report), ..) => Ok(Some(report)),
-            (Ok(build), Verdict::InvalidPtx, _) => Ok(build.refusal(Depth::Code, settings)?),
+            (Ok(build), Verdict::InvalidPtx, _) => Ok(build.refusal(settings)?),
             (Ok(build), Verdict::Miscompile, Some(launch)) => self.wrong_result(candidate, launch, &build, settings),
             _ => Ok(None),
         }

@@ -1,8 +1,5 @@
 //! Chooses which of the own back end's cases ptxas sees. It costs more than the whole rest of the loop, so it gets few
 //! and small cases that between them hold each new form of instruction, and each opcode that is new to so old a target.
-//!
-//! Most of that cost is code generation, while a wrong type, modifier or target is refused before it. So only a case
-//! with a new outline, which is a form without those, is taken as far as code.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
@@ -11,8 +8,8 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 use warpsmith_diff::Program;
-use warpsmith_ptx::isa::{Mnemonic, Modifier};
-use warpsmith_ptx::{Form, Space, Target};
+use warpsmith_ptx::isa::{Mnemonic, Modifier, Opcode};
+use warpsmith_ptx::{Space, Target};
 
 use crate::Assemble;
 
@@ -24,17 +21,13 @@ const COST_OF_A_CASE: usize = 50;
 /// Keeps the fraction of a gain divided by a cost.
 const WORTH_SCALE: usize = 1 << 20;
 
-/// Starts the name of an outline, as no opcode does.
-const OUTLINE: &str = "outline ";
-
 /// A processor's number, and ten times a version of PTX.
 type Level = [u32; 2];
 
 /// The level of what counts as seen on every target.
 const ANY_LEVEL: Level = [u32::MAX; 2];
 
-/// The forms, outlines and opcodes that ptxas has seen, each with the lowest processor and the lowest version that it
-/// came with.
+/// The forms and opcodes that ptxas has seen, each with the lowest processor and the lowest version that it came with.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Forms(#[serde(serialize_with = "sorted")] FxHashMap<String, Level>);
 
@@ -50,13 +43,6 @@ pub(super) struct Candidate {
     cost: usize,
 }
 
-/// The seeds of one batch that go to ptxas.
-#[derive(Debug, PartialEq)]
-pub(super) struct Chosen {
-    pub(super) for_code: Vec<u64>,
-    pub(super) for_check: Vec<u64>,
-}
-
 impl Forms {
     fn covers(&self, name: &str, level: Level) -> bool {
         self.0.get(name).is_some_and(|lowest| lowest[0] <= level[0] && lowest[1] <= level[1])
@@ -64,13 +50,12 @@ impl Forms {
 
     /// How far `candidate` takes these forms towards `goal`, for its cost. An opcode that another case has on a lower
     /// level is worth nothing, since that case must be chosen anyway.
-    fn worth(&self, candidate: &Candidate, goal: &Forms, for_code: bool) -> usize {
+    fn worth(&self, candidate: &Candidate, goal: &Forms) -> usize {
         let is_wanted = |(name, level): &&(String, Level)| {
             let is_unmet = |at: usize| self.0.get(name).is_none_or(|seen| seen[at] > level[at]);
-            name.starts_with(OUTLINE) == for_code
-                && (0..level.len()).any(|at| goal.0[name][at] == level[at] && is_unmet(at))
+            (0..level.len()).any(|at| goal.0[name][at] == level[at] && is_unmet(at))
         };
-        let gain = candidate.news.iter().filter(is_wanted).count() + usize::from(for_code && candidate.is_sampled);
+        let gain = candidate.news.iter().filter(is_wanted).count() + usize::from(candidate.is_sampled);
         (gain * WORTH_SCALE).div_ceil(candidate.cost)
     }
 
@@ -93,20 +78,12 @@ impl Forms {
         let processor = module.target.first().and_then(|name| name.parse::<Target>().ok());
         let level = [processor.map_or(0, |target| target.sm.into()), module.version.number()];
         let mut news = Vec::new();
-        let mut note_if_new = |name: &str, level| {
-            let is_new = !self.covers(name, level);
-            if is_new {
-                news.push((name.to_owned(), level));
-            }
-            is_new
-        };
         for text in forms {
-            let form = Form::new(text);
             // What a target lacks is an opcode. The kinds of operand that it takes are the same on all.
-            note_if_new(form.opcode.text(), level);
-            // Only a new form can have a new outline.
-            if note_if_new(text, ANY_LEVEL) {
-                note_if_new(&format!("{OUTLINE}{}", form.outline()), ANY_LEVEL);
+            for (name, level) in [(opcode_of(text).text(), level), (text, ANY_LEVEL)] {
+                if !self.covers(name, level) {
+                    news.push((name.to_owned(), level));
+                }
             }
         }
         news.sort_unstable();
@@ -120,23 +97,17 @@ impl Forms {
     }
 
     /// Covers all that is new in `batches`, and gives the chosen seeds of each.
-    pub(super) fn choose(&mut self, batches: &[&[Candidate]]) -> Vec<Chosen> {
+    pub(super) fn choose(&mut self, batches: &[&[Candidate]]) -> Vec<Vec<u64>> {
         let mut goal = Forms::default();
         batches.iter().copied().flatten().for_each(|candidate| goal.add(candidate));
-        let for_code = self.cover(batches, &goal, true);
-        let for_check = self.cover(batches, &goal, false);
-        for_code.into_iter().zip(for_check).map(|(for_code, for_check)| Chosen { for_code, for_check }).collect()
-    }
-
-    /// A greedy cover of the sample and the outlines of `goal`, or else of the rest of it.
-    fn cover(&mut self, batches: &[&[Candidate]], goal: &Forms, for_code: bool) -> Vec<Vec<u64>> {
+        // A greedy cover. A case's worth only falls, so it is worked out again only when the case comes first.
         let places =
             batches.iter().enumerate().flat_map(|(batch, cases)| (0..cases.len()).map(move |case| (batch, case)));
         let mut queue: BinaryHeap<_> = places.map(|place| (usize::MAX, Reverse(place))).collect();
         let mut chosen = vec![Vec::new(); batches.len()];
         while let Some((earlier_worth, Reverse((batch, case)))) = queue.pop() {
             let candidate = &batches[batch][case];
-            match self.worth(candidate, goal, for_code) {
+            match self.worth(candidate, &goal) {
                 0 => {}
                 worth if worth < earlier_worth => queue.push((worth, Reverse((batch, case)))),
                 _ => {
@@ -149,10 +120,14 @@ impl Forms {
     }
 }
 
+fn opcode_of(form: &str) -> Opcode<'_> {
+    Opcode::new(form.split_once(' ').map_or(form, |(opcode, _)| opcode))
+}
+
 /// Whether a second run of PTX with this form can end otherwise: its threads meet, or ptxas may fuse a product.
 pub(super) fn may_vary(form: &str) -> bool {
     use Mnemonic::*;
-    let opcode = Form::new(form).opcode;
+    let opcode = opcode_of(form);
     match opcode.mnemonic() {
         Some(Bar | Barrier | Atom | Red | Redux | Shfl | Vote | Match | Fence | Membar | Mbarrier | Cp) => true,
         // A product with a stated rounding never fuses.
@@ -190,7 +165,7 @@ impl FormTable {
     }
 
     pub(super) fn opcodes(&self) -> BTreeSet<String> {
-        self.0.iter().map(|form| Form::new(form).opcode.to_string()).collect()
+        self.0.iter().map(|form| opcode_of(form).to_string()).collect()
     }
 }
 
@@ -214,27 +189,26 @@ mod tests {
             Candidate { is_sampled: true, ..case(5, usize::MAX, &[]) },
         ];
         let mut forms = Forms::default();
-        assert_eq!(forms.choose(&[&cases]), [Chosen { for_code: vec![5], for_check: vec![2, 3, 4] }]);
-        assert_eq!(forms.choose(&[&cases]), [Chosen { for_code: vec![5], for_check: vec![] }]);
+        assert_eq!(forms.choose(&[&cases]), [[2, 3, 4, 5]]);
+        assert_eq!(forms.choose(&[&cases]), [[5]]);
     }
 
     #[test]
-    fn only_a_new_state_space_or_kind_of_operand_asks_for_code() {
+    fn a_new_type_modifier_state_space_or_kind_of_operand_is_chosen() {
         let mut forms = Forms::default();
-        let mut choice = |instruction: &str| {
+        let mut is_chosen = |instruction: &str| {
             let header = ".version 8.0\n.target sm_80\n.address_size 64\n";
             let body = format!(".reg .b32 %r<2>; .reg .b64 %rd<2>; {instruction};");
             let program = Program::parse(&format!("{header}.entry k() {{ {body} }}")).unwrap();
             let mut table = FormTable::default();
             let set = table.add(&program);
             let candidate = forms.candidate(1, &program, table.names(&set), Assemble::New);
-            let chosen = forms.choose(&[candidate.as_slice()]).remove(0);
-            (chosen.for_code.len(), chosen.for_check.len())
+            forms.choose(&[candidate.as_slice()]) == [[1]]
         };
-        assert_eq!(choice("st.global.b32 [%rd1], %r1"), (1, 0));
-        assert_eq!(choice("st.global.b32 [%rd0+4], %r0"), (0, 0));
-        assert_eq!(choice("st.relaxed.gpu.global.u32 [%rd1], %r1"), (0, 1));
-        assert_eq!(choice("st.param.b32 [%rd1], %r1"), (1, 0));
-        assert_eq!(choice("st.global.b32 [%r1], %r1"), (1, 0));
+        assert!(is_chosen("st.global.b32 [%rd1], %r1"));
+        assert!(!is_chosen("st.global.b32 [%rd0+4], %r0"));
+        assert!(is_chosen("st.relaxed.gpu.global.u32 [%rd1], %r1"));
+        assert!(is_chosen("st.param.b32 [%rd1], %r1"));
+        assert!(is_chosen("st.global.b32 [%r1], %r1"));
     }
 }
