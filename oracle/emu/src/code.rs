@@ -222,6 +222,13 @@ pub(crate) struct Op {
     pub(crate) input_load: Option<u32>,
 }
 
+impl Op {
+    /// An instruction of the text with no guard, which has yet to be laid out.
+    pub(crate) fn new(action: Action, site: Site) -> Self {
+        Self { action, guard: None, site, is_written: true, ahead: 0, straight: 0, input_load: None }
+    }
+}
+
 /// A position in [`Code::ops`]; while decoding, the number of a label.
 pub(crate) type Target = u32;
 

@@ -210,15 +210,7 @@ impl<'a> Decoder<'a> {
         self.push_implied(Action::Return);
         if self.code.rows > Reg::MAX_ROWS {
             let action = Action::NotModelled("a function with so many registers and parameters".into());
-            let ops = vec![Op {
-                action,
-                guard: None,
-                site: self.site,
-                is_written: true,
-                ahead: 1,
-                straight: 0,
-                input_load: None,
-            }];
+            let ops = vec![Op { ahead: 1, ..Op::new(action, self.site) }];
             return Code { ops, rows: Reg::FIXED_ROWS, ..Code::default() };
         }
         layout::arrange(&mut self.code.ops, &self.labels);
@@ -283,27 +275,11 @@ impl<'a> Decoder<'a> {
     }
 
     fn push(&mut self, action: Action) {
-        self.code.ops.push(Op {
-            action,
-            guard: self.guard,
-            site: self.site,
-            is_written: true,
-            ahead: 0,
-            straight: 0,
-            input_load: None,
-        });
+        self.code.ops.push(Op { guard: self.guard, ..Op::new(action, self.site) });
     }
 
     fn push_implied(&mut self, action: Action) {
-        self.code.ops.push(Op {
-            action,
-            guard: None,
-            site: self.site,
-            is_written: false,
-            ahead: 0,
-            straight: 0,
-            input_load: None,
-        });
+        self.code.ops.push(Op { is_written: false, ..Op::new(action, self.site) });
     }
 
     fn alu(&mut self, alu: Alu, result: Reg, sources: &[Reg]) {

@@ -102,7 +102,7 @@ fn nan_bits((format, count): (Format, u32), bits: u64) -> u64 {
 pub(crate) fn may_open(alu: Alu) -> bool {
     match alu {
         Alu::Convert(convert) => floats(convert.to).is_some(),
-        Alu::Bits(BitOp::Extract | BitOp::Insert, ty) => ty.bits() == 64,
+        Alu::Bits(BitOp::Extract | BitOp::Insert, ty) => ty.bits == 64,
         _ => matches!(alu, Alu::Float(_) | Alu::Int(IntOp::Div | IntOp::Rem, _) | Alu::Bits(BitOp::FindNth, _)),
     }
 }
@@ -161,7 +161,7 @@ fn left_open(alu: Alu, values: [u64; 4]) -> Taint {
             return Open::Unspecified.taint();
         }
         // ISA 9.7.1.19 and 9.7.1.20 restrict position and length to a byte. On 64 bits, ptxas relies on that.
-        Alu::Bits(op @ (BitOp::Extract | BitOp::Insert), ty) if ty.bits() == 64 => {
+        Alu::Bits(op @ (BitOp::Extract | BitOp::Insert), ty) if ty.bits == 64 => {
             let field = if matches!(op, BitOp::Extract) { &values[1..3] } else { &values[2..] };
             return if field.iter().any(|&end| end as u32 > 255) { Open::Unspecified.taint() } else { Taint::CLEAN };
         }
