@@ -110,7 +110,8 @@ impl<'l> Term<'l> {
         if self.ty == Type::I1 || matches!(self.shape(), Shape::Wide(_)) {
             return self.negated_if(self.is_negative());
         }
-        let operands = [self.extended(true), self.lowering.truth(false)];
+        let is_never_least = matches!(self.shape(), Shape::Narrow(_));
+        let operands = [self.extended(true), self.lowering.truth(is_never_least)];
         self.lowering.emit_builtin(Builtin::Abs, Flags::empty(), &operands).retyped(self.ty)
     }
 

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use warpsmith_ir::{CallingConvention, Global, Inst, InstData, Signature, Value};
-use warpsmith_ptx::{Function, FunctionKind, Needs, Operand, Statement, Text};
+use warpsmith_ptx::{Function, FunctionKind, Needs, Operand, Reg, RegClass, Statement, Text};
 
 use super::Selector;
 use crate::abi::{Abi, Slot, lay_out};
@@ -40,7 +40,11 @@ impl Selector<'_> {
             self.require(Needs::new(20, 21), "a call through a pointer")?;
             operands.push(self.prototype(&abi).into());
         }
-        self.emit(&["call", if callee.is_some() { "uni" } else { "" }], &operands);
+        let guard = if callee.is_none() { self.sign_of_divergence() } else { None };
+        let call = self.emit(&["call", if callee.is_some() { "uni" } else { "" }], &operands);
+        if let Some(guard) = guard {
+            call.when(guard);
+        }
         if let Some(name) = result.filter(|_| self.is_used(inst)) {
             let regs = self.results(inst);
             if self.target.is_tesla() {
@@ -51,6 +55,17 @@ impl Selector<'_> {
         }
         self.out.push(Statement::Close);
         Ok(())
+    }
+
+    /// A predicate that holds in every lane, though ptxas cannot tell. Up to sm_89, ptxas 12.9 and 13.5 take lanes that were
+    /// together at one warp operation to be so at the next, even past a call that sent them to different functions. They
+    /// do bring them together again after a call that some may skip.
+    fn sign_of_divergence(&mut self) -> Option<Reg> {
+        ((70..90).contains(&self.target.cpu.sm) && self.shared.callees.has_convergent()).then(|| {
+            let own_lane = self.out.text("%lanemask_eq").into();
+            let mask = self.compute(RegClass::B32, &["mov.u32"], &[own_lane]);
+            self.compute(RegClass::Pred, &["setp.ne.u32"], &[mask.into(), Operand::Int(0)])
+        })
     }
 
     /// The name to call. ptxas checks such a call against the declaration, so one that differs goes through a pointer.

@@ -44,7 +44,7 @@ impl Selector<'_> {
         match op {
             Mul | Shl if self.multiply_wide(to, data) => {}
             Add if self.multiply_add(inst, signed) => {}
-            Sub if self.cx.as_uint(left) == Some(0) => self.apply(&["neg", signed], to, &[right]),
+            Sub if self.cx.as_uint(left) == Some(0) => self.negate(to, right, bits),
             Add | Sub => self.apply(&[op.name(), signed], to, &[left, right]),
             Mul => self.apply(&["mul.lo", signed], to, &[left, right]),
             SDiv => self.apply(&["div", signed], to, &[left, right]),
@@ -57,6 +57,16 @@ impl Selector<'_> {
             _ => return Err(self.not_legal(data)),
         }
         Ok(())
+    }
+
+    /// ptxas 12.9 does `neg.s16` in 32 bits, and forgets that the least number wraps.
+    fn negate(&mut self, to: Reg, value: Value, bits: u32) {
+        let value = self.operand(value);
+        if bits == 16 {
+            self.emit(&["mul.lo.s16"], &[to.into(), value, Operand::Int(-1)]);
+        } else {
+            self.emit(&["neg", type_name('s', bits)], &[to.into(), value]);
+        }
     }
 
     /// The amount of any shift has 32 bits.
@@ -227,7 +237,16 @@ impl Selector<'_> {
             (SMax, _) => self.apply(&["max", type_name('s', bits)], to, arguments),
             (UMin, _) => self.apply(&["min", type_name('u', bits)], to, arguments),
             (UMax, _) => self.apply(&["max", type_name('u', bits)], to, arguments),
-            (Abs, _) => self.apply(&["abs", type_name('s', bits)], to, &arguments[..1]),
+            (Abs, _) if arguments.get(1).is_some_and(|&is_poison| self.cx.as_uint(is_poison) == Some(1)) => {
+                self.apply(&["abs", type_name('s', bits)], to, &arguments[..1]);
+            }
+            // ptxas 12.9 and 13.5 take the result of `abs` never to be negative, and here that of the least number is.
+            (Abs, _) => {
+                let negated = self.fresh(to.class);
+                self.negate(negated, arguments[0], bits);
+                let value = self.operand(arguments[0]);
+                self.emit(&["max", type_name('s', bits)], &[to.into(), value, negated.into()]);
+            }
             (Ctpop | Ctlz | Cttz | BitReverse, 32 | 64) => {
                 self.require(Needs::new(20, 20), format_args!("`llvm.{}`", builtin.name()))?;
                 self.count_bits(to, builtin, type_name('b', bits), arguments[0]);
