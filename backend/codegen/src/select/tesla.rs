@@ -1,10 +1,10 @@
 //! sm_10 to sm_13, the Tesla generation. It has no generic addresses and no call stack, so device functions take their
 //! arguments in registers. It also lacks some instructions that all later targets have.
 
-use cranelift_entity::EntitySet;
-use warpsmith_ir::{Global, Module, Place};
+use warpsmith_ir::{Module, Place};
 use warpsmith_ptx::{Operand, Reg, RegClass, Space, Statement, Text, Variable};
 
+use super::recursion::recursive_calls;
 use super::{Selector, type_name_of};
 use crate::Target;
 use crate::abi::Slot;
@@ -26,33 +26,12 @@ pub(crate) fn place_param(target: &Target, param: &mut Variable, place: Place) -
 
 /// With no stack, a function has one set of registers and one frame, so no chain of calls may come back to it.
 pub(crate) fn refuse_recursion(module: &Module) -> Result {
-    let calls = |caller: Global| -> Vec<(Global, Place)> {
-        let insts = module.bodies[caller].iter().flat_map(|body| body.all_insts().map(move |inst| &body[inst]));
-        let calls = insts.filter(|data| data.op.signature().is_some());
-        calls.filter_map(|call| Some((module.cx.as_global(call.operands[0])?, call.place))).collect()
-    };
-    let mut entered = EntitySet::new();
-    let mut finished = EntitySet::new();
-    for (root, _) in module.definitions() {
-        let mut path = Vec::from_iter(entered.insert(root).then(|| (root, calls(root))));
-        while let Some((caller, waiting)) = path.last_mut() {
-            match waiting.pop() {
-                Some((callee, _)) if entered.insert(callee) => path.push((callee, calls(callee))),
-                Some((callee, place)) if !finished.contains(callee) => {
-                    let name = module.name(callee);
-                    let message =
-                        format!("sm_1x has no call stack, so `{name}` cannot be called again before it returns");
-                    return Err(Error::unsupported(place, message));
-                }
-                Some(_) => {}
-                None => {
-                    finished.insert(*caller);
-                    path.pop();
-                }
-            }
-        }
-    }
-    Ok(())
+    let Some(&(callee, place)) = recursive_calls(module, |_| true).first() else { return Ok(()) };
+    let name = module.name(callee);
+    Err(Error::unsupported(
+        place,
+        format!("sm_1x has no call stack, so `{name}` cannot be called again before it returns"),
+    ))
 }
 
 impl Selector<'_> {
