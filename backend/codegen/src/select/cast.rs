@@ -71,8 +71,15 @@ impl Selector<'_> {
         let is_legal = matches!(data.ty, Type::I16 | Type::I32 | Type::I64)
             && matches!(from, Type::HALF | Type::FLOAT | Type::DOUBLE);
         let float = float_name(from).filter(|_| is_legal).ok_or_else(|| self.not_legal(data))?;
-        let (reg, integer) = (self.register(value), type_name(if signed { 's' } else { 'u' }, self.bits(data.ty)));
-        self.emit(&["cvt.rzi", integer, float], &[to.into(), reg.into()]);
+        let reg = self.register(value).into();
+        let letter = if signed { 's' } else { 'u' };
+        // ptxas 12.9 and 13.5 may take a result of 16 bits for a whole register. Only saturation needs it clamped.
+        if data.ty == Type::I16 && matches!(data.op, Op::Cast(_)) {
+            let word = self.compute(RegClass::B32, &["cvt.rzi", type_name(letter, 32), float], &[reg]);
+            self.resize_into(to, word);
+        } else {
+            self.emit(&["cvt.rzi", type_name(letter, self.bits(data.ty)), float], &[to.into(), reg]);
+        }
         Ok(())
     }
 
