@@ -52,17 +52,33 @@ pub(crate) fn open() {
         if start.is_null() {
             return;
         }
-        #[cfg(target_os = "linux")]
-        // SAFETY: the range is ours, and the advice changes no byte of it. If it is refused, the pages are small.
-        unsafe {
-            libc::madvise(start.cast(), REGION_BYTES, libc::MADV_HUGEPAGE);
-        }
+        ask_for_huge_pages(start, REGION_BYTES);
         REGION.store(start, Ordering::Relaxed);
         STOCK.with(|stock| {
             stock.next.set(start);
             stock.end.set(start.addr() + REGION_BYTES);
         });
     });
+}
+
+/// If the kernel refuses, the pages stay small.
+#[cfg(target_os = "linux")]
+fn ask_for_huge_pages(block: *mut u8, bytes: usize) {
+    const PAGE_BYTES: usize = 4096;
+    let before = block.addr() % PAGE_BYTES;
+    // SAFETY: the advice changes no byte.
+    unsafe { libc::madvise(block.wrapping_sub(before).cast(), before + bytes, libc::MADV_HUGEPAGE) };
+}
+
+#[cfg(not(target_os = "linux"))]
+fn ask_for_huge_pages(_: *mut u8, _: usize) {}
+
+/// Passes on a block of the system's. The owner of the region gets a large one in huge pages too.
+fn from_system(block: *mut u8, bytes: usize) -> *mut u8 {
+    if bytes >= HUGE_PAGE_BYTES && !block.is_null() && STOCK.with(Stock::is_open) {
+        ask_for_huge_pages(block, bytes);
+    }
+    block
 }
 
 /// The logarithm of the size of the block that holds `bytes`.
@@ -109,14 +125,15 @@ impl Stock {
 // size class, between two uses. Only the owner of the region touches its lists. All other blocks are the system's.
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        let own = STOCK.with(|stock| stock.take(layout));
         // SAFETY: the caller's promises are the same.
-        STOCK.with(|stock| stock.take(layout)).unwrap_or_else(|| unsafe { System.alloc(layout) })
+        own.unwrap_or_else(|| from_system(unsafe { System.alloc(layout) }, layout.size()))
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         let Some(block) = STOCK.with(|stock| stock.take(layout)) else {
             // SAFETY: the caller's promises are the same.
-            return unsafe { System.alloc_zeroed(layout) };
+            return from_system(unsafe { System.alloc_zeroed(layout) }, layout.size());
         };
         // SAFETY: the block is at least that large.
         unsafe { block.write_bytes(0, layout.size()) };
@@ -137,7 +154,7 @@ unsafe impl GlobalAlloc for Allocator {
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, bytes: usize) -> *mut u8 {
         if !is_in_region(block) {
             // SAFETY: the block is the system's.
-            return unsafe { System.realloc(block, layout, bytes) };
+            return from_system(unsafe { System.realloc(block, layout, bytes) }, bytes);
         }
         if size_class(bytes) == size_class(layout.size()) {
             return block;
