@@ -116,7 +116,8 @@ impl Selector<'_> {
             let len = if position == leaf.offset { run_length(&leaves[index..], align) } else { 0 };
             let (value, bits) = if len == 0 {
                 let count = leaves[index..].iter().take_while(|leaf| leaf.offset < position + 8).count();
-                (self.pack(&leaves[index..][..count], &sources[index..], position, RegClass::B16).into(), 8)
+                let byte = self.pack(&leaves[index..][..count], &sources[index..], position, RegClass::B16);
+                (self.stored(byte.into(), 8), 8)
             } else {
                 let run = leaves[index..][..len].iter().zip(&sources[index..]);
                 let run: SmallVec<[Operand; 4]> = run.map(|(leaf, &source)| self.filling(leaf, source)).collect();
