@@ -108,18 +108,21 @@ impl Paths {
         })
     }
 
-    /// Lanes at a `WARPSYNC` whose members have all come, with the kind of their meeting.
+    /// Lanes at a `WARPSYNC` whose members have all come, with the kind of their meeting. A member that waits with
+    /// another mask is at another meeting, and has not come.
     pub(super) fn met(&self, live: Mask) -> Option<(Mask, Meeting)> {
         let present = self.lanes_at(|wait| matches!(wait, Wait::Meet(_)));
+        let members = |lane: usize| Mask(self.members[lane]) & live;
+        let company = |lane: usize| present & Mask::from_fn(|other| members(other) == members(lane));
+        let is_complete = |lane: usize| present.covers(members(lane)) && company(lane).covers(members(lane));
         self.waiting.iter().find_map(|&(path, wait)| {
             let Wait::Meet(meeting) = wait else { return None };
-            let is_complete = |lane: usize| present.covers(Mask(self.members[lane]) & live);
             let first = path.mask.lanes().find(|&lane| is_complete(lane))?;
-            let goes_along = |lane: usize| match meeting {
-                Meeting::Plain => is_complete(lane),
-                _ => self.members[lane] == self.members[first],
+            let lanes = match meeting {
+                Meeting::Plain => present & Mask::from_fn(is_complete),
+                _ => company(first),
             };
-            Some((present & Mask::from_fn(goes_along), meeting))
+            Some((lanes, meeting))
         })
     }
 
