@@ -45,6 +45,7 @@ pub(crate) struct Op {
     pub(crate) guards: [Predicate; 2],
     /// Whether its results are uniform, and so are written to all lanes.
     pub(crate) is_uniform: bool,
+    pub(crate) moves_stack: bool,
     /// How many instructions run from here to the next that may jump or wait, with that one.
     pub(crate) ahead: u32,
     /// For traces. The registers of an address are not among the reads.

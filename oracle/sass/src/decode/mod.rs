@@ -30,6 +30,8 @@ use crate::syntax::{Instruction, Register};
 /// The opcodes that start with no `U`, and run once for the warp all the same.
 const ALSO_UNIFORM: [&str; 3] = ["LDCU", "S2UR", "CS2UR"];
 
+const STACK_POINTER: Content = Content::Register(Register::Thread(1));
+
 /// Why an instruction is not modelled.
 enum Refusal {
     /// Its opcode, a modifier or an operand is not known.
@@ -79,7 +81,7 @@ pub(crate) fn kernel(texts: &[String], bytes: &[u8], layout: Layout) -> Code {
         ahead = if matches!(op.action, Action::Control(_)) { 1 } else { ahead + 1 };
         op.ahead = ahead;
     }
-    Code { ops, stack_pointer: decoder.row(Content::Register(Register::Thread(1))), rows: decoder.rows }
+    Code { ops, stack_pointer: decoder.row(STACK_POINTER), rows: decoder.rows }
 }
 
 impl<'a> Decoder<'a> {
@@ -106,7 +108,9 @@ impl<'a> Decoder<'a> {
 
     fn finish(&mut self, action: Action, guard: Predicate, is_uniform: bool) -> Op {
         let Current { second_guard, reads, writes, .. } = std::mem::take(&mut self.current);
-        Op { action, guards: [guard, second_guard.unwrap_or(Predicate::TRUE)], is_uniform, ahead: 0, reads, writes }
+        let guards = [guard, second_guard.unwrap_or(Predicate::TRUE)];
+        let moves_stack = writes.contains(&Slot::Row(self.row(STACK_POINTER)));
+        Op { action, guards, is_uniform, moves_stack, ahead: 0, reads, writes }
     }
 
     fn action(&mut self, name: &str) -> Decoded {

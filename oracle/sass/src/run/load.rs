@@ -10,7 +10,7 @@ use crate::code::Content;
 use crate::cubin::{Cubin, Home, Image, Kernel, Patch, Relocation};
 
 /// What a register holds before it is set.
-pub(super) const UNSET: u32 = 0xcdcd_cdcd;
+const UNSET: u32 = 0xcdcd_cdcd;
 /// The driver is reported to align the first stack pointer so far.
 const STACK_ALIGN: u64 = 64;
 const SHARED_ALIGN: u64 = 1024;

@@ -55,7 +55,7 @@ pub(crate) struct Processor<'p> {
     pub(crate) ran: Vec<bool>,
     pub(crate) has_estimated: bool,
     pub(crate) has_left_barrier: bool,
-    /// Whether the run ended with a stack pointer below its stack.
+    /// Whether a stack pointer has been below its stack. ptxas may move it back before the access that then faults.
     pub(crate) has_overflowed: bool,
 }
 
@@ -129,11 +129,6 @@ impl InstructionSet for Processor<'_> {
         let ended = Turn { processor: self, machine, warp, registers, paths, convergence, site }.run();
         self.has_estimated |= registers.has_estimated;
         self.has_left_barrier |= paths.has_left_barrier;
-        if ended.is_err() {
-            let pointers = registers.row(self.code.stack_pointer);
-            let is_below = |lane: usize| i64::from(pointers[lane] as i32) < self.environment.stack.start as i64;
-            self.has_overflowed = warp.live().lanes().any(|lane| is_below(lane) && pointers[lane] != load::UNSET);
-        }
         ended
     }
 
@@ -172,10 +167,20 @@ impl Turn<'_, '_, '_> {
                     self.processor.ran[pc as usize] = true;
                     self.step(op, if op.is_uniform { Mask::ALL } else { active })?;
                     self.trace(op, active & traced);
+                    if op.moves_stack {
+                        self.note_overflow(active);
+                    }
                 }
             }
         }
         Ok(())
+    }
+
+    #[cold]
+    fn note_overflow(&mut self, lanes: Mask) {
+        let pointers = self.registers.row(self.processor.code.stack_pointer);
+        let bottom = self.processor.environment.stack.start as i64;
+        self.processor.has_overflowed |= lanes.lanes().any(|lane| i64::from(pointers[lane] as i32) < bottom);
     }
 
     /// The warp, as the machine knows it.
