@@ -107,9 +107,6 @@ impl<'l> Access<'l> {
             Source::Memory(from, true) => lowering.is_below(from.pointer, self.pointer),
             _ => lowering.truth(false),
         };
-        let counter = |value: u64, size: u64| {
-            lowering.int(if size <= u32::MAX.into() { Type::I32 } else { length.ty }, value.into())
-        };
         match length.as_constant() {
             Some(size) if size <= STRAIGHT_BYTES.min(STRAIGHT_UNITS * unit) => {
                 let in_flight = if overlaps { size.max(1) } else { batch };
@@ -117,17 +114,17 @@ impl<'l> Access<'l> {
                     self.fill_batch(source, start..size.min(start + in_flight), unit);
                 }
             }
-            // A batch of bytes is too little work for a round, and a longer one takes more registers than the loop that
-            // ptxas makes by unrolling.
-            Some(size) if unit == 1 && !overlaps => {
-                self.fill_in_loop(source, [0, size].map(|bound| counter(bound, size)), [1, 1], backwards());
-            }
             Some(size) => {
+                // A batch of bytes is too little work for a round, and a longer one takes more registers than the loop
+                // that ptxas makes by unrolling.
+                let batch = if unit == 1 && !overlaps { 1 } else { batch };
+                let counter = if size <= u32::MAX.into() { Type::I32 } else { length.ty };
                 let whole = size - size % batch;
                 let read_rest = || source.read_batch(lowering, whole..size, unit);
                 // Where the two overlap, the loop may overwrite the rest, and may read where the rest goes.
                 let rest = overlaps.then(read_rest);
-                self.fill_in_loop(source, [0, whole].map(|bound| counter(bound, size)), [unit, batch], backwards());
+                let bounds = [0, whole].map(|bound| lowering.int(counter, bound.into()));
+                self.fill_in_loop(source, bounds, [unit, batch], backwards());
                 self.write_batch(whole..size, unit, rest.unwrap_or_else(read_rest));
             }
             None if overlaps => self.fill_in_loop(source, [zero, length], [1, 1], backwards()),

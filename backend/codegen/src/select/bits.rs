@@ -41,6 +41,10 @@ impl Selector<'_> {
             self.emit(&["selp", type_name('b', width)], &[to.into(), one, Operand::Int(0), from.into()]);
         } else if bits >= width {
             self.resize_into(to, from);
+        } else if signed && (bits, width) == (8, 16) {
+            // Where the byte is a function's parameter, ptxas 12.9 extends it to 32 bits and takes the high half to be zero.
+            let word = self.compute(RegClass::B32, &["cvt.s32.s8"], &[from.into()]);
+            self.resize_into(to, word);
         } else if matches!(bits, 8 | 16 | 32) && (signed || from.class != to.class) {
             self.emit(&["cvt", type_name(letter, width), type_name(letter, bits)], &[to.into(), from.into()]);
         } else if signed {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use smallvec::{SmallVec, smallvec};
+use warpsmith_ir::address_space::PARAM;
 use warpsmith_ir::{CastOp, Const, ConstKind, Flags, Inst, InstData, Op, Type, Value};
 use warpsmith_ptx::{Operand, Reg, RegClass};
 
@@ -132,10 +133,14 @@ impl Selector<'_> {
         else {
             return false;
         };
+        let is_signed = extension.op == Op::Cast(CastOp::SExt);
         if extension.ty == Type::I32 {
             self.regs[first as usize] = self.fresh(RegClass::B32);
+        } else if is_signed && self.cx.pointer_space(self.type_of(data.operands[0])) == Some(PARAM) {
+            // `extend_into` steers round a bug of ptxas here.
+            return false;
         }
-        self.insts[load].loads_signed = extension.op == Op::Cast(CastOp::SExt);
+        self.insts[load].loads_signed = is_signed;
         true
     }
 
