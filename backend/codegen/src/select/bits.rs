@@ -53,7 +53,7 @@ impl Selector<'_> {
             self.emit(&["shr", type_name('s', width)], &[to.into(), high.into(), unused]);
         } else {
             let (from, mask) = (self.resized(from, to.class), (u64::MAX >> (64 - bits)).cast_signed());
-            self.emit(&["and", type_name('b', width)], &[to.into(), from.into(), Operand::Int(mask)]);
+            self.mask_into(to, from, mask);
         }
     }
 

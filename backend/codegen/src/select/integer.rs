@@ -1,7 +1,7 @@
 //! Integer arithmetic, comparisons and `select`.
 
 use warpsmith_ir::{BinaryOp, CastOp, Inst, InstData, IntPredicate, Op, Type, Value};
-use warpsmith_ptx::{Needs, Operand, Reg, RegClass};
+use warpsmith_ptx::{Ident, Needs, Operand, Reg, RegClass};
 
 use super::values::Source;
 use super::{Selector, type_name};
@@ -35,6 +35,11 @@ impl Selector<'_> {
             let ty = type_name('b', scalar_width(self.cx, self.layouts, data.ty).ok_or_else(|| self.not_legal(data))?);
             match op {
                 Xor if self.cx.as_sint(right) == Some(-1) => self.apply(&["not", ty], to, &[left]),
+                And if to.class == RegClass::B16 => match [left, right].map(|value| self.operand(value)) {
+                    [Operand::Ident(Ident::Reg(from)), Operand::Int(mask)]
+                    | [Operand::Int(mask), Operand::Ident(Ident::Reg(from))] => self.mask_into(to, from, mask),
+                    [left, right] => _ = self.emit(&["and", ty], &[to.into(), left, right]),
+                },
                 _ => self.apply(&[op.name(), ty], to, &[left, right]),
             }
             return Ok(());

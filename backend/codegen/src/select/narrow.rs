@@ -1,13 +1,16 @@
-//! Steers round a bug of ptxas 12.9 and 13.0.
+//! Steers round two bugs of ptxas, in integer instructions on what a float instruction wrote.
 //!
 //! `st` may name a register that is wider than its type, and then stores the low bits (PTX ISA, "Operand Size Exceeding
-//! Instruction-Type Size"). But where a float instruction wrote that register last, ptxas converts the number:
-//! `cvt.rn.f64.s32 %rd2, %r1; st.global.b8 [%rd1], %rd2` stores 77 for 77.0, whose low byte is 0. An integer `cvt`
-//! between the two avoids that.
+//! Instruction-Type Size"). But where a float instruction wrote that register last, ptxas 12.9 and 13.0 convert the
+//! number: `cvt.rn.f64.s32 %rd2, %r1; st.global.b8 [%rd1], %rd2` stores 77 for 77.0, whose low byte is 0. An integer
+//! `cvt` between the two avoids that.
+//!
+//! ptxas 12.9 also drops an `and` with a constant from the 16 bits of `cvt.rn.f16.f32`, if they go on to be the low half
+//! of a pair. An `or` and an `xor` do the same, and become one machine instruction too.
 
 use rustc_hash::FxHashSet;
 use warpsmith_ir::{CastOp, Inst, Op};
-use warpsmith_ptx::{Ident, Operand, Reg};
+use warpsmith_ptx::{Ident, Operand, Reg, RegClass};
 
 use super::{Selector, type_name, type_name_of};
 use crate::leaves::width_of_class;
@@ -20,6 +23,17 @@ impl Selector<'_> {
                 self.compute(reg.class, &["cvt", type_name('u', bits), type_name_of('u', reg)], &[value]).into()
             }
             _ => value,
+        }
+    }
+
+    /// Keeps the bits of `from` that are set in `mask`.
+    pub(super) fn mask_into(&mut self, to: Reg, from: Reg, mask: i64) {
+        if to.class == RegClass::B16 && self.may_hold_float(from) {
+            let others = Operand::Int(!mask & 0xffff);
+            let filled = self.compute(to.class, &["or.b16"], &[from.into(), others]);
+            self.emit(&["xor.b16"], &[to.into(), filled.into(), others]);
+        } else {
+            self.emit(&["and", type_name_of('b', to)], &[to.into(), from.into(), Operand::Int(mask)]);
         }
     }
 
