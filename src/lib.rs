@@ -1,7 +1,7 @@
 //! The command line of warpsmith: arguments in, text out. The work is done by the `warpsmith-*` library crates, which
 //! are what another program should depend on.
 
-mod arena;
+mod allocator;
 mod buffers;
 mod commands;
 mod diagnostic;
@@ -18,7 +18,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-pub use crate::arena::Allocator;
+pub use crate::allocator::Allocator;
 use crate::commands::{Cli, Command};
 
 /// Runs `warpsmith` on the arguments of this process.

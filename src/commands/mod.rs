@@ -51,7 +51,7 @@ impl Command {
             arguments.insert(1, "compile".into());
         }
         if arguments.get(1).is_some_and(|name| name == "compile") {
-            crate::arena::open();
+            crate::allocator::use_huge_pages();
             let OnlyCompile::Compile(arguments) = OnlyCompile::parse_from(arguments);
             return Command::Compile(arguments);
         }
