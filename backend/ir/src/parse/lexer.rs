@@ -209,10 +209,7 @@ impl<'a> Lexer<'a> {
                     self.line += 1;
                     self.line_start = self.at;
                 }
-                b';' => {
-                    let rest = &self.text.as_bytes()[self.at..];
-                    self.at += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
-                }
+                b';' => self.at = self.run_end(self.at, |byte| !matches!(byte, b'\n' | b'\r')),
                 b'/' if self.byte(self.at + 1) == b'*' => match self.text[self.at + 2..].find("*/") {
                     Some(length) => self.jump(self.at + length + 4),
                     None => return b'/',
@@ -220,10 +217,6 @@ impl<'a> Lexer<'a> {
                 byte => return byte,
             }
         }
-    }
-
-    fn find(&self, from: usize, byte: u8) -> Option<usize> {
-        Some(from + memchr::memchr(byte, &self.text.as_bytes()[from..])?)
     }
 
     /// Moves to `end`, counting the lines on the way.
@@ -305,7 +298,7 @@ impl<'a> Lexer<'a> {
 
     #[inline(never)]
     fn quoted(&mut self, kind: Kind, quote: usize) {
-        match self.find(quote + 1, b'"') {
+        match self.text[quote + 1..].find('"').map(|length| quote + 1 + length) {
             Some(end) => {
                 (self.token.kind, self.token.text) = (kind, &self.text[quote + 1..end]);
                 self.token.is_raw = !self
@@ -313,7 +306,9 @@ impl<'a> Lexer<'a> {
                     .text
                     .bytes()
                     .fold(true, |plain, byte| plain & matches!(byte, b' '..=b'[' | b']'..=b'~'));
-                if self.token.is_raw { self.jump(end + 1) } else { self.at = end + 1 }
+                // The first call of `memchr` asks what the processor has, which takes long in a virtual machine.
+                let has_lines = self.token.is_raw && self.token.text.contains(['\n', '\r']);
+                if has_lines { self.jump(end + 1) } else { self.at = end + 1 }
             }
             None => self.take(Kind::Invalid, quote, quote + 1),
         }
