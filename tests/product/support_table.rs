@@ -29,10 +29,9 @@ and may then ask for something that [the interpreter](interpreter.md#limits) or 
 
 Of what came with LLVM 24, these are compiled and cannot be run:
 
-- copies that override a tensor map, are `relaxed`, leave out bytes at their ends, or report a pattern of bits
-- multicast masks of 32 bits, `im2col.w` out of shared memory, and `st.async` of 128 bits or to `multimem`
-- the second layout of mbarriers and `mbarrier.check_layout`, `ldmatrix` of `s4`, `s2f6`, `spcompress` and `spdecompress`
-- of `tcgen05`: exclusive allocation, `commit.smem.a.read`, the kind `ti16` and `decompress_b`
+- `tcgen05.mma` with `decompress_b` or of the kind `ti16`, since [the ISA does not give their bits](emulator.md#what-the-isa-does-not-say)
+- `st.async` to `multimem`, since a launch has one GPU
+- the counter `pm4`, which the ISA leaves undefined, as it does the other four
 
 | Kind | Names | Interpreted | Emulated |
 | --- | --- | --- | --- |

@@ -76,12 +76,35 @@ pub(crate) struct BulkCopy {
     pub(crate) way: Way,
     /// With the type of the elements, unless a tensor map has that.
     pub(crate) reduction: Option<(Reduction, Option<Ty>)>,
+    /// Of the accesses at both ends.
+    pub(crate) ordering: Ordering,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) enum Extent {
-    Bytes { start: Address, size: Reg },
-    Tile { map: Address, coordinates: Vec<Reg>, mode: TileMode },
+    /// With `.ignore_oob`, the bytes at its start and at its end that are `ignored`.
+    Bytes {
+        start: Address,
+        size: Reg,
+        ignored: Option<[Reg; 2]>,
+    },
+    Tile {
+        map: Address,
+        overrides: Option<Overrides>,
+        coordinates: Vec<Reg>,
+        mode: TileMode,
+    },
+}
+
+/// What counts in place of some fields of a tensor map.
+#[derive(Clone, Debug)]
+pub(crate) struct Overrides {
+    pub(crate) address: Reg,
+    /// Empty if the map's sizes and strides count.
+    pub(crate) sizes: Vec<Reg>,
+    pub(crate) lower_strides: Vec<Reg>,
+    /// Four bits for each stride.
+    pub(crate) upper_strides: Reg,
 }
 
 #[derive(Clone, Debug)]
@@ -102,6 +125,8 @@ pub(crate) enum WideMode {
     Column,
     /// `im2col::w::128`: four times 32, each with a halo.
     Quarters,
+    /// `im2col_no_offs::w`: as many as the map says, out of shared memory.
+    Stored,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -112,6 +137,8 @@ pub(crate) enum Way {
         receivers: Option<Reg>,
         /// Whether the mbarrier of each may be in the other block of its pair.
         blocks: Blocks,
+        /// Whether it has `.mbarrier::report::validity`.
+        reports: bool,
     },
     ToGlobal {
         byte_mask: Option<Reg>,
@@ -183,12 +210,19 @@ impl Async {
 impl BulkCopy {
     fn operands(&self, each: &mut dyn FnMut(Role, &[Reg])) {
         let (other, extent) = match &self.other {
-            Extent::Bytes { start, size } => (start, std::slice::from_ref(size)),
+            Extent::Bytes { start, size, .. } => (start, std::slice::from_ref(size)),
             Extent::Tile { map, coordinates, .. } => (map, &coordinates[..]),
         };
         each(Role::Address, &[self.shared.base, other.base]);
         each(Role::Control, extent);
+        if let Extent::Tile { overrides: Some(overrides), .. } = &self.other {
+            each(Role::Address, &[overrides.address]);
+            each(Role::Control, &overrides.sizes);
+            each(Role::Control, &overrides.lower_strides);
+            each(Role::Control, &[overrides.upper_strides]);
+        }
         match &self.other {
+            Extent::Bytes { ignored: Some(ends), .. } => each(Role::Control, ends),
             Extent::Tile { mode: TileMode::Im2col(offsets), .. } => each(Role::Control, offsets),
             Extent::Tile { mode: TileMode::Wide(_, offsets), .. } => each(Role::Control, offsets),
             _ => {}

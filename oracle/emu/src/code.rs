@@ -176,7 +176,10 @@ pub(crate) enum Special {
     Lane,
     Warp,
     DynamicShared,
+    /// With the variables, rounded up to this unit.
+    AllShared(u16),
     ReservedShared,
+    ReservedSharedSize,
     /// Whether it takes in the lanes below this one, this one, and those above.
     LaneMask([bool; 3]),
 }
@@ -403,6 +406,15 @@ pub(crate) struct Collective {
     pub(crate) flag: Option<Reg>,
 }
 
+/// A row of sixteen elements of less than a byte.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum NarrowRow {
+    /// Of so many bits, and padded to 16 bytes.
+    Padded(usize),
+    /// `s4`, which is not.
+    SignedNibbles,
+}
+
 /// An instruction that a whole warp does as one.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Matrix {
@@ -410,8 +422,8 @@ pub(crate) enum Matrix {
         address: Address,
         values: List,
         arrangement: Arrangement,
-        /// The bits of the elements that are widened to bytes, if any are.
-        narrow: Option<usize>,
+        /// The elements that are widened to bytes, if any are.
+        narrow: Option<NarrowRow>,
     },
     Store {
         address: Address,

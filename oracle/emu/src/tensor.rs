@@ -1,5 +1,6 @@
 //! The operations of `mma`, `wmma`, `wgmma` and `tcgen05`, as they are run.
 
+use warpsmith_machine::Allocation;
 use warpsmith_machine::FragmentRole;
 
 use crate::code::{Address, Reg};
@@ -14,8 +15,8 @@ pub(crate) enum Tensor {
     FenceProducts,
     CommitProducts,
     WaitForProducts { kept: usize },
-    Allocate { slot: Address, columns: Reg, blocks: Blocks },
-    Free { address: Reg, columns: Reg },
+    Allocate { slot: Address, columns: Reg, kind: Allocation, blocks: Blocks },
+    Free { address: Reg, columns: Reg, kind: Allocation },
     Relinquish,
     Move(TensorMove),
     WaitForLoads,
@@ -238,7 +239,8 @@ impl Tensor {
                 each(Role::Data, &wgmma.accumulators.registers);
                 each(Role::Result, &wgmma.accumulators.registers);
             }
-            Self::Allocate { slot: Address { base: address, .. }, columns, .. } | Self::Free { address, columns } => {
+            Self::Allocate { slot: Address { base: address, .. }, columns, .. }
+            | Self::Free { address, columns, .. } => {
                 each(Role::Address, &[*address]);
                 each(Role::Control, &[*columns]);
             }

@@ -79,7 +79,8 @@ impl TensorMap {
         self.0[field.bytes().unwrap_or(0..0)].iter().rfold(0, |value, &byte| value << 8 | u64::from(byte))
     }
 
-    pub(crate) fn set(&mut self, field: MapField, value: u64) {
+    /// Keeps the low bytes of `value` that the field has room for.
+    pub fn set(&mut self, field: MapField, value: u64) {
         let bytes = &mut self.0[field.bytes().unwrap_or(0..0)];
         bytes.copy_from_slice(&value.to_le_bytes()[..bytes.len()]);
     }

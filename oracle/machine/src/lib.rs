@@ -74,8 +74,8 @@ mod wait;
 
 pub use address::{Addressing, Space};
 pub use device::{
-    Access, Addresses, AtomicCell, Device, Halves, HandleKind, InputAccess, LaunchImage, Loaded, Property, StackMark,
-    Tag, TexelIndex, Texels, Touch, Variable,
+    Access, Addresses, Allocation, AtomicCell, Device, Halves, HandleKind, InputAccess, LaunchImage, Loaded, Property,
+    StackMark, Tag, TexelIndex, Texels, Touch, Variable,
 };
 pub use fragments::{FragmentLayout, FragmentOrder, FragmentRole, in_any_layout};
 pub use inline::{
@@ -91,5 +91,5 @@ pub use profile::{Checks, Profile};
 pub use schedule::{Group, InstructionSet, Position, Warp, execute, on_cores};
 pub use stop::Stop;
 pub use views::{Copies, Driver, Loader, MemoryMap, Operations, Stacks, TensorMemory, ThreadIds};
-pub use wait::{Barrier, Mbarrier, Tally};
+pub use wait::{Barrier, Mbarrier, MbarrierLayout, Tally};
 pub use warpsmith_launch::Site;

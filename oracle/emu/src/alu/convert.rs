@@ -94,6 +94,44 @@ impl Convert {
     }
 }
 
+/// `cvt` between a pair of floats and `s2f6x2`, whose bytes count 64ths. The last source has a scale factor for each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FixedPoint {
+    /// From two `f32`, or from a `bf16x2`.
+    Down { from: Format, rounding: Rounding, relu: bool },
+    /// To `bf16x2`.
+    Up(Clamp),
+}
+
+impl FixedPoint {
+    const UNITS: f64 = 64.0;
+
+    pub(super) fn eval(self, [a, b, c, _]: [u64; 4]) -> u64 {
+        let (high, low, factors, bits) = match self {
+            Self::Down { from: Format::F32, .. } => (a, b, c, 8),
+            Self::Down { .. } => (a >> 16, a, b, 8),
+            Self::Up(_) => (a >> 8, a, b, 16),
+        };
+        self.scalar(high, Format::Ue8m0.read(factors >> 8, false)) << bits
+            | self.scalar(low, Format::Ue8m0.read(factors, false))
+    }
+
+    fn scalar(self, source: u64, factor: f64) -> u64 {
+        match self {
+            Self::Down { from, rounding, relu } => {
+                let units = rounding.to_integer(from.read(source, false) * Self::UNITS / factor);
+                // The cast saturates.
+                let byte = if units.is_nan() { i8::MAX } else { units as i8 };
+                if relu && byte < 0 { 0 } else { byte.cast_unsigned().into() }
+            }
+            Self::Up(clamp) => {
+                let value = f64::from(source as i8) / Self::UNITS * factor;
+                Format::Bf16.clamp(Format::Bf16.round(value, Rounding::Nearest), clamp)
+            }
+        }
+    }
+}
+
 /// One number of `cvt.rs`. The sources are an `f32`, the random bits, and the parts of the result that are done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Stochastic {

@@ -13,6 +13,9 @@ use super::{Clamp, Format, Rounding, in_halves, low_bits};
 /// What `f64` arithmetic gives for an invalid operation.
 const INVALID: u64 = 0xfff8 << 48;
 
+/// What fills a box outside its tensor in place of zeros. The ISA leaves the bits open; these are a NaN of each type.
+pub(crate) const OUT_OF_BOUNDS: u16 = 0x7ff7;
+
 /// The functions that exist only in an approximate form.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Function {
@@ -41,6 +44,8 @@ pub(crate) enum FloatOp {
     Sub,
     Mul,
     Fma,
+    /// `fma.oob`, which gives zero if a source is the NaN of a tensor's fill.
+    MaskedFma,
     /// `mad.f32` of sm_1x, which cuts the product short before it adds.
     TruncatedMad,
     Div,
@@ -113,7 +118,8 @@ impl Float {
             FloatOp::Add => (self.fma(a, 1.0, b), &[a, b]),
             FloatOp::Sub => (self.fma(a, 1.0, -b), &[a, b]),
             FloatOp::Mul => (self.soft(|mode| soft(a).mul_r(soft(b), mode).value).unwrap_or(a * b), &[a, b]),
-            FloatOp::Fma => (self.fma(a, b, c), &[a, b, c]),
+            FloatOp::MaskedFma if sources[..3].iter().any(|&source| source as u16 == OUT_OF_BOUNDS) => return 0,
+            FloatOp::Fma | FloatOp::MaskedFma => (self.fma(a, b, c), &[a, b, c]),
             FloatOp::TruncatedMad if c == 0.0 => {
                 (self.fma(format.read(format.round(a * b, rounding), true), 1.0, c), &[])
             }

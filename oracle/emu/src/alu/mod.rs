@@ -9,16 +9,18 @@ mod convert;
 mod float;
 mod format;
 mod int;
+mod sparse;
 mod video;
 
 use warpsmith_ptx::isa::DataType;
 
 pub(crate) use bits::{BitOp, Permute};
 pub(crate) use compare::{Combine, Compare, Relations};
-pub(crate) use convert::{Convert, Pack, Stochastic};
-pub(crate) use float::{Float, FloatOp, Function, Test};
+pub(crate) use convert::{Convert, FixedPoint, Pack, Stochastic};
+pub(crate) use float::{Float, FloatOp, Function, OUT_OF_BOUNDS, Test};
 pub(crate) use format::{Clamp, Format, Rounding};
 pub(crate) use int::{Int, IntOp, Part};
+pub(crate) use sparse::BestTwo;
 pub(crate) use video::{Field, Secondary, Video, VideoOp};
 
 /// The type that an opcode names. A predicate is an integer of one bit.
@@ -91,6 +93,8 @@ pub(crate) enum Alu {
     Video(Video),
     /// A conversion to a pair, whose last source is a scale factor or two.
     Scaled(Convert),
+    FixedPoint(FixedPoint),
+    BestTwo(BestTwo),
 }
 
 impl Alu {
@@ -107,6 +111,8 @@ impl Alu {
             Self::Pack(pack) => (pack.eval(sources), false),
             Self::Video(video) => (video.eval(sources), false),
             Self::Scaled(convert) => (convert.eval_scaled(sources), false),
+            Self::FixedPoint(convert) => (convert.eval(sources), false),
+            Self::BestTwo(choice) => (choice.eval(sources), false),
         }
     }
 }

@@ -6,7 +6,8 @@ use warpsmith_ptx::isa::{self, DataType, Mnemonic, Modifier};
 use super::opcode::Inst;
 use super::{Decoded, Decoder, Refusal};
 use crate::alu::{
-    Alu, BitOp, Combine, Compare, Convert, Format, Int, IntOp, Pack, Part, Permute, Relations, Rounding, Stochastic, Ty,
+    Alu, BitOp, Clamp, Combine, Compare, Convert, FixedPoint, Format, Int, IntOp, Pack, Part, Permute, Relations,
+    Rounding, Stochastic, Ty,
 };
 use crate::code::Reg;
 
@@ -153,6 +154,8 @@ impl Decoder<'_> {
             return self.pack(inst);
         } else if inst.take(Modifier::Rounding(isa::Rounding::Rs)) {
             return self.round_stochastically(inst);
+        } else if let Some(position) = inst.take_type_at(DataType::S2f6x2) {
+            return self.fixed_point(inst, position == 0);
         }
         let (to, from) = (inst.ty()?, inst.ty()?);
         let integral = inst.integral_rounding();
@@ -169,6 +172,31 @@ impl Decoder<'_> {
         let factors = inst.choose(&[("scaled::n1::ue8m0", 8), ("scaled::n2::ue8m0", 16)]);
         sources.extend(factors.map(|bits| Ty::Int(Int::unsigned(bits))));
         self.simple(inst, if factors.is_some() { Alu::Scaled(convert) } else { Alu::Convert(convert) }, to, &sources)
+    }
+
+    /// To `s2f6x2` if it `goes_down`, and else from that.
+    fn fixed_point(&mut self, inst: &mut Inst<'_>, goes_down: bool) -> Decoded<()> {
+        const PAIR: Ty = Ty::Int(Int::unsigned(16));
+        const FACTORS_OF_ONE: u64 = 0x7f7f;
+        let float = inst.ty()?;
+        let rounding = inst.rounding().ok_or(Refusal::Form)?;
+        let clamp = Clamp { relu: inst.has("relu"), finite: inst.has("satfinite"), ..Clamp::default() };
+        let down = |from| FixedPoint::Down { from, rounding, relu: clamp.relu };
+        let (convert, result, mut types) = match (goes_down, float) {
+            (true, Ty::Float(from @ Format::F32)) => (down(from), PAIR, vec![float; 2]),
+            (true, Ty::FloatPair(from @ Format::Bf16)) => (down(from), PAIR, vec![float]),
+            (false, Ty::FloatPair(Format::Bf16)) => (FixedPoint::Up(clamp), float, vec![PAIR]),
+            _ => return Err(Refusal::Form),
+        };
+        let is_scaled = inst.has("scaled::n2::ue8m0");
+        types.extend(is_scaled.then_some(PAIR));
+        let mut sources = self.sources(inst, &types)?;
+        if !is_scaled {
+            sources[types.len()] = self.constant(FACTORS_OF_ONE, 16);
+        }
+        let result = self.dest(inst.operands[0], result)?;
+        self.alu(Alu::FixedPoint(convert), result, &sources);
+        Ok(())
     }
 
     /// `cvt.rs`. The first source goes to the top of the result.

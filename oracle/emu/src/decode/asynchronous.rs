@@ -1,6 +1,6 @@
 //! Decodes the instructions of mbarriers and clusters.
 
-use warpsmith_machine::{Mbarrier, Ordering, Scope, Semantics};
+use warpsmith_machine::{Mbarrier, MbarrierLayout, Ordering, Scope, Semantics};
 use warpsmith_ptx::Operand;
 use warpsmith_ptx::isa::{self, DataType, Mnemonic, Modifier};
 
@@ -10,6 +10,12 @@ use super::{Decoded, Decoder, Refusal};
 use crate::alu::{Int, Ty};
 use crate::asynchronous::Async;
 use crate::code::{Action, Reg};
+
+const LAYOUTS: [(&str, MbarrierLayout); 2] = [("layout::v0", MbarrierLayout::V0), ("layout::v1", MbarrierLayout::V1)];
+
+/// With the bits of the mask.
+const MULTICASTS: [(&str, u8); 3] =
+    [("multicast::cluster", 16), ("multicast::cluster::16b", 16), ("multicast::cluster::32b", 32)];
 
 impl Inst<'_> {
     fn mbarrier_ordering(&mut self, default: Semantics) -> Decoded<Ordering> {
@@ -31,14 +37,28 @@ impl Decoder<'_> {
         if inst.ty()? != Ty::U64 {
             return Err(Refusal::Form);
         }
-        let operands = inst.operands;
+        let mut operands = inst.operands;
+        let mut receivers = None;
+        if let Some(bits) = inst.choose(&MULTICASTS) {
+            let (&mask, rest) = operands.split_last().ok_or(Refusal::Form)?;
+            receivers = Some(self.mask_of_ranks(mask, bits)?);
+            operands = rest;
+        }
         let (action, semantics, result, place, operand) = match *operands {
             [count, state] if inst.has("pending_count") => {
+                inst.has("layout::v0");
                 let (state, count) = (self.source(state, Ty::U64)?, self.dest(count, Ty::U32)?);
                 self.copy(count, state.word(1), 32);
                 return Ok(());
             }
-            [place, count] if inst.has("init") => (Mbarrier::Init, Semantics::Relaxed, None, place, count),
+            [place, count] if inst.has("init") => {
+                let layout = inst.choose(&LAYOUTS).unwrap_or(MbarrierLayout::V0);
+                (Mbarrier::Init(layout), Semantics::Relaxed, None, place, count)
+            }
+            [has_it, place] if inst.has("check_layout") => {
+                let action = Mbarrier::HasLayout(inst.require(&LAYOUTS)?);
+                (action, Semantics::Relaxed, Some(self.dest(has_it, Ty::PRED)?), place, Operand::Int(0))
+            }
             [place] if inst.has("inval") => (Mbarrier::Invalidate, Semantics::Relaxed, None, place, Operand::Int(0)),
             [state, place, ref count @ ..]
                 if let Some(drops) = inst.choose(&[("arrive", false), ("arrive_drop", true)]) =>
@@ -61,9 +81,12 @@ impl Decoder<'_> {
             }
             _ => return Err(Refusal::Form),
         };
+        if receivers.is_some() && result.is_some() {
+            return Err(Refusal::Form);
+        }
         let ordering = inst.mbarrier_ordering(semantics)?;
         let (address, operand) = (self.address(place, space)?, self.source(operand, Ty::U32)?);
-        self.push_async(Async::Mbarrier { action, address, ordering, operand, receivers: None, result })
+        self.push_async(Async::Mbarrier { action, address, ordering, operand, receivers, result })
     }
 
     /// An arrival that comes once earlier operations are done.
@@ -79,9 +102,13 @@ impl Decoder<'_> {
     pub(super) fn receivers(&mut self, inst: &mut Inst<'_>, rest: &[Operand]) -> Decoded<Option<Reg>> {
         match *rest {
             [] => Ok(None),
-            [mask] if inst.has("multicast::cluster") => self.source(mask, Ty::Int(Int::unsigned(16))).map(Some),
+            [mask] => self.mask_of_ranks(mask, inst.require(&MULTICASTS)?).map(Some),
             _ => Err(Refusal::Form),
         }
+    }
+
+    fn mask_of_ranks(&mut self, mask: Operand, bits: u8) -> Decoded<Reg> {
+        Ok(self.source(mask, Ty::Int(Int::unsigned(bits)))?.with_bits(bits))
     }
 
     /// `cp.async.mbarrier.arrive`
@@ -97,10 +124,10 @@ impl Decoder<'_> {
         let is_reduction = inst.mnemonic == Mnemonic::Red;
         inst.take(Modifier::Semantics(if is_reduction { isa::Semantics::Relaxed } else { isa::Semantics::Weak }));
         inst.take(Modifier::Scope(isa::Scope::Cluster));
-        let (space, lanes, ty) = (inst.space(), inst.lanes(), inst.ty()?);
+        let (space, lanes, ty) = (inst.space(), inst.lanes(), inst.data_ty()?);
         let update = is_reduction.then(|| atomic_operation(inst, ty)).transpose()?;
         let [to, values, mbarrier] = inst.exactly()?;
-        if !matches!((ty.bits(), lanes), (32, 1 | 2 | 4) | (64, 1 | 2)) {
+        if !matches!((ty.bits(), lanes), (32, 1 | 2 | 4) | (64, 1 | 2) | (128, 1)) || is_reduction && ty.bits() > 64 {
             return Err(Refusal::Form);
         }
         let values = self.source_list(values, ty, lanes)?.to_vec();

@@ -43,8 +43,10 @@ impl Decoder<'_> {
         let (rounding, clamp) = (inst.rounding(), self.clamp(inst, &[ty])?);
         let approximate = inst.has("approx");
         let is_inexact = approximate | inst.has("full");
+        let is_masked = inst.mnemonic == Mnemonic::Fma && format.bits() == 16 && inst.has("oob");
         let (op, count) = match inst.mnemonic {
             Mnemonic::Mad if self.dialect.is_first_generation() && format == Format::F32 => (FloatOp::TruncatedMad, 3),
+            Mnemonic::Fma if is_masked => (FloatOp::MaskedFma, 3),
             _ => float_op(inst, approximate, clamp.flush && format == Format::F64)?,
         };
         let may_fuse = rounding.is_none() && matches!(op, FloatOp::Add | FloatOp::Sub | FloatOp::Mul);

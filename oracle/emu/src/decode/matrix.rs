@@ -7,7 +7,7 @@ use super::fragment::Layout;
 use super::opcode::Inst;
 use super::{Decoded, Decoder, Refusal};
 use crate::alu::{Format, Int, Rounding, Ty};
-use crate::code::{Action, Arrangement, Matrix};
+use crate::code::{Action, Arrangement, Matrix, NarrowRow};
 use crate::matrix::{Element, Packing, ScaleFormat, Sparsity, Summation, Term};
 use crate::operands::Role;
 use crate::tensor::{Kind, Metadata, RegisterMma, RegisterScales, Tensor};
@@ -60,6 +60,13 @@ impl Inst<'_> {
         self.take(Modifier::Type(DataType::B8x16));
         Some(bits)
     }
+
+    fn narrow_row(&mut self) -> Option<NarrowRow> {
+        if self.take(Modifier::Type(DataType::S4)) {
+            return self.take(Modifier::Type(DataType::S8)).then_some(NarrowRow::SignedNibbles);
+        }
+        self.narrow_source().map(NarrowRow::Padded)
+    }
 }
 
 impl Decoder<'_> {
@@ -72,7 +79,7 @@ impl Decoder<'_> {
     pub(super) fn move_matrix(&mut self, inst: &mut Inst<'_>) -> Decoded<()> {
         inst.sync_aligned()?;
         let Shape { m, n, k: None } = inst.shape()? else { return Err(Refusal::Form) };
-        let narrow = if inst.mnemonic == Mnemonic::Ldmatrix { inst.narrow_source() } else { None };
+        let narrow = if inst.mnemonic == Mnemonic::Ldmatrix { inst.narrow_row() } else { None };
         let bits = if narrow.is_some() { 8 } else { inst.ty()?.bits() };
         let (arrangement, per_matrix) = match (m, n, bits, inst.has("trans")) {
             (8, 8, 16, false) | (8, 16, 8, false) => (Arrangement::Rows, 1),

@@ -18,6 +18,7 @@ mod opcode;
 mod operand;
 mod ordering;
 mod scope;
+mod sparse;
 mod special;
 mod tensor_core;
 mod texture;
@@ -97,6 +98,8 @@ instructions! {
     poll: Vote | Match | Redux | Elect;
     active_mask: Activemask;
     move_matrix: Ldmatrix | Stmatrix | Movmatrix;
+    compress: Spcompress;
+    decompress: Spdecompress;
     mma: Mma;
     wmma: Wmma;
     wgmma: Wgmma;

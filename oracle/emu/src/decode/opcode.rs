@@ -57,6 +57,13 @@ impl<'a> Inst<'a> {
         self.pick(|modifier| if let Modifier::Type(ty) = modifier { known(ty) } else { None })
     }
 
+    /// Takes the type `wanted`, and gives how many types stand before it.
+    pub(super) fn take_type_at(&mut self, wanted: DataType) -> Option<usize> {
+        let mut types = self.modifiers.iter().filter(|modifier| matches!(modifier, Modifier::Type(_)));
+        let position = types.position(|&modifier| modifier == Modifier::Type(wanted))?;
+        self.take(Modifier::Type(wanted)).then_some(position)
+    }
+
     /// Any type that can be moved, `.b128` among them.
     pub(super) fn data_ty(&mut self) -> Decoded<Ty> {
         self.pick_type(Ty::of).filter(|&ty| ty == Ty::PRED || ty.bits() >= 8).ok_or(Refusal::Form)

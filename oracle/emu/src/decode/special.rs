@@ -3,6 +3,7 @@
 use warpsmith_ptx::isa::SpecialRegister as Register;
 
 use super::Decoder;
+use crate::alu::{Alu, Int, IntOp};
 use crate::code::{Action, Preload, Reg, Special};
 
 const WARPS_PER_MULTIPROCESSOR: u64 = 64;
@@ -48,10 +49,29 @@ impl Decoder<'_> {
             Register::Nwarpid => self.constant(WARPS_PER_MULTIPROCESSOR, 64),
             Register::Clock | Register::Clock64 | Register::Globaltimer | Register::GlobaltimerLo => self.read_clock(),
             Register::ClockHi | Register::GlobaltimerHi => self.read_clock().word(1),
+            Register::ReservedSmemOffset(_) | Register::ReservedSmemOffsetBegin => {
+                self.preload(Preload::Special(Special::ReservedShared))
+            }
+            Register::ReservedSmemOffsetCap => self.preload(Preload::Special(Special::ReservedSharedSize)),
+            Register::ReservedSmemOffsetEnd => self.plus_reserved_size(Special::ReservedShared),
+            Register::TotalSmemSize => self.preload(Preload::Special(self.all_shared())),
+            Register::AggrSmemSize => self.plus_reserved_size(self.all_shared()),
             _ => return None,
         };
         self.code.facts.reads_clock = true;
         Some(reg)
+    }
+
+    /// ISA 10.30.
+    fn all_shared(&self) -> Special {
+        Special::AllShared(if (30..80).contains(&self.dialect.sm) { 256 } else { 128 })
+    }
+
+    fn plus_reserved_size(&mut self, special: Special) -> Reg {
+        let terms = [special, Special::ReservedSharedSize].map(|term| self.preload(Preload::Special(term)));
+        let sum = self.temporary(32);
+        self.alu(Alu::Int(IntOp::Add, Int::U32), sum, &terms);
+        sum
     }
 
     fn read_clock(&mut self) -> Reg {

@@ -1,6 +1,6 @@
 //! Decodes `tcgen05` (ISA 9.7.16).
 
-use warpsmith_machine::{Fence, Mbarrier, Ordering, Scope, Semantics};
+use warpsmith_machine::{Allocation, Fence, Mbarrier, Ordering, Scope, Semantics};
 use warpsmith_ptx::Operand;
 
 use super::opcode::Inst;
@@ -19,6 +19,10 @@ const FENCES: [(&str, Semantics); 2] =
 impl Inst<'_> {
     pub(super) fn blocks(&mut self) -> Blocks {
         self.choose(&[("cta_group::1", Blocks::Own), ("cta_group::2", Blocks::Pair)]).unwrap_or(Blocks::Own)
+    }
+
+    fn allocation(&mut self) -> Allocation {
+        if self.has("exclusive") { Allocation::Exclusive } else { Allocation::Ordinary }
     }
 
     /// A collector only lets a GPU keep a matrix that it may as well read again.
@@ -54,7 +58,9 @@ impl Decoder<'_> {
         let action = match *operands {
             _ if inst.has("commit") => {
                 inst.require(&[("mbarrier::arrive::one", ())])?;
-                return self.arrive_later(inst, Mbarrier::AfterTensorCore);
+                let is_partial = inst.has("sync_restrict::shared::read::mma::a");
+                let action = if is_partial { Mbarrier::AfterLeftFactors } else { Mbarrier::AfterTensorCore };
+                return self.arrive_later(inst, action);
             }
             [] if let Some(semantics) = inst.choose(&FENCES) => {
                 self.push(Action::Fence(Fence::Ordered(Ordering { semantics, scope: Scope::Cluster })));
@@ -81,11 +87,13 @@ impl Decoder<'_> {
             _ if inst.ty()? != Ty::U32 => return Err(Refusal::Form),
             [slot, columns] if inst.has("alloc") => {
                 let slot = self.address(slot, inst.space())?;
-                Tensor::Allocate { slot, columns: self.source(columns, Ty::U32)?, blocks }
+                Tensor::Allocate { slot, columns: self.source(columns, Ty::U32)?, kind: inst.allocation(), blocks }
             }
-            [address, columns] if inst.has("dealloc") => {
-                Tensor::Free { address: self.source(address, Ty::U32)?, columns: self.source(columns, Ty::U32)? }
-            }
+            [address, columns] if inst.has("dealloc") => Tensor::Free {
+                address: self.source(address, Ty::U32)?,
+                columns: self.source(columns, Ty::U32)?,
+                kind: inst.allocation(),
+            },
             _ => Tensor::Move(self.tensor_move(inst, operands)?),
         };
         self.push_tensor(action)

@@ -6,7 +6,7 @@ use warpsmith_ptx::{Body, Statement};
 
 use super::{Decoded, Slot};
 use crate::alu::{Alu, BitOp, FloatOp, Format, Function, Ty};
-use crate::asynchronous::{Async, BulkCopy};
+use crate::asynchronous::Async;
 use crate::code::{Access, Action, Op, Reg};
 use crate::matrix::Element;
 use crate::operands::Role;
@@ -33,12 +33,12 @@ impl Decoded {
             }),
             synchronises: has(|action| match action {
                 Action::Load(access) | Action::Store(access) => !access.ordering.is_weak(),
-                Action::Async(action) => matches!(
-                    **action,
-                    Async::Bulk(BulkCopy { reduction: Some(_), .. })
-                        | Async::Store { update: Some(_), .. }
-                        | Async::Cancel { .. }
-                ),
+                Action::Async(action) if let Async::Bulk(copy) = &**action => {
+                    copy.reduction.is_some() || !copy.ordering.is_weak()
+                }
+                Action::Async(action) => {
+                    matches!(**action, Async::Store { update: Some(_), .. } | Async::Cancel { .. })
+                }
                 _ => matches!(action, Action::Atomic(_)),
             }) || self.outputs().next().is_some() && has(reads_mbarrier),
             reads_clock: facts.reads_clock,

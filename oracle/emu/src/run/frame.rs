@@ -144,6 +144,8 @@ pub(crate) fn special_register(machine: &Machine<'_>, special: Special) -> Row {
         Special::Lane => Lanes::from_fn(|lane| lane as u32),
         Special::Warp => Lanes::splat(machine.ids().warp_index()),
         Special::DynamicShared => Lanes::splat(launch.shared_bytes),
+        Special::AllShared(unit) => Lanes::splat(machine.map().shared_size().next_multiple_of(unit.into()) as u32),
+        Special::ReservedSharedSize => Lanes::splat(machine.map().reserved_shared_size() as u32),
         Special::ReservedShared => Lanes::splat(machine.map().reserved_shared() as u32),
         Special::LaneMask(parts) => Lanes::from_fn(|lane| {
             let masks = [Mask::below(lane), Mask::only(lane), !Mask::below(lane + 1)];

@@ -19,7 +19,7 @@ impl Step<'_, '_> {
                 let access = Access { ordering, ..address.access(MBARRIER_SIZE, site) };
                 let (addresses, operands) = (self.rows.values(address.base), self.rows.values(operand));
                 if let Some(receivers) = receivers {
-                    self.multicast(action, &access, &addresses, receivers)?;
+                    self.multicast(action, &access, [&addresses, &operands], receivers)?;
                 } else {
                     let results = self.machine.operations().mbarrier(action, &access, mask, &addresses, &operands)?;
                     result.into_iter().for_each(|result| self.put_clean(result, results));
@@ -74,18 +74,23 @@ impl Step<'_, '_> {
         self.taints.clear(result, self.rows.mask);
     }
 
-    /// Does `action`, which has no operand, to the mbarrier at the same place in each block that `receivers` names.
+    /// A bit for each rank in the mask of a multicast, which counts only as far as it is wide.
+    pub(super) fn receivers(&self, mask: Reg, lane: usize) -> Mask {
+        Mask(self.rows.row(mask)[lane]) & Mask::below(mask.bits().into())
+    }
+
+    /// Does `action` to the mbarrier at the same place in each block that `receivers` names.
     fn multicast(
         &mut self,
         action: Mbarrier,
         access: &Access,
-        addresses: &Lanes<u64>,
+        [addresses, operands]: [&Lanes<u64>; 2],
         receivers: Reg,
     ) -> Result<(), Stop> {
-        for rank in 0..u16::BITS {
-            let lanes = self.rows.mask & Mask::from_fn(|lane| self.rows.row(receivers)[lane] >> rank & 1 == 1);
+        for rank in 0..receivers.bits().into() {
+            let lanes = self.rows.mask & Mask::from_fn(|lane| self.receivers(receivers, lane).has(rank as usize));
             let addresses = Lanes::from_fn(|lane| self.machine.map().in_block_of_rank(addresses[lane], rank));
-            self.machine.operations().mbarrier(action, access, lanes, &addresses, &Lanes::splat(0))?;
+            self.machine.operations().mbarrier(action, access, lanes, &addresses, operands)?;
         }
         Ok(())
     }

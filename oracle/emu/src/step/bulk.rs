@@ -7,7 +7,7 @@ use super::Step;
 use super::asynchronous::MBARRIER_SIZE;
 use super::tile::{Elements, Placement, Run, Selection, Tile, Unusable};
 use crate::alu::{Alu, Format, Rounding, Ty};
-use crate::asynchronous::{BulkCopy, Extent, Reduction, TileMode, Way};
+use crate::asynchronous::{BulkCopy, Extent, Overrides, Reduction, TileMode, Way};
 use crate::code::{Address, Reg};
 use crate::matrix::CHUNK;
 use crate::taint::{Tags, Taint};
@@ -125,8 +125,15 @@ impl Step<'_, '_> {
         let update =
             copy.reduction.map(|(reduction, ty)| self.bulk_update(reduction, ty, transfer.elements)).transpose()?;
         match copy.way {
-            Way::ToShared { mbarrier, receivers, blocks } => {
+            Way::ToShared { mbarrier, receivers, blocks, reports } => {
                 let targets = self.targets(&transfer, mbarrier, receivers, blocks);
+                let signal = Access::new(mbarrier.space, MBARRIER_SIZE, self.site);
+                for &[_, address] in targets.iter().filter(|_| reports) {
+                    self.machine.operations().check_takes_reports(&signal, (lane, address))?;
+                }
+                if let Extent::Bytes { ignored: Some(ends), .. } = copy.other {
+                    self.ignore_ends(&mut transfer, ends)?;
+                }
                 self.copy_in(&mut transfer, &targets, mbarrier.space, update)
             }
             Way::ToGlobal { byte_mask } => {
@@ -161,14 +168,15 @@ impl Step<'_, '_> {
 
     fn transfer(&mut self, copy: &BulkCopy, lane: usize) -> Result<Transfer, Stop> {
         let site = self.site;
-        let aligned = |space: Space, align: u64| Access { align, ..Access::new(space, 1, site) };
+        let aligned =
+            |space: Space, align: u64| Access { align, ordering: copy.ordering, ..Access::new(space, 1, site) };
         let address = self.address_of(copy.shared, lane);
         let ([size, room], other, tile) = match copy.other {
-            Extent::Bytes { start, size } => {
+            Extent::Bytes { start, size, .. } => {
                 ([self.rows.row(size)[lane].into(); 2], aligned(start.space, CHUNK as u64), None)
             }
-            Extent::Tile { map, ref coordinates, ref mode } => {
-                let tile = self.read_map(map, coordinates, mode, lane)?;
+            Extent::Tile { map, ref overrides, ref coordinates, ref mode } => {
+                let tile = self.read_map(map, overrides.as_ref(), coordinates, mode, lane)?;
                 (tile.sizes(), aligned(Space::Global, 1), Some(tile))
             }
         };
@@ -189,13 +197,42 @@ impl Step<'_, '_> {
         Ok(Transfer { lane, shared, address, other, runs, placement, elements, size, bytes, tags: vec![0; room] })
     }
 
-    fn read_map(&mut self, at: Address, coordinates: &[Reg], mode: &TileMode, lane: usize) -> Result<Tile, Stop> {
-        let map = self
+    /// `.ignore_oob`: some bytes at each end are not read, and become undefined.
+    fn ignore_ends(&self, transfer: &mut Transfer, ends: [Reg; 2]) -> Result<(), Stop> {
+        let lane = transfer.lane;
+        let [left, right] = ends.map(|end| self.rows.row(end)[lane] as usize);
+        for Run { within, address } in &mut transfer.runs {
+            if left.max(right) >= CHUNK || !address.is_multiple_of(CHUNK as u64) {
+                return Err(self.undefined(lane, "`.ignore_oob` needs an aligned source, and counts below 16"));
+            }
+            within.end -= right.min(within.end);
+            within.start = left.min(within.end);
+            *address += left as u64;
+        }
+        transfer.other.align = 1;
+        let (byte, tag) = self.machine.map().unset_byte();
+        transfer.bytes.fill(byte);
+        transfer.tags.fill(tag);
+        Ok(())
+    }
+
+    fn read_map(
+        &mut self,
+        at: Address,
+        overrides: Option<&Overrides>,
+        coordinates: &[Reg],
+        mode: &TileMode,
+        lane: usize,
+    ) -> Result<Tile, Stop> {
+        let mut map = self
             .machine
             .operations()
             .fetch_tensor_map(&at.access(1, self.site), (lane, self.rows.get(at.base, lane)))?;
         let mut start: Vec<i64> =
             coordinates.iter().map(|&reg| self.rows.row(reg)[lane].cast_signed().into()).collect();
+        if let Some(overrides) = overrides {
+            self.override_map(&mut map, overrides, &start, lane)?;
+        }
         let half_word = |reg: Reg| self.rows.row(reg)[lane] as u16;
         let selection = match mode {
             TileMode::Box => Selection::Tile { corner: start },
@@ -224,7 +261,7 @@ impl Step<'_, '_> {
             let told = if blocks == Blocks::Pair { rank & !1 | map.rank_at(mbarrier) & 1 } else { rank };
             [map.in_block_of_rank(transfer.address, rank), map.in_block_of_rank(mbarrier, told)]
         };
-        Mask(self.rows.row(receivers)[transfer.lane] & 0xffff).lanes().map(target).collect()
+        self.receivers(receivers, transfer.lane).lanes().map(target).collect()
     }
 
     fn copy_in(

@@ -6,7 +6,7 @@ use warpsmith_machine::{Access, LANES, Lanes, Mask, Stop, Tag};
 use super::collective::WHOLE_WARP;
 use super::{Progress, Step};
 use crate::alu::low_bits;
-use crate::code::{Address, Arrangement, Matrix, Reg};
+use crate::code::{Address, Arrangement, Matrix, NarrowRow, Reg};
 use crate::matrix::CHUNK;
 use crate::taint::{Tags, Taint};
 
@@ -81,10 +81,15 @@ impl Step<'_, '_> {
         match *matrix {
             Matrix::Load { address, values, arrangement, narrow } => {
                 let results = self.code.list(values);
-                let mut tile = self.load_tile(address, results.len() * ROWS_PER_REGISTER)?;
-                if let Some(bits) = narrow {
+                let size = if narrow == Some(NarrowRow::SignedNibbles) { CHUNK / 2 } else { CHUNK };
+                let mut tile = self.load_tile(address, results.len() * ROWS_PER_REGISTER, size)?;
+                if let Some(narrow) = narrow {
                     for (row, bytes) in tile.bytes.iter_mut().enumerate() {
-                        self.widen(bytes, tile.tags.get_mut(row).map_or(&mut [], |tags| tags), bits, 0)?;
+                        let tags: &mut [Tag] = tile.tags.get_mut(row).map_or(&mut [], |tags| tags);
+                        match narrow {
+                            NarrowRow::Padded(bits) => self.widen(bytes, tags, bits, 0)?,
+                            NarrowRow::SignedNibbles => self.widen_signed(bytes, tags)?,
+                        }
                     }
                 }
                 self.put_tile(results, arrangement, &tile);
@@ -125,6 +130,17 @@ impl Step<'_, '_> {
         Ok(())
     }
 
+    /// Puts each of sixteen nibbles at the top of a byte, from where a signed shift brings it down.
+    fn widen_signed(&self, chunk: &mut [u8; CHUNK], tags: &mut [Tag]) -> Result<(), Stop> {
+        let shift_down = |byte: u8| (byte.cast_signed() >> 4).cast_unsigned();
+        self.widen(chunk, tags, 4, 4)?;
+        *chunk = chunk.map(shift_down);
+        for tag in tags.chunks_mut(1).filter(|_| self.tracker.tags == Tags::Taints) {
+            Taint::from_tags(tag).map(|bits| shift_down(bits as u8).into()).to_tags(tag);
+        }
+        Ok(())
+    }
+
     fn tile(&self, sources: &[Reg], arrangement: Arrangement) -> Tile {
         let mut tile = Tile::EMPTY;
         for (number, &source) in sources.iter().enumerate() {
@@ -160,13 +176,14 @@ impl Step<'_, '_> {
         }
     }
 
-    fn load_tile(&mut self, address: Address, rows: usize) -> Result<Tile, Stop> {
+    /// Of rows of `size` bytes: a chunk, or half of one.
+    fn load_tile(&mut self, address: Address, rows: usize, size: usize) -> Result<Tile, Stop> {
         const HALF: usize = CHUNK / 2;
         let addresses = self.rows.values(address.base);
-        let first = Access { size: HALF as u32, ..address.access(CHUNK as u32, self.site) };
+        let first = Access { size: HALF as u32, ..address.access(size as u32, self.site) };
         let second = Access { align: HALF as u64, offset: first.offset.wrapping_add(HALF as i64), ..first };
         let mut tile = Tile::EMPTY;
-        for (access, start) in [(first, 0), (second, HALF)] {
+        for (access, start) in [(first, 0), (second, HALF)].into_iter().take(size / HALF) {
             let mut halves = Lanes::splat(0u64);
             let loaded = self.machine.load(&access, Mask::below(rows), &addresses, &mut halves)?;
             for (bytes, half) in tile.bytes.iter_mut().zip(halves.iter()) {

@@ -10,6 +10,7 @@ mod copies;
 mod matrix;
 mod memory;
 mod mma;
+mod overrides;
 mod product;
 mod swizzle;
 mod taint;

@@ -58,9 +58,11 @@ impl Step<'_, '_> {
             Tensor::FenceProducts => self.state.products.fence(),
             Tensor::CommitProducts => self.commit_products(),
             Tensor::WaitForProducts { kept } => return Ok(self.wait_for_products(kept)),
-            Tensor::Allocate { slot, columns, blocks } => return self.allocate_columns(slot, columns, blocks),
-            Tensor::Free { address, columns } => {
-                self.machine.tensor_memory().free(self.rows.row(address)[0], self.rows.row(columns)[0], site)?
+            Tensor::Allocate { slot, columns, kind, blocks } => {
+                return self.allocate_columns(slot, columns, kind, blocks);
+            }
+            Tensor::Free { address, columns, kind } => {
+                self.machine.tensor_memory().free(self.rows.row(address)[0], self.rows.row(columns)[0], kind, site)?
             }
             Tensor::Relinquish => self.machine.tensor_memory().relinquish(site),
             Tensor::Move(ref transfer) => self.move_cells(transfer)?,

@@ -60,7 +60,11 @@ impl Instruction {
     /// `None` for one that is not understood.
     fn new(bits: u32, mma: &TensorMma, blocks: usize) -> Option<Self> {
         let field = |start: u32, width: u32| bits >> start & ((1 << width) - 1);
+        // Bits that sm_107 uses for greater depths. Its other new bits make types or numbers of rows that are refused.
+        let is_deeper =
+            if mma.scales.is_none() { field(29, 1) == 1 } else { mma.kind == Kind::Packed && field(3, 1) == 1 };
         let result = match (mma.kind, field(4, 2)) {
+            _ if is_deeper => return None,
             _ if mma.scales.is_some() => Element::Float(Format::F32),
             (Kind::Integer, 2) => Element::Int(Int::S32),
             (Kind::F16 | Kind::Narrow, 0) => Element::Float(Format::F16),
@@ -260,7 +264,9 @@ impl Step<'_, '_> {
         if factor.layout.is_absolute && factor.is_transposed {
             return Err(self.undefined(piece.issuer.1, "a matrix with an absolute leading dimension is transposed"));
         }
-        self.shared_factor(piece.issuer, factor)
+        let (product, lane) = piece.issuer;
+        let reader = if which == 0 { self.machine.operations().issue_left_factor(lane) } else { product };
+        self.shared_factor((reader, lane), factor)
     }
 
     fn factor_in_cells(&mut self, piece: &Piece<'_>, start: u32) -> Result<Operand<'static>, Stop> {

@@ -1,7 +1,7 @@
 //! What `tcgen05` does to tensor memory besides products: allocation, loads, stores, copies and shifts (ISA 9.7.16.7 to
 //! 9.7.16.9). The ISA shows the layouts only in figures, and these are as CUTLASS has them.
 
-use warpsmith_machine::{Access, Completion, LANES, Mask, Operation, Space, Stop, Tag, Unit};
+use warpsmith_machine::{Access, Allocation, Completion, LANES, Mask, Operation, Space, Stop, Tag, Unit};
 
 use super::swizzle::Layout;
 use super::{Progress, Step};
@@ -98,10 +98,17 @@ impl Step<'_, '_> {
     }
 
     /// Each block of a pair allocates for itself, and both get the same columns.
-    pub(super) fn allocate_columns(&mut self, slot: Address, columns: Reg, blocks: Blocks) -> Result<Progress, Stop> {
+    pub(super) fn allocate_columns(
+        &mut self,
+        slot: Address,
+        columns: Reg,
+        kind: Allocation,
+        blocks: Blocks,
+    ) -> Result<Progress, Stop> {
         let (site, group) = (self.site, self.group());
         self.ranks(blocks)?;
-        let Some(start) = self.machine.tensor_memory().allocate(self.warp, group, self.rows.row(columns)[0], site)?
+        let Some(start) =
+            self.machine.tensor_memory().allocate(self.warp, group, self.rows.row(columns)[0], kind, site)?
         else {
             return Ok(Progress::Waiting);
         };

@@ -7,7 +7,7 @@ use std::ops::{Range, RangeInclusive};
 use warpsmith_launch::{MapField, TensorMap};
 
 use super::swizzle::Swizzle;
-use crate::alu::{Format, Int, Ty};
+use crate::alu::{Format, Int, OUT_OF_BOUNDS, Ty};
 use crate::asynchronous::WideMode;
 use crate::matrix::CHUNK;
 
@@ -16,8 +16,6 @@ const MOST_PIXELS: u64 = 1024;
 const LARGEST_ELEMENT_STRIDE: u64 = 8;
 /// Of `im2col::w::128`, in pixels.
 const QUARTER: usize = 32;
-/// What fills a box outside its tensor in place of zeros. The ISA leaves the bits open; these are a NaN of each type.
-const NAN_FILL: [u8; 2] = 0x7ff7_u16.to_le_bytes();
 
 /// Why a map cannot be used.
 pub(super) enum Unusable {
@@ -202,6 +200,12 @@ impl Tile {
             &Selection::Line { ref start, mode, halo, offset } => {
                 let longest_halo = if mode == WideMode::Quarters { 31 } else { 511 };
                 require(halo <= longest_halo && offset < 32, "a copy whose halo or offset is out of range")?;
+                if mode == WideMode::Stored {
+                    // So no pixel that is within the tensor follows one that is not.
+                    let [lower, upper] = self.map.corners(1);
+                    require(lower >= 0 && upper <= 0, "a bounding box that is larger than the tensor of a store")?;
+                    require(start.iter().all(|&at| at >= 0), "a tensor that a store starts in front of")?;
+                }
                 // It may start to the left.
                 require(start[1] <= *self.filter_bases(1).end(), "a bounding box that the copy starts outside of")
             }
@@ -255,7 +259,7 @@ impl Tile {
             Selection::Tile { corner } => (1..corner.len()).map(|axis| self.count(axis)).product(),
             Selection::Rows { rows, .. } => rows.len() as u64,
             Selection::Pixels { .. } => self.pixels(),
-            Selection::Line { mode: WideMode::Column, halo, .. } => self.pixels() + *halo as u64,
+            Selection::Line { mode: WideMode::Column | WideMode::Stored, halo, .. } => self.pixels() + *halo as u64,
             Selection::Line { mode: WideMode::Quarters, halo, .. } => self.pixels() + 4 * *halo as u64,
         }
     }
@@ -267,7 +271,7 @@ impl Tile {
 
     /// Two bytes of what lies outside the tensor.
     pub(super) fn fill(&self) -> [u8; 2] {
-        if self.map.get(MapField::Fill) == 0 { [0; 2] } else { NAN_FILL }
+        if self.map.get(MapField::Fill) == 0 { [0; 2] } else { OUT_OF_BOUNDS.to_le_bytes() }
     }
 
     /// The address of the tensor's row with these coordinates along the outer axes, if it has that.

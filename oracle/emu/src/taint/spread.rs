@@ -77,7 +77,7 @@ impl Sources {
             Alu::Bits(op, _) => self.bitwise(op, alu),
             Alu::Float(float) if float.op == FloatOp::CopySign => self.corners(alu, 0),
             Alu::Float(float) if float.pair => self.in_halves(float.format.bits(), Self::anything),
-            Alu::Scaled(_) => Spread::ALL,
+            Alu::Scaled(_) | Alu::FixedPoint(_) | Alu::BestTwo(_) => Spread::ALL,
             Alu::Compare(compare) => self.compare(compare),
             Alu::Convert(convert) => self.convert(convert),
             Alu::Float(_) | Alu::Stochastic(_) | Alu::Pack(_) | Alu::Video(_) => Spread::ALL,

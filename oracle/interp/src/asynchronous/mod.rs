@@ -1,12 +1,14 @@
 //! The operations of mbarriers, bulk copies and clusters, as they are decoded. The machine keeps their state.
 
+mod overrides;
 mod staged;
 mod swizzle;
 mod tile;
 
 use warpsmith_ir::RmwOp;
-use warpsmith_machine::{Completion, Mbarrier, Semantics};
+use warpsmith_machine::{Completion, Mbarrier, Ordering, Semantics};
 
+pub(crate) use self::overrides::Overrides;
 pub(crate) use self::staged::Staged;
 pub(crate) use self::swizzle::{Arrangement, CHUNK, Swizzle};
 pub(crate) use self::tile::{Fill, Mode, Span, Tile, Unusable};
@@ -20,9 +22,11 @@ pub(crate) enum Async {
         operand: Item,
         result: Option<Item>,
     },
-    /// `tcgen05.commit` to the mbarrier at the same place in each of some `blocks`.
-    CommitToBlocks {
+    /// The same, to the mbarrier at that place in each of some `blocks`.
+    Mbarriers {
+        action: Mbarrier,
         at: Place,
+        operand: Item,
         blocks: Item,
     },
     Copy(BulkCopy),
@@ -60,13 +64,26 @@ pub(crate) struct BulkCopy {
     pub shared: Place,
     pub extent: Extent,
     pub way: Way,
+    /// Of the accesses at both ends.
+    pub ordering: Ordering,
 }
 
 /// The other end of a copy.
 #[derive(Clone, Debug)]
 pub(crate) enum Extent {
-    Bytes { start: Place, size: Item },
-    Tensor { map: Place, mode: Mode, corner: Items, offsets: Items },
+    /// `ignored` counts the bytes at each end that may lie outside their object.
+    Bytes {
+        start: Place,
+        size: Item,
+        ignored: Option<[Item; 2]>,
+    },
+    Tensor {
+        map: Place,
+        overrides: Option<Overrides<Item>>,
+        mode: Mode,
+        corner: Items,
+        offsets: Items,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -74,6 +91,8 @@ pub(crate) enum Way {
     In {
         mbarrier: Place,
         multicast: Option<Multicast>,
+        /// Whether it tells the mbarrier of a pattern in its bytes.
+        reports: bool,
     },
     /// The mask says which bytes of each chunk are stored.
     Out {

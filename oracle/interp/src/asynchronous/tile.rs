@@ -24,7 +24,7 @@ pub(crate) enum Mode {
     /// `gather4` and `scatter4`.
     FourRows,
     Im2col,
-    /// `im2col::w`
+    /// `im2col::w`, or with no offsets `im2col_no_offs::w`.
     Im2colWide,
     /// `im2col::w::128`
     Im2col128,
@@ -50,6 +50,7 @@ pub(crate) enum Fill {
     Nan(Format),
     /// Zeros, but each chunk is unset from this byte on.
     Padded(usize),
+    Unset,
 }
 
 #[derive(Debug)]
@@ -199,6 +200,14 @@ fn rows(map: &TensorMap, mode: Mode, corner: &[i64], offsets: &[i64]) -> Result<
         _ if corner[1] >= bounding_box(map, 1).end => {
             Err(Unusable::Invalid("a bounding box that the copy starts outside of"))
         }
+        // With these limits, all the pixels after one that is outside the tensor are outside too.
+        (Mode::Im2colWide, []) if bounding_box(map, 1).start < 0 || bounding_box(map, 1).end > extent(map, 1) => {
+            Err(Unusable::Invalid("a bounding box that reaches out of the tensor that is stored to"))
+        }
+        (Mode::Im2colWide, []) if corner.iter().any(|&at| at < 0) => {
+            Err(Unusable::Invalid("a tensor that is stored to at a negative coordinate"))
+        }
+        (Mode::Im2colWide, []) => pixels(map, corner, 1, &[], count()?),
         (Mode::Im2colWide, &[halo @ ..512, offset @ ..32]) => pixels(map, corner, 1, &[offset], count()? + halo as u64),
         (Mode::Im2col128, &[halo @ ..32, offset @ ..32]) => {
             // Each 32 pixels have the next few for their halo. Those follow all 128, and the four take turns.
@@ -219,9 +228,13 @@ fn row_address(map: &TensorMap, point: &[i64]) -> Option<u64> {
 }
 
 impl Tile {
-    pub(crate) fn of_bytes(address: u64, size: usize) -> Self {
-        let spans = vec![Span { within: 0..size, address }];
-        Self { size, spans, arrangement: Arrangement::DENSE, fill: Fill::Zeros, element: None, flushes: false }
+    /// The first `left` and the last `right` bytes are not copied.
+    pub(crate) fn of_bytes(address: u64, size: usize, [left, right]: [usize; 2]) -> Self {
+        let left = left.min(size);
+        let within = left..size.saturating_sub(right).max(left);
+        let fill = if within.len() == size { Fill::Zeros } else { Fill::Unset };
+        let spans = vec![Span { within, address: address.wrapping_add(left as u64) }];
+        Self { size, spans, arrangement: Arrangement::DENSE, fill, element: None, flushes: false }
     }
 
     pub(crate) fn of_tensor(map: &TensorMap, mode: Mode, corner: &[i64], offsets: &[i64]) -> Result<Self, Unusable> {

@@ -34,7 +34,7 @@ impl Turn<'_, '_, '_> {
         let site = self.site();
         match *op {
             Async::Mbarrier { action, at, operand, result } => self.mbarrier(action, at, operand, result)?,
-            Async::CommitToBlocks { at, blocks } => self.commit_to_blocks(at, blocks)?,
+            Async::Mbarriers { action, at, operand, blocks } => self.mbarriers(action, at, operand, blocks)?,
             Async::Copy(ref copy) => self.bulk_copy(copy)?,
             Async::Store { target, value, mbarrier } => self.store_later(target, value, mbarrier)?,
             Async::CommitCopies => self.machine.operations().commit_bulk(mask),
@@ -132,19 +132,22 @@ impl Turn<'_, '_, '_> {
         let results = self.machine.operations().mbarrier(action, &at.access, self.mask, &addresses, &operands)?;
         if let Some(result) = result {
             self.write(result.reg, &results);
-            self.run.state.order_shows = true;
-            self.share_control_taint();
+            if !matches!(action, Mbarrier::HasLayout(_)) {
+                self.run.state.order_shows = true;
+                self.share_control_taint();
+            }
         }
         Ok(())
     }
 
-    fn commit_to_blocks(&mut self, at: Place, blocks: Item) -> Result<(), Stop> {
+    fn mbarriers(&mut self, action: Mbarrier, at: Place, operand: Item, blocks: Item) -> Result<(), Stop> {
         let addresses = self.addresses(at)?;
+        let operands = self.steering(operand)?;
         let blocks = self.steering(blocks)?;
         for (lane, rank) in self.mask.lanes().flat_map(|lane| ranks(blocks[lane]).map(move |rank| (lane, rank))) {
             let address = Lanes::splat(self.machine.map().in_block_of_rank(addresses[lane], rank));
             let mut operations = self.machine.operations();
-            operations.mbarrier(Mbarrier::AfterTensorCore, &at.access, Mask::only(lane), &address, &Lanes::splat(0))?;
+            operations.mbarrier(action, &at.access, Mask::only(lane), &address, &operands)?;
         }
         Ok(())
     }
@@ -181,8 +184,10 @@ impl Turn<'_, '_, '_> {
         let mbarriers = self.addresses(mbarrier)?;
         for lane in self.mask.lanes() {
             let mut staged = Staged::default();
-            let val = self.get(value.reg, lane);
-            staged.push(&mut self.run.state.shadow, &val, value.width);
+            for word in value.words() {
+                let val = self.get(word.reg, lane);
+                staged.push(&mut self.run.state.shadow, &val, word.width);
+            }
             let operation = self.machine.operations().issue(Unit::Copier, Mask::only(lane));
             self.send((operation, lane), [(target, targets[lane]), (mbarrier, mbarriers[lane])], &staged)?;
         }

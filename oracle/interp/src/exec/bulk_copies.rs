@@ -1,11 +1,12 @@
 //! Bulk and tensor copies, with their reductions (PTX ISA 9.7.9.25.4 and 9.7.9.27).
 
 use warpsmith_ir::{Flags, RmwOp};
+use warpsmith_launch::TensorMap;
 use warpsmith_machine::{Access, AtomicCell, Completion, Mask, Operation, Ordering, Scope, Space, Stop, Unit};
 
 use super::asynchronous::ranks;
 use super::turn::Turn;
-use crate::asynchronous::{BulkCopy, CHUNK, Extent, Fill, Multicast, Span, Staged, Tile, Unusable, Way};
+use crate::asynchronous::{BulkCopy, CHUNK, Extent, Fill, Multicast, Overrides, Span, Staged, Tile, Unusable, Way};
 use crate::code::{Item, Place};
 use crate::matrix::Element;
 use crate::scalar::float::{FloatFn, FloatOp, Flush, NanRule};
@@ -70,15 +71,24 @@ impl Turn<'_, '_, '_> {
     pub(super) fn bulk_copy(&mut self, copy: &BulkCopy) -> Result<(), Stop> {
         self.rely_on_operands(copy)?;
         let far = match copy.extent {
-            Extent::Bytes { start, .. } => start.access,
+            Extent::Bytes { start, ignored: None, .. } => start.access,
+            Extent::Bytes { start, .. } => Access { align: 1, ..start.access },
             Extent::Tensor { .. } => Access::new(Space::Global, 1, self.site()),
         };
+        let far = Access { ordering: copy.ordering, ..far };
+        self.run.state.order_shows |= !copy.ordering.is_weak();
         for lane in self.mask.lanes() {
             let tile = self.tile(&copy.extent, lane)?;
             let start = self.row(copy.shared.address)[lane];
             self.machine.map().check_range(&copy.shared.access, lane, start, tile.size as u64)?;
             match copy.way {
-                Way::In { mbarrier, multicast } => self.copy_in(copy.shared, &far, &tile, mbarrier, multicast, lane)?,
+                Way::In { mbarrier, multicast, reports } => {
+                    let targets = self.targets([copy.shared, mbarrier], multicast, lane);
+                    for &[_, signal] in targets.iter().filter(|_| reports) {
+                        self.machine.operations().check_takes_reports(&mbarrier.access, (lane, signal))?;
+                    }
+                    self.copy_in(copy.shared, &far, &tile, mbarrier, &targets, lane)?
+                }
                 Way::Out { byte_mask } => {
                     let (writer, staged) = self.start_out(copy.shared, &tile, lane)?;
                     self.store_spans(writer, &far, &tile, &staged, byte_mask, lane)?;
@@ -96,17 +106,19 @@ impl Turn<'_, '_, '_> {
         let mut places = vec![copy.shared];
         let mut numbers: Vec<Item> = Vec::new();
         match copy.extent {
-            Extent::Bytes { start, size } => {
+            Extent::Bytes { start, size, ignored } => {
                 places.push(start);
                 numbers.push(size);
+                numbers.extend(ignored.into_iter().flatten());
             }
-            Extent::Tensor { map, ref corner, ref offsets, .. } => {
+            Extent::Tensor { map, ref overrides, ref corner, ref offsets, .. } => {
                 places.push(map);
+                numbers.extend(overrides.iter().flat_map(Overrides::operands));
                 numbers.extend(corner.iter().chain(offsets));
             }
         }
         match copy.way {
-            Way::In { mbarrier, multicast } => {
+            Way::In { mbarrier, multicast, .. } => {
                 places.push(mbarrier);
                 numbers.extend(multicast.map(|multicast| multicast.blocks));
             }
@@ -119,20 +131,30 @@ impl Turn<'_, '_, '_> {
 
     fn tile(&mut self, extent: &Extent, lane: usize) -> Result<Tile, Stop> {
         match *extent {
-            Extent::Bytes { start, size } => {
+            Extent::Bytes { start, size, ignored } => {
                 let size = self.row(size.reg)[lane] as usize;
                 if !size.is_multiple_of(CHUNK) {
                     return Err(
                         self.undefined(lane, format!("a bulk copy of {size} bytes, which is no multiple of {CHUNK}"))
                     );
                 }
-                Ok(Tile::of_bytes(self.row(start.address)[lane], size))
+                let address = self.row(start.address)[lane];
+                let ends = ignored.map_or([0; 2], |ends| ends.map(|end| self.row(end.reg)[lane] as usize));
+                if ends.iter().any(|&end| end >= CHUNK) {
+                    return Err(self.undefined(lane, "a bulk copy ignores more than 15 bytes at one end"));
+                } else if ignored.is_some() && !address.is_multiple_of(CHUNK as u64) {
+                    return Err(self.undefined(lane, "the source of a bulk copy is not aligned to 16 bytes"));
+                }
+                Ok(Tile::of_bytes(address, size, ends))
             }
-            Extent::Tensor { map, mode, ref corner, ref offsets } => {
+            Extent::Tensor { map, ref overrides, mode, ref corner, ref offsets } => {
                 let corner: Vec<i64> = corner.iter().map(|item| signed(self.row(item.reg)[lane], item.width)).collect();
                 let offsets: Vec<i64> = offsets.iter().map(|item| self.row(item.reg)[lane].cast_signed()).collect();
                 let address = self.row(map.address)[lane];
-                let map = self.machine.operations().fetch_tensor_map(&map.access, (lane, address))?;
+                let mut map = self.machine.operations().fetch_tensor_map(&map.access, (lane, address))?;
+                if let Some(overrides) = overrides {
+                    self.override_map(&mut map, overrides, &corner, lane)?;
+                }
                 Tile::of_tensor(&map, mode, &corner, &offsets).map_err(|unusable| match unusable {
                     Unusable::Invalid(what) => self.undefined(lane, format!("the tensor map has {what}")),
                     Unusable::NotModelled(what) => {
@@ -143,10 +165,27 @@ impl Turn<'_, '_, '_> {
         }
     }
 
+    fn override_map(
+        &self,
+        map: &mut TensorMap,
+        overrides: &Overrides<Item>,
+        corner: &[i64],
+        lane: usize,
+    ) -> Result<(), Stop> {
+        let values = overrides.map(|item| self.row(item.reg)[lane]);
+        let access = Access { align: CHUNK as u64, ..Access::new(Space::Global, 1, self.site()) };
+        self.machine.map().check_range(&access, lane, values.address, 1)?;
+        if self.machine.map().check_range(&access, lane, values.address, Overrides::<u64>::ROOM).is_err() {
+            return Err(self.undefined(lane, "the address that overrides a tensor's has less than 128 KiB behind it"));
+        }
+        values.apply(map, corner).map_err(|what| self.undefined(lane, what))
+    }
+
     fn filled(&mut self, tile: &Tile) -> Staged {
         let mut staged = Staged::zeros(tile.size);
         match tile.fill {
             Fill::Zeros => {}
+            Fill::Unset => staged.tags.fill(UNDEF),
             Fill::Padded(used) => staged.tags.chunks_mut(CHUNK).for_each(|chunk| chunk[used..].fill(UNDEF)),
             Fill::Nan(format) => {
                 let mut one = Staged::default();
@@ -215,37 +254,37 @@ impl Turn<'_, '_, '_> {
         })
     }
 
+    /// Each place that gets the bytes, with the mbarrier that is told of them.
+    fn targets(&self, places: [Place; 2], multicast: Option<Multicast>, lane: usize) -> Vec<[u64; 2]> {
+        let [start, signal] = places.map(|place| self.row(place.address)[lane]);
+        let Some(Multicast { blocks, tells_pair }) = multicast else { return vec![[start, signal]] };
+        let map = self.machine.map();
+        let told = |rank: u32| if tells_pair { rank & !1 | map.rank_at(signal) & 1 } else { rank };
+        let places = |rank| [map.in_block_of_rank(start, rank), map.in_block_of_rank(signal, told(rank))];
+        ranks(self.row(blocks.reg)[lane]).map(places).collect()
+    }
+
     fn copy_in(
         &mut self,
         shared: Place,
         far: &Access,
         tile: &Tile,
         mbarrier: Place,
-        multicast: Option<Multicast>,
+        targets: &[[u64; 2]],
         lane: usize,
     ) -> Result<(), Stop> {
         let operation = self.machine.operations().issue(Unit::Copier, Mask::only(lane));
         let mut staged = self.filled(tile);
         self.fetch_spans((operation, lane), far, &tile.spans, &mut staged)?;
         let start = self.row(shared.address)[lane];
-        let signal = self.row(mbarrier.address)[lane];
         let mut staged = tile.arrangement.rearrange(self.loosened(staged, tile), start);
         if self.control.tainted.has(lane) {
             staged.tags.fill(CONTROL);
         }
-        let map = self.machine.map();
-        let targets: Vec<[u64; 2]> = match multicast {
-            None => vec![[start, signal]],
-            Some(Multicast { blocks, tells_pair }) => {
-                let told = |rank: u32| if tells_pair { rank & !1 | map.rank_at(signal) & 1 } else { rank };
-                let places = |rank| [map.in_block_of_rank(start, rank), map.in_block_of_rank(signal, told(rank))];
-                ranks(self.row(blocks.reg)[lane]).map(places).collect()
-            }
-        };
         // Padding is not counted.
         let counted = if let Fill::Padded(used) = tile.fill { tile.size / CHUNK * used } else { tile.size };
-        let near = Access { align: 1, ..shared.access };
-        for [target, signal] in targets {
+        let near = Access { align: 1, ordering: far.ordering, ..shared.access };
+        for &[target, signal] in targets {
             for Span { within, address } in tile.arrangement.spans(target, tile.size) {
                 let (bytes, tags) = (&staged.bytes[within.clone()], &staged.tags[within]);
                 self.machine.operations().deliver(operation, &near, (lane, address), bytes, tags)?;

@@ -1,6 +1,6 @@
 //! Tensor memory: its allocation, and moves from registers, from shared memory and within it (PTX ISA 9.7.16.7 to 9).
 
-use warpsmith_machine::{Access, Completion, Group, LANES, Mask, Operation, Space, Stop, Unit};
+use warpsmith_machine::{Access, Allocation, Completion, Group, LANES, Mask, Operation, Space, Stop, Unit};
 
 use super::turn::Turn;
 use crate::asynchronous::{CHUNK, Staged, Unusable};
@@ -25,12 +25,14 @@ impl Turn<'_, '_, '_> {
         let mask = self.mask;
         let site = self.site();
         match *op {
-            TensorCore::Allocate { slot, columns, blocks } => return self.allocate_columns(slot, columns, blocks),
-            TensorCore::Free { start, columns, blocks } => {
+            TensorCore::Allocate { slot, columns, kind, blocks } => {
+                return self.allocate_columns(slot, columns, kind, blocks);
+            }
+            TensorCore::Free { start, columns, kind, blocks } => {
                 self.ranks_of(blocks)?;
                 let start = self.uniform(start)? as u32;
                 let columns = self.uniform(columns)? as u32;
-                self.machine.tensor_memory().free(start, columns, site)?;
+                self.machine.tensor_memory().free(start, columns, kind, site)?;
             }
             TensorCore::Relinquish => self.machine.tensor_memory().relinquish(site),
             TensorCore::Move(ref transfer) => self.move_cells(transfer)?,
@@ -116,14 +118,14 @@ impl Turn<'_, '_, '_> {
         self.deliver(agent.operation, &self.any_bytes(), at, staged)
     }
 
-    fn allocate_columns(&mut self, slot: Place, columns: Item, blocks: Blocks) -> Result<bool, Stop> {
+    fn allocate_columns(&mut self, slot: Place, columns: Item, kind: Allocation, blocks: Blocks) -> Result<bool, Stop> {
         let site = self.site();
         self.ranks_of(blocks)?;
         let addresses = self.addresses(slot)?;
         let columns = self.uniform(columns)? as u32;
         // Lanes that must wait come back to the operation before, at which the warp meets.
         let group = Group { at: self.position(self.index - 1), mask: self.mask };
-        let Some(start) = self.machine.tensor_memory().allocate(self.warp, group, columns, site)? else {
+        let Some(start) = self.machine.tensor_memory().allocate(self.warp, group, columns, kind, site)? else {
             return Ok(false);
         };
         self.machine.write(&slot.access, 0, addresses[0], &start.to_le_bytes(), &[])?;

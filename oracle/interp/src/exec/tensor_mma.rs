@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use warpsmith_machine::{Stop, Unit};
+use warpsmith_machine::{Operation, Stop, Unit};
 
 use super::tensor_memory::Agent;
 use super::turn::Turn;
@@ -19,6 +19,8 @@ use crate::tensor_core::{CELL, Instruction, LANE, Left, Mma, Packing, QUARTER, Z
 struct Job<'a> {
     mma: &'a Mma,
     agent: Agent,
+    /// Those that read A and B from shared memory.
+    readers: [Operation; 2],
     instruction: Instruction,
     summation: Summation,
     /// The elements of a row of A.
@@ -53,7 +55,8 @@ impl Turn<'_, '_, '_> {
         let summation = Summation { saturates: instruction.saturates, ..summation };
         let kept = 8 * instruction.row_size / instruction.factors[0].slot as usize;
         let depth = if mma.metadata.is_some() { 2 * kept } else { kept };
-        let job = Job { mma, agent, instruction, summation, kept, depth };
+        let readers = [self.machine.operations().issue_left_factor(agent.lane), agent.operation];
+        let job = Job { mma, agent, readers, instruction, summation, kept, depth };
 
         let zeros = ZeroColumns(mma.zero_columns.map_or(0, |item| self.operand_of(&job, item)));
         let ranks = self.ranks_of(mma.blocks)?;
@@ -172,7 +175,7 @@ impl Turn<'_, '_, '_> {
             for number in inner.start / per_chunk..inner.end.div_ceil(per_chunk) {
                 let [at, chunk] = [major, number].map(|it| it as u64);
                 let address = if is_transposed { matrix.across(at, chunk) } else { matrix.along(at, chunk) };
-                let chunk = self.read_chunk(Agent { rank, ..job.agent }, address)?;
+                let chunk = self.read_chunk(Agent { operation: job.readers[which], rank, ..job.agent }, address)?;
                 for minor in (number * per_chunk..).take(per_chunk).filter(|minor| inner.contains(minor)) {
                     let start = minor % per_chunk * element.width() as usize;
                     let val = chunk.field(&self.run.state.shadow, start, element.width());

@@ -6,6 +6,7 @@ pub(crate) mod format;
 pub(crate) mod int;
 pub(crate) mod narrow;
 pub(crate) mod nvvm;
+pub(crate) mod sparse;
 #[cfg(test)]
 pub(crate) mod tests;
 pub(crate) mod wide;

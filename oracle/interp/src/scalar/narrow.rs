@@ -106,3 +106,17 @@ pub(crate) fn scale_from_single([bits, rounds_up, is_finite]: [u64; 3]) -> u64 {
 pub(crate) fn to_single([bits, format, _]: [u64; 3]) -> u64 {
     Format::Single.narrow(Narrow::numbered(format).widen(bits), Rounding::NearestEven)
 }
+
+/// A number of `s2f6` is a signed byte, in units of one in so many (ISA 5.2.4).
+const FIXED_ONE: f64 = 64.0;
+
+/// A `float` that is divided by a `ue8m0`, as an `s2f6`. The last operand is how many units it may lie below zero.
+pub(crate) fn fixed_from_single([bits, factor, depth]: [u64; 3]) -> u64 {
+    let units = (Format::Single.widen(bits) / Narrow::Ue8m0.widen(factor) * FIXED_ONE).round_ties_even();
+    // A NaN becomes the largest number.
+    (units.min(i8::MAX.into()).max(-(depth as f64)) as i8).cast_unsigned().into()
+}
+
+pub(crate) fn fixed_to_single([bits, ..]: [u64; 3]) -> u64 {
+    Format::Single.narrow(f64::from(bits as i8) / FIXED_ONE, Rounding::NearestEven)
+}

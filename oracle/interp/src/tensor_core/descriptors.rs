@@ -142,6 +142,15 @@ impl Instruction {
     pub(crate) fn new(bits: u64, mma: &Mma) -> Result<Self, Unusable> {
         let has = |bit: u32| field(bits, bit, 1) == 1;
         let is_scaled = mma.scales.is_some();
+        // Further depths, and other layouts of scale factors and of metadata (ISA 9.4, 9.7.18.4.2.1).
+        let of_sm_107: &[u32] = match mma.kind {
+            _ if !is_scaled => &[29],
+            MmaKind::Packed => &[3, 12, 24, 26],
+            _ => &[26, 31],
+        };
+        if of_sm_107.iter().any(|&bit| has(bit)) {
+            return Err(Unusable::NotModelled("a bit that only sm_107 gives a meaning"));
+        }
         let result = match (mma.kind, field(bits, 4, 2)) {
             _ if is_scaled => Some(Element::Float(Format::Single)),
             (MmaKind::Halves | MmaKind::Narrow, 0) => Some(Element::Float(Format::Half)),
@@ -166,7 +175,7 @@ impl Instruction {
             _ => return Err(Unusable::Invalid("a number of rows that the call cannot have")),
         };
         let is_deep = is_scaled && has(31);
-        if is_deep && (mma.kind != MmaKind::Packed || rows != 128 || has(2)) {
+        if is_deep && (rows != 128 || has(2)) {
             return Err(Unusable::Invalid("a depth of 96, which the call cannot have"));
         }
         let unit = match mma.blocks {

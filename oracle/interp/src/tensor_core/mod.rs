@@ -4,6 +4,8 @@
 
 mod descriptors;
 
+use warpsmith_machine::Allocation;
+
 pub(crate) use self::descriptors::{Instruction, MmaKind, Packing, SharedMatrix, ZeroColumns};
 use crate::code::{Item, Items, Place};
 
@@ -16,8 +18,8 @@ pub(crate) const CELL: usize = 4;
 
 #[derive(Clone, Debug)]
 pub(crate) enum TensorCore {
-    Allocate { slot: Place, columns: Item, blocks: Blocks },
-    Free { start: Item, columns: Item, blocks: Blocks },
+    Allocate { slot: Place, columns: Item, kind: Allocation, blocks: Blocks },
+    Free { start: Item, columns: Item, kind: Allocation, blocks: Blocks },
     Relinquish,
     Move(Move),
     WaitForLoads,

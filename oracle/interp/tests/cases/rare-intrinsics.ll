@@ -107,7 +107,7 @@ end:
 
 define ptx_kernel void @misaligned_row() {  ; block = 32
   %row = getelementptr i8, ptr addrspace(3) @rows, i32 8
-  %matrix = call i32 @llvm.nvvm.ldmatrix.sync.aligned.m8n8.x1.b16.p3(ptr addrspace(3) %row)  ; ends: not aligned to 16 bytes
+  %matrix = call i32 @llvm.nvvm.ldmatrix.sync.aligned.m8n8.x1.b16.p3(ptr addrspace(3) %row)  ; ends: not aligned to its size
   ret void
 }
 

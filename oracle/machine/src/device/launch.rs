@@ -215,6 +215,22 @@ impl MemoryMap<'_, '_> {
         self.memory.block.shared[RESERVED_OBJECT].base - self.addressing().window(Space::Shared)
     }
 
+    /// The size of that space, in bytes.
+    pub fn reserved_shared_size(&self) -> u64 {
+        self.memory.block.shared[RESERVED_OBJECT].size()
+    }
+
+    /// The bytes of a block's shared variables and of its dynamic shared memory.
+    pub fn shared_size(&self) -> u64 {
+        let is_own = |object: &&Object| !self.is_peers(object) && !super::is_tensor_memory(object.base);
+        self.memory.block.shared.iter().filter(is_own).map(Object::size).sum::<u64>() - self.reserved_shared_size()
+    }
+
+    /// What a byte that nothing has set holds, and its tag.
+    pub fn unset_byte(&self) -> (u8, super::Tag) {
+        (self.profile.fresh_byte, self.profile.fresh_tag)
+    }
+
     /// `%envreg`. Cooperative groups find the grid's barrier in two of them, the high half first.
     pub fn environment_register(&self, number: u32) -> u32 {
         match number {

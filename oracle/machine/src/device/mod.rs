@@ -34,6 +34,7 @@ use self::cells::Cells;
 pub use self::image::LaunchImage;
 pub(crate) use self::locate::{Spot, Verb};
 pub use self::resident::Device;
+pub use self::tensor::Allocation;
 pub(crate) use self::tensor::{Columns, is_tensor_memory};
 pub use self::textures::{HandleKind, Property, TexelIndex, Texels};
 pub use self::variables::Variable;

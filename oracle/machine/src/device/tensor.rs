@@ -8,10 +8,12 @@ use warpsmith_launch::{Fault, FaultKind, Place};
 use super::Object;
 use crate::cluster::{SLOT_SIZE, peer_at};
 use crate::wait::Awaited;
-use crate::{Group, Mask, Site, Space, Stop, TensorMemory, Warp};
+use crate::{Group, Machine, Mask, Site, Space, Stop, TensorMemory, Warp};
 
 const LANES: u32 = 128;
 const COLUMNS: u32 = 512;
+/// An exclusive allocation on sm_107 may have so many.
+const MOST_COLUMNS: u32 = 576;
 const CELL_SIZE: u64 = 4;
 /// The fewest columns of an allocation.
 const UNIT: u32 = 32;
@@ -23,10 +25,27 @@ pub(crate) fn is_tensor_memory(base: u64) -> bool {
     base % SLOT_SIZE == START
 }
 
+/// How columns are allocated and freed (ISA 9.4, 9.7.18.7.1).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Allocation {
+    #[default]
+    Ordinary,
+    /// `.exclusive`: the only allocation while it lasts, and of any number of units.
+    Exclusive,
+}
+
+impl Allocation {
+    fn allows(self, count: u32) -> bool {
+        count >= UNIT && if self == Self::Exclusive { count.is_multiple_of(UNIT) } else { count.is_power_of_two() }
+    }
+}
+
 /// What one block has allocated.
 #[derive(Debug, Default)]
 pub(crate) struct Columns {
     held: Vec<(Range<u32>, Place)>,
+    /// Of all that is held.
+    kind: Allocation,
     /// Where the block gave up its right to more.
     relinquished: Option<Place>,
 }
@@ -54,6 +73,13 @@ impl Columns {
     }
 }
 
+impl Machine<'_> {
+    /// Whether a shared object is another block's.
+    pub(super) fn is_peers(&self, object: &Object) -> bool {
+        self.clusters.have_peers() && peer_at(object.base).is_some()
+    }
+}
+
 impl TensorMemory<'_, '_> {
     /// The running block's.
     fn columns(&mut self) -> &mut Columns {
@@ -75,24 +101,38 @@ impl TensorMemory<'_, '_> {
 
     /// Returns the address of the first of `count` columns. While there is no room for them (ISA 9.7.16.7.1), the lanes
     /// of `group` are kept, and come back at its position.
-    pub fn allocate(&mut self, warp: &mut Warp, group: Group, count: u32, site: Site) -> Result<Option<u32>, Stop> {
+    pub fn allocate(
+        &mut self,
+        warp: &mut Warp,
+        group: Group,
+        count: u32,
+        kind: Allocation,
+        site: Site,
+    ) -> Result<Option<u32>, Stop> {
         let here = self.place(0, site);
-        if !count.is_power_of_two() || !(UNIT..=COLUMNS).contains(&count) {
+        if !kind.allows(count) || count > MOST_COLUMNS {
             let message = format!("an allocation of {count} columns of tensor memory");
             return Err(Fault::new(FaultKind::Undefined, here, message).into());
+        }
+        if count > COLUMNS {
+            return Err(Stop::not_modelled(format!("tensor memory of more than {COLUMNS} columns"), site));
         }
         if let Some(other) = self.columns().relinquished {
             let message = "an allocation of tensor memory after the block gave up its right to one";
             return Err(Fault::new(FaultKind::Undefined, here, message).with_other(other).into());
         }
-        let held = &self.columns().held;
-        let is_free = |&start: &u32| held.iter().all(|(other, _)| other.end <= start || start + count <= other.start);
+        let Columns { held, kind: held_kind, .. } = &*self.columns();
+        let may_share = [kind, *held_kind] == [Allocation::Ordinary; 2];
+        let is_free = |&start: &u32| {
+            held.iter().all(|(other, _)| may_share && (other.end <= start || start + count <= other.start))
+        };
         let Some(start) = (0..=COLUMNS - count).step_by(UNIT as usize).find(is_free) else {
             self.stall(group.mask, site, Awaited::Columns(count));
             warp.defer(group);
             return Ok(None);
         };
         self.make_object(site)?;
+        self.columns().kind = kind;
         self.columns().held.push((start..start + count, here));
         Ok(Some(start))
     }
@@ -101,8 +141,7 @@ impl TensorMemory<'_, '_> {
         let base = self.addressing().window(Space::Shared) + self.clusters.own_start() + START;
         let shared = &self.memory.block.shared;
         let Err(index) = shared.binary_search_by_key(&base, |object| object.base) else { return Ok(()) };
-        let is_peers = |object: &Object| self.clusters.have_peers() && peer_at(object.base).is_some();
-        if shared.iter().any(|object| object.base + object.size() > base && !is_peers(object)) {
+        if shared.iter().any(|object| object.base + object.size() > base && !self.is_peers(object)) {
             return Err(Stop::not_modelled("tensor memory beside so much shared memory", site));
         }
         let size = u64::from(LANES * COLUMNS) * CELL_SIZE;
@@ -113,13 +152,18 @@ impl TensorMemory<'_, '_> {
         Ok(())
     }
 
-    /// An allocation may be freed in parts.
-    pub fn free(&mut self, start: u32, count: u32, site: Site) -> Result<(), Stop> {
+    /// An ordinary allocation may be freed in parts.
+    pub fn free(&mut self, start: u32, count: u32, kind: Allocation, site: Site) -> Result<(), Stop> {
         let end = start.saturating_add(count);
-        let Some(index) = self.columns().holder(start..end).filter(|_| count.is_power_of_two() && count >= UNIT) else {
+        let Some(index) = self.columns().holder(start..end).filter(|_| kind.allows(count)) else {
             let message = format!("{count} columns of tensor memory at {start:#x} are freed, and are no allocation");
             return Err(self.fault(FaultKind::BadAccess, Mask::ALL, site, message));
         };
+        if kind != self.columns().kind || kind == Allocation::Exclusive && self.columns().held[index].0 != (start..end)
+        {
+            let message = "tensor memory is freed with `.exclusive` if it was so allocated, and then all at once";
+            return Err(self.fault(FaultKind::Undefined, Mask::ALL, site, message));
+        }
         let held = &mut self.columns().held;
         let (whole, place) = held.remove(index);
         held.extend([whole.start..start, end..whole.end].into_iter().filter(|it| !it.is_empty()).map(|it| (it, place)));

@@ -3,8 +3,9 @@
 use super::graph::Event;
 use super::log::Log;
 use super::plane::{Bytes, Plane};
-use super::record::{Piece, Record};
+use super::record::{Agent, Piece, Record};
 use super::spill::Spill;
+use crate::Unit;
 
 /// For each byte the last store and two loads, and a [`Spill`] of the other accesses that can still matter.
 #[derive(Clone, Debug, Default)]
@@ -19,8 +20,9 @@ pub(crate) struct History {
     pub(super) spill: Spill,
     /// The loads that are not in those planes yet.
     pub(super) log: Log,
-    /// By the thread that issued them, the latest loads of asynchronous operations.
-    pub(super) operation_loads: Vec<(u32, Plane<Record>)>,
+    /// The latest loads of asynchronous operations, by the thread that issued them and by whether they are of a product's A.
+    /// Such a load may end before earlier ones, so it cannot stand for them.
+    pub(super) operation_loads: Vec<((u32, bool), Plane<Record>)>,
     /// Whether such an operation has stored here or an mbarrier lies here, which no barrier settles.
     pub(super) has_operation_stores: bool,
     pub(super) stored: Stored,
@@ -60,9 +62,10 @@ impl History {
     #[inline]
     pub(super) fn note_operation_load(&mut self, &Piece { page, bytes, record }: &Piece) {
         let planes = &mut self.operation_loads;
-        let index = planes.iter().position(|&(thread, _)| thread == record.thread()).unwrap_or(planes.len());
+        let key = (record.thread(), record.agent == Agent::Operation(Unit::LeftFactor));
+        let index = planes.iter().position(|&(other, _)| other == key).unwrap_or(planes.len());
         if index == planes.len() {
-            planes.push((record.thread(), Plane::default()));
+            planes.push((key, Plane::default()));
         }
         planes[index].1.set(page, bytes, record, |other| other.is_like(&record));
     }

@@ -78,6 +78,8 @@ pub enum Unit {
     Warpgroup,
     /// `tcgen05.mma`
     TensorCore,
+    /// The part of a `tcgen05.mma` that reads A from shared memory, which has a wait of its own.
+    LeftFactor,
     /// `tcgen05.cp` and `tcgen05.shift`
     TensorCopy,
     /// `tcgen05.ld`

@@ -18,6 +18,7 @@ use super::replay::LoadKey;
 use super::report::Conflict;
 use super::sync::Clocks;
 use crate::device::is_tensor_memory;
+use crate::pending::STRONG_UNIT;
 use crate::{LANES, Ordering, Proxy, Scope};
 
 const WORD_SIZE: u8 = 4;
@@ -86,7 +87,9 @@ impl Order {
     fn conflict(&mut self, past: &Record, now: &Record) -> bool {
         if let Agent::Operation(unit) = past.agent {
             let is_same = now.agent == past.agent && now.time == past.time;
-            let are_atomic = !past.ordering.is_weak() && !now.ordering.is_weak();
+            let are_atomic = !past.ordering.is_weak()
+                && past.ordering.scope.min(now.ordering.scope) >= self.distance(past.thread())
+                && !now.ordering.is_weak();
             self.order_dependent |= are_atomic;
             let is_same_thread = past.thread() == now.thread();
             let is_pipelined = matches!(now.agent, Agent::Operation(next) if next.follows(unit, is_same_thread))
@@ -188,7 +191,7 @@ impl Order {
                 }
             });
             if let (Agent::Operation(unit), Agent::Thread(_)) = (record.agent, store.agent)
-                && record.ordering.is_weak()
+                && (record.ordering.is_weak() || store.ordering.is_weak() && usize::from(record.size) == STRONG_UNIT)
                 && !(object.is_shared && is_tensor_memory(object.base))
             {
                 for bytes in by_thread(bytes & history.changed(page), store, record) {

@@ -59,7 +59,7 @@ fn name(unit: Unit) -> &'static str {
     match unit {
         Unit::Copier => "an asynchronous copy",
         Unit::Warpgroup => "a `wgmma`",
-        Unit::TensorCore => "a `tcgen05.mma`",
+        Unit::TensorCore | Unit::LeftFactor => "a `tcgen05.mma`",
         Unit::TensorCopy => "a `tcgen05.cp` or `tcgen05.shift`",
         Unit::TensorLoad => "a `tcgen05.ld`",
         Unit::TensorStore => "a `tcgen05.st`",

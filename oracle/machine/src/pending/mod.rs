@@ -11,8 +11,8 @@ use std::collections::VecDeque;
 use warpsmith_launch::{FaultKind, SynchroniserKind};
 
 pub(crate) use self::ends::CopyEnds;
-pub(crate) use self::operations::Groups;
 pub use self::operations::{Completion, Operation};
+pub(crate) use self::operations::{Groups, STRONG_UNIT};
 use crate::device::Verb;
 use crate::order::{Store, Ticket};
 use crate::{Access, Copies, Lanes, Machine, Mask, Site, Space, Stop};

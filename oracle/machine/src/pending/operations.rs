@@ -3,6 +3,8 @@
 //! An operation does its work at once. But its accesses end at an event of its own, which only the right wait puts
 //! before a thread. So each access that could tell when the work is really done races with it.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 use warpsmith_launch::SynchroniserKind;
 
@@ -17,6 +19,20 @@ use crate::{
 const WARPGROUP: u32 = 4;
 /// A step pays for so many bytes.
 const BYTES_PER_STEP: usize = 128;
+
+/// A copy that is `.relaxed` makes a strong access of each aligned piece of so many bytes.
+pub(crate) const STRONG_UNIT: usize = 16;
+
+/// The accesses that make up a copy of `size` bytes at `address`: where each starts in memory, and its part of the bytes.
+fn pieces(access: &Access, address: u64, size: usize) -> impl Iterator<Item = (u64, Range<usize>)> + use<> {
+    let is_weak = access.ordering.is_weak();
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let at = address.wrapping_add(start as u64);
+        let end = if is_weak { size } else { size.min(start + STRONG_UNIT - at as usize % STRONG_UNIT) };
+        (start < end).then(|| (at, std::mem::replace(&mut start, end)..end))
+    })
+}
 
 /// One that has been issued.
 #[derive(Clone, Copy, Debug)]
@@ -72,6 +88,13 @@ impl Operations<'_, '_> {
         Operation { unit, end: self.order.clocks.issue(first, lanes) }
     }
 
+    /// The part of the `tcgen05.mma` of `lane` that reads A from shared memory. It is in its queue already.
+    pub fn issue_left_factor(&mut self, lane: usize) -> Operation {
+        let operation = self.issue(Unit::LeftFactor, Mask::only(lane));
+        self.enqueue(lane, operation, Completion::Whole);
+        operation
+    }
+
     /// Loads for `operation`, or with none for `lane` itself. To work on bytes that race is a fault at once.
     pub fn fetch(
         &mut self,
@@ -83,11 +106,13 @@ impl Operations<'_, '_> {
     ) -> Result<(), Stop> {
         self.spend((bytes.len() / BYTES_PER_STEP) as u64);
         operation.into_iter().for_each(|operation| self.note_copy(operation, access, lane));
-        self.order.acting = operation;
-        let loaded = self.read(access, lane, address, bytes);
-        self.order.acting = None;
-        if loaded?.racy.has(lane) {
-            return Err(self.race(lane).id.into());
+        for (address, within) in pieces(access, address, bytes.len()) {
+            self.order.acting = operation;
+            let loaded = self.read(access, lane, address, &mut bytes[within]);
+            self.order.acting = None;
+            if loaded?.racy.has(lane) {
+                return Err(self.race(lane).id.into());
+            }
         }
         self.map().tags(access, lane, address, tags);
         Ok(())
@@ -134,7 +159,9 @@ impl Operations<'_, '_> {
         self.spend((bytes.len() / BYTES_PER_STEP) as u64);
         self.note_copy(operation, access, lane);
         self.order.acting = Some(operation);
-        let written = self.write(access, lane, address, bytes, tags);
+        let written = pieces(access, address, bytes.len()).try_for_each(|(address, within)| {
+            self.write(access, lane, address, &bytes[within.clone()], tags.get(within).unwrap_or_default())
+        });
         self.order.acting = None;
         written
     }

@@ -14,10 +14,25 @@ const SIZE: usize = 8;
 /// Of each count.
 const LIMIT: i64 = (1 << 20) - 1;
 
+/// ISA 9.4, 9.7.15.16.2.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MbarrierLayout {
+    V0,
+    /// It counts fewer arrivals, and takes the reports of copies. Nothing that reads such a report is modelled.
+    V1,
+}
+
+impl MbarrierLayout {
+    fn most_arrivals(self) -> i64 {
+        if self == Self::V0 { LIMIT } else { (1 << 9) - 1 }
+    }
+}
+
 /// What a thread does to an mbarrier, with one operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mbarrier {
-    Init,
+    Init(MbarrierLayout),
+    HasLayout(MbarrierLayout),
     Invalidate,
     ExpectBytes,
     CompleteBytes,
@@ -34,10 +49,23 @@ pub enum Mbarrier {
     },
     /// `tcgen05.commit`
     AfterTensorCore,
+    /// `tcgen05.commit` that only waits until the products have read their A from shared memory.
+    AfterLeftFactors,
     /// Whether the phase of this parity is over.
     TestParity,
     /// Whether the phase of this state is over.
     TestState,
+}
+
+impl Mbarrier {
+    /// The units whose work it is a `tcgen05.commit` of.
+    fn committed_units(self) -> &'static [Unit] {
+        match self {
+            Self::AfterTensorCore => &[Unit::LeftFactor, Unit::TensorCore, Unit::TensorCopy],
+            Self::AfterLeftFactors => &[Unit::LeftFactor],
+            _ => &[],
+        }
+    }
 }
 
 /// What has been released to an mbarrier, by the scope that a test needs to acquire it.
@@ -71,6 +99,7 @@ struct Origin {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct MbarrierState {
     origin: Origin,
+    layout: MbarrierLayout,
     phase: u32,
     expected: i64,
     pending: i64,
@@ -107,7 +136,9 @@ impl MbarrierState {
                 self.pending -= count;
                 self.expected -= if drops { count } else { 0 };
             }
-            Mbarrier::AfterCopies { counts: true } | Mbarrier::AfterTensorCore => self.pending -= 1,
+            Mbarrier::AfterCopies { counts: true } | Mbarrier::AfterTensorCore | Mbarrier::AfterLeftFactors => {
+                self.pending -= 1
+            }
             _ => {}
         }
         if self.pending < 0 {
@@ -143,14 +174,18 @@ impl Operations<'_, '_> {
         while let Some(lane) = self.plan.lanes(rest).next() {
             let lanes = rest & Mask::from_fn(|other| addresses[other] == addresses[lane]);
             let spot @ Spot { generic, .. } = self.find_mbarrier(access, lane, addresses[lane])?;
-            if action != Mbarrier::Init {
+            if !matches!(action, Mbarrier::Init(_)) {
                 self.check_initialised(access, lanes, generic)?;
                 self.check_mbarrier_intact(access, lane, &spot)?;
             }
             match action {
-                Mbarrier::Init => {
-                    self.initialise(access, lane, generic, operands[lane] as u32)?;
+                Mbarrier::Init(layout) => {
+                    self.initialise(access, (lane, generic), layout, operands[lane] as u32)?;
                     self.claim_for_mbarrier(access, lane, &spot);
+                }
+                Mbarrier::HasLayout(layout) => {
+                    let has_it = self.state(access, lane, generic)?.layout == layout;
+                    lanes.lanes().for_each(|lane| results[lane] = has_it.into());
                 }
                 Mbarrier::Invalidate => {
                     self.release_from_mbarrier(access, lane, &spot);
@@ -185,6 +220,16 @@ impl Operations<'_, '_> {
         self.check_initialised(access, Mask::only(lane), generic)?;
         self.check_mbarrier_intact(access, lane, &spot)?;
         self.apply(Mbarrier::CompleteBytes, access, (lane, generic), bytes, Source::Operation(operation.end)).map(drop)
+    }
+
+    /// For the mbarrier of a copy that looks for a pattern in its bytes (ISA 9.4, 9.7.10.28.1.3).
+    pub fn check_takes_reports(&self, access: &Access, (lane, address): (usize, u64)) -> Result<(), Stop> {
+        let Spot { generic, .. } = self.find_mbarrier(access, lane, address)?;
+        if self.state(access, lane, generic)?.layout == MbarrierLayout::V0 {
+            let message = "a copy reports to an mbarrier that does not have `.layout::v1`";
+            return Err(self.fault(FaultKind::Undefined, Mask::only(lane), access.site, message));
+        }
+        Ok(())
     }
 
     fn find_mbarrier(&self, access: &Access, lane: usize, address: u64) -> Result<Spot, Stop> {
@@ -231,9 +276,15 @@ impl Operations<'_, '_> {
         self.memory.version += 1;
     }
 
-    fn initialise(&mut self, access: &Access, lane: usize, generic: u64, count: u32) -> Result<(), Stop> {
+    fn initialise(
+        &mut self,
+        access: &Access,
+        (lane, generic): (usize, u64),
+        layout: MbarrierLayout,
+        count: u32,
+    ) -> Result<(), Stop> {
         let expected = i64::from(count);
-        if !(1..=LIMIT).contains(&expected) {
+        if !(1..=layout.most_arrivals()).contains(&expected) {
             let message = format!("an mbarrier for {count} arrivals");
             return Err(self.fault(FaultKind::Undefined, Mask::only(lane), access.site, message));
         }
@@ -242,6 +293,7 @@ impl Operations<'_, '_> {
         let time = self.order.clocks.signal(first, Mask::only(lane), Semantics::Release, 0);
         let state = MbarrierState {
             origin: Origin { place, thread: self.thread(lane), time, followers: Default::default() },
+            layout,
             phase: 0,
             expected,
             pending: expected,
@@ -259,22 +311,19 @@ impl Operations<'_, '_> {
         let first = self.thread(0);
         let mut event = 0;
         for lane in lanes.lanes() {
-            match action {
-                Mbarrier::AfterCopies { .. } => self.complete_copies(lane),
-                Mbarrier::AfterTensorCore => {
-                    for unit in [Unit::TensorCore, Unit::TensorCopy] {
-                        let end = self.current.groups.end(unit, first + lane as u32);
-                        event = self.order.clocks.join(event, end);
-                    }
-                }
-                _ => {}
+            if let Mbarrier::AfterCopies { .. } = action {
+                self.complete_copies(lane);
+            }
+            for &unit in action.committed_units() {
+                let end = self.current.groups.end(unit, first + lane as u32);
+                event = self.order.clocks.join(event, end);
             }
         }
         let semantics = access.ordering.semantics;
         let kind = if semantics.releases() { SynchroniserKind::Release } else { SynchroniserKind::Relaxed };
         self.order.synchronisers.insert(access.site, kind);
         let event = self.order.clocks.signal(first, lanes, semantics, event);
-        if action == Mbarrier::AfterTensorCore { Source::Operation(event) } else { Source::Threads(event) }
+        if action.committed_units().is_empty() { Source::Threads(event) } else { Source::Operation(event) }
     }
 
     fn apply(

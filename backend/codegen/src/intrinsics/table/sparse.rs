@@ -40,6 +40,11 @@ impl Vector {
         format!("v{}b{}", self.lanes, self.bits)
     }
 
+    /// Whether it is in one register as it is.
+    fn is_pair(self) -> bool {
+        (self.lanes, self.bits) == (2, 16)
+    }
+
     /// Instructions that pack the argument at `position` in the words from `first` on. The word after them is spoilt.
     fn pack(self, position: usize, first: usize) -> String {
         let spare = first + self.words();
@@ -47,6 +52,7 @@ impl Vector {
         let lane = |index: usize| format!("lane{position}_{}", index.min(self.lanes - 1));
         let pair = |word: usize, index: usize| format!("mov.b32 word{word},{{{},{}}};", lane(index), lane(index + 1));
         let fill = |index: usize| match (first + index, self.bits) {
+            (word, _) if self.is_pair() => format!("mov.b32 word{word},reg{position};"),
             (word, 16) => pair(word, 2 * index),
             (word, _) => {
                 let halves = pair(word, 4 * index) + &pair(spare, 4 * index + 2);
@@ -61,6 +67,7 @@ impl Vector {
         let spread = |word: usize| {
             let [a, b, c, d] = [0, 1, 2, 3].map(|lane| first + word * 32 / self.bits + lane);
             match self.bits {
+                _ if self.is_pair() => format!(";mov.b32 d{a},word{word}"),
                 16 => format!(";mov.b32 {{d{a},d{b}}},word{word}"),
                 _ => format!(";mov.b32 {{d{a},d{c}}},word{word};shr.b16 d{b},d{a},8;shr.b16 d{d},d{c},8"),
             }

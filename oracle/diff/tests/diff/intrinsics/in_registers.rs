@@ -15,13 +15,10 @@ const STORE_TILE: &str = "call void @llvm.nvvm.bar.warp.sync(i32 -1)
     store <4 x i32> %stored, ptr addrspace(1) %result";
 
 pub(super) fn forms() -> Vec<Form> {
-    // The emulator has no fixed point.
-    let is_packed_conversion =
-        |it: &NvvmIntrinsic| it.family == "conversions" && (has(it, "to") || has(it, "rs")) && !has(it, "s2f6x2");
+    let is_packed_conversion = |it: &NvvmIntrinsic| it.family == "conversions" && (has(it, "to") || has(it, "rs"));
     let is_wanted =
         |it: &NvvmIntrinsic| ["mma", "matrix loads and stores"].contains(&it.family) || is_packed_conversion(it);
-    let is_modelled = |it: &NvvmIntrinsic| !(has(it, "ldmatrix") && has(it, "s4"));
-    nvvm_intrinsics().filter(is_wanted).filter(is_modelled).map(|intrinsic| form(&intrinsic)).collect()
+    nvvm_intrinsics().filter(is_wanted).map(|intrinsic| form(&intrinsic)).collect()
 }
 
 /// What a register of 32 bits holds as argument `position` of an `mma`.
@@ -53,6 +50,9 @@ fn argument(intrinsic: &NvvmIntrinsic, position: usize, numbers: &mut Numbers) -
         return match ty {
             // PTX says what becomes only of a number that `ue5m3` can hold.
             "float" if has(intrinsic, "ue5m3x2") => [single() & 0x7fff_ffff; 4],
+            // It leaves open which is the least `s2f6`.
+            "float" if has(intrinsic, "s2f6x2") => [single() & 0x807f_ffff | 119 << 23; 4],
+            "<2 x bfloat>" if has(intrinsic, "s2f6x2") => [numbers.bits() & 0x807f_807f | 0x3b80_3b80; 4],
             "float" | "<4 x float>" => [(); 4].map(|()| single()),
             "i32" if has(intrinsic, "ff2f16x2") => [numbers.bits() & 0x1fff_1fff; 4],
             "i16" if position > 0 && has(intrinsic, "scale") => [numbers.bits() & 0x0707 | 0x7878; 4],

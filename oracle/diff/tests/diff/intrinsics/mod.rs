@@ -1,7 +1,9 @@
-//! Holds the interpreter's reading of the matrix intrinsics and conversions against the emulator's reading of the PTX
+//! Holds the interpreter's reading of the matrix intrinsics, conversions and tensor copies against the emulator's reading of the PTX
 //! that the own back end and llc 22 make of them. The two share no layout and no arithmetic.
 
 mod in_registers;
+mod sparse_vectors;
+mod tensor_copies;
 mod tensor_memory;
 mod wmma;
 
@@ -16,8 +18,8 @@ use warpsmith_testkit::{Failed, Trial};
 use crate::outside::installed;
 
 /// Parts of the names that only the own back end is given, as is all that is for sm_107.
-const AFTER_LLVM_22: [&str; 6] =
-    ["movmatrix", "4x.f32.e2m1.e2m1.f32.ue8m0", "bf16x2.to.e", "f16x2.to.e2", "f16x2.to.e3", "scale.n2"];
+const AFTER_LLVM_22: [&str; 7] =
+    ["movmatrix", "4x.f32.e2m1.e2m1.f32.ue8m0", "bf16x2.to.e", "f16x2.to.e2", "f16x2.to.e3", "scale.n2", ".s8.s4"];
 const NEWEST: Target = Target::arch(107);
 
 /// A kernel that runs one form of an intrinsic.
@@ -100,7 +102,13 @@ fn target_of(intrinsic: &NvvmIntrinsic) -> Target {
 
 /// Unless `ALL_FORMS` is set, one in so many of each kind runs.
 pub(crate) fn trials() -> Vec<Trial> {
-    let kinds = [(in_registers::forms(), 13), (wmma::forms(), 11), (tensor_memory::forms(), 7)];
+    let kinds = [
+        (in_registers::forms(), 13),
+        (wmma::forms(), 11),
+        (tensor_memory::forms(), 7),
+        (tensor_copies::forms(), 7),
+        (sparse_vectors::forms(), 9),
+    ];
     let sampled = kinds.into_iter().flat_map(|(forms, sample)| {
         forms.into_iter().step_by(if std::env::var_os("ALL_FORMS").is_some() { 1 } else { sample })
     });

@@ -1,7 +1,7 @@
 //! The intrinsics of mbarriers and clusters, and the fences of asynchronous operations.
 
 use warpsmith_ir::IntPredicate;
-use warpsmith_machine::{Fence, Mbarrier, Ordering, Scope, Semantics, Space};
+use warpsmith_machine::{Fence, Mbarrier, MbarrierLayout, Ordering, Scope, Semantics, Space};
 
 use super::{Emitter, Invocation, Lowered, NVVM, Row, effect, look_up, malformed, need, one, require};
 use crate::asynchronous::Async;
@@ -30,8 +30,8 @@ pub(super) const ROWS: &[Row] = &[
         one(emit.literal(1, is_explicit.into()))
     }),
     (NVVM, "mapa getctarank", locate),
-    (NVVM, "st.async.i32 st.async.i64", |emit, call| {
-        let value = call.scalar(1)?;
+    (NVVM, "st.async.i32 st.async.i64 st.async.i128", |emit, call| {
+        let value = need(call.arg(1)?.items.first().copied().filter(|it| matches!(it.width, 32 | 64 | 128)))?;
         let target = emit.plain_place(call.pointer(0)?, (value.width / 8).into())?.part(0, value.width / 8);
         let mbarrier = emit.told_mbarrier(call.pointer(2)?)?;
         emit.asynchronous(Async::Store { target, value, mbarrier })
@@ -62,9 +62,14 @@ impl Emitter<'_> {
     }
 }
 
+fn layout(emit: &Emitter<'_>, call: Invocation<'_>, position: usize) -> Lowered<MbarrierLayout> {
+    call.option(emit, position, &[MbarrierLayout::V0, MbarrierLayout::V1])
+}
+
 fn mbarrier(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     let (action, semantics) = match call.words().next() {
-        Some("init") => (Mbarrier::Init, Semantics::Relaxed),
+        Some("init") => (Mbarrier::Init(layout(emit, call, 2)?), Semantics::Relaxed),
+        Some("check_layout") => (Mbarrier::HasLayout(layout(emit, call, 1)?), Semantics::Relaxed),
         Some("inval") => (Mbarrier::Invalidate, Semantics::Relaxed),
         Some("expect") => (Mbarrier::ExpectBytes, Semantics::Relaxed),
         Some("complete") => (Mbarrier::CompleteBytes, Semantics::Relaxed),
@@ -76,14 +81,16 @@ fn mbarrier(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
         Some("test" | "try") => (Mbarrier::TestState, Semantics::Acquire),
         _ => return malformed(),
     };
-    // One in another block may have a mask, which counts only if the flag after it is set.
-    let call = call.without_options(emit, if matches!(action, Mbarrier::Init) { 2 } else { 3 })?;
     let semantics = if call.has("relaxed") { Semantics::Relaxed } else { semantics };
     let scope = if call.suffix.contains("scope.cluster") { Scope::Cluster } else { Scope::Block };
     let at = emit.mbarrier_at(call.pointer(0)?, semantics, scope)?;
     let operand = if call.args.len() > 1 { call.scalar(1)? } else { emit.literal(32, 1) };
+    // One in another block may have a mask, which counts only if the flag after it is set.
+    if call.args.len() > 3 && need(emit.known(call.sized(3, 1)?))? == 1 {
+        return emit.asynchronous(Async::Mbarriers { action, at, operand, blocks: call.sized(2, 32)? });
+    }
     let result = match (action, call.leaves) {
-        (Mbarrier::TestParity | Mbarrier::TestState, _) => Some(emit.fresh(Kind::Int, 1)),
+        (Mbarrier::HasLayout(_) | Mbarrier::TestParity | Mbarrier::TestState, _) => Some(emit.fresh(Kind::Int, 1)),
         (Mbarrier::Arrive { .. }, [_]) => Some(emit.fresh(Kind::Int, 64)),
         _ => None,
     };

@@ -2,10 +2,10 @@
 
 use warpsmith_ir::{IntPredicate, RmwOp};
 use warpsmith_launch::MapField;
-use warpsmith_machine::{Completion, Space};
+use warpsmith_machine::{Completion, Ordering, Scope, Space};
 
 use super::{Emitter, Invocation, Lowered, NVVM, Row, effect, look_up, malformed, need, nothing, require};
-use crate::asynchronous::{Async, BulkCopy, CHUNK, Extent, Mode, Multicast, Way};
+use crate::asynchronous::{Async, BulkCopy, CHUNK, Extent, Mode, Multicast, Overrides, Way};
 use crate::code::{Item, Items, Kind, Memory, Op, Reg};
 use crate::scalar::int::IntOp;
 
@@ -38,67 +38,114 @@ const REDUCTIONS: [(&str, RmwOp); 8] = [
     ("xor", RmwOp::Xor),
 ];
 
-/// The mask at `position` counts if the flag two places on is set. Two places after that may stand the `cta_group`.
-fn multicast(emit: &Emitter<'_>, call: Invocation<'_>, position: usize) -> Lowered<Option<Multicast>> {
-    if need(emit.known(call.sized(position + 2, 1)?))? == 0 {
-        return Ok(None);
-    }
-    let tells_pair = call.scalar(position + 4).is_ok_and(|group| emit.known(group) == Some(2));
-    Ok(Some(Multicast { blocks: call.sized(position, 16)?, tells_pair }))
+/// For each pattern that an argument can number, whether it is one that a copy reports.
+const REPORTS: [bool; 6] = [false, true, true, true, true, true];
+
+/// The mask at `position` counts if the flag two places on is set.
+fn multicast(
+    emit: &Emitter<'_>,
+    call: Invocation<'_>,
+    position: usize,
+    tells_pair: bool,
+) -> Lowered<Option<Multicast>> {
+    let blocks = need(call.scalar(position).ok().filter(|mask| matches!(mask.width, 16 | 32)))?;
+    Ok(call.option(emit, position + 2, &[false, true])?.then_some(Multicast { blocks, tells_pair }))
 }
 
 fn bytes(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     let place = |position| emit.plain_place(call.pointer(position)?, CHUNK as u64);
-    let (shared, far, size, way) = match (call.word(), call.suffix) {
-        ("to", "global") => (1, 0, 2, Way::Out { byte_mask: None }),
-        ("to", "global.bytemask") => (1, 0, 2, Way::Out { byte_mask: Some(call.sized(5, 16)?) }),
-        (word, "cta" | "cluster" | "cluster.i16" | "cluster.i32") => {
-            call.without_options(emit, 8)?;
-            let multicast = if word == "shared" && call.has("cluster") { multicast(emit, call, 4)? } else { None };
-            (0, 2, 3, Way::In { mbarrier: emit.told_mbarrier(call.pointer(1)?)?, multicast })
+    let mut ordering = Ordering::WEAK;
+    let mut ignored = None;
+    let (shared, far, size, way) = match (call.word(), call.suffix, call.words().next()) {
+        ("to", "global", _) => (1, 0, 2, Way::Out { byte_mask: None }),
+        ("to", "global.bytemask", _) => (1, 0, 2, Way::Out { byte_mask: Some(call.sized(5, 16)?) }),
+        (word, _, Some(space @ ("cta" | "cluster"))) => {
+            let multicast =
+                if (word, space) == ("shared", "cluster") { multicast(emit, call, 4, false)? } else { None };
+            // Since LLVM 24, a copy to its own block has two counts and their flag round those of the cache hint.
+            let mut next = if space == "cta" { 9 } else { 8 };
+            if space == "cta" && call.option(emit, 8, &[false, true])? {
+                ignored = Some([call.sized(4, 32)?, call.sized(5, 32)?]);
+            }
+            if call.has("relaxed") {
+                let scopes = [Scope::Block, Scope::Cluster, Scope::Gpu, Scope::System];
+                ordering = Ordering::relaxed(call.option(emit, next, &scopes)?);
+                next += 1;
+            }
+            let reports = call.option(emit, next, &REPORTS)?;
+            require(call.args.len() <= next + 1)?;
+            (0, 2, 3, Way::In { mbarrier: emit.told_mbarrier(call.pointer(1)?)?, multicast, reports })
         }
         _ => return malformed(),
     };
-    let extent = Extent::Bytes { start: place(far)?, size: call.sized(size, 32)? };
-    let copy = BulkCopy { shared: place(shared)?, extent, way };
+    let extent = Extent::Bytes { start: place(far)?, size: call.sized(size, 32)?, ignored };
+    let copy = BulkCopy { shared: place(shared)?, extent, way, ordering };
     emit.asynchronous(Async::Copy(copy))
+}
+
+/// The arguments of a call, one after the other.
+struct Arguments<'a> {
+    call: Invocation<'a>,
+    next: usize,
+}
+
+impl Arguments<'_> {
+    fn numbers(&mut self, count: usize, width: u32) -> Lowered<Items> {
+        self.next += count;
+        (self.next - count..self.next).map(|position| self.call.sized(position, width)).collect()
+    }
+
+    fn pointer(&mut self) -> Lowered<Item> {
+        self.next += 1;
+        self.call.pointer(self.next - 1)
+    }
+
+    fn overrides(&mut self, axes: usize) -> Lowered<Overrides<Item>> {
+        let address = self.pointer()?;
+        let sizes = self.numbers(if self.call.has("dim") { axes } else { 0 }, 16)?.to_vec();
+        let mut strides = Vec::new();
+        if self.call.has("stride") {
+            strides.extend(self.numbers(axes - 1, 32)?);
+            strides.extend(self.numbers(1, 16)?);
+        }
+        Ok(Overrides { address, sizes, strides })
+    }
 }
 
 fn tensor(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     let axes = 1 + need(["1d", "2d", "3d", "4d", "5d"].into_iter().position(|word| call.has(word)))?;
     let goes_in = call.word() == "g2s";
-    require(!call.has("override") && (goes_in || !call.has("w")))?;
     let (mode, coordinates, offsets) = match () {
         () if call.has("gather4") || call.has("scatter4") => (Mode::FourRows, 5, 0),
         () if call.has("tile") => (Mode::Tile, axes, 0),
         () if !call.has("im2col") || axes < 3 => return malformed(),
         () if call.has("128") => (Mode::Im2col128, axes, 2),
-        () if call.has("w") => (Mode::Im2colWide, axes, 2),
+        () if call.has("w") => (Mode::Im2colWide, axes, if goes_in { 2 } else { 0 }),
         () => (Mode::Im2col, axes, if goes_in { axes - 2 } else { 0 }),
     };
-    let map = if goes_in { 2 } else { 1 };
-    let numbers = |first: usize, count: usize, width: u32| -> Lowered<Items> {
-        (first..first + count).map(|position| call.sized(position, width)).collect()
-    };
-    let corner = numbers(map + 1, coordinates, 32)?;
-    let offsets = numbers(map + 1 + coordinates, offsets, 16)?;
-    let rest = map + 1 + coordinates + offsets.len();
+    let mut arguments = Arguments { call, next: if goes_in { 2 } else { 1 } };
+    let map = emit.plain_place(arguments.pointer()?, 1)?;
+    let overrides = call.has("override").then(|| arguments.overrides(axes)).transpose()?;
+    let corner = arguments.numbers(coordinates, 32)?;
+    let offsets = arguments.numbers(offsets, 16)?;
+    let rest = arguments.next;
     let way = match call.word() {
         "s2g" => Way::Out { byte_mask: None },
-        "reduce" if call.args.len() > rest + 2 => {
-            let number = need(emit.known(call.sized(rest + 1, 32)?))?;
-            Way::Reduce(need(REDUCTIONS.get(number as usize))?.1)
-        }
+        "reduce" if call.args.len() > rest + 2 => Way::Reduce(call.option(emit, rest + 1, &REDUCTIONS)?.1),
         "reduce" => Way::Reduce(look_up(&REDUCTIONS, need(call.words().next())?)?),
         _ => {
-            call.without_options(emit, rest + if call.has("cta") { 2 } else { 5 })?;
-            let multicast = if call.has("cta") { None } else { multicast(emit, call, rest)? };
-            Way::In { mbarrier: emit.told_mbarrier(call.pointer(1)?)?, multicast }
+            let (multicast, last) = match call.has("cta") {
+                true => (None, rest + 2),
+                false => (multicast(emit, call, rest, call.option(emit, rest + 4, &[false, false, true])?)?, rest + 5),
+            };
+            let reports = call.option(emit, last, &REPORTS)?;
+            require(call.args.len() <= last + 1)?;
+            Way::In { mbarrier: emit.told_mbarrier(call.pointer(1)?)?, multicast, reports }
         }
     };
-    let extent = Extent::Tensor { map: emit.plain_place(call.pointer(map)?, 1)?, mode, corner, offsets };
+    let extent = Extent::Tensor { map, overrides, mode, corner, offsets };
     let shared = emit.plain_place(call.pointer(0)?, TILE_ALIGN)?;
-    emit.asynchronous(Async::Copy(BulkCopy { shared, extent, way }))
+    emit.asynchronous(Async::Copy(BulkCopy { shared, extent, way, ordering: Ordering::WEAK }))
 }
 
 fn replace(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {

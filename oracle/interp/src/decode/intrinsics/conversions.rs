@@ -19,7 +19,8 @@ pub(super) const ROWS: &[Row] = &[
     (NVVM, "h2f", half_as_integer),
     (NVVM, "f2tf32", to_tensor_float),
     (NVVM, "ff.to f16x2.to bf16x2.to f32x4.to", to_narrow),
-    (NVVM, "e4m3x2.to e5m2x2.to e3m2x2.to e2m3x2.to e2m1x2.to ue8m0x2.to ue5m3x2.to", from_narrow),
+    (NVVM, "e4m3x2.to e5m2x2.to e3m2x2.to e2m3x2.to e2m1x2.to ue8m0x2.to ue5m3x2.to s2f6x2.to", from_narrow),
+    (NVVM, "ff.to.s2f6x2 bf16x2.to.s2f6x2", to_fixed_point),
     (NVVM, "lohi.i2d", |emit, call| one(emit.pack(&[call.sized(0, 32)?, call.sized(1, 32)?]))),
     (NVVM, "d2i.lo", |emit, call| one(emit.field(call.sized(0, 64)?, 0, Kind::Int, 32))),
     (NVVM, "d2i.hi", |emit, call| one(emit.field(call.sized(0, 64)?, 32, Kind::Int, 32))),
@@ -210,14 +211,39 @@ fn to_narrow(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     Ok(emit.repack(&items, call.leaves.iter().map(|leaf| (leaf.kind, leaf.width))))
 }
 
+/// The ISA says that a large number keeps its sign and gets the largest magnitude, and also that the least `s2f6` is one
+/// unit larger than that. So either is right below zero.
+fn to_fixed_point(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
+    let factors = call.sized(call.args.len().saturating_sub(1), 16)?;
+    let depths = if call.has("relu") { [0; 2] } else { [128, 127] };
+    let mut items = Items::new();
+    for (index, item) in (0..).zip(sources(emit, call)?) {
+        // A `bfloat` is the top of a `float`.
+        let single = emit.splice(&[(item, 32 - i64::from(item.width))], Kind::Int, 32);
+        let factor = emit.field(factors, 8 * index, Kind::Int, 8);
+        let [deeper, shallower] = depths.map(|depth| {
+            let depth = emit.literal(32, depth);
+            emit.opaque(narrow::fixed_from_single, 8, &[single, factor, depth])
+        });
+        let either = emit.unspecified(1);
+        items.push(emit.select(either, shallower, deeper));
+    }
+    one(emit.pack(&items))
+}
+
 fn from_narrow(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     require(call.args.len() == 1 + usize::from(call.has("scale")))?;
-    let (format, slot) = packed_format(call.name[NVVM.len()..].split('.').next())?;
+    let source = call.name[NVVM.len()..].split('.').next();
+    let format = (source != Some("s2f6x2")).then(|| packed_format(source)).transpose()?;
+    let slot = format.map_or(8, |(_, slot)| slot);
     let to = if call.has("bf16x2") { Format::BFloat } else { Format::Half };
     let function = modified(call, FloatOp::Convert(to), Format::Single);
     let mut items = Items::new();
     for (index, value) in (0..).zip(emit.repack(&[call.sized(0, 16)?], [(Kind::Int, slot); 2])) {
-        let mut single = widened(emit, value, format);
+        let mut single = match format {
+            Some((format, _)) => widened(emit, value, format),
+            None => Item { kind: Kind::Float(FloatKind::Float), ..emit.opaque(narrow::fixed_to_single, 32, &[value]) },
+        };
         if call.has("scale") {
             let factor = scale_factor(emit, call, index)?;
             single = emit.exact_float(FloatFn::new(FloatOp::Mul, Format::Single), &[single, factor]);

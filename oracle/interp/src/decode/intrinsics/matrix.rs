@@ -8,7 +8,6 @@ use warpsmith_ir::{Flags, IntPredicate};
 use super::{Emitter, Invocation, Lowered, NVVM, Row, malformed, need, one};
 use crate::code::{Item, Items, Kind, Op, Special};
 use crate::scalar::int::IntOp;
-use crate::scalar::ones;
 
 pub(super) const ROWS: &[Row] = &[
     (NVVM, "ldmatrix.sync.aligned stmatrix.sync.aligned", transfer),
@@ -71,13 +70,14 @@ fn transfer(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     };
     let matrices = need([1, 2, 4].into_iter().find(|count| call.has(&format!("x{count}"))))?;
     let registers: u64 = if shape == Shape::M16n16Transposed { 2 * matrices } else { matrices };
-    let widths = [("b16", 16), ("b8", 8), ("b6x16_p32", 6), ("b4x16_p64", 4)];
+    let widths = [("b16", 16), ("b8", 8), ("b6x16_p32", 6), ("b4x16_p64", 4), ("s4", 4)];
     let width: u32 = need(widths.iter().find(|(name, _)| call.has(name)))?.1;
     let slot = width.max(8);
     let pointer = call.pointer(0)?;
     emit.converge();
     let lane = emit.special(Special::Lane);
-    check_rows(emit, pointer, lane, 8 * registers);
+    // A row of `s4` has no padding.
+    check_rows(emit, pointer, lane, 8 * registers, if call.has("s4") { ROW_SIZE / 2 } else { ROW_SIZE });
     let mut items = Items::new();
     for register in 0..registers {
         let stored = if call.leaves.is_empty() { Some(call.sized(register as usize + 1, 32)?) } else { None };
@@ -87,7 +87,8 @@ fn transfer(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
             let row = emit.fresh(pointer.kind, pointer.width);
             emit.push(Op::Permute { dst: row.reg, src: pointer.reg, lane: giver.reg });
             if width < slot {
-                elements.push(load_narrow(emit, row, column, width)?);
+                let element = load_narrow(emit, row, column, width)?;
+                elements.push(emit.resize(element, slot, call.has("s4")));
                 continue;
             }
             let address = emit.offset(row, column, (width / 8).into(), Flags::empty());
@@ -124,18 +125,18 @@ fn transpose(emit: &mut Emitter<'_>, call: Invocation<'_>) -> Lowered<Items> {
     one(emit.pack(&elements))
 }
 
-fn check_rows(emit: &mut Emitter<'_>, pointer: Item, lane: Item, rows: u64) {
-    let low_bits = emit.int_with(IntOp::And, pointer, ROW_SIZE - 1);
+fn check_rows(emit: &mut Emitter<'_>, pointer: Item, lane: Item, rows: u64, row_size: u64) {
+    let low_bits = emit.int_with(IntOp::And, pointer, row_size - 1);
     let is_aligned = emit.compare(IntPredicate::Eq, low_bits, 0);
     let is_shared = emit.is_shared(pointer);
     let is_right = emit.int(IntOp::And, &[is_aligned, is_shared]);
     let is_unused = emit.compare(IntPredicate::Uge, lane, rows);
     let yes = emit.literal(1, 1);
     let condition = emit.select(is_unused, yes, is_right).reg;
-    emit.push(Op::Require { condition, what: "a row of a matrix is not in shared memory, or not aligned to 16 bytes" });
+    emit.push(Op::Require { condition, what: "a row of a matrix is not in shared memory, or not aligned to its size" });
 }
 
-/// Element `column` of those of 4 or 6 bits that are packed at the start of `row`, in the low bits of a byte.
+/// Element `column` of those of 4 or 6 bits that are packed at the start of `row`.
 fn load_narrow(emit: &mut Emitter<'_>, row: Item, column: Item, width: u32) -> Lowered<Item> {
     let start = emit.int_with(IntOp::Mul, column, width.into());
     let byte = emit.int_with(IntOp::LShr, start, 3);
@@ -145,6 +146,5 @@ fn load_narrow(emit: &mut Emitter<'_>, row: Item, column: Item, width: u32) -> L
     let shift = emit.int_with(IntOp::And, start, 7);
     let shift = emit.resize(shift, bytes.width, false);
     let shifted = emit.int(IntOp::LShr, &[bytes, shift]);
-    let element = emit.int_with(IntOp::And, shifted, ones(width));
-    Ok(emit.resize(element, 8, false))
+    Ok(emit.field(shifted, 0, Kind::Int, width))
 }

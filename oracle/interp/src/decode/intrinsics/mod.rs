@@ -11,6 +11,7 @@ mod matrix;
 mod mma;
 mod nvvm_arithmetic;
 mod nvvm_memory;
+mod sparse;
 mod tcgen05;
 mod texture;
 mod vectors;
@@ -65,6 +66,7 @@ const TABLES: &[&[Row]] = &[
     texture::ROWS,
     warp::ROWS,
     matrix::ROWS,
+    sparse::ROWS,
     mma::ROWS,
     wmma::ROWS,
     asynchronous::ROWS,
@@ -180,6 +182,12 @@ impl<'a> Invocation<'a> {
         let (args, options) = self.args.split_at(count.min(self.args.len()));
         require(options.iter().flat_map(|option| &option.items).all(|&item| emit.known(item) == Some(0)))?;
         Ok(Self { args, ..self })
+    }
+
+    /// The one of `choices` that the constant at `position` numbers. A release that lacks the argument means the first.
+    fn option<T: Copy>(&self, emit: &Emitter<'_>, position: usize, choices: &[T]) -> Lowered<T> {
+        let number = if position < self.args.len() { need(emit.known(self.scalar(position)?))? } else { 0 };
+        need(choices.get(number as usize).copied())
     }
 
     /// The leaves of each of the two members of the result.

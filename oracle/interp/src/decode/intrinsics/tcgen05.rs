@@ -1,6 +1,6 @@
 //! The `tcgen05` intrinsics. Their flags for the collector only let a GPU reuse what it has read, and change nothing.
 
-use warpsmith_machine::Mbarrier;
+use warpsmith_machine::{Allocation, Mbarrier};
 
 use super::asynchronous::arrive_later;
 use super::{Emitter, Invocation, Lowered, Row, effect, look_up, malformed, need, require};
@@ -17,26 +17,22 @@ const TCGEN05: &str = "llvm.nvvm.tcgen05.";
 
 pub(super) const ROWS: &[Row] = &[
     (TCGEN05, "alloc", |emit, call| {
-        let call = call.without_options(emit, 2)?;
+        let kind = allocation(emit, call)?;
         let slot = emit.plain_place(call.pointer(0)?, 4)?.part(0, 4);
-        as_warp(emit, TensorCore::Allocate { slot, columns: call.sized(1, 32)?, blocks: named_blocks(call) })
+        as_warp(emit, TensorCore::Allocate { slot, columns: call.sized(1, 32)?, kind, blocks: named_blocks(call) })
     }),
     (TCGEN05, "dealloc", |emit, call| {
-        let call = call.without_options(emit, 2)?;
+        let kind = allocation(emit, call)?;
         as_warp(
             emit,
-            TensorCore::Free { start: call.scalar(0)?, columns: call.sized(1, 32)?, blocks: named_blocks(call) },
+            TensorCore::Free { start: call.scalar(0)?, columns: call.sized(1, 32)?, kind, blocks: named_blocks(call) },
         )
     }),
     (TCGEN05, "relinq.alloc.permit", |emit, _| as_warp(emit, TensorCore::Relinquish)),
     (TCGEN05, "wait.ld", |emit, _| as_warp(emit, TensorCore::WaitForLoads)),
     (TCGEN05, "wait.st", |emit, _| as_warp(emit, TensorCore::WaitForStores)),
-    (TCGEN05, "commit", |emit, call| arrive_later(emit, call.pointer(0)?, Mbarrier::AfterTensorCore)),
-    (TCGEN05, "commit.mc", |emit, call| {
-        let at = emit.told_mbarrier(call.pointer(0)?)?;
-        emit.asynchronous(Async::CommitToBlocks { at, blocks: call.sized(1, 16)? })
-    }),
-    (TCGEN05, "commit.smem.a.read", |_, _| malformed()),
+    (TCGEN05, "commit", |emit, call| commit(emit, call, Mbarrier::AfterTensorCore)),
+    (TCGEN05, "commit.smem.a.read", |emit, call| commit(emit, call, Mbarrier::AfterLeftFactors)),
     (TCGEN05, "shift.down", |emit, call| {
         as_thread(emit, TensorCore::Shift { start: call.scalar(0)?, blocks: named_blocks(call) })
     }),
@@ -57,6 +53,19 @@ fn as_warp(emit: &mut Emitter<'_>, op: TensorCore) -> Lowered<Items> {
 
 fn named_blocks(call: Invocation<'_>) -> Blocks {
     if call.has("cg2") { Blocks::Pair } else { Blocks::Own }
+}
+
+fn allocation(emit: &Emitter<'_>, call: Invocation<'_>) -> Lowered<Allocation> {
+    call.option(emit, 2, &[Allocation::Ordinary, Allocation::Exclusive])
+}
+
+fn commit(emit: &mut Emitter<'_>, call: Invocation<'_>, action: Mbarrier) -> Lowered<Items> {
+    if !call.has("mc") {
+        return arrive_later(emit, call.pointer(0)?, action);
+    }
+    let at = emit.told_mbarrier(call.pointer(0)?)?;
+    let operand = emit.literal(32, 0);
+    emit.asynchronous(Async::Mbarriers { action, at, operand, blocks: call.scalar(1)? })
 }
 
 fn move_shape(emit: &Emitter<'_>, call: Invocation<'_>) -> Lowered<MoveShape> {
