@@ -93,6 +93,7 @@ fn main() {
     tests.extend(file_tests("tests/search", "ll", derived::does_the_work));
     tests.extend(file_tests("tests/threads", "ll", threads::blames_only_the_wrong_twin));
     tests.extend(file_tests("tests/tensor", "ll", tensor::gives_what_is_expected));
+    tests.extend(file_tests("tests/trunk", "ll", tensor::gives_what_is_expected));
     tests.extend(file_tests("tests/textures", "ll", textures::tells_right_from_wrong));
     tests.extend(file_tests("tests/textures", "cu", textures::agrees_under_a_derived_launch));
     tests.extend(file_tests("tests/lost", "ll", orderings::names_the_lost_ordering));

@@ -1,4 +1,4 @@
-//! IR with the intrinsics of tensor cores, bulk copies and clusters.
+//! IR with the intrinsics of tensor cores, bulk copies and clusters, and in `tests/trunk` with the maths of LLVM 24.
 
 use std::fs;
 use std::path::Path;

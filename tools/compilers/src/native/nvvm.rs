@@ -55,6 +55,8 @@ pub(super) fn serve(task: Task, arguments: &[OsString], ir: &[u8]) -> Result<Vec
         // Unloading it runs destructors that may crash, and the process is about to end.
         std::mem::forget(library);
         match status {
+            // It logs nothing for what LLVM's own verifier refuses.
+            INVALID_IR if task == Task::Verify && text.trim_ascii().is_empty() => Ok(b"it gives no reason".to_vec()),
             INVALID_IR if task == Task::Verify => Ok(text),
             _ if task == Task::Verify => Ok(Vec::new()),
             0 => Ok(text),
