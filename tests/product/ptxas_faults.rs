@@ -53,6 +53,7 @@ fn a_planted_fault_goes_from_one_finding_to_the_corpus() -> Result<(), Failed> {
         0,
         r#"warpsmith corpus add "$FINDING" && grep -q '"ptxas-1.2" = "miscompile"' corpus/*/*/entry.toml"#,
     )?;
+    shell.expect(0, r#"grep -q '^origin = "warpsmith fuzz, on ptxas-faulty 1.2' corpus/*/*/entry.toml"#)?;
     assert!(shell.run(r#"warpsmith corpus add "$FINDING""#)?.all.contains("already has this"));
     assert_eq!(shell.json(0, "warpsmith corpus --compiler ./ptxas-faulty")?["counts"]["known"], 1);
     assert_eq!(shell.json(0, "warpsmith corpus")?["counts"]["passed"], 1);

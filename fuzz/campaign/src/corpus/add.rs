@@ -21,10 +21,12 @@ pub fn add(root: &Path, finding: &Finding, origin: Option<&str>) -> Result<PathB
         Language::Ir => Compiler::installed(),
         Language::Ptx => Vec::from_iter(Compiler::find("ptxas").ok()),
     };
-    // The finding's own compiler may be a command, which a stored file is not trusted to run.
+    let compiler = without_paths(&finding.compiler);
+    // The finding's own compiler may be a command, which a stored file is not trusted to run. Only its text names it.
     let at_fault = match (finding.language, &finding.compiler_version) {
         (Language::Ptx, Some(version)) => ptxas_key(version),
-        _ => installed.iter().find(|it| it.name() == finding.compiler).map_or_else(|| finding.compiler.clone(), key),
+        _ if is_command(&finding.compiler) => finding.compiler.clone(),
+        _ => installed.iter().find(|it| it.name() == finding.compiler).map_or_else(|| compiler.clone(), key),
     };
 
     let own = printed(finding.language, &text);
@@ -36,8 +38,7 @@ pub fn add(root: &Path, finding: &Finding, origin: Option<&str>) -> Result<PathB
         }
     }
 
-    let found_by =
-        || format!("warpsmith fuzz, on {} {}", finding.compiler, finding.compiler_version.as_deref().unwrap_or(""));
+    let found_by = || format!("warpsmith fuzz, on {compiler} {}", finding.compiler_version.as_deref().unwrap_or(""));
     let origin = origin.map_or_else(|| found_by().trim_end().to_owned(), str::to_owned);
     let mut entry = Entry::new(file.into(), finding.title(), origin);
     entry.signature = Some(finding.signature.clone());
@@ -50,6 +51,26 @@ pub fn add(root: &Path, finding: &Finding, origin: Option<&str>) -> Result<PathB
     let files = [(file, text), (LAUNCH, launch.text), (ENTRY, record)];
     let parent = root.join("findings");
     store::write_folder(&parent, &finding.free_name(&parent), &files, &launch.files)
+}
+
+fn is_command(compiler: &str) -> bool {
+    compiler.contains("{in}")
+}
+
+/// As `/bin/cc`, `CC=/bin/cc` and `-I/usr` have. `s/a/b/` and `./cc` have none.
+fn has_absolute_path(word: &str) -> bool {
+    let goes_on_a_name = |before: &str| before.ends_with(|last: char| last.is_alphanumeric() || last == '.');
+    word.split_once('/').is_some_and(|(before, _)| before.starts_with('-') || !goes_on_a_name(before))
+}
+
+/// The name of a `compiler` with nothing of the folders of this machine: a program's own name, and its plain flags.
+fn without_paths(compiler: &str) -> String {
+    if is_command(compiler) {
+        return if compiler.split_whitespace().any(has_absolute_path) { "a command".into() } else { compiler.into() };
+    }
+    let (program, flags) = compiler.split_at(compiler.find(" -").unwrap_or(compiler.len()));
+    let plain_flags = flags.split_whitespace().filter(|flag| !flag.contains('/'));
+    program.rsplit('/').take(1).chain(plain_flags).collect::<Vec<_>>().join(" ")
 }
 
 /// The installed releases of opt, and the own back end.
@@ -83,5 +104,19 @@ fn printed(language: Language, text: &str) -> Option<String> {
     match language {
         Language::Ir => warpsmith_ir::parse(text).ok().map(|module| module.to_string()),
         Language::Ptx => warpsmith_ptx::parse(text).ok().map(|module| module.print()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::without_paths;
+
+    #[test]
+    fn a_compiler_is_named_without_its_folders() {
+        assert_eq!(without_paths("llc-22 -O1"), "llc-22 -O1");
+        assert_eq!(without_paths("/home/my builds/bin/llc -load=/lib/x.so -disable-lsr"), "llc -disable-lsr");
+        assert_eq!(without_paths("./cc {in} | sed 's/a/b/' > {out}"), "./cc {in} | sed 's/a/b/' > {out}");
+        assert_eq!(without_paths("cc -I/home/me {in} -o {out}"), "a command");
+        assert_eq!(without_paths("/home/me/cc {in} -o {out}"), "a command");
     }
 }
