@@ -32,7 +32,7 @@ use std::time::Duration;
 use warpsmith_launch::{FaultKind, Launch, ThreadId};
 
 pub use command::Command;
-pub use ir::{Candidate, CompilerFault, InputFault, Narrowed, reduce_finding};
+pub use ir::{BeforePass, Candidate, CompilerFault, InputFault, Narrowed, reduce_finding};
 pub use ptx::{AssemblerFault, PtxCandidate};
 
 /// Shrinks `start` until no pass gains any more, keeping `predicate` true.

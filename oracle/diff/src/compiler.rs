@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use warpsmith_compilers::{Assumptions, Failure, Family, Host, LlvmTool, Pipeline, Translation, Translator};
+use warpsmith_compilers::{Assumptions, Failure, Family, Host, LlvmTool, Pipeline, Stage, Translation, Translator};
 use warpsmith_ir::Module;
 use warpsmith_process::quote_all;
 
@@ -108,6 +108,12 @@ impl Compiler {
     pub fn pipeline(&self, case: &Case, settings: &Settings) -> Result<Option<Pipeline>, Error> {
         let Route::Translated(translator) = &self.0 else { return Ok(None) };
         translator.pipeline(case.module(), &settings.invocation()?)
+    }
+
+    /// For an llc, the places between the passes that it runs on the IR of `case`.
+    pub fn stages(&self, case: &Case, settings: &Settings) -> Result<Vec<Stage>, Error> {
+        let Route::Translated(translator) = &self.0 else { return Ok(Vec::new()) };
+        translator.stages(case.module(), &settings.invocation()?)
     }
 
     /// This opt, with `pipeline` in place of its own.

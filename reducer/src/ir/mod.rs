@@ -11,6 +11,7 @@ mod pipeline;
 mod ports;
 mod reshape;
 mod run;
+mod stages;
 mod unset;
 
 use warpsmith_ir::Module;
@@ -24,6 +25,7 @@ use self::fragments::layout_dependences;
 pub use self::input_fault::InputFault;
 pub use self::pipeline::Narrowed;
 use self::run::Trace;
+pub use self::stages::BeforePass;
 use crate::engine::{self, Kind, Ladder};
 use crate::launch::{Launched, limit_steps};
 use crate::{Error, Options, Predicate, Progress, Reduced, Reducible};

@@ -13,7 +13,9 @@ use anyhow::{bail, ensure};
 use warpsmith_diff::{Case, Compiler, Settings};
 use warpsmith_launch::Launch;
 use warpsmith_process::{cores, quote_all};
-use warpsmith_reducer::{Candidate, Command, CompilerFault, Error, InputFault, Options, Reduced, Reducible};
+use warpsmith_reducer::{
+    BeforePass, Candidate, Command, CompilerFault, Error, InputFault, Options, Reduced, Reducible,
+};
 
 use self::progress::Reduction;
 use crate::input::has_extension;
@@ -184,16 +186,43 @@ fn ir_under_compiler(arguments: &Arguments, settings: &Settings) -> anyhow::Resu
             reduced.tests += tests;
         }
     }
+    let before = if reduced.is_minimal { fault.before_pass(&reduced.best)? } else { None };
+    if let Some(before) = before {
+        hand_over(&reduction, &before, &reduced.best, settings)?;
+    }
     let file = reduction.output_as_argument();
     let command = match reduced.best.launch() {
         Some(_) => quote_all(&["warpsmith", "diff", &file, "--compiler", compiler.name()].map(String::from)),
         None => {
-            let mut settings = settings.clone();
-            settings.flags = reduced.best.flags().to_vec();
-            compiler.command_line(&Case::from_module(reduced.best.module().clone()), &settings, &file)?
+            let case = Case::from_module(reduced.best.module().clone());
+            compiler.command_line(&case, &with_flags_of(&reduced.best, settings), &file)?
         }
     };
     reduction.show(&reduced, &command)
+}
+
+fn with_flags_of(candidate: &Candidate, settings: &Settings) -> Settings {
+    let mut settings = settings.clone();
+    settings.flags = candidate.flags().to_vec();
+    settings
+}
+
+/// Writes the input of llc's faulty pass beside the result, which stays a case for the whole of llc.
+fn hand_over(reduction: &Reduction, before: &BeforePass, best: &Candidate, settings: &Settings) -> anyhow::Result<()> {
+    let Some(file) = reduction.save_before(&before.pass, &before.case.module().to_string())? else { return Ok(()) };
+    let command = match best.launch() {
+        Some(_) => {
+            let launch = reduction.launch_as_argument();
+            let words = ["warpsmith", "diff", &file, "--launch", &launch, "--compiler", before.compiler.name()];
+            quote_all(&words.map(String::from))
+        }
+        None => before.compiler.command_line(&before.case, &with_flags_of(best, settings), &file)?,
+    };
+    output::note(format_args!(
+        "the fault comes with the pass {}, and {file} is the IR from just before it:\n  {command}",
+        before.pass
+    ));
+    Ok(())
 }
 
 /// Says what it keeps of `fault`, and reduces its input.

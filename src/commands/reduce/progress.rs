@@ -46,6 +46,21 @@ impl<'a> Reduction<'a> {
         output::as_argument(&self.output)
     }
 
+    pub(super) fn launch_as_argument(&self) -> String {
+        output::as_argument(&self.launch_output)
+    }
+
+    /// Writes the `ir` from before `pass` beside the result, and gives its name as an argument. It replaces no input.
+    pub(super) fn save_before(&self, pass: &str, ir: &str) -> anyhow::Result<Option<String>> {
+        let path = self.output.with_extension(format!("before-{pass}.ll"));
+        if let Err(error) = overwrite::refuse([&path], &self.inputs) {
+            output::note(format_args!("the fault comes with the pass {pass}, but {error}"));
+            return Ok(None);
+        }
+        output::write(&path, ir)?;
+        Ok(Some(output::as_argument(&path)))
+    }
+
     /// Whether a launch file stands where that of the result goes. Other TOML, such as a `Cargo.toml`, is none.
     fn has_old_launch(&self) -> bool {
         let path = &self.launch_output;

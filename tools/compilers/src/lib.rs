@@ -29,6 +29,7 @@ mod own;
 mod pipeline;
 mod ptxas;
 mod signature;
+mod stages;
 mod translator;
 
 pub use cuda::{CudaOptions, CudaSource, Define, Standard};
@@ -48,6 +49,7 @@ pub use opt::names_opt;
 pub use pipeline::Pipeline;
 pub use ptxas::{Depth, Ptxas, Recipe, Validity};
 pub use signature::signature_of;
+pub use stages::Stage;
 pub use translator::{
     Assumptions, Compiled, Family, Input, Invocation, Translation, Translator, find, given_ir, given_ptx, installed,
     own,

@@ -6,10 +6,11 @@ use warpsmith_targets::{Flags, LlvmRelease, Options};
 
 use crate::failure::outcome;
 use crate::llvm_program::{LlvmProgram, passes_in};
+use crate::stages::PROBE;
 use crate::translator::{command_line, target_of};
 use crate::{
-    Assumptions, Compiled, Dialect, Error, Failure, FailureKind, Family, Input, Invocation, Translation, Translator,
-    needs,
+    Assumptions, Compiled, Dialect, Error, Failure, FailureKind, Family, Input, Invocation, Stage, Translation,
+    Translator, needs,
 };
 
 /// The newest PTX that the ptxas of CUDA 12.8 reads.
@@ -97,6 +98,18 @@ impl Translator for Llc {
             compiled = run(rewritten.as_deref().unwrap_or(&original), &flags)?.or(compiled);
         }
         Ok(compiled.map(|(output, passes)| Translation { output, rewritten, passes }))
+    }
+
+    fn stages(&self, module: &Module, invocation: &Invocation) -> Result<Vec<Stage>, Error> {
+        let flags = self.flags(module, &invocation.flags)?;
+        if flags.iter().any(|flag| ["start-", "stop-"].iter().any(|it| flag.trim_start_matches('-').starts_with(it))) {
+            return Ok(Vec::new());
+        }
+        let triple = module.triple.map(|triple| format!("target triple = {:?}\n", module.cx.text(triple)));
+        let probe = triple.unwrap_or_default() + PROBE;
+        let job = invocation.deadline.job(&self.0.tool.path).args(&flags);
+        let run = job.args(["-print-before-all", "-", "-o", "-"]).input(probe.as_str()).run()?;
+        Ok(Stage::all_in(&run.stderr))
     }
 
     /// The version that this release can write may be too old.

@@ -15,7 +15,7 @@ use crate::llvm_program::LlvmProgram;
 use crate::nvidia::{Nvcc, Nvvm};
 use crate::opt::{Opt, names_opt};
 use crate::own::Own;
-use crate::{CudaSource, Error, Failure, Header, LlvmTool, Pipeline, needs};
+use crate::{CudaSource, Error, Failure, Header, LlvmTool, Pipeline, Stage, needs};
 
 /// A compiler: it turns an [`Input`] into PTX, or into other IR.
 pub trait Translator: fmt::Debug + Send + Sync {
@@ -64,6 +64,11 @@ pub trait Translator: fmt::Debug + Send + Sync {
     /// The passes that it runs, where it can be told to run others.
     fn pipeline(&self, _module: &Module, _invocation: &Invocation) -> Result<Option<Pipeline>, Error> {
         Ok(None)
+    }
+
+    /// The places between its passes on IR, where it can be told to stop and to start there.
+    fn stages(&self, _module: &Module, _invocation: &Invocation) -> Result<Vec<Stage>, Error> {
+        Ok(Vec::new())
     }
 
     /// A shell command that does to `module`, saved as `file`, what [`translate`](Self::translate) does.
