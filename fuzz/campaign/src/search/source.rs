@@ -148,7 +148,9 @@ impl Maker<'_> {
 fn read_original(path: &Path, plan: &Plan, interpreter: &Interpreter) -> Result<(Case, Launch), Error> {
     let mut launch = corpus::read_launch(&path.with_extension("toml"))?;
     launch.flags.extend_from_slice(&plan.flags);
-    let case = corpus::read_case(path, &[], &Settings::with_flags(&launch.flags))?;
+    let settings = Settings::with_flags(&launch.flags);
+    let case = corpus::read_case(path, &[], &settings)?;
+    let launch = warpsmith_diff::derive_launch(&case, Some(&launch), &settings)?;
     Mutator::new(case.module(), &launch, interpreter).map_err(|error| Error::format(path, error))?;
     Ok((case, launch))
 }
