@@ -67,12 +67,14 @@ pub(crate) fn is_wrong_only_when_optimised(path: &Path) -> Result<(), Failed> {
     Ok(())
 }
 
-/// ptxas is wrong on the plain PTX for the IR at `path`, and must be right on that of the own back end.
+/// ptxas is wrong on the plain PTX for the IR at `path`, and must be right on that of the own back end. The launch names
+/// a target if only that one goes wrong.
 pub(crate) fn is_written_another_way(path: &Path) -> Result<(), Failed> {
     let Some(ptxas) = ptxas() else { return Ok(()) };
     let case = Case::parse(fs::read_to_string(path)?)?;
     let launch = Launch::parse(&fs::read_to_string(path.with_extension("toml"))?)?;
-    for target in ["-mcpu=sm_80", "-mcpu=sm_100"] {
+    let named = launch.flags.first().map(|target| vec![target.as_str()]);
+    for target in named.unwrap_or_else(|| vec!["-mcpu=sm_80", "-mcpu=sm_100"]) {
         let report = check(&case, Some(&launch), &ptxas, &Settings::with_flags([target]))?;
         assert_eq!(report.verdict, Verdict::Agree, "{target}: {}", report.message);
     }

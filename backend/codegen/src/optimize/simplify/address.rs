@@ -1,5 +1,8 @@
 //! Moves the constant part of an address to its last step. There a load or store takes it in for nothing, and
 //! addresses that differ only in it share the rest.
+//!
+//! A constant of more than 32 bits is the first step instead. No access can take it in, and for sm_120 ptxas 12.9 crashes
+//! on an atomic operation in a loop whose address ends with one.
 
 use warpsmith_ir::{BinaryOp, CastOp, Flags, Op, Type, Value};
 
@@ -14,13 +17,21 @@ const STEP: Op = Op::GetElementPtr { source: Type::I8 };
 impl Simplifier<'_, '_, '_> {
     pub(super) fn address_rules(&mut self, pointer: Value, index: Value) -> Option<Value> {
         let (ty, index_type) = (self.type_of(pointer), self.type_of(index));
-        let inner = self.function.body.definition(pointer).filter(|data| data.op == STEP);
-        let inner = inner.and_then(|data| Some((data.operands[0], self.number(data.operands[1])?)));
-        let (base, offset) = inner.unwrap_or((pointer, 0));
+        let is_far = |offset: u64| index_type == Type::I64 && i32::try_from(offset.cast_signed()).is_err();
+        let earlier = self.function.body.definition(pointer).filter(|data| data.op == STEP);
+        let earlier = earlier.map(|data| (data.operands[0], data.operands[1]));
+        let inner = earlier.and_then(|(base, offset)| Some((base, self.number(offset)?)));
         if let Some(step) = self.number(index) {
-            let sum = self.int(index_type, offset.wrapping_add(step));
-            return inner.map(|_| self.make(STEP, ty, &[base, sum]));
+            if let Some((base, offset)) = inner {
+                let sum = self.int(index_type, offset.wrapping_add(step));
+                return Some(self.make(STEP, ty, &[base, sum]));
+            }
+            let (base, variable) = earlier.filter(|_| is_far(step))?;
+            let moved = self.make(STEP, ty, &[base, index]);
+            return Some(self.make(STEP, ty, &[moved, variable]));
         }
+        let inner = inner.filter(|&(_, offset)| !is_far(offset));
+        let (base, offset) = inner.unwrap_or((pointer, 0));
         let split = self.split_index(index, index_type, None, DEPTH);
         let (variable, step) = split.or(inner.map(|_| (index, 0)))?;
         let (moved, sum) = (self.make(STEP, ty, &[base, variable]), self.int(index_type, offset.wrapping_add(step)));
