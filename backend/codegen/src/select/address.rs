@@ -161,9 +161,8 @@ impl Selector<'_> {
 
     fn symbolic(&mut self, pointer: Value) -> Option<Symbolic> {
         match pointer {
-            Value::Inst(inst) if matches!(self.body[inst].op, Op::Alloca { .. }) => {
-                let offset = self.slot_offset(inst)?.cast_signed();
-                Some(Symbolic { name: self.frame_name(), home: LOCAL, offset })
+            _ if let Some(offset) = self.slot_offset(pointer) => {
+                Some(Symbolic { name: self.frame_name(), home: LOCAL, offset: offset.cast_signed() })
             }
             Value::Param(index) if self.abi.params[index as usize].by_value => {
                 let name = match self.abi.params[index as usize].size {

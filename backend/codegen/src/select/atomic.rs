@@ -70,8 +70,7 @@ impl Selector<'_> {
         let [semantics, scope] = self.qualifiers(access, atomic, is_volatile, address.space)?;
         let sources: smallvec::SmallVec<[Operand; 2]> = values.iter().map(|&value| self.atomic_source(value)).collect();
         if access == Access::Store {
-            let value = self.stored(sources[0], bits);
-            self.emit(&["st", semantics, scope, address.suffix(), native.ty], &[address.operand(), value]);
+            self.emit_store(&["st", semantics, scope, address.suffix(), native.ty], address.operand(), &sources, bits);
             return Ok(());
         }
         let results = self.results(inst);

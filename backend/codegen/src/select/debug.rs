@@ -61,7 +61,7 @@ impl<'a> Selector<'a> {
                 Op::Cast(CastOp::AddrSpaceCast) => {}
                 Op::GetElementPtr { .. } => offset = offset.wrapping_add(self.cx.as_sint(data.operands[1])? as u64),
                 _ => {
-                    let offset = offset.wrapping_add(self.slot_offset(inst)?);
+                    let offset = offset.wrapping_add(self.slot_offset(inst.into())?);
                     return Some(Location::Memory {
                         symbol: self.frame_declaration()?.name,
                         offset,

@@ -87,6 +87,7 @@ mod order;
 mod params;
 mod phi;
 mod recursion;
+mod stack;
 mod switch;
 mod tesla;
 mod values;
@@ -164,7 +165,7 @@ pub(crate) struct Selector<'a> {
     /// The registers that a float instruction may write; found at the first store that is narrower than its register.
     float_registers: Option<rustc_hash::FxHashSet<Reg>>,
     leaf_counts: LeafCounts,
-    frame: memory::Frame,
+    frame: stack::Frame,
     /// By rank, the label of each block that a branch names.
     labels: Vec<Option<Text>>,
     next_label: u32,

@@ -9,6 +9,7 @@
 //! of a pair. An `or` and an `xor` do the same, and become one machine instruction too.
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 use warpsmith_ir::{CastOp, Inst, Op};
 use warpsmith_ptx::{Ident, Operand, Reg, RegClass};
 
@@ -16,8 +17,14 @@ use super::{Selector, type_name, type_name_of};
 use crate::leaves::width_of_class;
 
 impl Selector<'_> {
-    /// `value` as the source of a `st` of `bits` bits.
-    pub(super) fn stored(&mut self, value: Operand, bits: u32) -> Operand {
+    /// A `st` of the low `bits` bits of each of `values`.
+    pub(super) fn emit_store(&mut self, opcode: &[&str], address: Operand, values: &[Operand], bits: u32) {
+        let values: SmallVec<[Operand; 4]> = values.iter().map(|&value| self.stored(value, bits)).collect();
+        let values = self.group(&values);
+        self.emit(opcode, &[address, values]);
+    }
+
+    fn stored(&mut self, value: Operand, bits: u32) -> Operand {
         match value {
             Operand::Ident(Ident::Reg(reg)) if bits < width_of_class(reg.class) && self.may_hold_float(reg) => {
                 self.compute(reg.class, &["cvt", type_name('u', bits), type_name_of('u', reg)], &[value]).into()

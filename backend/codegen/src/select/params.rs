@@ -1,9 +1,11 @@
 //! Moves values between registers and parameters, for both ends of a call.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
+use warpsmith_ir::address_space::{LOCAL, PARAM};
 use warpsmith_ir::{Align, Value};
 use warpsmith_ptx::{Operand, Reg, RegClass, Text};
 
+use super::address::Address;
 use super::memory::vector_name;
 use super::values::Source;
 use super::{Selector, type_name};
@@ -49,6 +51,11 @@ impl Selector<'_> {
         for (index, slot) in self.abi.params.iter().enumerate() {
             let info = self.params[index];
             let first = info.first_reg as usize;
+            if let Some(offset) = self.slot_offset(Value::Param(index as u32)) {
+                let from = Address { space: PARAM, base: Some(self.param_name(index).into()), offset: 0 };
+                let to = Address { space: LOCAL, base: Some(self.frame_name().into()), offset: offset.cast_signed() };
+                self.copy_memory(to, from, slot.size, slot.align);
+            }
             if info.is_read && slot.by_value {
                 self.take_address(self.regs[first], Value::Param(index as u32));
             } else if let Some(name) = self.opaque_param(Value::Param(index as u32)).filter(|_| info.is_read) {
@@ -114,27 +121,25 @@ impl Selector<'_> {
         while let Some(leaf) = leaves.get(index) {
             position = position.max(leaf.offset / 8 * 8);
             let len = if position == leaf.offset { run_length(&leaves[index..], align) } else { 0 };
-            let (value, bits) = if len == 0 {
+            let (values, bits): (SmallVec<[Operand; 4]>, _) = if len == 0 {
                 let count = leaves[index..].iter().take_while(|leaf| leaf.offset < position + 8).count();
                 let byte = self.pack(&leaves[index..][..count], &sources[index..], position, RegClass::B16);
-                (self.stored(byte.into(), 8), 8)
+                (smallvec![byte.into()], 8)
             } else {
                 let run = leaves[index..][..len].iter().zip(&sources[index..]);
-                let run: SmallVec<[Operand; 4]> = run.map(|(leaf, &source)| self.filling(leaf, source)).collect();
-                (self.group(&run), leaf.room)
+                (run.map(|(leaf, &source)| self.filling(leaf, source).into()).collect(), leaf.room)
             };
-            self.emit(&["st.param", vector_name(len), type_name('b', bits)], &[at(name, position), value]);
+            self.emit_store(&["st.param", vector_name(len), type_name('b', bits)], at(name, position), &values, bits);
             position += u64::from(bits) * len.max(1) as u64;
             index += leaves[index..].iter().take_while(|leaf| leaf.offset + u64::from(leaf.room) <= position).count();
         }
     }
 
     /// A register whose low bits fill the room of `leaf`.
-    fn filling(&mut self, leaf: &Leaf, source: Source) -> Operand {
+    fn filling(&mut self, leaf: &Leaf, source: Source) -> Reg {
         let class = leaf.class().max(RegClass::B16);
         let source = if leaf.bits < leaf.room { self.extended(source, leaf.bits, class, false) } else { source };
-        let reg = self.in_register(source, class);
-        self.stored(reg.into(), leaf.room)
+        self.in_register(source, class)
     }
 
     fn copy_by_value(&mut self, name: Text, slot: &Slot, pointer: Value) -> Result {
@@ -144,16 +149,21 @@ impl Selector<'_> {
         let stated = self.cx.attribute_align(slot.attributes, "align");
         let align = slot.align.min(stated.unwrap_or_else(|| self.layouts.align(self.cx, slot.ty)));
         let from = self.access(pointer)?;
+        self.copy_memory(Address { space: PARAM, base: Some(name.into()), offset: 0 }, from, slot.size, align);
+        Ok(())
+    }
+
+    /// Parameters can only be reached at constant offsets, so this has no loop.
+    fn copy_memory(&mut self, to: Address, from: Address, size: u64, align: Align) {
         let mut offset = 0;
-        while offset < slot.size {
-            let bytes = align.at_offset(offset).bytes().min(WIDEST).min(1 << (slot.size - offset).ilog2());
+        while offset < size {
+            let bytes = align.at_offset(offset).bytes().min(WIDEST).min(1 << (size - offset).ilog2());
             let (len, bits) = if bytes == WIDEST { (2, 64) } else { (1, bytes as u32 * 8) };
             let regs: SmallVec<[Operand; 2]> = (0..len).map(|_| self.fresh(class_of_width(bits)).into()).collect();
             let (regs, ty) = (self.group(&regs), type_name('b', bits));
             self.emit(&["ld", from.suffix(), vector_name(len), ty], &[regs, from.plus(offset).operand()]);
-            self.emit(&["st.param", vector_name(len), ty], &[at(name, offset * 8), regs]);
+            self.emit(&["st", to.suffix(), vector_name(len), ty], &[to.plus(offset).operand(), regs]);
             offset += bytes;
         }
-        Ok(())
     }
 }

@@ -82,7 +82,7 @@ impl Selector<'_> {
                 self.insts[inst].home = self.home(inst, &body[inst])?;
             }
         }
-        Ok(())
+        self.place_params()
     }
 
     fn home(&mut self, inst: Inst, data: &InstData) -> Result<Home> {
