@@ -42,9 +42,16 @@ pub(crate) fn pages_of(range: Range<usize>) -> impl Iterator<Item = (usize, Rang
 
 #[derive(Clone, Debug)]
 pub(crate) struct Plane<T> {
-    /// The entries of a page have no byte in common.
-    pages: Vec<Vec<(Bytes, T)>>,
+    pages: Vec<Page<T>>,
     allocated: usize,
+}
+
+#[derive(Clone, Debug)]
+struct Page<T> {
+    /// They have no byte in common.
+    entries: Vec<(Bytes, T)>,
+    /// The bytes of them all. Threads that each fill a row of their own make many entries, and never meet one again.
+    held: Bytes,
 }
 
 impl<T> Default for Plane<T> {
@@ -62,25 +69,27 @@ impl<T: Copy> Plane<T> {
 
     /// The bytes of the host's memory that this takes.
     pub(crate) fn footprint(&self) -> usize {
-        self.allocated + self.pages.capacity() * size_of::<Vec<T>>()
+        self.allocated + self.pages.capacity() * size_of::<Page<T>>()
     }
 
     /// The values that some of `bytes` have, each with those bytes.
     #[inline]
     pub(crate) fn get(&self, page: usize, bytes: Bytes) -> impl Iterator<Item = (Bytes, &T)> {
-        let entries = self.pages.get(page).map_or(&[][..], Vec::as_slice).iter();
+        let page = self.pages.get(page).filter(|page| page.held & bytes != 0);
+        let entries = page.map_or(&[][..], |page| &page.entries).iter();
         entries.filter(move |(held, _)| held & bytes != 0).map(move |(held, value)| (held & bytes, value))
     }
 
     pub(crate) fn values_mut(&mut self, page: usize, bytes: Bytes) -> impl Iterator<Item = &mut T> {
-        let entries = self.pages.get_mut(page).map_or(&mut [][..], Vec::as_mut_slice).iter_mut();
+        let entries = self.pages.get_mut(page).map_or(&mut [][..], |page| &mut page.entries).iter_mut();
         entries.filter(move |(held, _)| held & bytes != 0).map(|(_, value)| value)
     }
 
     #[inline]
     pub(crate) fn clear(&mut self, page: usize, bytes: Bytes) {
-        if let Some(entries) = self.pages.get_mut(page) {
-            entries.retain_mut(|(held, _)| {
+        if let Some(page) = self.pages.get_mut(page).filter(|page| page.held & bytes != 0) {
+            page.held &= !bytes;
+            page.entries.retain_mut(|(held, _)| {
                 *held &= !bytes;
                 *held != 0
             });
@@ -94,18 +103,20 @@ impl<T: Copy> Plane<T> {
             return;
         }
         if self.pages.len() <= page {
-            self.pages.resize_with(page + 1, Vec::new);
+            self.pages.resize_with(page + 1, || Page { entries: Vec::new(), held: 0 });
         }
         // A loop mostly replaces what its last round left.
-        let entries = &mut self.pages[page];
-        if let Some(same) = entries.iter().position(|&(held, _)| held == bytes)
+        let Page { entries, held } = &mut self.pages[page];
+        if *held & bytes == bytes
+            && let Some(same) = entries.iter().position(|&(held, _)| held == bytes)
             && !entries.iter().any(|(held, other)| *held != bytes && alike(other))
         {
             entries[same].1 = value;
             return;
         }
         self.clear(page, bytes);
-        let entries = &mut self.pages[page];
+        let Page { entries, held } = &mut self.pages[page];
+        *held |= bytes;
         if let Some(entry) = entries.iter_mut().find(|(_, other)| alike(other)) {
             *entry = (entry.0 | bytes, value);
             return;
@@ -122,12 +133,12 @@ impl<T: Copy> Plane<T> {
     /// The page, the bytes and the value of each entry, by rising page.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (usize, Bytes, &T)> {
         let pages = self.pages.iter().enumerate();
-        pages.flat_map(|(page, entries)| entries.iter().map(move |(bytes, value)| (page, *bytes, value)))
+        pages.flat_map(|(number, page)| page.entries.iter().map(move |(bytes, value)| (number, *bytes, value)))
     }
 
     /// As [`iter`](Self::iter), and frees each page once it is passed.
     pub(crate) fn into_entries(self) -> impl Iterator<Item = (usize, Bytes, T)> {
         let pages = self.pages.into_iter().enumerate();
-        pages.flat_map(|(page, entries)| entries.into_iter().map(move |(bytes, value)| (page, bytes, value)))
+        pages.flat_map(|(number, page)| page.entries.into_iter().map(move |(bytes, value)| (number, bytes, value)))
     }
 }
