@@ -59,10 +59,19 @@ fn whole(wanted: Layout) -> Layout {
     Class::of(wanted).map_or(wanted, |class| class.layout)
 }
 
+/// Every class, once.
+fn classes() -> impl Iterator<Item = Class> {
+    [GRAIN, VECTOR_ALIGN].into_iter().flat_map(|align| {
+        let class_of = move |size| Class::of(Layout::from_size_align(size, align).ok()?);
+        std::iter::successors(class_of(1), move |class| class_of(class.layout.size() + 1))
+    })
+}
+
 /// Freed blocks of one class. The first word of each names the one that was freed before it.
 struct List {
     last: Cell<*mut u8>,
-    bytes: Cell<usize>,
+    /// How many more blocks it may take.
+    room: Cell<usize>,
 }
 
 /// What one thread can hand out without asking the system.
@@ -71,10 +80,17 @@ struct Stock {
     region: Region,
 }
 
+/// Gives the lists of its thread their room, and empties them when the thread ends. It stands apart from the [`Stock`],
+/// which then needs no test of whether it is alive.
+struct Keeper;
+
 thread_local! {
     static STOCK: Stock = const {
-        let lists = [const { List { last: Cell::new(null_mut()), bytes: Cell::new(0) } }; LISTS];
-        Stock { lists, region: Region::none() }
+        Stock { lists: [const { List { last: Cell::new(null_mut()), room: Cell::new(0) } }; LISTS], region: Region::none() }
+    };
+    static KEEPER: Keeper = {
+        STOCK.with(|stock| classes().for_each(|class| stock.lists[class.list].room.set(LIST_BYTES / class.layout.size())));
+        Keeper
     };
 }
 
@@ -84,17 +100,22 @@ pub struct Allocator;
 
 /// From now on, this thread takes its memory in huge pages. Only the first thread that asks gets them.
 pub(crate) fn use_huge_pages() {
-    STOCK.with(|stock| stock.region.open());
+    KEEPER.with(|_| ());
+    STOCK.with(|stock| {
+        if stock.region.open() {
+            // The system cannot take back a block of the region.
+            stock.lists.iter().for_each(|list| list.room.set(usize::MAX / 2));
+        }
+    });
 }
 
-impl Stock {
+impl List {
     #[inline(always)]
-    fn take_freed(&self, class: Class) -> Option<*mut u8> {
-        let list = &self.lists[class.list];
-        let block = Some(list.last.get()).filter(|block| !block.is_null())?;
+    fn take(&self) -> Option<*mut u8> {
+        let block = Some(self.last.get()).filter(|block| !block.is_null())?;
         // SAFETY: `keep` wrote this word, and nothing has had the block since.
-        list.last.set(unsafe { block.cast::<*mut u8>().read() });
-        list.bytes.set(list.bytes.get() - class.layout.size());
+        self.last.set(unsafe { block.cast::<*mut u8>().read() });
+        self.room.set(self.room.get() + 1);
         Some(block)
     }
 
@@ -102,59 +123,58 @@ impl Stock {
     ///
     /// # Safety
     ///
-    /// `block` must be of `class`, and out of use.
+    /// `block` must be of this list's class, and out of use.
     #[inline(always)]
-    unsafe fn keep(&self, block: *mut u8, class: Class) -> bool {
-        let list = &self.lists[class.list];
-        let bytes = list.bytes.get() + class.layout.size();
-        let has_room = bytes <= LIST_BYTES || region::holds(block);
-        if has_room {
-            // SAFETY: every block has room for a pointer, and is aligned for one.
-            unsafe { block.cast::<*mut u8>().write(list.last.replace(block)) };
-            list.bytes.set(bytes);
-        }
-        has_room
+    unsafe fn keep(&self, block: *mut u8) -> bool {
+        let Some(room) = self.room.get().checked_sub(1) else { return false };
+        self.room.set(room);
+        // SAFETY: every block has room for a pointer, and is aligned for one.
+        unsafe { block.cast::<*mut u8>().write(self.last.replace(block)) };
+        true
     }
 }
 
-impl Drop for Stock {
+impl Drop for Keeper {
     fn drop(&mut self) {
-        // Nearly all of its blocks are the region's, and to walk through them would only delay the end of the program.
-        if self.region.is_open() {
-            return;
-        }
-        for align in [GRAIN, VECTOR_ALIGN] {
-            let class_of = |size| Class::of(Layout::from_size_align(size, align).ok()?);
-            for class in std::iter::successors(class_of(1), |class| class_of(class.layout.size() + 1)) {
-                while let Some(block) = self.take_freed(class) {
+        STOCK.with(|stock| {
+            // To walk through the blocks of the region would only delay the end of the program.
+            for class in classes().take_while(|_| !stock.region.is_open()) {
+                let list = &stock.lists[class.list];
+                while let Some(block) = list.take() {
                     // SAFETY: a block on a list is of that class, and out of use.
                     unsafe { release(block, class.layout) };
                 }
+                list.room.set(0);
             }
-        }
+        });
     }
 }
 
-/// A block that the system need not be asked for. A thread that is ending has none.
+/// A block that the system need not be asked for.
 #[inline(always)]
 fn from_stock(wanted: Layout) -> Option<*mut u8> {
     let class = Class::of(wanted)?;
-    STOCK.try_with(|stock| stock.take_freed(class).or_else(|| stock.region.take(class.layout))).ok()?
+    STOCK.with(|stock| stock.lists[class.list].take().or_else(|| stock.region.take(class.layout)))
 }
 
-/// Passes on a block of the system's.
-fn from_system(block: *mut u8, bytes: usize) -> *mut u8 {
-    _ = STOCK.try_with(|stock| stock.region.advise_for(block, bytes));
+/// The block that `ask` gets from the system, for the whole of `wanted`.
+#[inline(never)]
+fn from_system(wanted: Layout, ask: impl FnOnce(Layout) -> *mut u8) -> *mut u8 {
+    // A thread that is ending has no keeper, and keeps nothing.
+    _ = KEEPER.try_with(|_| ());
+    let block = ask(whole(wanted));
+    STOCK.with(|stock| stock.region.advise_for(block, wanted.size()));
     block
 }
 
 /// # Safety
 ///
-/// `block` must have this layout, and be out of use.
+/// `block` must have been asked for with a layout of this class, and be out of use.
+#[inline(never)]
 unsafe fn release(block: *mut u8, layout: Layout) {
     if !region::holds(block) {
         // SAFETY: all other blocks are the system's.
-        unsafe { System.dealloc(block, layout) }
+        unsafe { System.dealloc(block, whole(layout)) }
     }
 }
 
@@ -163,13 +183,13 @@ unsafe fn release(block: *mut u8, layout: Layout) {
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the size is not zero, as the caller promises.
-        from_stock(layout).unwrap_or_else(|| from_system(unsafe { System.alloc(whole(layout)) }, layout.size()))
+        from_stock(layout).unwrap_or_else(|| from_system(layout, |whole| unsafe { System.alloc(whole) }))
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         let Some(block) = from_stock(layout) else {
             // SAFETY: the size is not zero, as the caller promises.
-            return from_system(unsafe { System.alloc_zeroed(whole(layout)) }, layout.size());
+            return from_system(layout, |whole| unsafe { System.alloc_zeroed(whole) });
         };
         // SAFETY: the block is at least that large.
         unsafe { block.write_bytes(0, layout.size()) };
@@ -179,9 +199,9 @@ unsafe impl GlobalAlloc for Allocator {
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: `realloc` keeps a block only within its class, and the caller is done with it.
         unsafe {
-            let is_kept = |class| STOCK.try_with(|stock| stock.keep(block, class)) == Ok(true);
+            let is_kept = |class: Class| STOCK.with(|stock| stock.lists[class.list].keep(block));
             if !Class::of(layout).is_some_and(is_kept) {
-                release(block, whole(layout));
+                release(block, layout);
             }
         }
     }
@@ -192,7 +212,7 @@ unsafe impl GlobalAlloc for Allocator {
         unsafe {
             let wanted = Layout::from_size_align_unchecked(bytes, layout.align());
             match (Class::of(layout), Class::of(wanted)) {
-                (None, None) => from_system(System.realloc(block, layout, bytes), bytes),
+                (None, None) => from_system(wanted, |_| System.realloc(block, layout, bytes)),
                 (old, new) if old == new => block,
                 _ => {
                     let moved = self.alloc(wanted);
@@ -232,7 +252,8 @@ mod tests {
             assert!(class.layout.align() >= align);
             assert_eq!(*layouts[class.list].get_or_insert(class.layout), class.layout);
         }
-        assert!(layouts.iter().all(Option::is_some));
+        assert!(classes().all(|class| layouts[class.list].take() == Some(class.layout)));
+        assert_eq!(classes().count(), LISTS);
     }
 
     #[test]
@@ -241,7 +262,14 @@ mod tests {
             // SAFETY: the block is live, and has that layout.
             unsafe { Allocator.dealloc(block, layout) };
         }
-        let most = STOCK.with(|stock| stock.lists.iter().map(|list| list.bytes.get()).max());
+        let kept = |stock: &Stock, class: Class| {
+            let list = &stock.lists[class.list];
+            let blocks: Vec<_> = std::iter::from_fn(|| list.take()).collect();
+            // SAFETY: they were on that list.
+            blocks.iter().for_each(|&block| unsafe { release(block, class.layout) });
+            blocks.len() * class.layout.size()
+        };
+        let most = STOCK.with(|stock| classes().map(|class| kept(stock, class)).max());
         assert!(most.is_some_and(|bytes| (1..=LIST_BYTES).contains(&bytes)));
     }
 

@@ -29,8 +29,8 @@ impl Region {
         Region { next: Cell::new(null_mut()), end: Cell::new(0) }
     }
 
-    /// Only the first call in a process does anything.
-    pub(super) fn open(&self) {
+    /// Says whether this thread has the region, which goes to the first that asks.
+    pub(super) fn open(&self) -> bool {
         static ONCE: Once = Once::new();
         ONCE.call_once(|| {
             let Ok(layout) = Layout::from_size_align(BYTES, HUGE_PAGE_BYTES) else { return };
@@ -43,6 +43,7 @@ impl Region {
                 self.end.set(start.addr() + BYTES);
             }
         });
+        self.is_open()
     }
 
     pub(super) fn is_open(&self) -> bool {
