@@ -20,7 +20,7 @@ use crate::inline_ptx::InlinePtx;
 use crate::link_time::home_space;
 use crate::names::Names;
 use crate::pass::Unit;
-use crate::select::{Shared, refuse_recursion, removable_recursion};
+use crate::select::{Shared, pinned_functions, refuse_recursion};
 
 /// Below this many instructions, starting threads costs more than they save.
 const PARALLEL_FROM: usize = 50_000;
@@ -83,7 +83,7 @@ pub(crate) fn module(unit: &mut Unit) -> Result<Emitted> {
         callees: &unit.callees,
         names: &names,
         kernels: &kernels,
-        removable_recursion: &removable_recursion(module),
+        pinned: &pinned_functions(module, &unit.layouts),
     };
 
     let mut parts = vec![variables::emit(&shared, &unit.layouts, &variables)?];

@@ -100,7 +100,7 @@ impl Selector<'_> {
         self.place = self.module.globals[self.global].place;
         chunks.push(self.chunk(None, |selector| {
             selector.load_params();
-            selector.pin_if_recursive();
+            selector.pin_if_needed();
             Ok(())
         }));
 

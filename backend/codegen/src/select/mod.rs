@@ -86,6 +86,7 @@ mod nvvm;
 mod order;
 mod params;
 mod phi;
+mod pins;
 mod recursion;
 mod stack;
 mod switch;
@@ -100,7 +101,7 @@ use warpsmith_ir::{Body, Context, Global, Inst, InstData, Layouts, Module, Place
 use warpsmith_ptx::{self as ptx, Instruction, Needs, Operand, Reg, RegClass, Text, Version};
 
 pub(crate) use self::function::select;
-pub(crate) use self::recursion::removable_recursion;
+pub(crate) use self::pins::pinned_functions;
 pub(crate) use self::tesla::{place_param, refuse_recursion};
 use crate::abi::Abi;
 use crate::builtin::Callees;
@@ -123,7 +124,7 @@ pub(crate) struct Shared<'a> {
     pub sources: Option<&'a Sources<'a>>,
     pub annotations: &'a crate::nvvm::Annotations,
     pub kernels: &'a cranelift_entity::EntitySet<Global>,
-    pub removable_recursion: &'a cranelift_entity::EntitySet<Global>,
+    pub pinned: &'a cranelift_entity::EntitySet<Global>,
 }
 
 /// What the selection of one function gives.

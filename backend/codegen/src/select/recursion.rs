@@ -1,11 +1,7 @@
-//! Finds recursion, and steers round a bug of ptxas 12.9: it crashes when it removes the last call of a recursive function
-//! that is not `.visible`. It keeps a function whose address is taken, even by an instruction that it then removes.
+//! Finds recursion.
 
 use cranelift_entity::EntitySet;
-use warpsmith_ir::{Global, Linkage, Module, Place};
-use warpsmith_ptx::{Needs, RegClass};
-
-use super::{Selector, type_name_of};
+use warpsmith_ir::{Global, Module, Place};
 
 /// The callee and the place of a call on each cycle of the functions that `counts` accepts: the back edges of a
 /// depth-first search.
@@ -34,22 +30,4 @@ pub(super) fn recursive_calls(module: &Module, counts: impl Fn(Global) -> bool) 
         }
     }
     found
-}
-
-/// The functions that must take their own address.
-pub(crate) fn removable_recursion(module: &Module) -> EntitySet<Global> {
-    let is_removable = |function: Global| module.globals[function].linkage != Linkage::External;
-    let mut functions = EntitySet::new();
-    functions.extend(recursive_calls(module, is_removable).into_iter().map(|(callee, _)| callee));
-    functions
-}
-
-impl Selector<'_> {
-    pub(super) fn pin_if_recursive(&mut self) {
-        if self.shared.removable_recursion.contains(self.global) && self.target.offers(Needs::new(20, 21)) {
-            let to = self.fresh(if self.target.is_64_bit { RegClass::B64 } else { RegClass::B32 });
-            let own_name = self.symbol(self.global);
-            self.emit(&["mov", type_name_of('u', to)], &[to.into(), own_name.into()]);
-        }
-    }
 }
