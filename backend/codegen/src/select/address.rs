@@ -30,6 +30,8 @@ struct Symbolic {
     /// The space where it lives.
     home: u32,
     offset: i64,
+    /// The position of the parameter that it points into.
+    param: Option<u32>,
 }
 
 impl Address {
@@ -161,21 +163,22 @@ impl Selector<'_> {
 
     fn symbolic(&mut self, pointer: Value) -> Option<Symbolic> {
         match pointer {
-            _ if let Some(offset) = self.slot_offset(pointer) => {
-                Some(Symbolic { name: self.frame_name(), home: LOCAL, offset: offset.cast_signed() })
+            Value::Inst(inst) if matches!(self.body[inst].op, Op::Alloca { .. }) => {
+                let offset = self.slot_offset(pointer)?;
+                Some(self.in_frame(offset))
             }
             Value::Param(index) if self.abi.params[index as usize].by_value => {
                 let name = match self.abi.params[index as usize].size {
                     0 => return None,
                     _ => self.param_name(index as usize),
                 };
-                Some(Symbolic { name, home: PARAM, offset: 0 })
+                Some(Symbolic { name, home: PARAM, offset: 0, param: Some(index) })
             }
             Value::Const(constant) => {
                 let term = evaluate(self.module, self.layouts, constant)?;
                 let global = term.base?;
                 let home = home_space(self.module, global);
-                Some(Symbolic { name: self.symbol(global), home, offset: term.number as i64 })
+                Some(Symbolic { name: self.symbol(global), home, offset: term.number as i64, param: None })
             }
             _ => None,
         }
@@ -187,7 +190,16 @@ impl Selector<'_> {
         reg
     }
 
-    fn move_symbol(&mut self, to: Reg, symbol: Symbolic) {
+    fn in_frame(&mut self, offset: u64) -> Symbolic {
+        Symbolic { name: self.frame_name(), home: LOCAL, offset: offset.cast_signed(), param: None }
+    }
+
+    fn move_symbol(&mut self, to: Reg, mut symbol: Symbolic) {
+        match symbol.param.map(|index| self.copy_of_param(index)) {
+            Some(Ok(Some(start))) => symbol = self.in_frame(start.wrapping_add_signed(symbol.offset)),
+            Some(Err(error)) => self.failure = Some(error),
+            _ => {}
+        }
         if symbol.offset == 0 {
             self.emit(&["mov", type_name_of('u', to)], &[to.into(), symbol.name.into()]);
         } else {

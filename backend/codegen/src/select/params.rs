@@ -51,11 +51,6 @@ impl Selector<'_> {
         for (index, slot) in self.abi.params.iter().enumerate() {
             let info = self.params[index];
             let first = info.first_reg as usize;
-            if let Some(offset) = self.slot_offset(Value::Param(index as u32)) {
-                let from = Address { space: PARAM, base: Some(self.param_name(index).into()), offset: 0 };
-                let to = Address { space: LOCAL, base: Some(self.frame_name().into()), offset: offset.cast_signed() };
-                self.copy_memory(to, from, slot.size, slot.align);
-            }
             if info.is_read && slot.by_value {
                 self.take_address(self.regs[first], Value::Param(index as u32));
             } else if let Some(name) = self.opaque_param(Value::Param(index as u32)).filter(|_| info.is_read) {
@@ -68,6 +63,11 @@ impl Selector<'_> {
                 let (name, regs) =
                     (self.param_name(index), SmallVec::<[Reg; 4]>::from_slice(&self.regs[first..][..count]));
                 self.read_slot(name, slot, &regs);
+            }
+            if let Some(offset) = self.slot_offset(Value::Param(index as u32)) {
+                let from = Address { space: PARAM, base: Some(self.param_name(index).into()), offset: 0 };
+                let to = Address { space: LOCAL, base: Some(self.frame_name().into()), offset: offset.cast_signed() };
+                self.copy_memory(to, from, slot.size, slot.align);
             }
         }
     }

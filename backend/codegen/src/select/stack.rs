@@ -26,6 +26,7 @@ pub(super) struct Frame {
     offsets: FxHashMap<Value, u64>,
     size: u64,
     align: Option<Align>,
+    copies_params: bool,
 }
 
 impl Selector<'_> {
@@ -51,24 +52,36 @@ impl Selector<'_> {
         self.add_to_frame(inst.into(), u64::try_from(count).ok().and_then(|count| size.checked_mul(count)), align)
     }
 
-    /// Gives the `byval` parameters places in the frame, if the function moves the stack pointer. Where such a function
-    /// takes the address of a parameter, ptxas 12.9 and 13.5 store that through a frame pointer which is not yet set.
-    pub(super) fn place_params(&mut self) -> Result {
-        let abi = self.abi;
-        let by_value = || (0..).zip(&abi.params).filter(|(_, slot)| slot.by_value && slot.size > 0);
-        if self.is_kernel || by_value().next().is_none() || !self.body.all_insts().any(|inst| self.moves_stack(inst)) {
-            return Ok(());
+    /// Steers round two bugs of ptxas, once every `alloca` has its place.
+    ///
+    /// - Where a function moves the stack pointer, ptxas 12.9 and 13.5 join the stores of a call's arguments as if the
+    ///   frame were aligned for the widest. So it is.
+    /// - If it also takes the address of a parameter, they store that through a frame pointer which is not yet set.
+    pub(super) fn plan_frame(&mut self) {
+        let moves_stack = self.target.meets(DYNAMIC_STACK) && self.body.all_insts().any(|inst| self.moves_stack(inst));
+        if moves_stack {
+            self.frame_name();
+            self.frame.size = self.frame.size.max(1);
+            self.frame.align = self.frame.align.max(Align::new(WIDEST_LOCAL_ACCESS));
         }
-        by_value().try_for_each(|(index, slot)| self.add_to_frame(Value::Param(index), Some(slot.size), slot.align))
+        self.frame.copies_params = !self.is_kernel && moves_stack;
+    }
+
+    /// Where the frame has a copy of this `byval` parameter, if its own address must not be taken.
+    pub(super) fn copy_of_param(&mut self, index: u32) -> Result<Option<u64>> {
+        let (param, slot) = (Value::Param(index), &self.abi.params[index as usize]);
+        if self.frame.copies_params && self.slot_offset(param).is_none() {
+            self.add_to_frame(param, Some(slot.size), slot.align)?;
+        }
+        Ok(self.slot_offset(param))
     }
 
     fn moves_stack(&self, inst: Inst) -> bool {
         let data = &self.body[inst];
-        let builtin = self.shared.callees.builtin(self.cx, data);
-        let is_dynamic = matches!(data.op, Op::Alloca { .. }) && self.slot_offset(inst.into()).is_none();
-        self.target.meets(DYNAMIC_STACK)
-            && (is_dynamic && self.insts[inst].uses > 0
-                || matches!(builtin, Some(Builtin::StackSave | Builtin::StackRestore)))
+        match data.op {
+            Op::Alloca { .. } => self.insts[inst].uses > 0 && self.slot_offset(inst.into()).is_none(),
+            _ => matches!(self.shared.callees.builtin(self.cx, data), Some(Builtin::StackSave | Builtin::StackRestore)),
+        }
     }
 
     /// `size` is `None` if it is too large to count.

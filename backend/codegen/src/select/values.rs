@@ -82,7 +82,8 @@ impl Selector<'_> {
                 self.insts[inst].home = self.home(inst, &body[inst])?;
             }
         }
-        self.place_params()
+        self.plan_frame();
+        Ok(())
     }
 
     fn home(&mut self, inst: Inst, data: &InstData) -> Result<Home> {

@@ -1,0 +1,20 @@
+; A loop copies the parameter, since it is written. ptxas 13.5 gets that wrong if its counter has 32 bits.
+; flags: -mcpu=sm_120
+; check: setp.ne.s64
+@table = addrspace(1) global ptr @change
+
+define i32 @change(ptr byval([48 x i32]) align 8 %words, i32 %index) noinline {
+  %place = getelementptr i32, ptr %words, i32 %index
+  store i32 7, ptr %place
+  %double = shl i32 %index, 1
+  %other = getelementptr i32, ptr %words, i32 %double
+  %word = load i32, ptr %other
+  ret i32 %word
+}
+
+define ptx_kernel void @k(ptr %words, i32 %index) {
+  %callee = load ptr, ptr addrspace(1) @table
+  %word = call i32 %callee(ptr byval([48 x i32]) align 8 %words, i32 %index)
+  store i32 %word, ptr %words
+  ret void
+}
