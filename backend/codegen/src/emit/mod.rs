@@ -84,6 +84,7 @@ pub(crate) fn module(unit: &mut Unit) -> Result<Emitted> {
         names: &names,
         kernels: &kernels,
         pinned: &pinned_functions(module, &unit.layouts),
+        has_open_calls: Default::default(),
     };
 
     let mut parts = vec![variables::emit(&shared, &unit.layouts, &variables)?];

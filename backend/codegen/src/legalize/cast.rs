@@ -79,10 +79,15 @@ impl<'l> Lowering<'l> {
         let op = if signed { CastOp::SiToFp } else { CastOp::UiToFp };
         let bits = value.bits();
         match ty {
+            // That is one instruction less. ptxas may also take a converted truth for the integer.
+            Type::HALF | Type::FLOAT | Type::DOUBLE if value.ty == Type::I1 => {
+                let width = self.layouts.bits(&self.cx(), ty) as u32;
+                let zero = self.int(self.int_type(width), 0);
+                let one = zero.bitcast(ty).power_of_two(0).to_bits();
+                value.select(if signed { one | zero.bit(width - 1) } else { one }, zero).bitcast(ty)
+            }
             Type::HALF | Type::FLOAT | Type::DOUBLE if bits <= 64 => {
-                let register =
-                    if value.ty == Type::I1 { value.resize(Type::I32, signed) } else { value.extended(signed) };
-                register.emit_cast(op, Flags::empty(), ty)
+                value.extended(signed).emit_cast(op, Flags::empty(), ty)
             }
             // Only so few bits are exact in a float, and so round once.
             Type::BFLOAT if bits <= 24 => self.convert_float(STRICT, self.int_to_float(value, Type::FLOAT, signed), ty),

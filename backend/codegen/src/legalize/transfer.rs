@@ -118,9 +118,7 @@ impl<'l> Access<'l> {
                 // A batch of bytes is too little work for a round, and a longer one takes more registers than the loop
                 // that ptxas makes by unrolling.
                 let batch = if unit == 1 && !overlaps { 1 } else { batch };
-                // From sm_120 on, ptxas 13.5 may add a short counter to a frame pointer that it has not set.
-                let counter =
-                    if size <= u32::MAX.into() && lowering.target.cpu.sm < 120 { Type::I32 } else { length.ty };
+                let counter = if size <= u32::MAX.into() { Type::I32 } else { length.ty };
                 let whole = size - size % batch;
                 let read_rest = || source.read_batch(lowering, whole..size, unit);
                 // Where the two overlap, the loop may overwrite the rest, and may read where the rest goes.

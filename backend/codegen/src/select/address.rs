@@ -200,10 +200,14 @@ impl Selector<'_> {
             Some(Err(error)) => self.failure = Some(error),
             _ => {}
         }
-        if symbol.offset == 0 {
+        let disguise = if symbol.home == LOCAL { self.frame_disguise(to.class) } else { None };
+        if symbol.offset == 0 && disguise.is_none() {
             self.emit(&["mov", type_name_of('u', to)], &[to.into(), symbol.name.into()]);
         } else {
-            let start = self.compute(to.class, &["mov", type_name_of('u', to)], &[symbol.name.into()]);
+            let mut start = self.compute(to.class, &["mov", type_name_of('u', to)], &[symbol.name.into()]);
+            if let Some(zero) = disguise {
+                start = self.compute(to.class, &["add", type_name_of('s', to)], &[start.into(), zero.into()]);
+            }
             self.emit(&["add", type_name_of('s', to)], &[to.into(), start.into(), Operand::Int(symbol.offset)]);
         }
     }

@@ -49,6 +49,7 @@ impl Selector<'_> {
         match op {
             Mul | Shl if self.multiply_wide(to, data) => {}
             Add if self.multiply_add(inst, signed) => {}
+            Add | Sub if self.add_to_quotient(to, data) => {}
             Sub if self.cx.as_uint(left) == Some(0) => self.negate(to, right, bits),
             Add | Sub => self.apply(&[op.name(), signed], to, &[left, right]),
             Mul => self.apply(&["mul.lo", signed], to, &[left, right]),
@@ -62,6 +63,21 @@ impl Selector<'_> {
             _ => return Err(self.not_legal(data)),
         }
         Ok(())
+    }
+
+    /// From sm_120 on, ptxas 12.9 and 13.5 take two quotients or remainders to be equal if the same constant of more than
+    /// 32 bits is added to each. So `x + c` becomes `(c - 1) - !x`. Says whether `data` is such a sum.
+    fn add_to_quotient(&mut self, to: Reg, data: &InstData) -> bool {
+        use BinaryOp::*;
+        let is_quotient = |data: &InstData| matches!(data.op, Op::Binary(SDiv | UDiv | SRem | URem));
+        let is_at_risk = self.target.cpu.sm >= 120 && self.body.definition(data.operands[0]).is_some_and(is_quotient);
+        let number = is_at_risk.then(|| self.cx.as_sint(data.operands[1])).flatten();
+        let Some(number) = number.filter(|&number| i32::try_from(number).is_err()) else { return false };
+        let addend = if data.op == Op::Binary(Sub) { -number } else { number };
+        let value = self.operand(data.operands[0]);
+        let flipped = self.compute(to.class, &["not.b64"], &[value]);
+        self.emit(&["sub.s64"], &[to.into(), Operand::Int((addend - 1) as i64), flipped.into()]);
+        true
     }
 
     /// ptxas 12.9 does `neg.s16` in 32 bits, and forgets that the least number wraps.
@@ -247,9 +263,14 @@ impl Selector<'_> {
             }
             // ptxas 12.9 and 13.5 take the result of `abs` never to be negative, and here that of the least number is.
             (Abs, _) => {
-                let negated = self.fresh(to.class);
-                self.negate(negated, arguments[0], bits);
-                let value = self.operand(arguments[0]);
+                let (negated, value) = (self.fresh(to.class), self.operand(arguments[0]));
+                if bits == 32 {
+                    // 12.9 would drop a `neg` where it joins this `max` with another.
+                    let flipped = self.compute(to.class, &["not.b32"], &[value]);
+                    self.emit(&["add.s32"], &[negated.into(), flipped.into(), Operand::Int(1)]);
+                } else {
+                    self.negate(negated, arguments[0], bits);
+                }
                 self.emit(&["max", type_name('s', bits)], &[to.into(), value, negated.into()]);
             }
             (Ctpop | Ctlz | Cttz | BitReverse, 32 | 64) => {

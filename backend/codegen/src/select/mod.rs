@@ -125,6 +125,8 @@ pub(crate) struct Shared<'a> {
     pub annotations: &'a crate::nvvm::Annotations,
     pub kernels: &'a cranelift_entity::EntitySet<Global>,
     pub pinned: &'a cranelift_entity::EntitySet<Global>,
+    /// Found when it is first asked for.
+    pub has_open_calls: std::sync::OnceLock<bool>,
 }
 
 /// What the selection of one function gives.

@@ -1,7 +1,14 @@
-//! Finds recursion.
+//! Finds recursion, and calls through pointers.
 
 use cranelift_entity::EntitySet;
-use warpsmith_ir::{Global, Module, Place};
+use warpsmith_ir::{Global, InstData, Module, Place};
+
+/// Whether a call may be recursive or go through a pointer. ptxas cannot then lay out all the frames beforehand.
+pub(super) fn has_open_calls(module: &Module) -> bool {
+    let is_indirect = |data: &InstData| data.op.signature().is_some() && data.operands[0].as_const().is_none();
+    module.definitions().any(|(_, body)| body.all_insts().any(|inst| is_indirect(&body[inst])))
+        || !recursive_calls(module, |_| true).is_empty()
+}
 
 /// The callee and the place of a call on each cycle of the functions that `counts` accepts: the back edges of a
 /// depth-first search.

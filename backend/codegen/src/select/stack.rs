@@ -3,14 +3,17 @@
 use rustc_hash::FxHashMap;
 use warpsmith_ir::address_space::{GENERIC, LOCAL};
 use warpsmith_ir::{Align, Inst, InstData, Op, Value};
-use warpsmith_ptx::{Needs, Operand, Space, Text, Variable};
+use warpsmith_ptx::{Needs, Operand, Reg, RegClass, Space, Text, Variable};
 
+use super::recursion::has_open_calls;
 use super::values::Source;
 use super::{Selector, type_name_of};
 use crate::builtin::Builtin;
 use crate::error::Result;
 
 const DYNAMIC_STACK: Needs = Needs::new(52, 73);
+
+const FIRST_WITH_UNIFORM_REGISTERS: u16 = 75;
 
 /// The most bytes that one machine instruction loads from the stack, or stores there.
 const WIDEST_LOCAL_ACCESS: u64 = 16;
@@ -74,6 +77,24 @@ impl Selector<'_> {
             self.add_to_frame(param, Some(slot.size), slot.align)?;
         }
         Ok(self.slot_offset(param))
+    }
+
+    /// A zero to add to the address of the frame, which ptxas takes to differ between lanes. In a function that is
+    /// recursive or has its address taken, 12.9 and 13.5 may otherwise look for that address in a uniform register, and
+    /// never set it.
+    pub(super) fn frame_disguise(&mut self, class: RegClass) -> Option<Reg> {
+        let has_open_calls = || *self.shared.has_open_calls.get_or_init(|| has_open_calls(self.module));
+        let is_at_risk = self.target.cpu.sm >= FIRST_WITH_UNIFORM_REGISTERS
+            && !self.is_kernel
+            && (self.shared.pinned.contains(self.global) || has_open_calls());
+        is_at_risk.then(|| {
+            let lanes = ["%lanemask_eq", "%lanemask_lt"].map(|name| {
+                let register = self.out.text(name).into();
+                self.compute(RegClass::B32, &["mov.u32"], &[register]).into()
+            });
+            let zero = self.compute(RegClass::B32, &["and.b32"], &lanes);
+            self.resized(zero, class)
+        })
     }
 
     fn moves_stack(&self, inst: Inst) -> bool {

@@ -1,6 +1,6 @@
-; A loop copies the parameter, since it is written. ptxas 13.5 gets that wrong if its counter has 32 bits.
+; A loop copies the parameter, since it is written. ptxas gets that wrong if it takes the frame to be uniform.
 ; flags: -mcpu=sm_120
-; check: setp.ne.s64
+; check: %lanemask_lt
 @table = addrspace(1) global ptr @change
 
 define i32 @change(ptr byval([48 x i32]) align 8 %words, i32 %index) noinline {
