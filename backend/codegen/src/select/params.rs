@@ -17,7 +17,7 @@ use crate::leaves::{Leaf, Leaves, class_of_width, leaves};
 const WIDEST: u64 = 16;
 
 /// The most bytes of a `byval` argument, which is copied with no loop.
-const LARGEST_COPY: u64 = 1 << 20;
+pub(super) const LARGEST_COPY: u64 = 1 << 20;
 
 /// How many leaves from the first on one instruction can move; 0 if the first must go byte by byte.
 fn run_length(leaves: &[Leaf], align: Align) -> usize {

@@ -5,6 +5,7 @@ use warpsmith_ir::address_space::{GENERIC, LOCAL};
 use warpsmith_ir::{Align, Inst, InstData, Op, Value};
 use warpsmith_ptx::{Needs, Operand, Reg, RegClass, Space, Text, Variable};
 
+use super::params::LARGEST_COPY;
 use super::recursion::has_open_calls;
 use super::values::Source;
 use super::{Selector, type_name_of};
@@ -73,7 +74,8 @@ impl Selector<'_> {
     /// Where the frame has a copy of this `byval` parameter, if its own address must not be taken.
     pub(super) fn copy_of_param(&mut self, index: u32) -> Result<Option<u64>> {
         let (param, slot) = (Value::Param(index), &self.abi.params[index as usize]);
-        if self.frame.copies_params && self.slot_offset(param).is_none() {
+        // No call of this back end passes a larger one.
+        if self.frame.copies_params && slot.size <= LARGEST_COPY && self.slot_offset(param).is_none() {
             self.add_to_frame(param, Some(slot.size), slot.align)?;
         }
         Ok(self.slot_offset(param))
