@@ -28,7 +28,7 @@ impl Simplifier<'_, '_, '_> {
             Op::Binary(op @ (BinaryOp::Add | BinaryOp::Mul))
                 if ty == Type::I64 || (op, ty) == (BinaryOp::Add, Type::I32) =>
             {
-                self.binary_rules(op, bits?, first, second?).or_else(|| self.step_from_known(op, ty, first, second?))
+                self.binary_rules(op, bits?, first, second?).or_else(|| self.step_from_known(op, first, second?))
             }
             Op::Binary(op) => self.binary_rules(op, bits?, first, second?),
             Op::Cast(op) => self.cast_rules(op, ty, first),
