@@ -79,7 +79,7 @@ fn wrong_code(reduction: &Reduction, ptx: &str, launch: Option<Launch>, settings
 
 pub(super) fn is_ptxas(name: &str) -> bool {
     Path::new(name).file_name().is_some_and(|file| file.to_string_lossy().starts_with("ptxas"))
-        && !name.contains("{in}")
+        && !warpsmith_compilers::names_command(name)
 }
 
 /// The command that assembles `module` as a user would.

@@ -70,3 +70,8 @@ impl Translator for Command {
         Ok(fill(&self.0, &quote(file), "out.ptx", &self.quoted_flags(module, flags)?))
     }
 }
+
+/// Whether `name` is a command for the shell, and not the name of a compiler.
+pub fn names_command(name: &str) -> bool {
+    name.contains("{in}")
+}

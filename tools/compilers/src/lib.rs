@@ -32,6 +32,7 @@ mod signature;
 mod stages;
 mod translator;
 
+pub use command::names_command;
 pub use cuda::{CudaOptions, CudaSource, Define, Standard};
 pub use dialect::{Dialect, DialectError, UnknownDialect};
 pub use error::Error;

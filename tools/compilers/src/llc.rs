@@ -21,7 +21,7 @@ pub(crate) struct Llc(pub(crate) LlvmProgram);
 
 /// Whether `name` is that of an llc, with or without a path and flags. Any path is, unless it names another program.
 pub fn names_llc(name: &str) -> bool {
-    (name.starts_with("llc") && !name.contains("{in}")) || (name.contains('/') && !name.contains('{'))
+    (name.starts_with("llc") && !crate::names_command(name)) || (name.contains('/') && !name.contains('{'))
 }
 
 /// The user's flags, with this project's defaults where llc has others.

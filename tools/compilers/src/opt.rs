@@ -19,7 +19,7 @@ pub(crate) struct Opt(LlvmProgram);
 /// Whether `name` is that of an opt, with or without a path and flags.
 pub fn names_opt(name: &str) -> bool {
     let program = file_name(LlvmProgram::split(name).0.as_ref());
-    (program == "opt" || program.starts_with("opt-")) && !name.contains("{in}")
+    (program == "opt" || program.starts_with("opt-")) && !crate::names_command(name)
 }
 
 impl Opt {

@@ -235,7 +235,7 @@ pub fn find(name: &str) -> Result<Arc<dyn Translator>, Error> {
         "own" => own(),
         "nvvm" => Arc::new(Nvvm::find()?),
         "nvcc" => Arc::new(Nvcc::find()?),
-        _ if name.contains("{in}") && name.contains("{out}") => Arc::new(Command(name.into())),
+        _ if crate::names_command(name) && name.contains("{out}") => Arc::new(Command(name.into())),
         _ if names_opt(name) => Arc::new(Opt::find(name)?),
         _ if names_llc(name) => Arc::new(Llc(LlvmProgram::find("llc", name)?)),
         _ => {

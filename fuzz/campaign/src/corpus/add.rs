@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use warpsmith_compilers::names_opt;
+use warpsmith_compilers::{names_command, names_opt};
 use warpsmith_diff::{Compiler, Settings, Verdict, check, check_ptx};
 
 use super::entry::{ENTRY, key, ptxas_key};
@@ -25,7 +25,7 @@ pub fn add(root: &Path, finding: &Finding, origin: Option<&str>) -> Result<PathB
     // The finding's own compiler may be a command, which a stored file is not trusted to run. Only its text names it.
     let at_fault = match (finding.language, &finding.compiler_version) {
         (Language::Ptx, Some(version)) => ptxas_key(version),
-        _ if is_command(&finding.compiler) => finding.compiler.clone(),
+        _ if names_command(&finding.compiler) => finding.compiler.clone(),
         _ => installed.iter().find(|it| it.name() == finding.compiler).map_or_else(|| compiler.clone(), key),
     };
 
@@ -53,10 +53,6 @@ pub fn add(root: &Path, finding: &Finding, origin: Option<&str>) -> Result<PathB
     store::write_folder(&parent, &finding.free_name(&parent), &files, &launch.files)
 }
 
-fn is_command(compiler: &str) -> bool {
-    compiler.contains("{in}")
-}
-
 /// As `/bin/cc`, `CC=/bin/cc` and `-I/usr` have. `s/a/b/` and `./cc` have none.
 fn has_absolute_path(word: &str) -> bool {
     let goes_on_a_name = |before: &str| before.ends_with(|last: char| last.is_alphanumeric() || last == '.');
@@ -65,7 +61,7 @@ fn has_absolute_path(word: &str) -> bool {
 
 /// The name of a `compiler` with nothing of the folders of this machine: a program's own name, and its plain flags.
 fn without_paths(compiler: &str) -> String {
-    if is_command(compiler) {
+    if names_command(compiler) {
         return if compiler.split_whitespace().any(has_absolute_path) { "a command".into() } else { compiler.into() };
     }
     let (program, flags) = compiler.split_at(compiler.find(" -").unwrap_or(compiler.len()));

@@ -32,7 +32,7 @@ pub(crate) struct Assembler {
 
 impl Assembler {
     pub(crate) fn is_named_by(name: &str) -> bool {
-        file_name(name.as_ref()).starts_with("ptxas") && !name.contains("{in}")
+        file_name(name.as_ref()).starts_with("ptxas") && !warpsmith_compilers::names_command(name)
     }
 
     pub(crate) fn find(name: &str) -> Result<Self, Error> {
