@@ -24,6 +24,7 @@ mod bank;
 mod code;
 mod cubin;
 mod decode;
+mod elementary;
 mod listing;
 mod number;
 mod program;

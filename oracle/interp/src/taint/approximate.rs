@@ -24,7 +24,7 @@ pub(super) fn error(function: FloatFn, [a, b, _]: &[Interval; 3], power: u64) ->
     // An exponent that was computed, as `x + y` in `exp(x + y)` is, has its rounding error magnified.
     let of_exponential = 8 * size.min(2000.0) as i64;
     let of_power = || {
-        let logarithm = size.log2().abs().max(a.least_magnitude().log2().abs()).min(1100.0);
+        let logarithm = libm::log2(size).abs().max(libm::log2(a.least_magnitude()).abs()).min(1100.0);
         (8.0 * (1.0 + b.magnitude()) * (1.0 + logarithm)) as i64
     };
     let regroups = flags.contains(Flags::REASSOC);

@@ -1,16 +1,14 @@
 //! Arithmetic on floats of 32 and 64 bits. The host does what is rounded to nearest, and [`Number`] the rest.
 
-use std::f64::consts::TAU;
-
 use warpsmith_machine::{Lanes, Mask};
 
 use super::bits::selection;
 use super::operands::Kind;
 use super::{Decoded, Decoder, Refusal, ensure, map_lanes, on_lanes, on_lanes_with, on_rows};
-use crate::Estimate;
 use crate::code::Action;
 use crate::number::{Format, Mode, Number, Rounding};
 use crate::registers::{Predicate, Source};
+use crate::{Estimate, elementary};
 
 /// What `f64` arithmetic gives for an invalid operation.
 const INVALID_DOUBLE: u64 = 0xfff8 << 48;
@@ -257,12 +255,11 @@ impl Decoder<'_> {
             ("RCP", (f64::recip, Format::F32)),
             ("RSQ", (reciprocal_root, Format::F32)),
             ("SQRT", (f64::sqrt, Format::F32)),
-            ("EX2", (f64::exp2, Format::F32)),
-            ("LG2", (f64::log2, Format::F32)),
-            // These take their angle in turns.
-            ("SIN", (|x| (x % 1.0 * TAU).sin(), Format::F32)),
-            ("COS", (|x| (x % 1.0 * TAU).cos(), Format::F32)),
-            ("TANH", (f64::tanh, Format::F32)),
+            ("EX2", (elementary::exp2, Format::F32)),
+            ("LG2", (elementary::log2, Format::F32)),
+            ("SIN", (elementary::sin_of_turns, Format::F32)),
+            ("COS", (elementary::cos_of_turns, Format::F32)),
+            ("TANH", (elementary::tanh, Format::F32)),
             ("RCP64H", (f64::recip, Format::F64High)),
             ("RSQ64H", (reciprocal_root, Format::F64High)),
         ];
