@@ -93,13 +93,13 @@ impl<'a> Names<'a> {
         self.respelt[global].as_deref().unwrap_or_else(|| self.module.name(global))
     }
 
-    /// The name of parameter `index` of `function`.
-    pub(crate) fn param(&self, function: Global, index: usize) -> String {
-        format!("{}{}_param_{index}", self.local_prefix, self.of(function))
+    /// The parts of the name of that parameter of `function` whose index has these `digits`.
+    pub(crate) fn param<'n>(&'n self, function: Global, digits: &'n str) -> [&'n str; 4] {
+        [&self.local_prefix, self.of(function), "_param_", digits]
     }
 
     /// The name of the parameter that any function returns its result in.
     pub(crate) fn result(&self) -> String {
-        format!("{}func_retval0", self.local_prefix)
+        [&self.local_prefix, "func_retval0"].concat()
     }
 }

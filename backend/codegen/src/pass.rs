@@ -8,6 +8,7 @@ use warpsmith_ir::{Body, Builder, Const, Global, Layouts, Module, Parameter, Pla
 
 use crate::builtin::{Builtin, Callees};
 use crate::error::{Error, Result};
+use crate::optimize::Edges;
 use crate::target::Math;
 use crate::{Note, Options, Target};
 
@@ -38,6 +39,8 @@ pub(crate) struct Function<'u, 'a> {
     pub body: Body,
     pub is_kernel: bool,
     pub math: Math,
+    /// The edges as a pass last saw them. Most passes change none.
+    pub edges: Edges,
 }
 
 impl<'a> Unit<'a> {
@@ -105,7 +108,14 @@ impl<'a> Unit<'a> {
             let Some(signature) = self.module.globals[global].signature() else { continue };
             let Some(body) = self.module.bodies[global].take() else { continue };
             let math = Math::new(self.options, &self.module.cx, self.module.cx.signature(signature).function);
-            let mut function = Function { unit: self, global, body, is_kernel: is_kernel.contains(global), math };
+            let mut function = Function {
+                unit: self,
+                global,
+                body,
+                is_kernel: is_kernel.contains(global),
+                math,
+                edges: Edges::default(),
+            };
             passes(&mut function)?;
             let body = function.body;
             self.module.bodies[global] = Some(body);

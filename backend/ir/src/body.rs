@@ -3,7 +3,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 
 use crate::{Block, Context, Inst, InstData, Symbol, Type, Value};
 
@@ -104,14 +104,31 @@ impl Body {
         }
     }
 
+    /// A table with room for every instruction, so that it need not grow an entry at a time.
+    pub fn per_inst<T: Clone + Default>(&self) -> SecondaryMap<Inst, T> {
+        table_of(self.insts.len(), T::default())
+    }
+
+    /// As [`Body::per_inst`], for blocks.
+    pub fn per_block<T: Clone + Default>(&self) -> SecondaryMap<Block, T> {
+        table_of(self.blocks.len(), T::default())
+    }
+
     /// How often each instruction's result is used.
     pub fn use_counts(&self) -> SecondaryMap<Inst, u32> {
-        let mut counts = SecondaryMap::with_capacity(self.insts.len());
+        let mut counts = self.per_inst();
         for inst in self.all_insts() {
             self.insts[inst].operands.iter().filter_map(|value| value.as_inst()).for_each(|used| counts[used] += 1);
         }
         counts
     }
+}
+
+/// A table of `len` entries that are `default`, as any further ones will be.
+pub(crate) fn table_of<K: EntityRef, T: Clone>(len: usize, default: T) -> SecondaryMap<K, T> {
+    let mut table = SecondaryMap::with_default(default);
+    table.resize(len);
+    table
 }
 
 impl Index<Inst> for Body {
@@ -179,8 +196,15 @@ impl Replacements {
             return;
         }
         for &block in &body.order {
-            body.blocks[block].insts.retain(|&inst| self.values[inst].is_none());
+            body.blocks[block].insts.retain(|&inst| {
+                let stays = self.values[inst].is_none();
+                for operand in body.insts[inst].operands.iter_mut().filter(|_| stays) {
+                    if operand.as_inst().is_some_and(|used| self.values[used].is_some()) {
+                        *operand = self.resolve(*operand);
+                    }
+                }
+                stays
+            });
         }
-        body.for_each_operand_mut(|operand| *operand = self.resolve(*operand));
     }
 }

@@ -8,6 +8,8 @@ use crate::{Block, Body};
 /// The edges in both directions, and an order in which to visit the blocks that can be reached.
 #[derive(Clone, Debug)]
 pub struct Cfg {
+    /// The blocks in the order of the text.
+    blocks: Vec<Block>,
     successors: BlockLists,
     predecessors: BlockLists,
     reverse_postorder: Vec<Block>,
@@ -25,10 +27,14 @@ impl Cfg {
         let predecessors = BlockLists::new(body, edges.iter().map(|&(from, to)| (to, from)));
         let mut reverse_postorder = postorder(body, &successors);
         reverse_postorder.reverse();
-        let mut rank = SecondaryMap::new();
-        rank.resize(body.blocks.len());
+        let mut rank = body.per_block();
         (0..).zip(&reverse_postorder).for_each(|(position, &block)| rank[block] = Some(position));
-        Cfg { successors, predecessors, reverse_postorder, rank }
+        Cfg { blocks: body.order.clone(), successors, predecessors, reverse_postorder, rank }
+    }
+
+    /// Whether [`Cfg::new`] would give the same for `body` as it is now. Asking takes a fraction of the time.
+    pub fn is_current(&self, body: &Body) -> bool {
+        self.blocks == body.order && body.order.iter().all(|&block| self.successors(block) == body.successors(block))
     }
 
     /// Where `block` may go next, once for each edge. A search reads these faster than [`Body::successors`].
@@ -60,8 +66,7 @@ impl Cfg {
 /// Takes the last successor first, so that the reversed order follows the text where it can.
 fn postorder(body: &Body, edges: &BlockLists) -> Vec<Block> {
     let mut order = Vec::with_capacity(body.order.len());
-    let mut seen = SecondaryMap::<Block, bool>::new();
-    seen.resize(body.blocks.len());
+    let mut seen = body.per_block::<bool>();
     let mut stack = Vec::with_capacity(body.order.len());
     stack.extend(body.order.first().map(|&entry| (entry, edges.of(entry).iter())));
     while let Some((block, successors)) = stack.last_mut() {

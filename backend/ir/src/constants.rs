@@ -14,6 +14,8 @@ pub struct ConstData {
 
 /// The forms of a constant.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+// A tag of its own is quicker to test than one that hides in a field.
+#[repr(u8)]
 pub enum ConstKind {
     /// An integer of at most 128 bits, zero-extended.
     Int(u128),

@@ -4,6 +4,7 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
 use crate::block_lists::BlockLists;
+use crate::body::table_of;
 use crate::search::Search;
 use crate::{Block, Body, Cfg};
 
@@ -24,23 +25,20 @@ pub struct Dominators {
 impl Dominators {
     /// Builds the tree of the reachable blocks.
     pub fn new(body: &Body, cfg: &Cfg) -> Self {
-        let mut nodes = SecondaryMap::<Block, Node>::new();
-        nodes.resize(body.blocks.len());
+        let mut nodes = body.per_block::<Node>();
         let search = Search::new(body, cfg);
         for (&block, parent) in search.blocks.iter().zip(immediate_dominators(&search, cfg)).skip(1) {
             nodes[block].parent = search.blocks[parent].into();
         }
         // Number the tree in preorder, so that dominance is the nesting of two spans. Parents come first in `order`.
         let order = cfg.reverse_postorder();
-        let mut sizes = SecondaryMap::<Block, u32>::with_default(1);
-        sizes.resize(body.blocks.len());
+        let mut sizes = table_of(body.blocks.len(), 1);
         for &block in order.iter().rev() {
             if let Some(parent) = nodes[block].parent.expand() {
                 sizes[parent] += sizes[block];
             }
         }
-        let mut next_free = SecondaryMap::<Block, u32>::new();
-        next_free.resize(body.blocks.len());
+        let mut next_free = body.per_block::<u32>();
         for &block in order {
             let start = nodes[block].parent.expand().map_or(0, |parent| {
                 next_free[parent] += sizes[block];

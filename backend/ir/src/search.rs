@@ -16,13 +16,10 @@ pub(crate) struct Search {
 impl Search {
     pub(crate) fn new(body: &Body, cfg: &Cfg) -> Self {
         let count = cfg.reverse_postorder().len();
-        let mut search = Search {
-            blocks: Vec::with_capacity(count),
-            parents: Vec::with_capacity(count),
-            numbers: SecondaryMap::new(),
-        };
-        search.numbers.resize(body.blocks.len());
-        let mut stack: Vec<_> = body.order.first().map(|&entry| (entry, 0)).into_iter().collect();
+        let mut search =
+            Search { blocks: Vec::with_capacity(count), parents: Vec::with_capacity(count), numbers: body.per_block() };
+        let mut stack = Vec::with_capacity(count);
+        stack.extend(body.order.first().map(|&entry| (entry, 0)));
         while let Some((block, parent)) = stack.pop() {
             if search.numbers[block].is_none() {
                 let number = search.blocks.len();

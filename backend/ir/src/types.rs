@@ -71,6 +71,8 @@ pub struct FunctionType {
 
 /// What a [`Type`] stands for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+// A tag of its own is quicker to test than one that hides in a field.
+#[repr(u8)]
 pub enum TypeKind {
     Void,
     Int(u32),
@@ -101,6 +103,8 @@ pub enum TypeKind {
 pub(crate) struct Types {
     kinds: PrimaryMap<Type, TypeKind>,
     literal: FxHashMap<TypeKind, Type>,
+    /// The opaque pointers into the first spaces, which are found with no hashing.
+    pointers: [Option<Type>; 8],
 }
 
 macro_rules! predefined_types {
@@ -113,7 +117,7 @@ macro_rules! predefined_types {
             pub(crate) fn predefined() -> Self {
                 let kinds: PrimaryMap<Type, TypeKind> = [$($kind),*].into_iter().collect();
                 let literal = kinds.iter().map(|(ty, kind)| (kind.clone(), ty)).collect();
-                Types { kinds, literal }
+                Types { kinds, literal, pointers: [None; 8] }
             }
         }
     };
@@ -141,7 +145,7 @@ predefined_types! {
 impl Context {
     /// Interns a type. A named struct equals only itself, and only a reader makes one.
     pub fn intern_type(&mut self, kind: TypeKind) -> Type {
-        let Types { kinds, literal } = &mut self.types;
+        let Types { kinds, literal, .. } = &mut self.types;
         *literal.entry(kind).or_insert_with_key(|kind| kinds.push(kind.clone()))
     }
 
@@ -181,7 +185,12 @@ impl Context {
 
     /// `ptr addrspace(space)`.
     pub fn pointer_type(&mut self, space: u32) -> Type {
-        if space == 0 { Type::PTR } else { self.intern_type(TypeKind::Pointer { space, pointee: None }) }
+        if let Some(&Some(known)) = self.types.pointers.get(space as usize) {
+            return known;
+        }
+        let ty = self.intern_type(TypeKind::Pointer { space, pointee: None });
+        self.types.pointers.get_mut(space as usize).into_iter().for_each(|slot| *slot = Some(ty));
+        ty
     }
 
     /// `<len x element>`.

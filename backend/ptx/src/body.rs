@@ -162,6 +162,13 @@ impl Body {
         self.since(start)
     }
 
+    /// As [`Body::text`], from parts that stand end to end.
+    pub fn joined(&mut self, parts: &[&str]) -> Text {
+        let start = self.text.len();
+        parts.iter().filter(|part| !part.is_empty()).for_each(|part| self.text.push_str(part));
+        self.since(start)
+    }
+
     /// As [`Body::text`], from `format_args!`.
     pub fn format(&mut self, text: fmt::Arguments<'_>) -> Text {
         let start = self.text.len();

@@ -1,6 +1,7 @@
-//! The printer. It only prints, and appends to one string with no other allocation.
+//! The printer. It only prints, and appends to one buffer of bytes with no other allocation.
 
-use std::fmt::{self, Write};
+use std::fmt;
+use std::io::Write;
 
 use crate::{
     Body, Directive, Expr, Function, FunctionKind, Ident, Initializer, Instruction, Item, Loc, Module, Operand,
@@ -10,27 +11,39 @@ use crate::{
 /// Keeps the lines of a section short.
 const BYTES_PER_LINE: usize = 40;
 
+/// The two digits of each number below 100, with the tens in the low byte.
+const DIGIT_PAIRS: [u16; 100] = {
+    let (mut pairs, mut number) = ([0; 100], 0);
+    while number < 100 {
+        pairs[number as usize] = u16::from_le_bytes([number / 10, number % 10]);
+        number += 1;
+    }
+    pairs
+};
+
 impl Module {
     /// The module as text.
     pub fn print(&self) -> String {
-        let statements: usize = self.functions().flat_map(|function| &function.body).map(|b| b.statements.len()).sum();
-        let mut out = String::with_capacity(256 + statements * 32);
-        Printer(&mut out).module(self);
-        out
+        printed(self.items.iter().map(Item::likely_bytes).sum(), |printer| printer.module(self))
     }
 }
 
 impl Item {
     /// Appends the item to `out`, as [`Module::print`] would.
     pub fn print_to(&self, out: &mut String) {
-        Printer(out).item(self);
+        out.push_str(&printed(self.likely_bytes(), |printer| printer.item(self)));
+    }
+
+    fn likely_bytes(&self) -> usize {
+        let Item::Function(Function { body: Some(body), .. }) = self else { return 64 };
+        512 + 32 * body.statements.len()
     }
 }
 
 impl Body {
     /// Appends one of this body's operands to `out`, say to fill in inline assembly.
     pub fn print_operand(&self, operand: Operand, out: &mut String) {
-        Printer(out).operand(self, operand);
+        out.push_str(&printed(16, |printer| _ = printer.operand(self, operand)));
     }
 }
 
@@ -52,34 +65,57 @@ impl fmt::Display for Reg {
     }
 }
 
-struct Printer<'a>(&'a mut String);
+/// Bytes, unlike a string, can be added a word at a time and cut back.
+struct Printer(Vec<u8>);
 
-impl Printer<'_> {
+fn printed(room: usize, print: impl FnOnce(&mut Printer)) -> String {
+    let mut printer = Printer(Vec::with_capacity(room));
+    print(&mut printer);
+    String::from_utf8(printer.0).expect("only strings and ASCII are printed")
+}
+
+impl Printer {
     #[inline(always)]
     fn put(&mut self, text: &str) -> &mut Self {
-        self.0.push_str(text);
+        self.0.extend_from_slice(text.as_bytes());
         self
     }
 
     fn format(&mut self, text: fmt::Arguments<'_>) -> &mut Self {
-        self.0.write_fmt(text).expect("writing to a string succeeds");
+        self.0.write_fmt(text).expect("writing to memory succeeds");
         self
     }
 
     fn number(&mut self, value: impl Into<u64>) -> &mut Self {
-        // Most are the numbers of registers, and too short to be worth a call of `memcpy`.
-        let digit = |value: u64| char::from(b'0' + (value % 10) as u8);
-        let value = value.into();
-        if value >= 1000 {
-            return self.put(itoa::Buffer::new().format(value));
+        self.numbered("", value.into())
+    }
+
+    /// `prefix`, of at most four bytes, and `value`. Most of PTX is registers, too short to be worth a call of `memcpy`.
+    #[inline(always)]
+    fn numbered(&mut self, prefix: &str, value: u64) -> &mut Self {
+        if value >= 10_000 {
+            return self.put(prefix).long_number(value);
         }
-        if value >= 100 {
-            self.0.push(digit(value / 100));
-        }
-        if value >= 10 {
-            self.0.push(digit(value / 10));
-        }
-        self.0.push(digit(value));
+        let [high, low] = [value / 100, value % 100].map(|pair| u32::from(DIGIT_PAIRS[pair as usize]));
+        let digits = high | low << 16;
+        let zeros = (digits | 1 << 24).trailing_zeros() / 8;
+        let end = self.0.len() + prefix.len() + 4 - zeros as usize;
+        let text = u64::from((digits | u32::from_le_bytes(*b"0000")) >> (8 * zeros));
+        let word = prefix.bytes().rfold(text, |word, byte| word << 8 | u64::from(byte));
+        self.0.extend_from_slice(&word.to_le_bytes());
+        self.0.truncate(end);
+        self
+    }
+
+    #[inline(never)]
+    fn long_number(&mut self, value: u64) -> &mut Self {
+        self.put(itoa::Buffer::new().format(value))
+    }
+
+    /// The bits of a float, after its `prefix`.
+    fn bits(&mut self, prefix: &str, bits: u64, digits: u32) -> &mut Self {
+        let digit = |place: u32| b"0123456789ABCDEF"[(bits >> (4 * place)) as usize % 16];
+        self.put(prefix).0.extend((0..digits).rev().map(digit));
         self
     }
 
@@ -113,8 +149,8 @@ impl Printer<'_> {
         self.put("\"");
         for byte in text.bytes() {
             match byte {
-                b'\\' => self.0.push_str("\\\\"),
-                b' '..=b'~' if byte != b'"' => self.0.push(char::from(byte)),
+                b'\\' => _ = self.put("\\\\"),
+                b' '..=b'~' if byte != b'"' => self.0.push(byte),
                 _ => _ = self.format(format_args!("\\{byte:03o}")),
             }
         }
@@ -124,7 +160,7 @@ impl Printer<'_> {
     fn comment(&mut self, indent: &str, text: &str) -> &mut Self {
         for line in text.lines() {
             self.put(indent).put(if line.is_empty() { "//" } else { "// " });
-            self.0.extend(line.chars().map(|c| if matches!(c, '\t' | ' '..='~') { c } else { '?' }));
+            self.0.extend(line.chars().map(|c| if matches!(c, '\t' | ' '..='~') { c as u8 } else { b'?' }));
             self.put("\n");
         }
         self
@@ -218,8 +254,8 @@ impl Printer<'_> {
     fn expr(&mut self, expr: &Expr) -> &mut Self {
         match expr {
             Expr::Int(value) => self.signed(*value),
-            Expr::F32(bits) => self.format(format_args!("0f{bits:08X}")),
-            Expr::F64(bits) => self.format(format_args!("0d{bits:016X}")),
+            Expr::F32(bits) => self.bits("0f", (*bits).into(), 8),
+            Expr::F64(bits) => self.bits("0d", *bits, 16),
             Expr::Symbol { name, generic: true, offset } => self.put("generic(").put(name).put(")").offset(*offset),
             Expr::Symbol { name, generic: false, offset } => self.put(name).offset(*offset),
             Expr::Byte(position, value) => {
@@ -359,8 +395,8 @@ impl Printer<'_> {
     fn ident(&mut self, body: &Body, ident: Ident) -> &mut Self {
         match ident {
             // Each arm copies a constant, in line.
-            Ident::Reg(Reg { class: RegClass::B32, index }) => self.put(RegClass::B32.prefix()).number(index),
-            Ident::Reg(Reg { class: RegClass::B64, index }) => self.put(RegClass::B64.prefix()).number(index),
+            Ident::Reg(Reg { class: RegClass::B32, index }) => self.numbered(RegClass::B32.prefix(), index.into()),
+            Ident::Reg(Reg { class: RegClass::B64, index }) => self.numbered(RegClass::B64.prefix(), index.into()),
             Ident::Reg(reg) => self.put(reg.class.prefix()).number(reg.index),
             Ident::Name(name) => self.put(body.str(name)),
         }

@@ -47,7 +47,8 @@ fn head(shared: &Shared, layouts: &Layouts, global: Global) -> Result<(Function,
     }
     function.returns.extend(abi.result.declare(shared.names.result()));
     for (index, slot) in abi.params.iter().enumerate() {
-        let Some(mut param) = slot.declare(shared.names.param(global, index)) else { continue };
+        let name = shared.names.param(global, itoa::Buffer::new().format(index)).concat();
+        let Some(mut param) = slot.declare(name) else { continue };
         if let Some(handle) = shared
             .annotations
             .parameter_handle(global, index)

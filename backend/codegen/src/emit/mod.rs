@@ -28,6 +28,9 @@ const PARALLEL_FROM: usize = 50_000;
 /// About how many instructions a thread takes at a time.
 const BATCH: usize = 5_000;
 
+/// About how much text an instruction of the IR becomes.
+const BYTES_PER_INSTRUCTION: usize = 32;
+
 /// A part of the output, and what it needs of the rest.
 pub(crate) struct Part {
     pub text: String,
@@ -186,6 +189,8 @@ fn definitions(shared: &Shared) -> Result<Vec<Part>> {
     }
     let emit = |batch: &Vec<Global>| {
         let (mut part, layouts) = (Part::new(shared), Layouts::new(shared.target.data_layout.clone()));
+        let bodies = batch.iter().flat_map(|&global| &shared.module.bodies[global]);
+        part.text.reserve(BYTES_PER_INSTRUCTION * bodies.map(|body| body.insts.len()).sum::<usize>());
         batch.iter().try_for_each(|&global| functions::define(shared, &layouts, global, &mut part)).map(|()| part)
     };
     if total < PARALLEL_FROM {

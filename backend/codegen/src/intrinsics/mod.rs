@@ -98,11 +98,14 @@ impl Row {
 pub(crate) fn find(cx: &Context, name: &str, ty: &FunctionType) -> Option<Intrinsic> {
     let name = short_name(name)?;
     let mut first = None;
-    for intrinsic in FAMILIES.iter().flat_map(|(_, rows)| *rows).filter_map(|row| row.decode(&name)) {
-        if intrinsic.signature.accepts(cx, ty) {
-            return Some(intrinsic);
+    for (_, rows) in FAMILIES {
+        let candidates = rows.iter().filter(|row| pattern::may_match(row.pattern, &name));
+        for intrinsic in candidates.filter_map(|row| row.decode(&name)) {
+            if intrinsic.signature.accepts(cx, ty) {
+                return Some(intrinsic);
+            }
+            first.get_or_insert(intrinsic);
         }
-        first.get_or_insert(intrinsic);
     }
     first
 }

@@ -35,6 +35,11 @@ fn alternatives(group: &'static str) -> impl Iterator<Item = (&'static str, &'st
     })
 }
 
+/// Whether `name` starts as `pattern` does, which few rows of the table do.
+pub(super) fn may_match(pattern: &str, name: &str) -> bool {
+    pattern.starts_with('(') || pattern.as_bytes().first() == name.as_bytes().first()
+}
+
 /// Matches the whole of `name`. On failure `captures` is as it was.
 pub(super) fn matches(pattern: &'static str, name: &str, captures: &mut Captures) -> bool {
     let same = pattern.bytes().zip(name.bytes()).take_while(|&(a, b)| a == b && a != b'(' && a != b'*').count();

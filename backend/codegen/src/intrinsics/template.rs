@@ -60,9 +60,9 @@ pub(crate) fn instructions(template: &str) -> impl Iterator<Item = (&str, &str)>
 
 /// Whether an operand of `template` has `placeholder` in it.
 #[inline]
-pub(crate) fn uses(template: &str, placeholder: &str) -> bool {
-    template.as_bytes().windows(placeholder.len()).any(|part| part == placeholder.as_bytes())
-        && instructions(template).any(|(_, list)| list.contains(placeholder))
+pub(crate) fn uses<const N: usize>(template: &str, placeholder: &[u8; N]) -> bool {
+    let is_in = |text: &str| text.as_bytes().array_windows().any(|part| part == placeholder);
+    is_in(template) && instructions(template).any(|(_, list)| is_in(list))
 }
 
 /// The operands of `list`: what stands between the commas that no bracket encloses.

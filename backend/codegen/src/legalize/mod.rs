@@ -38,7 +38,7 @@ use crate::pass::Function;
 pub(crate) const STRICT: Flags = Flags::from_bits_retain(1 << 24);
 
 pub(crate) fn run(function: &mut Function) -> Result {
-    let cfg = crate::optimize::remove_unreachable_blocks(&mut function.body);
+    let cfg = crate::optimize::remove_unreachable_blocks(function);
     let unit = &mut *function.unit;
     let cx = &mut unit.module.cx;
     let budget = unit.expansion_budget + lowering::INSTRUCTION_BUDGET * function.body.insts.len();

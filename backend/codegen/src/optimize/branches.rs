@@ -1,11 +1,27 @@
 //! Tidies the control-flow graph. No instruction is copied, and none moves past a branch that threads could part at.
 
+use std::rc::Rc;
+
 use cranelift_entity::{EntitySet, SecondaryMap};
 use warpsmith_ir::{Block, Body, Cfg, Inst, Op, Replacements};
 
+use crate::pass::Function;
+
+/// Keeps the [`Cfg`] of one body for as long as it is current.
+#[derive(Default)]
+pub(crate) struct Edges(Option<Rc<Cfg>>);
+
+impl Edges {
+    pub(crate) fn of(&mut self, body: &Body) -> Rc<Cfg> {
+        self.0.take_if(|cfg| !cfg.is_current(body));
+        self.0.get_or_insert_with(|| Cfg::new(body).into()).clone()
+    }
+}
+
 /// Removes the blocks that cannot be reached, and gives the edges of the others.
-pub(crate) fn remove_unreachable_blocks(body: &mut Body) -> Cfg {
-    let cfg = Cfg::new(body);
+pub(crate) fn remove_unreachable_blocks(function: &mut Function) -> Rc<Cfg> {
+    let Function { body, edges, .. } = function;
+    let cfg = edges.of(body);
     if cfg.reverse_postorder().len() == body.order.len() {
         return cfg;
     }
@@ -13,7 +29,7 @@ pub(crate) fn remove_unreachable_blocks(body: &mut Body) -> Cfg {
     for &block in cfg.reverse_postorder() {
         retain_edges(body, block, |_, from| cfg.is_reachable(from));
     }
-    Cfg::new(body)
+    edges.of(body)
 }
 
 /// Keeps the entries of the phis of `block` whose predecessor `keep` accepts.
@@ -35,8 +51,9 @@ pub(crate) fn rename_predecessors(body: &mut Body, blocks: &[Block], renamed: &S
 
 /// Joins each block to its only predecessor, where that has no other successor, and removes those that cannot be
 /// reached. Gives the edges that are left.
-pub(super) fn merge_blocks(body: &mut Body) -> Cfg {
-    let cfg = remove_unreachable_blocks(body);
+pub(super) fn merge_blocks(function: &mut Function) -> Rc<Cfg> {
+    let cfg = remove_unreachable_blocks(function);
+    let Function { body, edges, .. } = function;
     let follower = |body: &Body, block: Block| {
         let branch = &body[body.terminator(block)?];
         (branch.op == Op::Br).then(|| branch.blocks[0]).filter(|&next| cfg.predecessors(next).len() == 1)
@@ -49,7 +66,7 @@ pub(super) fn merge_blocks(body: &mut Body) -> Cfg {
         return cfg;
     }
     body.order.retain(|&block| !merged.contains(block));
-    let mut heads = SecondaryMap::<Block, Option<Block>>::new();
+    let mut heads = body.per_block::<Option<Block>>();
     let mut replacements = Replacements::default();
     for position in 0..body.order.len() {
         let head = body.order[position];
@@ -64,5 +81,5 @@ pub(super) fn merge_blocks(body: &mut Body) -> Cfg {
     }
     replacements.apply(body);
     rename_predecessors(body, &body.order.clone(), &heads);
-    Cfg::new(body)
+    edges.of(body)
 }

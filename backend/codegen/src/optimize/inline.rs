@@ -41,7 +41,8 @@ pub(crate) fn inline_calls(unit: &mut Unit) -> Result {
     for global in callees_first(&unit.module, &callees) {
         if callees[global].iter().any(|&callee| ready.contains(callee)) {
             let (body, math) = (unit.module.bodies[global].take().unwrap_or_default(), math_of(unit, global));
-            let mut caller = Function { unit, global, body, is_kernel: kernels.contains(global), math };
+            let mut caller =
+                Function { unit, global, body, is_kernel: kernels.contains(global), math, edges: Default::default() };
             Inliner::run(&mut caller, &ready, &mut inlined, &mut budget);
             unit.module.bodies[global] = Some(caller.body);
         }

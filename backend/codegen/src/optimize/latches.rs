@@ -13,11 +13,13 @@ use crate::error::Result;
 use crate::pass::Function;
 
 pub(crate) fn branch_to_returns(function: &mut Function) -> Result {
-    let (cx, callees, body) = (&function.unit.module.cx, &function.unit.callees, &mut function.body);
+    let (callees, body) = (&function.unit.callees, &function.body);
     let only_returns = |body: &Body, block: Block| body[body[block].insts[0]].op == Op::Ret;
     if !function.is_kernel || !callees.has_convergent() || !body.order.iter().any(|&block| only_returns(body, block)) {
         return Ok(());
     }
+    let cfg = remove_unreachable_blocks(function);
+    let (cx, callees, body) = (&function.unit.module.cx, &function.unit.callees, &mut function.body);
     let is_warp_operation = |data: &InstData| {
         let Some(Callee::Nvvm(global)) = callees.of(cx, data) else { return false };
         callees.nvvm(global).is_some_and(|intrinsic| intrinsic.convergent)
@@ -25,7 +27,7 @@ pub(crate) fn branch_to_returns(function: &mut Function) -> Result {
     };
     // For each block that has been passed, how many blocks with warp operations came before it.
     let (mut earlier, mut count) = (SecondaryMap::<Block, Option<u32>>::new(), 0);
-    for &block in remove_unreachable_blocks(body).reverse_postorder() {
+    for &block in cfg.reverse_postorder() {
         earlier[block] = Some(count);
         count += u32::from(body[block].insts.iter().any(|&inst| is_warp_operation(&body[inst])));
         let Some(branch) = body.terminator(block).filter(|&branch| body[branch].op == Op::CondBr) else { continue };

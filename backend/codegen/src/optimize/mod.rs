@@ -15,10 +15,7 @@ mod spaces;
 mod strides;
 mod widen;
 
-use cranelift_entity::SecondaryMap;
-use warpsmith_ir::{Body, Inst};
-
-pub(crate) use branches::{remove_unreachable_blocks, rename_predecessors};
+pub(crate) use branches::{Edges, remove_unreachable_blocks, rename_predecessors};
 pub(crate) use dead::{remove_dead_code, remove_hints};
 pub(crate) use fold::{compare, fold, is_signed};
 pub(crate) use inline::inline_calls;
@@ -28,10 +25,3 @@ pub(crate) use slots::promote_slots;
 pub(crate) use spaces::{infer_spaces, infer_spaces_of_atomics};
 pub(crate) use strides::step_pointers;
 pub(crate) use widen::widen_accesses;
-
-/// A table with room for every instruction of `body`, so that it need not grow an entry at a time.
-pub(crate) fn per_inst<T: Clone + Default>(body: &Body) -> SecondaryMap<Inst, T> {
-    let mut table = SecondaryMap::new();
-    table.resize(body.insts.len());
-    table
-}

@@ -11,7 +11,7 @@ use warpsmith_ir::{
 };
 
 use super::aliases::{is_read_only, parameter_has};
-use super::{per_inst, remove_unreachable_blocks};
+use super::remove_unreachable_blocks;
 use crate::Driver;
 use crate::error::Result;
 use crate::legalize::invariant_load;
@@ -106,13 +106,13 @@ struct Inference<'f, 'u, 'a> {
 
 impl<'f, 'u, 'a> Inference<'f, 'u, 'a> {
     fn run(function: &'f mut Function<'u, 'a>, expands_atomics: bool) {
-        let cfg = remove_unreachable_blocks(&mut function.body);
+        let cfg = remove_unreachable_blocks(function);
         let order = cfg.reverse_postorder();
         let mut inference = Inference {
             params: origins_of_params(function),
-            origins: per_inst(&function.body),
+            origins: function.body.per_inst(),
             expands_atomics,
-            twins: per_inst(&function.body),
+            twins: function.body.per_inst(),
             other_twins: FxHashMap::default(),
             kept: EntitySet::new(),
             cast_back: EntitySet::new(),

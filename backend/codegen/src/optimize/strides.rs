@@ -7,10 +7,9 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use warpsmith_ir::address_space::{GENERIC, GLOBAL};
 use warpsmith_ir::{
-    BinaryOp, Block, Builder, CastOp, Cfg, Dominators, Flags, Inst, InstData, Op, Replacements, Type, Value,
+    BinaryOp, Block, Builder, CastOp, Dominators, Flags, Inst, InstData, Op, Replacements, Type, Value,
 };
 
-use super::per_inst;
 use crate::error::Result;
 use crate::loops::forbids_unrolling;
 use crate::pass::Function;
@@ -49,11 +48,12 @@ pub(crate) fn step_pointers(function: &mut Function) -> Result {
     if !phis.any(|&phi| increment(function, phi).is_some()) {
         return Ok(());
     }
-    let mut homes = per_inst(body);
+    let mut homes = body.per_inst();
     for &block in &body.order {
         body[block].insts.iter().for_each(|&inst| homes[inst] = block.into());
     }
-    let survey = Survey { function, dominators: Dominators::new(body, &Cfg::new(body)), homes };
+    let dominators = Dominators::new(body, &function.edges.of(body));
+    let survey = Survey { function, dominators, homes };
     let strides: Vec<Stride> = body.all_insts().filter_map(|inst| survey.stride(inst)).collect();
     let mut replacements = Replacements::default();
     let mut new_phis = Vec::new();

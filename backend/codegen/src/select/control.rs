@@ -1,5 +1,6 @@
 //! The instructions that end a block.
 
+use itoa::Buffer;
 use smallvec::SmallVec;
 use warpsmith_ir::{Block, InstData, Op};
 use warpsmith_ptx::{Reg, Statement, Text};
@@ -29,7 +30,9 @@ impl Selector<'_> {
     fn label(&mut self, block: Block) -> Text {
         let rank = self.order.rank[block].unwrap_or(0) as usize;
         let (prefix, function) = (&self.shared.names.local_prefix, self.global.as_u32());
-        *self.labels[rank].get_or_insert_with(|| self.out.format(format_args!("{prefix}$L__BB{function}_{rank}")))
+        *self.labels[rank].get_or_insert_with(|| {
+            self.out.joined(&[prefix, "$L__BB", Buffer::new().format(function), "_", Buffer::new().format(rank)])
+        })
     }
 
     /// The label that a branch to `block` names.

@@ -76,7 +76,7 @@ impl<'a> Selector<'a> {
 
     fn parameter_location(&self, index: usize, offset: u64) -> Option<Location> {
         let slot = &self.abi.params[index];
-        let symbol = self.shared.names.param(self.global, index);
+        let symbol = self.shared.names.param(self.global, &index.to_string()).concat();
         (slot.by_value && slot.size > 0).then_some(Location::Memory { symbol, offset, space: Space::Param })
     }
 

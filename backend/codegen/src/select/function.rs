@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use cranelift_entity::SecondaryMap;
 use warpsmith_ir::{Body, Global, Inst, InstData, Layouts, Op};
 use warpsmith_ptx::{self as ptx, Directive, Reg, RegClass, Statement};
 
@@ -28,8 +27,6 @@ pub(crate) fn select(shared: &Shared, layouts: &Layouts, global: Global, body: &
     let (module, order) = (shared.module, Order::new(body));
     let attributes = module.globals[global].signature().map(|signature| module.cx.signature(signature).function);
     let size: usize = order.blocks.iter().map(|&block| body[block].insts.len()).sum();
-    let mut insts = SecondaryMap::new();
-    insts.resize(body.insts.len());
     let selector = Selector {
         shared,
         module,
@@ -48,7 +45,7 @@ pub(crate) fn select(shared: &Shared, layouts: &Layouts, global: Global, body: &
         version: shared.target.least_version(),
         named: Vec::new(),
         inline_ptx: Default::default(),
-        insts,
+        insts: body.per_inst(),
         params: Vec::with_capacity(body.params.len()),
         regs: Vec::with_capacity(size),
         next_reg: [0; RegClass::ALL.len()],

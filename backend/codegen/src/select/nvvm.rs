@@ -51,12 +51,12 @@ impl Selector<'_> {
             Error::invalid(self.body[inst].place, format!("argument {position} of `{name}` must be one of {allowed:?}"))
         })?;
         self.require(intrinsic.needs, format_args!("`{name}`"))?;
-        let has_byte = template::uses(&chosen, "byte");
+        let has_byte = template::uses(&chosen, b"byte");
         if has_byte {
             self.out.push(Statement::Open);
             self.out.declare(Variable::new(Space::Reg, warpsmith_ptx::Type::B8, BYTE));
         }
-        let has_sampler = template::uses(&chosen, "handle1");
+        let has_sampler = template::uses(&chosen, b"handle1");
         let mut call = Call { inst, arguments, has_sampler, flag: None, words: SmallVec::new() };
         for (opcode, list) in template::instructions(&chosen) {
             let operands = self.template_operands(&mut call, list)?;

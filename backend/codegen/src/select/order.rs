@@ -24,7 +24,7 @@ impl Order {
         let nesting = (body.order.len() > 1).then(|| nesting(&cfg));
         let blocks = nesting.as_ref().map_or_else(|| body.order.clone(), |it| arrange(body, &cfg, &it.depths));
         let has_side_entry = nesting.is_some_and(|nesting| nesting.has_side_entry);
-        let mut rank = SecondaryMap::with_capacity(body.blocks.len());
+        let mut rank = body.per_block();
         (0..).zip(&blocks).for_each(|(position, &block)| rank[block] = Some(position));
 
         let mut last_latch = vec![None; blocks.len()];
@@ -48,10 +48,10 @@ impl Order {
 }
 
 fn arrange(body: &Body, cfg: &Cfg, depths: &[u32]) -> Vec<Block> {
-    let mut position = SecondaryMap::<Block, u32>::with_capacity(body.blocks.len());
+    let mut position = body.per_block::<u32>();
     (0..).zip(&body.order).for_each(|(index, &block)| position[block] = index);
     let forward = |block| cfg.successors(block).iter().copied().filter(move |&next| cfg.rank(next) > cfg.rank(block));
-    let mut waiting = SecondaryMap::<Block, u32>::with_capacity(body.blocks.len());
+    let mut waiting = body.per_block::<u32>();
     cfg.reverse_postorder().iter().flat_map(|&block| forward(block)).for_each(|next| waiting[next] += 1);
 
     let mut blocks = Vec::with_capacity(cfg.reverse_postorder().len());

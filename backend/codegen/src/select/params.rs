@@ -43,7 +43,7 @@ fn at(name: Text, bit: u64) -> Operand {
 impl Selector<'_> {
     pub(super) fn param_name(&mut self, index: usize) -> Text {
         let names = self.shared.names;
-        self.out.format(format_args!("{}{}_param_{index}", names.local_prefix, names.of(self.global)))
+        self.out.joined(&names.param(self.global, itoa::Buffer::new().format(index)))
     }
 
     /// Loads the parameters that are read.

@@ -147,8 +147,11 @@ impl Selector<'_> {
 
     /// Copies all at once.
     pub(super) fn emit_copies<'e>(&mut self, incoming: impl Iterator<Item = &'e Incoming>) {
-        let mut copies: SmallVec<[(Reg, Source); 8]> =
-            incoming.filter_map(|incoming| Some((self.copy_target(incoming)?, incoming.source))).collect();
+        let mut copies = SmallVec::<[(Reg, Source); 8]>::new();
+        incoming.for_each(|incoming| copies.extend(self.copy_target(incoming).map(|to| (to, incoming.source))));
+        if copies.is_empty() {
+            return;
+        }
         copies.sort_by_key(|&(to, _)| (to.class, to.index));
         copies.dedup();
         let between_registers = copies.iter().filter_map(|&(to, source)| match source {

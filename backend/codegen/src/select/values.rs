@@ -77,9 +77,10 @@ impl Selector<'_> {
         }
         for (rank, &block) in (0..).zip(&order.blocks) {
             for &inst in &body[block].insts {
-                self.place = body[inst].place;
+                let data = &body[inst];
+                self.place = data.place;
                 self.insts[inst].rank = rank;
-                self.insts[inst].home = self.home(inst, &body[inst])?;
+                self.insts[inst].home = self.home(inst, data)?;
             }
         }
         self.plan_frame();
@@ -145,13 +146,18 @@ impl Selector<'_> {
         true
     }
 
+    #[inline]
     fn allocate(&mut self, ty: Type) -> Result<u32> {
         let first = self.regs.len() as u32;
-        if let Some(bits) = scalar_width(self.cx, self.layouts, ty) {
-            let reg = self.fresh(class_of_width(bits));
-            self.regs.push(reg);
-            return Ok(first);
-        }
+        let Some(bits) = scalar_width(self.cx, self.layouts, ty) else { return self.allocate_leaves(ty) };
+        let reg = self.fresh(class_of_width(bits));
+        self.regs.push(reg);
+        Ok(first)
+    }
+
+    #[inline(never)]
+    fn allocate_leaves(&mut self, ty: Type) -> Result<u32> {
+        let first = self.regs.len() as u32;
         self.leaf_count(ty)?;
         for leaf in leaves(self.cx, self.layouts, ty) {
             let reg = self.fresh(leaf.class());

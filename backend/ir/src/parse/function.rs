@@ -26,6 +26,9 @@ struct Forward {
 /// Until the function ends, forward use `n` is the parameter `FORWARD + n`.
 const FORWARD: u32 = 1 << 31;
 
+/// To move more instructions than this would only raise the peak of memory.
+const MOST_MOVED: usize = 4096;
+
 /// What is known of the function that is being read.
 #[derive(Default)]
 pub(super) struct Locals {
@@ -50,6 +53,19 @@ impl Locals {
                 _ => Some(self.numbered[self.numbered.binary_search_by_key(&number, |entry| entry.0).ok()?].1),
             },
         }
+    }
+
+    /// The instructions of a small body move to a table with room for what passes add, and leave theirs to the next.
+    fn take_body(&mut self) -> Body {
+        let mut body = std::mem::take(&mut self.body);
+        let count = body.insts.len();
+        if count <= MOST_MOVED {
+            let mut read: Vec<_> = std::mem::take(&mut body.insts).into();
+            let mut kept = Vec::with_capacity(count + count / 2);
+            kept.append(&mut read);
+            (body.insts, self.body.insts) = (kept.into(), read.into());
+        }
+        body
     }
 
     fn next_number(&self) -> i64 {
@@ -82,7 +98,7 @@ impl Parser<'_> {
             }
         }
         self.resolve_forward_uses()?;
-        self.module.bodies[function] = Some(std::mem::take(&mut self.locals.body));
+        self.module.bodies[function] = Some(self.locals.take_body());
         Ok(())
     }
 
@@ -199,7 +215,8 @@ impl Parser<'_> {
     }
 
     fn resolve_forward_uses(&mut self) -> Parsed<()> {
-        let missing = std::mem::take(&mut self.locals.forward_blocks).into_iter().min_by_key(|&(_, (_, place))| place);
+        let missing = self.locals.forward_blocks.drain().min_by_key(|&(_, (_, place))| place);
+        self.locals.forward_blocks.shrink_to(64);
         if let Some((name, (_, place))) = missing {
             return error(place, format!("there is no block {}", self.show_name('%', name)));
         }

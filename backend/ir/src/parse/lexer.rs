@@ -89,6 +89,15 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().flat_map(|line| line.split('\r'))
 }
 
+/// How many of the eight `bytes`, from the lowest on, lie between the ASCII characters `first` and `last`.
+#[inline(always)]
+fn leading(bytes: u64, first: u8, last: u8) -> usize {
+    let each = |byte: u8| u64::from_le_bytes([byte; 8]);
+    // A byte outside sets its top bit in one of these. What it borrows or carries only spoils the bytes after it.
+    let outside = bytes | bytes.wrapping_sub(each(first)) | bytes.wrapping_add(each(0x7f - last));
+    (outside & each(0x80)).trailing_zeros() as usize / 8
+}
+
 /// How many decimal digits always fit in [`Token::number`].
 const MOST_DIGITS: usize = 18;
 
@@ -239,6 +248,17 @@ impl<'a> Lexer<'a> {
         at
     }
 
+    /// The eight bytes from `at`, the first in the low bits, or zeros near the end of the text.
+    #[inline(always)]
+    fn eight(&self, at: usize) -> u64 {
+        self.text.as_bytes().get(at..).and_then(<[u8]>::first_chunk).map_or(0, |&bytes| u64::from_le_bytes(bytes))
+    }
+
+    /// Passes up to eight small letters with no branch, since no predictor knows where a word ends.
+    fn letters_end(&self, at: usize) -> usize {
+        at + leading(self.eight(at), b'a', b'z')
+    }
+
     fn name_end(&self, at: usize) -> usize {
         self.run_end(at, is_name_byte)
     }
@@ -257,6 +277,14 @@ impl<'a> Lexer<'a> {
     /// Takes a token that ends with the run of digits at `digits`. It is `too_long` where they may not fit its number.
     #[inline(always)]
     fn take_digits(&mut self, start: usize, digits: usize, kind: Kind, too_long: Kind) {
+        let bytes = self.eight(digits);
+        if let count @ 1..=4 = leading(bytes, b'0', b'9') {
+            // With zeros before them they are four digits, which are joined two by two.
+            let four = (bytes as u32 & 0x0f0f_0f0f) << (32 - 8 * count);
+            let pairs = (four * 10 + (four >> 8)) & 0x00ff_00ff;
+            self.token.number = (pairs % (1 << 16) * 100 + (pairs >> 16)).into();
+            return self.take(kind, start, digits + count);
+        }
         let mut end = digits;
         let mut number = 0i64;
         while let Some(&digit @ b'0'..=b'9') = self.text.as_bytes().get(end) {
@@ -298,20 +326,16 @@ impl<'a> Lexer<'a> {
 
     #[inline(never)]
     fn quoted(&mut self, kind: Kind, quote: usize) {
-        match self.text[quote + 1..].find('"').map(|length| quote + 1 + length) {
-            Some(end) => {
-                (self.token.kind, self.token.text) = (kind, &self.text[quote + 1..end]);
-                self.token.is_raw = !self
-                    .token
-                    .text
-                    .bytes()
-                    .fold(true, |plain, byte| plain & matches!(byte, b' '..=b'[' | b']'..=b'~'));
-                // The first call of `memchr` asks what the processor has, which takes long in a virtual machine.
-                let has_lines = self.token.is_raw && self.token.text.contains(['\n', '\r']);
-                if has_lines { self.jump(end + 1) } else { self.at = end + 1 }
-            }
-            None => self.take(Kind::Invalid, quote, quote + 1),
+        let plain_end = self.run_end(quote + 1, |byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\'));
+        let end = self.run_end(plain_end, |byte| byte != b'"');
+        if end == self.text.len() {
+            return self.take(Kind::Invalid, quote, quote + 1);
         }
+        (self.token.kind, self.token.text) = (kind, &self.text[quote + 1..end]);
+        self.token.is_raw = end != plain_end;
+        // The first call of `memchr` asks what the processor has, which takes long in a virtual machine.
+        let has_lines = self.token.is_raw && self.token.text.contains(['\n', '\r']);
+        if has_lines { self.jump(end + 1) } else { self.at = end + 1 }
     }
 
     #[inline(never)]
@@ -338,7 +362,7 @@ impl<'a> Lexer<'a> {
     #[inline(never)]
     fn word(&mut self, first: u8) {
         let start = self.at;
-        let keyword_end = self.run_end(start + 1, |byte| CLASSES[byte as usize] == Class::Keyword);
+        let keyword_end = self.run_end(self.letters_end(start + 1), |byte| CLASSES[byte as usize] == Class::Keyword);
         if !matches!(self.byte(keyword_end), b' ' | b',') && self.label(keyword_end) {
             return;
         }

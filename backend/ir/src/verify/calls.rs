@@ -51,7 +51,7 @@ impl Verifier<'_> {
                     self.expect_type("the type of a call to this intrinsic", signature.ty, declared.ty)?;
                 }
                 self.immediates(declared, arguments)?;
-                self.intrinsic(&self.module.name(callee)["llvm.".len()..], body, data, &types[1..])
+                self.intrinsic(callee, body, data, &types[1..])
             }
             _ => {
                 let plain =

@@ -77,15 +77,14 @@ impl Verifier<'_> {
 /// Checks the shape of each block, and that all indices are in range.
 fn positions(body: &Body) -> Checked<Positions> {
     require(!body.order.is_empty(), "a body must have a block")?;
-    let mut standing = SecondaryMap::<Block, bool>::with_capacity(body.blocks.len());
+    let mut standing = body.per_block::<bool>();
     for &block in &body.order {
         require(
             body.blocks.is_valid(block) && !std::mem::replace(&mut standing[block], true),
             "a block must stand once",
         )?;
     }
-    let mut positions = Positions::new();
-    positions.resize(body.insts.len());
+    let mut positions: Positions = body.per_inst();
     for &block in &body.order {
         let insts = &body[block].insts;
         require(!insts.is_empty(), "a block must end in a terminator")?;
@@ -99,13 +98,11 @@ fn positions(body: &Body) -> Checked<Positions> {
             };
             require(data.operands.iter().all(in_range), "an operand belongs to another function")?;
             let is_last = position as usize + 1 == insts.len();
-            let rules = [
-                (positions[inst].replace((block, position)).is_none(), "an instruction must stand once"),
-                (data.op.is_terminator() == is_last, "a block must have one terminator, at its end"),
-                (leading || !(data.op.is_phi() || is_pad(data.op)), "only phis may come before a phi or a pad"),
-                (data.blocks.iter().all(|&target| standing[target]), "a block that it names is gone"),
-            ];
-            at(inst, rules.into_iter().try_for_each(|(holds, rule)| require(holds, rule)))?;
+            let rule = |holds, rule| at(inst, require(holds, rule));
+            rule(positions[inst].replace((block, position)).is_none(), "an instruction must stand once")?;
+            rule(data.op.is_terminator() == is_last, "a block must have one terminator, at its end")?;
+            rule(leading || !(data.op.is_phi() || is_pad(data.op)), "only phis may come before a phi or a pad")?;
+            rule(data.blocks.iter().all(|&target| standing[target]), "a block that it names is gone")?;
             leading &= data.op.is_phi();
         }
     }

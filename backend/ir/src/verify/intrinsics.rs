@@ -2,7 +2,7 @@
 
 use super::shapes::{Class, Shape, Slot, gives_nothing, shapes_of};
 use super::{Checked, Verifier, fault, require};
-use crate::{BinaryOp, Body, CastOp, ConstKind, FloatPredicate, InstData, Module, Op, Type, TypeKind, Value};
+use crate::{BinaryOp, Body, CastOp, ConstKind, FloatPredicate, Global, InstData, Module, Op, Type, TypeKind, Value};
 
 /// The name of an intrinsic, after `llvm.`, without the types at its end.
 pub fn stem(name: &str) -> &str {
@@ -15,19 +15,35 @@ pub fn stem(name: &str) -> &str {
     stem
 }
 
+/// The name of an intrinsic, after `llvm.` and `experimental.`, and what it says.
+#[derive(Clone, Copy)]
+pub(super) struct Name<'a> {
+    whole: &'a str,
+    stem: &'a str,
+    shapes: &'static [Shape],
+}
+
+impl<'a> Name<'a> {
+    fn new(whole: &'a str) -> Self {
+        Name { whole, stem: stem(whole), shapes: shapes_of(whole) }
+    }
+}
+
 impl Verifier<'_> {
-    /// Checks a call of the intrinsic `llvm.name`, whose arguments have these types.
-    pub(super) fn intrinsic(&mut self, name: &str, body: &Body, call: &InstData, types: &[Type]) -> Checked {
-        if name.starts_with("nvvm.") {
+    /// Checks a call of the intrinsic `callee`, whose arguments have these types.
+    pub(super) fn intrinsic(&mut self, callee: Global, body: &Body, call: &InstData, types: &[Type]) -> Checked {
+        let text = &self.module.name(callee)["llvm.".len()..];
+        if text.starts_with("nvvm.") {
             return Ok(());
         }
         let (cx, arguments) = (self.cx, call.arguments(self.cx));
-        let name = name.strip_prefix("experimental.").unwrap_or(name);
-        if let Some(operation) = name.strip_prefix("constrained") {
-            return self.constrained(operation.trim_start_matches('.'), call.ty, arguments, types);
+        let text = text.strip_prefix("experimental.").unwrap_or(text);
+        if let Some(operation) = text.strip_prefix("constrained") {
+            return self.constrained(Name::new(operation.trim_start_matches('.')), call.ty, arguments, types);
         }
+        let name = *self.intrinsics[callee].get_or_insert_with(|| Name::new(text));
         self.signature_of(name, call.ty, arguments, types)?;
-        match (stem(name), arguments) {
+        match (name.stem, arguments) {
             ("lifetime.start" | "lifetime.end", &[pointer]) => {
                 require(is_slot(self.module, body, pointer), "only a stack slot has a lifetime")
             }
@@ -40,20 +56,20 @@ impl Verifier<'_> {
         }
     }
 
-    fn signature_of(&self, name: &str, result: Type, arguments: &[Value], types: &[Type]) -> Checked {
-        let fits = match shapes_of(name) {
-            [] => result == Type::VOID || !gives_nothing(name),
+    fn signature_of(&self, name: Name, result: Type, arguments: &[Value], types: &[Type]) -> Checked {
+        let fits = match name.shapes {
+            [] => result == Type::VOID || !gives_nothing(name.whole),
             shapes => shapes.iter().any(|shape| self.has_shape(shape, result, arguments, types)),
         };
         require(fits, "the call does not fit this intrinsic")
     }
 
     /// A constrained operation is the plain one of its name, with metadata after the operands.
-    fn constrained(&mut self, name: &str, result: Type, arguments: &[Value], types: &[Type]) -> Checked {
+    fn constrained(&mut self, name: Name, result: Type, arguments: &[Value], types: &[Type]) -> Checked {
         let count = types.iter().position(|&ty| ty == Type::METADATA).unwrap_or(0);
         require(count > 0, "a constrained operation takes operands, and then metadata")?;
         let (arguments, types) = (&arguments[..count], &types[..count]);
-        let op = match name.split('.').next().unwrap_or(name) {
+        let op = match name.whole.split('.').next().unwrap_or_default() {
             "fcmp" | "fcmps" => Some(Op::FCmp(FloatPredicate::Oeq)),
             // The intrinsic of that name, and not the cast.
             "trunc" => None,
@@ -61,9 +77,7 @@ impl Verifier<'_> {
         };
         match op {
             Some(op) => self.operation(op, result, arguments, types),
-            None if shapes_of(name).is_empty() || !self.is_floats(types[0]) => {
-                fault("no such operation is constrained")
-            }
+            None if name.shapes.is_empty() || !self.is_floats(types[0]) => fault("no such operation is constrained"),
             None => self.signature_of(name, result, arguments, types),
         }
     }

@@ -21,6 +21,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::intrinsics::stem;
+use crate::body::table_of;
 use crate::{Body, Const, Context, Global, Inst, Module, Place, Signature, Symbol, Type};
 
 /// A rule of the IR that a module breaks.
@@ -104,6 +105,8 @@ struct Verifier<'a> {
     signatures: SecondaryMap<Signature, bool>,
     sized: SecondaryMap<Type, bool>,
     aliases: FxHashSet<Global>,
+    /// What the name of each intrinsic says; read at its first call.
+    intrinsics: SecondaryMap<Global, Option<intrinsics::Name<'a>>>,
     /// The globals that stand in the module; filled when one with no name is first used.
     standing: FxHashSet<Global>,
     /// The defined comdats; filled when one is first used.
@@ -117,12 +120,13 @@ impl<'a> Verifier<'a> {
         Verifier {
             module,
             cx: &module.cx,
-            constants: SecondaryMap::with_capacity(module.cx.const_count()),
+            constants: table_of(module.cx.const_count(), false),
             signatures: SecondaryMap::new(),
             sized: SecondaryMap::new(),
             standing: FxHashSet::default(),
             comdats: FxHashSet::default(),
             aliases: FxHashSet::default(),
+            intrinsics: SecondaryMap::new(),
             addressable: FxHashMap::default(),
         }
     }

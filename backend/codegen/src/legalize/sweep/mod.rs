@@ -63,7 +63,7 @@ impl<'l> Sweep<'l> {
             callees,
             globals,
             metadata,
-            homes: crate::optimize::per_inst(&lowering.body()),
+            homes: lowering.body().per_inst(),
             params: Vec::new(),
             phis: Vec::new(),
             split_phis: Vec::new(),

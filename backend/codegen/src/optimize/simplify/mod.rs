@@ -20,7 +20,6 @@ pub(crate) use self::division::high_product;
 use super::branches::{merge_blocks, remove_unreachable_blocks, retain_edges};
 use super::effects::Effect;
 use super::fold::{self, fold};
-use super::per_inst;
 use crate::error::Result;
 use crate::pass::Function;
 
@@ -29,14 +28,14 @@ const MOST_NESTED_RULES: u32 = 12;
 
 /// Folds constants and the branches on them, and removes the blocks that are then unreachable. Takes any valid IR.
 pub(crate) fn fold_constants(function: &mut Function) -> Result {
-    let cfg = remove_unreachable_blocks(&mut function.body);
+    let cfg = remove_unreachable_blocks(function);
     Simplifier::run(function, &cfg, false);
     Ok(())
 }
 
 /// All of the simplifications. Takes and gives legal IR.
 pub(crate) fn simplify(function: &mut Function) -> Result {
-    let cfg = merge_blocks(&mut function.body);
+    let cfg = merge_blocks(function);
     Simplifier::run(function, &cfg, true);
     Ok(())
 }
@@ -77,10 +76,13 @@ impl<'f, 'u, 'a> Simplifier<'f, 'u, 'a> {
     fn run(function: &'f mut Function<'u, 'a>, cfg: &Cfg, is_legal: bool) {
         let body = &function.body;
         let entry = body.entry();
+        // Rules add instructions.
+        let mut facts = SecondaryMap::new();
+        facts.resize(body.insts.len() * 3 / 2);
         let mut simplifier = Simplifier {
             dominators: Dominators::new(body, cfg),
             is_legal,
-            facts: per_inst(body),
+            facts,
             available: HashTable::with_capacity(if is_legal { body.insts.len() } else { 0 }),
             memory: memory::Memory::new(&function.unit.module.cx),
             deserted: EntitySet::new(),
@@ -239,7 +241,7 @@ impl<'f, 'u, 'a> Simplifier<'f, 'u, 'a> {
                 self.decided[from].is_none_or(|target| target == block && kept_for[from].replace(phi) != Some(phi))
             });
         }
-        merge_blocks(body);
+        merge_blocks(self.function);
     }
 
     /// A new instruction with no effect, or whatever it simplifies to.

@@ -18,11 +18,11 @@ const MOST_ROUNDS: usize = 4;
 
 pub(crate) fn promote_slots(function: &mut Function) -> Result {
     for _ in 0..MOST_ROUNDS {
-        let body = &mut function.body;
+        let body = &function.body;
         if !body[body.entry()].insts.iter().any(|&inst| matches!(body[inst].op, Op::Alloca { .. })) {
             break;
         }
-        let cfg = remove_unreachable_blocks(body);
+        let cfg = remove_unreachable_blocks(function);
         let Some(slots) = accesses::Slots::find(function, cfg.reverse_postorder()) else { break };
         let dominators = Dominators::new(&function.body, &cfg);
         let Some(phis) = phis::place(&mut function.body, &cfg, &dominators, &slots.pieces) else { break };
