@@ -10,6 +10,7 @@ mod input;
 mod meter;
 mod output;
 mod overwrite;
+mod power;
 mod running;
 mod status;
 mod summary;
