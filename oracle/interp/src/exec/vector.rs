@@ -86,7 +86,7 @@ macro_rules! forms {
             Copy { dst: Reg, src: Reg },
             Splice { dst: Reg, pieces: Box<[Piece]> },
             Offset(Stride),
-            /// One of 64 bits throughout.
+            /// One of 64 bits throughout, whose scale is a power of two.
             WideOffset(Stride),
             Load { dst: Reg, address: Reg, access: InputAccess },
             /// None does.
@@ -132,9 +132,10 @@ macro_rules! forms {
                     Form::Select { dst, args } => self.select(*dst, args),
                     Form::Copy { dst, src } => self.copy(*dst, *src),
                     Form::Splice { dst, pieces } => self.splice(*dst, pieces),
-                    Form::Offset(stride) => self.known_offset(stride, extents)?,
+                    Form::Offset(stride) => self.offset(stride, self.extent(stride, extents)?),
                     Form::WideOffset(stride) => {
-                        self.known_offset(&Stride { index_width: 64, width: 64, ..*stride }, extents)?
+                        let (wide, shift) = (Stride { index_width: 64, width: 64, ..*stride }, stride.scale.trailing_zeros());
+                        self.scaled_offset(&wide, self.extent(stride, extents)?, |index| index << (shift % 64))
                     }
                     Form::Load { dst, address, access } => self.load_input(*dst, *address, access, machine)?,
                     Form::Other => return None,
@@ -173,7 +174,9 @@ impl Form {
                 Self::Copy { dst, src: src.reg }
             }
             Op::Pure(Pure::Splice { dst, ref pieces }) => Self::Splice { dst, pieces: pieces[..].into() },
-            Op::Addressed(Addressed::Offset(step @ Offset { index_width: 64, width: 64, .. })) => {
+            Op::Addressed(Addressed::Offset(step @ Offset { index_width: 64, width: 64, .. }))
+                if step.scale.is_power_of_two() =>
+            {
                 Self::WideOffset(Stride::new(&step))
             }
             Op::Addressed(Addressed::Offset(step)) => Self::Offset(Stride::new(&step)),
@@ -347,24 +350,31 @@ impl Vectors<'_> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn known_offset(&mut self, stride: &Stride, extents: &Extents) -> Option<Mask> {
-        let extent = extents.find(stride.space, self.register(stride.args[0]).bits()[self.mask.first()?])?;
-        Some(self.offset(stride, extent))
+    fn extent(&self, stride: &Stride, extents: &Extents) -> Option<Extent> {
+        extents.find(stride.space, self.register(stride.args[0]).bits()[self.mask.first()?])
     }
 
     /// A small step from one place in an object to another in the same is plainly no poison, and needs no provenance.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn offset(&mut self, stride: &Stride, Extent { start, size }: Extent) -> Mask {
-        let Stride { dst, args, index_width, width, scale, backwards, steps, .. } = *stride;
+    pub(super) fn offset(&mut self, stride: &Stride, extent: Extent) -> Mask {
+        self.scaled_offset(stride, extent, |index| index.wrapping_mul(stride.scale))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn scaled_offset(&mut self, stride: &Stride, Extent { start, size }: Extent, scaled: impl Fn(u64) -> u64) -> Mask {
+        let Stride { dst, args, index_width, width, backwards, steps, .. } = *stride;
+        // The top bit is set if `number` is above `most`. Few CPUs compare vectors of 64 unsigned bits.
+        let excess = |number: u64, most: u64| number | most.wrapping_sub(number);
+        let step_matters = if steps == u64::MAX { 0 } else { u64::MAX };
         self.lanes(
             dst,
             &args,
             #[inline(always)]
             |[base, index, _]| {
                 let number = signed(index, index_width.into()).cast_unsigned();
-                let result = base.wrapping_add(number.wrapping_mul(scale)) & ones(width.into());
-                let outside = base.wrapping_sub(start).max(result.wrapping_sub(start)).saturating_sub(size);
-                (result, outside | number.wrapping_add(backwards).saturating_sub(steps))
+                let result = base.wrapping_add(scaled(number)) & ones(width.into());
+                let outside = excess(base.wrapping_sub(start), size) | excess(result.wrapping_sub(start), size);
+                (result, (outside | excess(number.wrapping_add(backwards), steps) & step_matters) & 1 << 63)
             },
         )
     }

@@ -1,5 +1,7 @@
 //! The words that the lanes of a warp address in one object, checked and read for all lanes at once.
 
+use std::ops::BitOr;
+
 use super::Access;
 use crate::{LANES, Lanes, Mask, Word};
 
@@ -21,8 +23,9 @@ pub(super) use by_size;
 pub trait Addresses {
     fn at(&self, lane: usize) -> u64;
 
-    /// Lanes whose address is `start + lane × step`: all of them, unless those addresses pass a multiple of 2³².
-    fn in_step(&self, start: u64, step: u32) -> Mask;
+    /// Whether each lane of `mask` has the address `start + lane × step`. It may say no where those addresses pass a
+    /// multiple of 2³².
+    fn are_in_step(&self, mask: Mask, start: u64, step: u32) -> bool;
 
     /// How far each is above `start`, or `u32::MAX` if that does not fit.
     fn above(&self, start: u64) -> Lanes<u32>;
@@ -35,8 +38,8 @@ impl Addresses for Lanes<u64> {
     }
 
     #[inline(always)]
-    fn in_step(&self, start: u64, step: u32) -> Mask {
-        Mask::from_fn(|lane| self[lane] == start.wrapping_add(lane as u64 * u64::from(step)))
+    fn are_in_step(&self, mask: Mask, start: u64, step: u32) -> bool {
+        are_zero(mask, |lane| self[lane].wrapping_sub(lane as u64 * u64::from(step)) ^ start)
     }
 
     #[inline(always)]
@@ -53,8 +56,8 @@ impl Addresses for u64 {
     }
 
     #[inline(always)]
-    fn in_step(&self, start: u64, step: u32) -> Mask {
-        if step == 0 && *self == start { Mask::ALL } else { Lanes::splat(*self).in_step(start, step) }
+    fn are_in_step(&self, mask: Mask, start: u64, step: u32) -> bool {
+        step == 0 && *self == start || Lanes::splat(*self).are_in_step(mask, start, step)
     }
 
     #[inline(always)]
@@ -76,12 +79,10 @@ impl Addresses for Halves<'_> {
     }
 
     #[inline(always)]
-    fn in_step(&self, start: u64, step: u32) -> Mask {
+    fn are_in_step(&self, mask: Mask, start: u64, step: u32) -> bool {
         let (low, high) = (start as u32, (start >> 32) as u32);
-        if low.checked_add(LANES as u32 * step).is_none() {
-            return Mask::NONE;
-        }
-        Mask::from_fn(|lane| (self.low[lane] ^ (low + lane as u32 * step)) | (self.high[lane] ^ high) == 0)
+        low.checked_add(LANES as u32 * step).is_some()
+            && are_zero(mask, |lane| (self.low[lane].wrapping_sub(lane as u32 * step) ^ low) | (self.high[lane] ^ high))
     }
 
     #[inline(always)]
@@ -90,6 +91,21 @@ impl Addresses for Halves<'_> {
             let high = ((start >> 32) as u32).wrapping_add((self.low[lane] < start as u32).into());
             self.low[lane].wrapping_sub(start as u32) | u32::from(self.high[lane] != high).wrapping_neg()
         })
+    }
+}
+
+/// Whether `bits` gives 0 for each lane of `mask`. For a whole warp that takes no mask of lanes, which is slow to make.
+#[inline(always)]
+fn are_zero<T: Copy + Default + PartialEq + BitOr<Output = T>>(mask: Mask, bits: impl Fn(usize) -> T) -> bool {
+    let zero = T::default();
+    if mask.is_full() {
+        let mut any = zero;
+        for lane in 0..LANES {
+            any = any | bits(lane);
+        }
+        any == zero
+    } else {
+        Mask::from_fn(|lane| bits(lane) == zero).covers(mask)
     }
 }
 
@@ -114,8 +130,8 @@ impl<A: Addresses> Reach<'_, A> {
         let low_bits = self.access.misalignment(u64::MAX) as u32;
         let mut offsets = Lanes::splat(first);
         offsets.blend(self.mask, &self.addresses.above(self.start));
-        let strays = |lane: usize| offsets[lane].saturating_sub(last) | (offsets[lane] ^ first) & low_bits != 0;
-        Mask::from_fn(strays).is_empty().then_some(offsets)
+        let strays = |lane: usize| offsets[lane].saturating_sub(last) | (offsets[lane] ^ first) & low_bits;
+        are_zero(Mask::ALL, strays).then_some(offsets)
     }
 
     /// What the lanes find in the object's `bytes`, if all are aligned and within bounds.
@@ -134,12 +150,12 @@ fn read<T: Word, const SIZE: usize>(reach: &Reach<'_, impl Addresses>, bytes: &[
     // One more lane tells which of the two to try.
     let other = if mask.has(lane ^ 1) { lane ^ 1 } else { (mask - Mask::only(lane)).first().unwrap_or(lane) };
     if addresses.at(other) == first {
-        if addresses.in_step(first, 0).covers(mask) {
+        if addresses.are_in_step(mask, first, 0) {
             return Some(Lanes::splat(word_at::<T, SIZE>(from(first)?.get(..SIZE)?, 0)));
         }
     } else if access.align <= SIZE as u64 {
         let of_lane_0 = first.wrapping_sub((lane * SIZE) as u64);
-        if addresses.in_step(of_lane_0, SIZE as u32).covers(mask)
+        if addresses.are_in_step(mask, of_lane_0, SIZE as u32)
             && let Some(row) = from(of_lane_0).and_then(|rest| rest.get(..LANES * SIZE))
         {
             return Some(Lanes::from_fn(|lane| word_at::<T, SIZE>(row, lane * SIZE)));
