@@ -9,7 +9,7 @@ fn main() {
     if is("CARGO_CFG_TARGET_OS", "linux") && is("CARGO_CFG_TARGET_ENV", "gnu") && !is_static {
         // With the unwinder linked in, as by `-static-libgcc`, it has no libgcc_s to load.
         println!("cargo::rustc-link-arg-bins=-Wl,--push-state,--whole-archive,-lgcc_eh,--pop-state");
-        // See `src/power.rs`.
-        println!("cargo::rustc-link-arg-bins=-Wl,--wrap=pow");
+        // See `src/math.rs`.
+        println!("cargo::rustc-link-arg-bins=-Wl,--wrap=pow,--wrap=log2");
     }
 }

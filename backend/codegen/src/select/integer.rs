@@ -176,11 +176,17 @@ impl Selector<'_> {
 
     /// A predicate, and whether `condition` is its opposite.
     pub(super) fn condition(&mut self, condition: Value) -> (Reg, bool) {
+        let (value, is_opposite) = self.without_not(condition);
+        (self.register(value), is_opposite)
+    }
+
+    /// What `condition` is the opposite of, or else itself, and which of the two.
+    pub(super) fn without_not(&self, condition: Value) -> (Value, bool) {
         match self.body.definition(condition) {
             Some(data) if data.op == Op::Binary(BinaryOp::Xor) && self.cx.as_uint(data.operands[1]) == Some(1) => {
-                (self.register(data.operands[0]), true)
+                (data.operands[0], true)
             }
-            _ => (self.register(condition), false),
+            _ => (condition, false),
         }
     }
 

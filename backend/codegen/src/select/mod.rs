@@ -74,6 +74,7 @@ mod cast;
 mod clamp;
 mod control;
 mod debug;
+mod decided;
 mod dispatch;
 mod float;
 mod function;

@@ -3,11 +3,12 @@
 //! The copies of an edge go before the branch, where they run on every edge, unless they would overwrite what another
 //! edge needs. Only then does the edge get a block of its own.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use warpsmith_ir::{Inst, Value};
+use warpsmith_ir::{Dominators, Inst, Type, Value};
 use warpsmith_ptx::{Reg, RegClass};
 
 use super::Selector;
@@ -27,7 +28,8 @@ pub(super) struct Incoming {
     pub to_rank: u32,
     phi: Inst,
     web: Web,
-    value: Value,
+    /// `None` where the source is a constant that a branch has decided.
+    value: Option<Value>,
     source: Source,
 }
 
@@ -43,16 +45,27 @@ impl Renaming {
 impl Selector<'_> {
     /// All that the phis take from blocks that can be reached, by predecessor and then by successor.
     pub(super) fn incoming_values(&mut self) -> Result<Vec<Incoming>> {
+        let (body, order) = (self.body, self.order);
         let mut all = Vec::new();
-        for (to_rank, &block) in (0..).zip(&self.order.blocks) {
-            for &phi in self.body.phis(block) {
-                let data = &self.body[phi];
+        let dominators = LazyCell::new(|| Dominators::new(body, &order.cfg));
+        for (to_rank, &block) in (0..).zip(&order.blocks) {
+            for &phi in body.phis(block) {
+                let data = &body[phi];
                 self.place = data.place;
                 let web = self.web_of(phi.into()).ok_or_else(|| self.not_legal(data))?;
+                let is_loop_flag = data.ty == Type::I1 && order.innermost_loop[to_rank as usize].is_some();
                 for (from, value) in data.incoming() {
                     let Some(from_rank) = self.order.rank[from].filter(|_| self.insts[phi].uses > 0) else { continue };
-                    self.web_of(value);
-                    all.push(Incoming { from_rank, to_rank, phi, web, value, source: Source::Undef });
+                    let may_be_decided = is_loop_flag && value.as_const().is_none();
+                    let decided = may_be_decided.then(|| self.decided_on(&dominators, value, from, block)).flatten();
+                    let (value, source) = match decided {
+                        Some(truth) => (None, Source::Bits(truth.into())),
+                        None => {
+                            self.web_of(value);
+                            (Some(value), Source::Undef)
+                        }
+                    };
+                    all.push(Incoming { from_rank, to_rank, phi, web, value, source });
                 }
             }
         }
@@ -70,7 +83,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn read_incoming(&mut self, incoming: &mut [Incoming]) {
-        incoming.iter_mut().for_each(|incoming| incoming.source = self.source(incoming.value));
+        for Incoming { value, source, .. } in incoming {
+            *source = value.map_or(*source, |value| self.source(value));
+        }
     }
 
     /// Merges what can be merged, back edges first as they run most often, and puts the new names into `incoming`.
@@ -82,7 +97,7 @@ impl Selector<'_> {
 
         let web_of = |value| self.resolve(value).as_inst().and_then(|inst| Some((inst, self.insts[inst].web?)));
         let mut pairs: Vec<_> =
-            incoming.iter().filter_map(|incoming| Some((*incoming, web_of(incoming.value)?))).collect();
+            incoming.iter().filter_map(|incoming| Some((*incoming, web_of(incoming.value?)?))).collect();
         pairs.sort_by_key(|(edge, _)| {
             (edge.to_rank > edge.from_rank, Reverse(order.innermost_loop[edge.to_rank as usize]))
         });
