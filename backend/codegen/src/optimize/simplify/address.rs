@@ -12,7 +12,7 @@ use crate::optimize::fold::{sign_extend, word_bits};
 /// How many instructions of an index are looked through.
 const DEPTH: u32 = 5;
 
-const STEP: Op = Op::GetElementPtr { source: Type::I8 };
+pub(super) const STEP: Op = Op::GetElementPtr { source: Type::I8 };
 
 impl Simplifier<'_, '_, '_> {
     pub(super) fn address_rules(&mut self, pointer: Value, index: Value) -> Option<Value> {
@@ -29,6 +29,11 @@ impl Simplifier<'_, '_, '_> {
             let (base, variable) = earlier.filter(|_| is_far(step))?;
             let moved = self.make(STEP, ty, &[base, index]);
             return Some(self.make(STEP, ty, &[moved, variable]));
+        }
+        if self.depth == 1
+            && let stepped @ Some(_) = self.step_from_neighbour(pointer, index)
+        {
+            return stepped;
         }
         let inner = inner.filter(|&(_, offset)| !is_far(offset));
         let (base, offset) = inner.unwrap_or((pointer, 0));

@@ -66,6 +66,10 @@ impl Memory {
 
 impl Simplifier<'_, '_, '_> {
     pub(super) fn access_memory(&mut self, inst: Inst, effect: Effect) -> Outcome {
+        let data = &self.function.body[inst];
+        if let (Op::Load { .. }, &[pointer]) | (Op::Store { .. }, &[_, pointer]) = (data.op, &data.operands[..]) {
+            self.note_access(pointer);
+        }
         let (cx, data) = (&self.function.unit.module.cx, &self.function.body[inst]);
         match (effect, data.op) {
             (Effect::Reads, Op::Load { .. }) => return self.load(inst),

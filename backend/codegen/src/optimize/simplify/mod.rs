@@ -8,6 +8,7 @@ mod bits;
 mod division;
 mod memory;
 mod merge;
+mod neighbours;
 mod rules;
 mod sums;
 
@@ -63,6 +64,7 @@ struct Simplifier<'f, 'u, 'a> {
     /// The blocks that still list instructions which have moved up.
     deserted: EntitySet<Block>,
     memory: memory::Memory,
+    accesses: neighbours::Accesses,
     /// The blocks whose branch was found to have one target.
     decided: SecondaryMap<Block, Option<Block>>,
     unreachable: EntitySet<Block>,
@@ -85,6 +87,7 @@ impl<'f, 'u, 'a> Simplifier<'f, 'u, 'a> {
             facts,
             available: HashTable::with_capacity(if is_legal { body.insts.len() } else { 0 }),
             memory: memory::Memory::new(&function.unit.module.cx),
+            accesses: neighbours::Accesses::default(),
             deserted: EntitySet::new(),
             decided: SecondaryMap::new(),
             unreachable: EntitySet::new(),

@@ -1,6 +1,6 @@
 //! Local rules for integers, mostly to clear up after legalisation.
 
-use warpsmith_ir::{BinaryOp, CastOp, Inst, IntPredicate, Op, Type, Value};
+use warpsmith_ir::{BinaryOp, CastOp, Flags, Inst, IntPredicate, Op, Type, Value};
 
 use super::Simplifier;
 use crate::optimize::fold::{is_commutative, is_undefined, mask, word_bits};
@@ -9,7 +9,7 @@ impl Simplifier<'_, '_, '_> {
     /// What `inst`, which has no effect, is better computed as.
     pub(super) fn apply_rules(&mut self, inst: Inst) -> Option<Value> {
         let data = &mut self.function.body[inst];
-        let (op, ty) = (data.op, data.ty);
+        let (op, ty, flags) = (data.op, data.ty, data.flags);
         if matches!(op, Op::Binary(op) if is_commutative(op)) && data.operands[0] > data.operands[1] {
             data.operands.swap(0, 1);
         }
@@ -25,8 +25,9 @@ impl Simplifier<'_, '_, '_> {
             }
         }
         match op {
+            // A sum of 32 bits keeps its `nsw`, by which an address is found to be another's neighbour.
             Op::Binary(op @ (BinaryOp::Add | BinaryOp::Mul))
-                if ty == Type::I64 || (op, ty) == (BinaryOp::Add, Type::I32) =>
+                if ty == Type::I64 || (op, ty) == (BinaryOp::Add, Type::I32) && !flags.contains(Flags::NSW) =>
             {
                 self.binary_rules(op, bits?, first, second?).or_else(|| self.step_from_known(op, first, second?))
             }
