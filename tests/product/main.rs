@@ -38,6 +38,9 @@ fn main() {
     tests.extend(formats::tests());
     tests.extend(support_table::tests());
     tests.push(Trial::test("page::shows_hostile_text_as_text", page::shows_hostile_text_as_text));
+    if cfg!(all(target_os = "linux", target_env = "gnu", target_arch = "x86_64")) {
+        tests.push(Trial::test("starts_with_no_library_but_libc", starts_with_no_library_but_libc));
+    }
     let corpus = warpsmith_campaign::corpus::read(&Path::new(ROOT).join("corpus")).expect("the corpus can be read");
     tests.extend(deviations::tests(&corpus));
     tests.extend(findings_page::tests(&corpus));
@@ -50,6 +53,14 @@ fn main() {
         }
     }
     warpsmith_testkit::run(tests)
+}
+
+/// One call of `f64::sin`, in any crate, would undo what `build.rs` does.
+fn starts_with_no_library_but_libc() -> Result<(), Failed> {
+    let loaded = duct::cmd!("ldd", env!("CARGO_BIN_EXE_warpsmith")).read()?;
+    let libraries: Vec<_> = loaded.lines().filter_map(|line| Some(line.split_once(" =>")?.0.trim())).collect();
+    assert_eq!(libraries, ["libc.so.6"]);
+    Ok(())
 }
 
 fn agrees_under_nvcc(case: &warpsmith_campaign::corpus::Entry) -> Result<(), Failed> {
