@@ -1,5 +1,6 @@
 //! The back end's tests. Most are files under `tests/cases`; `cases.rs` says how to write one.
 
+mod addresses;
 mod atomics;
 mod cases;
 mod debug;
@@ -15,6 +16,7 @@ mod walk;
 
 fn main() {
     let suites = [
+        addresses::tests,
         atomics::tests,
         cases::tests,
         debug::tests,
