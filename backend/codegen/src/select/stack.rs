@@ -62,8 +62,7 @@ impl Selector<'_> {
     ///   frame were aligned for the widest. So it is.
     /// - If it also takes the address of a parameter, they store that through a frame pointer which is not yet set.
     pub(super) fn plan_frame(&mut self) {
-        let moves_stack = self.target.meets(DYNAMIC_STACK)
-            && self.body.order.iter().any(|&block| self.body[block].insts.iter().any(|&inst| self.moves_stack(inst)));
+        let moves_stack = self.target.meets(DYNAMIC_STACK) && self.body.all_insts().any(|inst| self.moves_stack(inst));
         if moves_stack {
             self.frame_name();
             self.frame.size = self.frame.size.max(1);

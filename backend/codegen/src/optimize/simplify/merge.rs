@@ -1,8 +1,8 @@
 //! Common subexpressions. Cheap arithmetic that two nearby paths both do moves up to where they part.
 
-use std::hash::{Hash, Hasher};
+use std::hash::BuildHasher;
 
-use rustc_hash::FxHasher;
+use rustc_hash::FxBuildHasher;
 use warpsmith_ir::{BinaryOp, Block, Inst, InstData, Op, Type, Value};
 
 use super::Simplifier;
@@ -12,7 +12,7 @@ use crate::legalize::STRICT;
 const HIGHEST_RISE: usize = 3;
 
 /// What makes two instructions with no effect equal.
-#[derive(PartialEq, Eq)]
+#[derive(PartialEq, Eq, Hash)]
 struct Key<'a> {
     op: Op,
     ty: Type,
@@ -23,22 +23,6 @@ struct Key<'a> {
 impl<'a> Key<'a> {
     fn of(data: &'a InstData) -> Self {
         Key { op: data.op, ty: data.ty, is_strict: data.flags.contains(STRICT), operands: &data.operands }
-    }
-
-    /// One word for each operand, where a derived hash takes two.
-    fn hash(&self) -> u32 {
-        let mut hasher = FxHasher::default();
-        self.op.hash(&mut hasher);
-        for &operand in self.operands {
-            hasher.write_u64(match operand {
-                Value::Inst(inst) => inst.as_u32().into(),
-                Value::Const(constant) => u64::from(constant.as_u32()) | 1 << 32,
-                Value::Param(index) => u64::from(index) | 2 << 32,
-                Value::Meta(node) => u64::from(node.as_u32()) | 3 << 32,
-            });
-        }
-        hasher.write_u32(self.ty.as_u32());
-        hasher.finish() as u32
     }
 }
 
@@ -54,10 +38,10 @@ impl Simplifier<'_, '_, '_> {
     pub(super) fn equal_value(&mut self, inst: Inst) -> Option<Value> {
         let body = &self.function.body;
         let key = Key::of(&body[inst]);
-        let hash = key.hash();
-        let is_equal = |&(other_hash, other): &(u32, Inst)| other_hash == hash && Key::of(&body[other]) == key;
-        let entry = self.available.entry(spread(hash), is_equal, |entry| spread(entry.0));
-        let slot = &mut entry.or_insert((hash, inst)).into_mut().1;
+        let hash = FxBuildHasher.hash_one(&key);
+        let is_equal = |&(other_hash, other): &(u32, Inst)| other_hash == hash as u32 && Key::of(&body[other]) == key;
+        let entry = self.available.entry(spread(hash as u32), is_equal, |entry| spread(entry.0));
+        let slot = &mut entry.or_insert((hash as u32, inst)).into_mut().1;
         let earlier = *slot;
         let home = self.facts[earlier].home.expand().filter(|_| earlier != inst)?;
 
@@ -94,7 +78,7 @@ impl Simplifier<'_, '_, '_> {
     pub(super) fn existing(&self, op: Op, ty: Type, operands: &[Value]) -> Option<Value> {
         let key = Key { op, ty, is_strict: false, operands };
         let is_equal = |&(_, other): &(u32, Inst)| Key::of(&self.function.body[other]) == key;
-        let &(_, inst) = self.available.find(spread(key.hash()), is_equal)?;
+        let &(_, inst) = self.available.find(spread(FxBuildHasher.hash_one(&key) as u32), is_equal)?;
         self.dominators.dominates(self.facts[inst].home.expand()?, self.block).then_some(inst.into())
     }
 }
