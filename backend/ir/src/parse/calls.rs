@@ -16,6 +16,25 @@ enum Callee<'a> {
     Constant(Lexer<'a>),
 }
 
+/// What a call says before its arguments.
+struct Head<'a> {
+    /// With the type as it is written, which is mostly that of the result.
+    signature: SignatureData,
+    space: u32,
+    callee: Callee<'a>,
+    place: Place,
+}
+
+/// A call of a global. A module makes the same few again and again, and their heads need not be read twice.
+#[derive(Clone, Copy)]
+pub(super) struct EarlierCall {
+    signature: Signature,
+    written: Type,
+    space: u32,
+    name: Name,
+    callee: Value,
+}
+
 impl<'a> Parser<'a> {
     pub(super) fn marked_call(&mut self, tail: TailCall) -> Parsed<InstData> {
         self.expect_word("call")?;
@@ -45,25 +64,61 @@ impl<'a> Parser<'a> {
     }
 
     fn call_site(&mut self, op: impl FnOnce(Signature) -> Op) -> Parsed<InstData> {
-        let (convention, result) = (self.calling_convention()?, self.value_attributes()?);
-        let space = self.address_space()?;
-        let written = self.ty()?;
-        let place = self.place();
-        let callee = self.callee()?;
-        let mut signature = SignatureData { convention, result, ..SignatureData::new(written) };
+        let (start, text) = (self.place(), self.lexer.through_callee());
+        let further = |bytes: usize| Place { column: start.column + bytes as u32, ..start };
+        let earlier = text.and_then(|(text, _)| self.earlier_calls.get(text)).copied();
+        let Head { mut signature, space, callee, place } = match text.zip(earlier) {
+            Some(((text, sigil), earlier)) => {
+                self.lexer.skip(text);
+                self.head_of(earlier, further(sigil))
+            }
+            None => self.head()?,
+        };
+        let new_text = text.filter(|&(text, _)| earlier.is_none() && self.place() == further(text.len()));
+
+        let (written, base) = (signature.ty, self.type_stack.len());
         let mut data = InstData::new(Op::Unreachable, Type::VOID, &[Value::Param(0)]);
-        let base = self.type_stack.len();
         self.arguments(&mut signature, &mut data)?;
-        signature.ty = self.called_type(written, base)?;
+        let same = earlier.and_then(|earlier| Some((self.same_type_as(earlier, base)?, earlier.callee)));
+        signature.ty = same.map_or_else(|| self.called_type(written, base), |(ty, _)| Ok(ty))?;
+        self.type_stack.truncate(base);
         signature.function = self.function_attributes()?;
         if self.eat(b'[') {
             self.list(b']', |this| this.bundle(&mut signature, &mut data))?;
         }
+        let name = if let Callee::Global(name) = callee { Some(name) } else { None };
         let pointer = self.pointer_to(signature.ty, space);
-        data.operands[0] = self.resolve_callee(callee, pointer, place)?;
+        let callee = same.map_or_else(|| self.resolve_callee(callee, pointer, place), |(_, callee)| Ok(callee))?;
+        data.operands[0] = callee;
         data.ty = self.module.cx.as_function(signature.ty).map_or(Type::VOID, |function| function.result);
-        data.op = op(self.module.cx.intern_signature(signature));
+        let signature = self.module.cx.intern_signature(signature);
+        data.op = op(signature);
+        if let Some(((text, _), name)) = new_text.zip(name) {
+            self.earlier_calls.insert(text, EarlierCall { signature, written, space, name, callee });
+        }
         Ok(data)
+    }
+
+    fn head(&mut self) -> Parsed<Head<'a>> {
+        let (convention, result) = (self.calling_convention()?, self.value_attributes()?);
+        let space = self.address_space()?;
+        let signature = SignatureData { convention, result, ..SignatureData::new(self.ty()?) };
+        Ok(Head { signature, space, place: self.place(), callee: self.callee()? })
+    }
+
+    fn head_of(&self, call: EarlierCall, place: Place) -> Head<'a> {
+        let &SignatureData { convention, result, .. } = self.module.cx.signature(call.signature);
+        let signature = SignatureData { convention, result, ..SignatureData::new(call.written) };
+        Head { signature, space: call.space, callee: Callee::Global(call.name), place }
+    }
+
+    /// The type of `call`, if its arguments had the types that are on the stack from `base`.
+    fn same_type_as(&self, call: EarlierCall, base: usize) -> Option<Type> {
+        let cx = &self.module.cx;
+        let ty = cx.signature(call.signature).ty;
+        // What a typed pointer means in the head depends on the text so far.
+        (cx.pointee(call.written).is_none() && cx.as_function(ty)?.params.iter().eq(&self.type_stack[base..]))
+            .then_some(ty)
     }
 
     /// `written` is the function's type, or its result's, or before LLVM 3.7 that of a pointer to it.
@@ -71,7 +126,7 @@ impl<'a> Parser<'a> {
         let cx = &self.module.cx;
         let pointee = cx.pointee(written).and_then(|pointee| Some((pointee, cx.as_function(pointee)?)));
         let arguments = &self.type_stack[base..];
-        let stated = match pointee {
+        Ok(match pointee {
             // A later release means by this a function that returns a pointer to a function.
             Some((pointee, function))
                 if self.module.spelling.implicit_types
@@ -81,10 +136,8 @@ impl<'a> Parser<'a> {
                 pointee
             }
             _ if cx.as_function(written).is_some() => written,
-            _ => return self.pop_function_type(written, base, false),
-        };
-        self.type_stack.truncate(base);
-        Ok(stated)
+            _ => self.pop_function_type(written, base, false)?,
+        })
     }
 
     fn callee(&mut self) -> Parsed<Callee<'a>> {

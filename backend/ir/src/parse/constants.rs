@@ -36,7 +36,7 @@ impl Parser<'_> {
     }
 
     fn number(&mut self, ty: Type) -> Parsed<Const> {
-        let text = self.lexer.token.text;
+        let text = self.lexer.spelling();
         let constant = match *self.module.cx.kind(ty) {
             TypeKind::Int(bits) => numbers::integer(text, bits).map(|value| self.module.cx.big_int(ty, &value)),
             TypeKind::Float(kind) => {
@@ -55,7 +55,7 @@ impl Parser<'_> {
 
     /// Reads the number in `+nan(0x1)`, and stops on the closing bracket.
     fn nan_payload(&mut self) -> Parsed<Option<u128>> {
-        if !(self.lexer.touches(b'(') && self.lexer.token.text.ends_with("nan")) {
+        if !(self.lexer.touches(b'(') && self.lexer.spelling().ends_with("nan")) {
             return Ok(None);
         }
         self.advance();

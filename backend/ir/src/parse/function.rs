@@ -50,6 +50,7 @@ impl Locals {
             }
             Name::Number(number) => match self.numbered.get(number as usize) {
                 Some(&(found, local)) if found == number => Some(local),
+                _ if number >= self.next_number() => None,
                 _ => Some(self.numbered[self.numbered.binary_search_by_key(&number, |entry| entry.0).ok()?].1),
             },
         }

@@ -124,6 +124,8 @@ struct Parser<'a> {
     /// Metadata strings and constants, each made once.
     leaves: FxHashMap<MetaData, Meta>,
     groups: FxHashMap<i64, Vec<Attribute>>,
+    /// By the text of their heads.
+    earlier_calls: FxHashMap<&'a str, calls::EarlierCall>,
     locals: function::Locals,
     defers_bodies: bool,
     deferred: FxHashMap<Global, library::Deferred<'a>>,
@@ -153,6 +155,7 @@ impl<'a> Parser<'a> {
             nodes: FxHashMap::default(),
             leaves: FxHashMap::default(),
             groups: FxHashMap::default(),
+            earlier_calls: FxHashMap::default(),
             locals: function::Locals::default(),
             defers_bodies: false,
             deferred: FxHashMap::default(),

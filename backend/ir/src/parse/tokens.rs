@@ -2,19 +2,23 @@
 
 use std::fmt::Display;
 
-use super::lexer::{Kind, Token, is_name_byte, unescape};
+use super::lexer::{Kind, Lexer, Token, is_name_byte, unescape};
 use super::{Name, Parsed, Parser, error};
 use crate::{Align, Place, Symbol};
 
-/// The token as it stands in the text.
-fn spell(token: &Token, out: &mut String) {
+/// The current token as it stands in the text.
+fn spell(lexer: &Lexer, out: &mut String) {
+    let token = &lexer.token;
     let (before, after) = match token.kind {
         Kind::Mark(mark) => return out.push(mark.into()),
+        Kind::Int | Kind::IntType | Kind::LocalNumber | Kind::MetaNumber | Kind::Group => {
+            return out.push_str(lexer.spelling());
+        }
         Kind::Label | Kind::LabelNumber => ("", ":"),
-        Kind::Local | Kind::LocalNumber => ("%", ""),
+        Kind::Local => ("%", ""),
         Kind::Global | Kind::GlobalNumber => ("@", ""),
-        Kind::MetaName | Kind::MetaNumber => ("!", ""),
-        Kind::Group | Kind::Record => ("#", ""),
+        Kind::MetaName => ("!", ""),
+        Kind::Record => ("#", ""),
         Kind::Comdat => ("$", ""),
         Kind::String => ("\"", "\""),
         _ => ("", ""),
@@ -100,7 +104,7 @@ impl<'a> Parser<'a> {
     #[cold]
     pub(super) fn expected<T>(&self, what: &str) -> Parsed<T> {
         let mut text = String::new();
-        spell(&self.lexer.token, &mut text);
+        spell(&self.lexer, &mut text);
         let found = match self.kind() {
             Kind::End => "the end of the file".to_owned(),
             Kind::Invalid if text == "\"" => "a string that does not end".to_owned(),
@@ -213,7 +217,7 @@ impl<'a> Parser<'a> {
         if !(joins || after_comma || self.scratch.is_empty() || self.scratch.ends_with(['(', '[', '<'])) {
             self.scratch.push(' ');
         }
-        spell(&self.lexer.token, &mut self.scratch);
+        spell(&self.lexer, &mut self.scratch);
         if self.at(b',') {
             self.scratch.push(' ');
         }

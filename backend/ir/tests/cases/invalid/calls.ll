@@ -100,3 +100,16 @@ define void @f() {
   %x = call i8 @llvm.vector.reduce.add.i8(i8 1) ; error: does not fit this intrinsic
   ret void
 }
+
+declare i32 @llvm.ctpop.i32(i32)
+define void @f() {
+  %x = call i32 @llvm.ctpop.i32(i32 1)
+  %y = call i32 @llvm.ctpop.i32(i8 1) ; error: a call to this intrinsic
+  ret void
+}
+
+define void @f() {
+  call void (i32) @f(i32 1)
+  call void (i32) @f(i8 1) ; error: an argument must be `i32`
+  ret void
+}

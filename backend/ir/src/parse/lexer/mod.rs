@@ -1,5 +1,7 @@
 //! Splits the text into tokens, one at a time and with no allocation. What is no token becomes [`Kind::Invalid`].
 
+mod printed;
+
 use crate::Place;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +41,7 @@ pub(super) enum Kind {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token<'a> {
     pub(super) kind: Kind,
-    /// Without sigil, quotes or colon. Escapes are not yet decoded.
+    /// Without sigil, quotes or colon. Escapes are not yet decoded. A mark, or what has a `number`, may have none.
     pub(super) text: &'a str,
     pub(super) number: i64,
     /// Whether the text may hold escapes, or bytes that are not ASCII.
@@ -60,6 +62,8 @@ pub(super) struct Lexer<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Class {
     Other,
+    /// A token by itself.
+    Mark,
     /// A name or a label, and no keyword.
     Name,
     Keyword,
@@ -70,6 +74,9 @@ const CLASSES: [Class; 256] = {
     let mut byte = 0u8;
     while byte < 128 {
         table[byte as usize] = match byte {
+            b',' | b'=' | b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'<' | b'>' | b'*' | b'|' | b':' | b'^' => {
+                Class::Mark
+            }
             b'-' | b'$' | b'.' => Class::Name,
             _ if byte.is_ascii_alphanumeric() || byte == b'_' => Class::Keyword,
             _ => Class::Other,
@@ -81,21 +88,16 @@ const CLASSES: [Class; 256] = {
 
 /// Whether `byte` may stand in a name that has no quotes.
 pub(crate) fn is_name_byte(byte: u8) -> bool {
-    CLASSES[byte as usize] != Class::Other
+    matches!(CLASSES[byte as usize], Class::Name | Class::Keyword)
+}
+
+fn is_mark(byte: u8) -> bool {
+    CLASSES[byte as usize] == Class::Mark
 }
 
 /// The lines of `text` as a [`Place`] counts them: each ends in LF, CRLF or a bare CR.
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().flat_map(|line| line.split('\r'))
-}
-
-/// How many of the eight `bytes`, from the lowest on, lie between the ASCII characters `first` and `last`.
-#[inline(always)]
-fn leading(bytes: u64, first: u8, last: u8) -> usize {
-    let each = |byte: u8| u64::from_le_bytes([byte; 8]);
-    // A byte outside sets its top bit in one of these. What it borrows or carries only spoils the bytes after it.
-    let outside = bytes | bytes.wrapping_sub(each(first)) | bytes.wrapping_add(each(0x7f - last));
-    (outside & each(0x80)).trailing_zeros() as usize / 8
 }
 
 /// How many decimal digits always fit in [`Token::number`].
@@ -111,6 +113,15 @@ impl<'a> Lexer<'a> {
 
     fn byte(&self, at: usize) -> u8 {
         self.text.as_bytes().get(at).copied().unwrap_or(0)
+    }
+
+    fn token_start(&self) -> usize {
+        self.line_start + self.token.place.column as usize - 1
+    }
+
+    /// All of the current token, which is on one line.
+    pub(super) fn spelling(&self) -> &'a str {
+        self.text.get(self.token_start()..self.at).unwrap_or_default()
     }
 
     /// Whether `byte` comes straight after the current token.
@@ -133,57 +144,29 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Moves on to the next token. Each kind is read by a function that is kept out of line, so that this one saves no
-    /// registers and only jumps.
+    /// Moves on to the next token.
     pub(super) fn advance(&mut self) {
-        // Most tokens follow one space or none.
-        self.at += usize::from(self.touches(b' '));
-        match self.byte(self.at) {
-            ..=b' ' | b';' | b'/' => self.advance_past_blanks(),
-            first => self.read(first),
+        if self.take_as_printed().is_none() {
+            self.take_any();
         }
     }
 
-    #[inline(never)]
-    fn advance_past_blanks(&mut self) {
-        let first = match self.text.as_bytes().get(self.at..) {
-            // From one instruction to the next, as LLVM prints them.
-            Some(&[b'\n', b' ', b' ', first @ (b'%' | b'a'..=b'z'), ..]) => {
-                self.line += 1;
-                self.line_start = self.at + 1;
-                self.at += 3;
-                first
-            }
-            _ => self.skip_blanks(),
-        };
-        self.read(first);
+    fn mark_place(&mut self) {
+        self.token.place = Place { line: self.line, column: (self.at - self.line_start + 1) as u32 };
     }
 
-    #[inline(always)]
-    fn read(&mut self, first: u8) {
+    #[inline(never)]
+    fn take_any(&mut self) {
+        let first = self.skip_blanks();
         let start = self.at;
-        self.token.place = Place { line: self.line, column: (start - self.line_start + 1) as u32 };
+        self.mark_place();
         match first {
-            b',' | b'=' | b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'<' | b'>' | b'*' | b'|' | b':' | b'^' => {
-                self.token.kind = Kind::Mark(first);
-                self.at += 1;
-            }
+            _ if is_mark(first) => self.take(Kind::Mark(first), start, start + 1),
             b'%' => self.name(Kind::Local, Kind::LocalNumber),
             b'@' => self.name(Kind::Global, Kind::GlobalNumber),
             b'#' => self.name(Kind::Record, Kind::Group),
             b'!' => self.metadata(),
             b'"' => self.string_or_label(),
-            b'0'..=b'9' => self.digits_or_word(first, start, Kind::Int),
-            b'i' if self.byte(start + 1).is_ascii_digit() => self.digits_or_word(first, start + 1, Kind::IntType),
-            b'a'..=b'z' => self.word(first),
-            _ => self.rare_token(first),
-        }
-    }
-
-    #[inline(never)]
-    fn rare_token(&mut self, first: u8) {
-        let start = self.at;
-        match first {
             b'$' if self.byte(self.name_end(start)) != b':' => self.name(Kind::Comdat, Kind::Invalid),
             b'+' => self.number(start),
             _ if is_name_byte(first) => self.word(first),
@@ -208,9 +191,8 @@ impl<'a> Lexer<'a> {
 
     fn skip_blanks(&mut self) -> u8 {
         loop {
-            self.at = self.run_end(self.at, |byte| byte == b' ');
             match self.byte(self.at) {
-                b'\t' => self.at += 1,
+                b' ' | b'\t' => self.at = self.skim(self.at + 1, b' '..=b' '),
                 0 if self.at < self.text.len() => self.at += 1,
                 b'\r' if self.byte(self.at + 1) == b'\n' => self.at += 1,
                 b'\n' | b'\r' => {
@@ -218,7 +200,7 @@ impl<'a> Lexer<'a> {
                     self.line += 1;
                     self.line_start = self.at;
                 }
-                b';' => self.at = self.run_end(self.at, |byte| !matches!(byte, b'\n' | b'\r')),
+                b';' => self.at = self.run_end(self.skim(self.at, b' '..=b'~'), |byte| !matches!(byte, b'\n' | b'\r')),
                 b'/' if self.byte(self.at + 1) == b'*' => match self.text[self.at + 2..].find("*/") {
                     Some(length) => self.jump(self.at + length + 4),
                     None => return b'/',
@@ -248,17 +230,6 @@ impl<'a> Lexer<'a> {
         at
     }
 
-    /// The eight bytes from `at`, the first in the low bits, or zeros near the end of the text.
-    #[inline(always)]
-    fn eight(&self, at: usize) -> u64 {
-        self.text.as_bytes().get(at..).and_then(<[u8]>::first_chunk).map_or(0, |&bytes| u64::from_le_bytes(bytes))
-    }
-
-    /// Passes up to eight small letters with no branch, since no predictor knows where a word ends.
-    fn letters_end(&self, at: usize) -> usize {
-        at + leading(self.eight(at), b'a', b'z')
-    }
-
     fn name_end(&self, at: usize) -> usize {
         self.run_end(at, is_name_byte)
     }
@@ -267,7 +238,6 @@ impl<'a> Lexer<'a> {
         self.run_end(at, |byte| byte.is_ascii_digit())
     }
 
-    #[inline(always)]
     fn take(&mut self, kind: Kind, start: usize, end: usize) {
         (self.token.kind, self.token.is_raw) = (kind, false);
         self.token.text = &self.text[start..end];
@@ -275,16 +245,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// Takes a token that ends with the run of digits at `digits`. It is `too_long` where they may not fit its number.
-    #[inline(always)]
     fn take_digits(&mut self, start: usize, digits: usize, kind: Kind, too_long: Kind) {
-        let bytes = self.eight(digits);
-        if let count @ 1..=4 = leading(bytes, b'0', b'9') {
-            // With zeros before them they are four digits, which are joined two by two.
-            let four = (bytes as u32 & 0x0f0f_0f0f) << (32 - 8 * count);
-            let pairs = (four * 10 + (four >> 8)) & 0x00ff_00ff;
-            self.token.number = (pairs % (1 << 16) * 100 + (pairs >> 16)).into();
-            return self.take(kind, start, digits + count);
-        }
         let mut end = digits;
         let mut number = 0i64;
         while let Some(&digit @ b'0'..=b'9') = self.text.as_bytes().get(end) {
@@ -295,7 +256,6 @@ impl<'a> Lexer<'a> {
         self.take(if end - digits <= MOST_DIGITS { kind } else { too_long }, start, end);
     }
 
-    #[inline(never)]
     fn name(&mut self, named: Kind, numbered: Kind) {
         let start = self.at + 1;
         match self.byte(start) {
@@ -306,7 +266,6 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    #[inline(never)]
     fn metadata(&mut self) {
         let start = self.at + 1;
         // To LLVM, the `!` and the number are two tokens.
@@ -324,7 +283,6 @@ impl<'a> Lexer<'a> {
         self.token.is_raw = end != plain_end;
     }
 
-    #[inline(never)]
     fn quoted(&mut self, kind: Kind, quote: usize) {
         let plain_end = self.run_end(quote + 1, |byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\'));
         let end = self.run_end(plain_end, |byte| byte != b'"');
@@ -338,7 +296,6 @@ impl<'a> Lexer<'a> {
         if has_lines { self.jump(end + 1) } else { self.at = end + 1 }
     }
 
-    #[inline(never)]
     fn string_or_label(&mut self) {
         self.quoted(Kind::String, self.at);
         if self.token.kind == Kind::String && self.touches(b':') {
@@ -347,23 +304,11 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Takes the commonest numbers and integer types, whose run of `digits` plainly ends the token, in one pass.
-    #[inline(never)]
-    fn digits_or_word(&mut self, first: u8, digits: usize, kind: Kind) {
-        let start = self.at;
-        self.take_digits(start, digits, kind, Kind::Invalid);
-        if self.token.kind != kind || !matches!(self.byte(self.at), b' ' | b',' | b'\n' | b')') {
-            self.at = start;
-            self.word(first);
-        }
-    }
-
     /// A label takes every byte of a name. Any other token ends as soon as it can, so `[4x i32]` and `i32-1` are read.
-    #[inline(never)]
     fn word(&mut self, first: u8) {
         let start = self.at;
-        let keyword_end = self.run_end(self.letters_end(start + 1), |byte| CLASSES[byte as usize] == Class::Keyword);
-        if !matches!(self.byte(keyword_end), b' ' | b',') && self.label(keyword_end) {
+        let keyword_end = self.run_end(start + 1, |byte| CLASSES[byte as usize] == Class::Keyword);
+        if self.label(keyword_end) {
             return;
         }
         match first {
@@ -377,7 +322,6 @@ impl<'a> Lexer<'a> {
     }
 
     /// Takes a label, if the name that has been read up to `read` goes on to a colon.
-    #[inline(never)]
     fn label(&mut self, read: usize) -> bool {
         let start = self.at;
         let end = self.name_end(read);
@@ -393,7 +337,6 @@ impl<'a> Lexer<'a> {
         true
     }
 
-    #[inline(never)]
     fn number(&mut self, start: usize) {
         let first = self.byte(start);
         let digits = start + usize::from(matches!(first, b'-' | b'+'));
@@ -408,7 +351,6 @@ impl<'a> Lexer<'a> {
     }
 
     /// A float whose sign and first digits end at `end`: `1.5e+3`, `0xH3C00`, `0x1.8p+1` or `-inf`.
-    #[inline(never)]
     fn float(&mut self, start: usize, mut end: usize) {
         if self.byte(end) == b'.' {
             end = self.digits_end(end + 1);
