@@ -92,6 +92,7 @@ impl Context {
     }
 
     /// The value of the attribute `key`, quoted or not.
+    #[inline]
     pub fn attribute(&self, set: Attributes, key: &str) -> Option<AttributeValue> {
         self.attributes(set)
             .iter()
@@ -100,11 +101,13 @@ impl Context {
     }
 
     /// Whether `set` has the attribute `key`.
+    #[inline]
     pub fn has_attribute(&self, set: Attributes, key: &str) -> bool {
         self.attribute(set, key).is_some()
     }
 
     /// The text of `"key"="text"`, or the tokens of `key(tokens)`.
+    #[inline]
     pub fn attribute_text(&self, set: Attributes, key: &str) -> Option<&str> {
         match self.attribute(set, key)? {
             AttributeValue::Text(text) | AttributeValue::Tokens(text) => Some(self.text(text)),

@@ -70,6 +70,7 @@ impl Body {
     }
 
     /// Where `block` may go next, once for each edge.
+    #[inline]
     pub fn successors(&self, block: Block) -> &[Block] {
         self.terminator(block).map_or(&[], |inst| &self.insts[inst].blocks)
     }
@@ -195,11 +196,12 @@ impl Replacements {
         if !self.any {
             return;
         }
+        self.values.resize(body.insts.len());
         for &block in &body.order {
             body.blocks[block].insts.retain(|&inst| {
                 let stays = self.values[inst].is_none();
                 for operand in body.insts[inst].operands.iter_mut().filter(|_| stays) {
-                    if operand.as_inst().is_some_and(|used| self.values[used].is_some()) {
+                    if self.values[operand.inst_or(inst)].is_some() {
                         *operand = self.resolve(*operand);
                     }
                 }

@@ -25,11 +25,11 @@ impl Default for Context {
         let mut context = Context {
             symbols: Symbols::default(),
             types: Types::predefined(),
-            constants: Interner::default(),
+            constants: Interner::with_capacity(100),
             small_ints: vec![None.into(); 2 * SMALL_INTS as usize],
-            attributes: Interner::default(),
-            signatures: Interner::default(),
-            attachments: Interner::default(),
+            attributes: Interner::with_capacity(25),
+            signatures: Interner::with_capacity(25),
+            attachments: Interner::with_capacity(25),
         };
         // The empty ones come first, so that they have constant indices.
         context.symbol("");

@@ -53,6 +53,14 @@ impl Value {
         if let Value::Inst(inst) = self { Some(inst) } else { None }
     }
 
+    /// The instruction, or else `other`. This takes no branch, which a sweep over operands would often mispredict.
+    #[inline]
+    pub fn inst_or(self, other: Inst) -> Inst {
+        let (Value::Inst(Inst(index)) | Value::Param(index) | Value::Const(Const(index)) | Value::Meta(Meta(index))) =
+            self;
+        std::hint::select_unpredictable(matches!(self, Value::Inst(_)), Inst(index), other)
+    }
+
     /// The constant, if this is one.
     pub fn as_const(self) -> Option<Const> {
         if let Value::Const(constant) = self { Some(constant) } else { None }

@@ -314,6 +314,7 @@ pub struct InstData {
 
 impl InstData {
     /// An instruction with no flags, blocks, name or metadata.
+    #[inline]
     pub fn new(op: Op, ty: Type, operands: &[Value]) -> Self {
         InstData {
             op,
@@ -334,6 +335,7 @@ impl InstData {
     }
 
     /// The instruction with these blocks.
+    #[inline]
     pub fn with_blocks(self, blocks: &[Block]) -> Self {
         InstData { blocks: SmallVec::from_slice(blocks), ..self }
     }

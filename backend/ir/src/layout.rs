@@ -131,7 +131,12 @@ impl Layouts {
     }
 
     /// The bits in a value of `ty`. A vector's elements are packed.
+    #[inline]
     pub fn bits(&self, cx: &Context, ty: Type) -> u64 {
+        ty.word_bits().map_or_else(|| self.bits_by_kind(cx, ty), u64::from)
+    }
+
+    fn bits_by_kind(&self, cx: &Context, ty: Type) -> u64 {
         match *cx.kind(ty) {
             TypeKind::Int(bits) => bits.into(),
             TypeKind::Float(kind) => kind.bits().into(),

@@ -10,6 +10,7 @@ use cranelift_entity::PrimaryMap;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
+use crate::interner::widen;
 use crate::{Context, Symbol};
 
 const RAW_BYTE_BASE: u32 = 0x10_ff00;
@@ -28,11 +29,6 @@ fn hash_of(text: &str) -> u32 {
     const POSITION_AND_TAG: u32 = 1 | 1 << 25;
     let (&last, stem) = text.as_bytes().split_last().unwrap_or((&0, &[]));
     (FxBuildHasher.hash_one(stem) as u32).wrapping_add(u32::from(last).wrapping_mul(POSITION_AND_TAG))
-}
-
-/// The table reads both ends of a hash.
-fn widen(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
 }
 
 impl Symbols {

@@ -142,6 +142,15 @@ predefined_types! {
     15 TOKEN = TypeKind::Token;
 }
 
+impl Type {
+    /// The width of the commonest integers and floats, with no branch on which it is.
+    #[inline]
+    pub fn word_bits(self) -> Option<u32> {
+        const WIDTHS: [u8; 11] = [0, 1, 8, 16, 32, 64, 0, 16, 16, 32, 64];
+        WIDTHS.get(self.0 as usize).map(|&bits| bits.into()).filter(|&bits| bits != 0)
+    }
+}
+
 impl Context {
     /// Interns a type. A named struct equals only itself, and only a reader makes one.
     pub fn intern_type(&mut self, kind: TypeKind) -> Type {

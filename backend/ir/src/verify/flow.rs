@@ -5,8 +5,11 @@ use cranelift_entity::SecondaryMap;
 use super::{Checked, Verifier, at, fault, require};
 use crate::{Block, Body, Cfg, Dominators, Global, GlobalKind, Inst, InstData, Op, TailCall, Type, Value};
 
-/// The block of each instruction that stands in the function, and its position there.
-type Positions = SecondaryMap<Inst, Option<(Block, u32)>>;
+/// A block, and how many of its instructions come first.
+type Position = (Block, u32);
+
+/// Where each instruction stands, if it does.
+type Positions = SecondaryMap<Inst, Option<Position>>;
 
 struct Flow<'a> {
     body: &'a Body,
@@ -38,12 +41,13 @@ impl Verifier<'_> {
         let flow = Flow { body, positions, dominators: Dominators::new(body, &cfg), cfg };
         let has_personality = header.data.iter().any(|&(keyword, _)| cx.text(keyword) == "personality");
         let mut exception = None;
+        let mut types = Vec::with_capacity(8);
         let mut has_convergence_control = false;
         for &block in &body.order {
             for (position, &inst) in (0..).zip(&body[block].insts) {
                 let data = &body[inst];
-                at(inst, flow.uses(self, data, block, position))?;
-                at(inst, self.instruction(body, data, ty.result))?;
+                at(inst, self.operands(&flow, data, (block, position), &mut types))?;
+                at(inst, self.instruction(body, data, &types, ty.result))?;
                 has_convergence_control |= self.has_convergence_control(data);
                 if is_pad(data.op) || matches!(data.op, Op::Resume) {
                     at(inst, require(has_personality, "a function that handles exceptions needs a personality"))?;
@@ -61,6 +65,22 @@ impl Verifier<'_> {
             self.convergence(header.signature, body, &flow.cfg)?;
         }
         self.debug_locations(function, body)
+    }
+
+    /// Checks each operand of `data`, which stands at `position`, and lists their `types`.
+    fn operands(&mut self, flow: &Flow, data: &InstData, position: Position, types: &mut Vec<Type>) -> Checked {
+        types.clear();
+        for (index, &operand) in data.operands.iter().enumerate() {
+            let is_callee = index == 0 && data.op.signature().is_some();
+            match operand {
+                Value::Inst(used) => flow.definition(self, used, data, index, position)?,
+                Value::Const(callee) if is_callee && self.is_asm_or_intrinsic(callee)? => {}
+                Value::Const(constant) => self.constant(constant)?,
+                _ => {}
+            }
+            types.push(flow.body.type_of(self.cx, operand));
+        }
+        Ok(())
     }
 
     /// `first` is the type of the function's first exception, once there is one.
@@ -91,10 +111,9 @@ fn positions(body: &Body) -> Checked<Positions> {
         let mut leading = true;
         for (position, &inst) in (0..).zip(insts) {
             let Some(data) = body.insts.get(inst) else { return fault("an instruction belongs to another function") };
-            let in_range = |operand: &Value| match *operand {
-                Value::Inst(used) => body.insts.is_valid(used),
-                Value::Param(index) => (index as usize) < body.params.len(),
-                _ => true,
+            let in_range = |&operand: &Value| {
+                body.insts.is_valid(operand.inst_or(inst))
+                    && !matches!(operand, Value::Param(index) if index as usize >= body.params.len())
             };
             require(data.operands.iter().all(in_range), "an operand belongs to another function")?;
             let is_last = position as usize + 1 == insts.len();
@@ -110,31 +129,31 @@ fn positions(body: &Body) -> Checked<Positions> {
 }
 
 impl Flow<'_> {
-    #[inline(never)]
-    fn uses(&self, verifier: &Verifier, data: &InstData, block: Block, position: u32) -> Checked {
-        for (index, operand) in data.operands.iter().enumerate() {
-            let Value::Inst(used) = *operand else { continue };
-            let Some((home, defined_at)) = self.positions[used] else {
-                return fault("an operand is no longer in the function");
-            };
-            require(self.body[used].ty != Type::VOID, "an operand has no value")?;
-            if home == block && defined_at < position && !data.op.is_phi() {
-                continue;
-            }
-            let edge = data.blocks.get(index).filter(|_| data.op.is_phi());
-            let dominates = match (edge, self.body[used].op) {
-                (Some(&from), Op::Invoke { .. }) if from == home => self.body[used].blocks.first() == Some(&block),
-                (_, Op::Invoke { .. }) => self.returns_before(used, home, *edge.unwrap_or(&block)),
-                (Some(&from), _) => self.dominators.dominates(home, from),
-                (None, _) if home == block => !self.cfg.is_reachable(block),
-                (None, _) => self.dominators.dominates(home, block),
-            };
-            require(
-                dominates || verifier.module.is_debug_inst(data),
-                "a definition must come before its use on every path",
-            )?;
-        }
-        Ok(())
+    /// Checks that `used` has given its value wherever `data` reads it as operand `index`.
+    fn definition(
+        &self,
+        verifier: &Verifier,
+        used: Inst,
+        data: &InstData,
+        index: usize,
+        position: Position,
+    ) -> Checked {
+        let (block, position) = position;
+        let Some((home, defined_at)) = self.positions[used] else {
+            return fault("an operand is no longer in the function");
+        };
+        require(self.body[used].ty != Type::VOID, "an operand has no value")?;
+        // Most uses are in their own block, but too many are not for a branch on that to be predicted.
+        let follows = (home != block) | (defined_at < position);
+        let edge = data.blocks.get(index).filter(|_| data.op.is_phi());
+        let dominates = match (edge, self.body[used].op) {
+            (Some(&from), Op::Invoke { .. }) if from == home => self.body[used].blocks.first() == Some(&block),
+            (_, Op::Invoke { .. }) => self.returns_before(used, home, *edge.unwrap_or(&block)),
+            (Some(&from), _) => self.dominators.dominates(home, from),
+            (None, _) if follows => self.dominators.dominates(home, block),
+            (None, _) => !self.cfg.is_reachable(block),
+        };
+        require(dominates || verifier.module.is_debug_inst(data), "a definition must come before its use on every path")
     }
 
     /// Whether every path to `block` takes the normal edge of `invoke`, which ends `home`.

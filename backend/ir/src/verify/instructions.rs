@@ -1,32 +1,20 @@
 //! The rules of each instruction by itself.
 
-use smallvec::SmallVec;
-
 use super::{Checked, Verifier, fault, require};
 use crate::{Atomicity, Attachments, Body, ConstKind, Flags, InstData, Op, Ordering, RmwOp, Type, TypeKind, Value};
 
 impl Verifier<'_> {
-    /// Checks `data`, in a function that returns `result`.
-    pub(super) fn instruction(&mut self, body: &Body, data: &InstData, result: Type) -> Checked {
+    /// Checks `data`, whose operands have these `types`, in a function that returns `result`.
+    pub(super) fn instruction(&mut self, body: &Body, data: &InstData, types: &[Type], result: Type) -> Checked {
         let cx = self.cx;
-        let mut types = SmallVec::<[Type; 8]>::new();
-        for (index, &operand) in data.operands.iter().enumerate() {
-            let is_callee = index == 0 && data.op.signature().is_some();
-            match operand {
-                Value::Const(callee) if is_callee && self.is_asm_or_intrinsic(callee)? => {}
-                Value::Const(constant) => self.constant(constant)?,
-                _ => {}
-            }
-            types.push(body.type_of(cx, operand));
-        }
         self.flags(data.op, data.ty, data.flags)?;
         self.blocks_and_result(data)?;
         if data.attachments != Attachments::EMPTY {
             self.instruction_metadata(data)?;
         }
-        match (data.op, &types[..]) {
+        match (data.op, types) {
             (Op::Call { signature, .. } | Op::Invoke { signature } | Op::CallBr { signature }, [_, ..]) => {
-                self.call(body, data, signature, &types)
+                self.call(body, data, signature, types)
             }
             (Op::Phi, _) => {
                 require(data.ty != Type::TOKEN, "a phi cannot give a token")?;
@@ -61,7 +49,7 @@ impl Verifier<'_> {
             (Op::CondBr, &[condition]) => self.expect_type("the condition", condition, Type::I1),
             (Op::Switch, &[ty, ..]) => self.switch(ty, &data.operands[1..]),
             (Op::IndirectBr | Op::VaArg, &[pointer]) => self.expect_pointer(pointer),
-            (Op::LandingPad, _) => self.landing_pad(data, &types),
+            (Op::LandingPad, _) => self.landing_pad(data, types),
             (
                 Op::CatchSwitch { .. } | Op::CatchPad | Op::CleanupPad | Op::CatchRet | Op::CleanupRet,
                 [Type::TOKEN, ..],
@@ -71,7 +59,7 @@ impl Verifier<'_> {
             | (Op::Resume, [_]) => Ok(()),
             (op, _) => {
                 require(!types.contains(&Type::METADATA), "only an intrinsic takes metadata")?;
-                self.operation(op, data.ty, &data.operands, &types)
+                self.operation(op, data.ty, &data.operands, types)
             }
         }
     }
