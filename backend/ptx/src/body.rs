@@ -130,10 +130,12 @@ impl Body {
             }
             self.text.push_str(part);
         }
-        let instruction =
-            Instruction { guard: None, opcode: self.since(start), operands: self.list(operands), line: 0 };
-        match self.statements.push_mut(Statement::Instruction(instruction)) {
-            Statement::Instruction(instruction) => instruction,
+        let (opcode, operands) = (self.since(start), self.list(operands));
+        // Unlike `push`, this makes the statement where it will stay. Copying one that was just written stalls.
+        let make = || Statement::Instruction(Instruction { guard: None, opcode, operands, line: 0 });
+        self.statements.extend(std::iter::once_with(make));
+        match self.statements.last_mut() {
+            Some(Statement::Instruction(instruction)) => instruction,
             _ => unreachable!("an instruction was just pushed"),
         }
     }

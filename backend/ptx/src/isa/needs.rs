@@ -11,9 +11,13 @@ impl Opcode<'_> {
     pub fn needs(self, operands: &[Operand], target: Target) -> Needs {
         let Some(row) = self.mnemonic().map(|mnemonic| mnemonic.row()) else { return Needs::NOTHING };
         let initials = rule::Initials::of(self);
-        let candidates = row.rules.iter().copied().flatten().filter(|rule| rule.may_apply(initials));
-        let rules = candidates.filter(|rule| rule.applies(self, operands, target));
-        rules.fold(row.needs, |needs, rule| needs.and(rule.needs))
+        let mut needs = row.needs;
+        for &rules in row.rules {
+            for rule in rules.iter().filter(|rule| rule.may_apply(initials) && rule.applies(self, operands, target)) {
+                needs = needs.and(rule.needs);
+            }
+        }
+        needs
     }
 
     /// For a form that was taken out of PTX, the first version in which `target` lacks it.

@@ -23,19 +23,22 @@ pub(super) struct Rule {
     pub needs: Needs,
 }
 
-/// A set of the bytes that modifiers start with, each by its low six bits.
+/// A set of the pairs of letters that modifiers start with, each by a hash of six bits.
 #[derive(Clone, Copy)]
 pub(super) struct Initials(u64);
 
 impl Initials {
-    const fn bit(byte: u8) -> u64 {
-        1 << (byte % 64)
+    /// Stands for a term that asks for no modifier, or for none with two letters. Every opcode has it.
+    const ANY: u64 = 1;
+
+    const fn bit(first: u8, second: u8) -> u64 {
+        1 << (first.wrapping_mul(11).wrapping_add(second) % 64)
     }
 
-    /// Those of the words of `opcode`, and always the dot, which stands for a term that asks for no modifier.
+    /// Those of the words of `opcode`.
     pub(super) fn of(opcode: Opcode<'_>) -> Self {
-        let after_dots = opcode.text().as_bytes().windows(2).filter(|pair| pair[0] == b'.');
-        Initials(after_dots.fold(Self::bit(b'.'), |set, pair| set | Self::bit(pair[1])))
+        let bit = |&[before, first, second]: &[u8; 3]| Self::bit(first, second) * u64::from(before == b'.');
+        Initials(opcode.text().as_bytes().array_windows().fold(Self::ANY, |set, bytes| set | bit(bytes)))
     }
 
     /// Those of the alternatives of the first term of `pattern`.
@@ -44,8 +47,11 @@ impl Initials {
         let mut set = 0;
         loop {
             set |= match rest {
-                [] | [b'!' | b'*' | b' ', ..] | [b'g', b'e', b'n', ..] => Self::bit(b'.'),
-                [first, ..] => Self::bit(*first),
+                [b'g', b'e', b'n', ..] => Self::ANY,
+                [first, second, ..] if first.is_ascii_alphanumeric() && second.is_ascii_alphanumeric() => {
+                    Self::bit(*first, *second)
+                }
+                _ => Self::ANY,
             };
             loop {
                 match rest {
