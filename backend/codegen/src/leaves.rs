@@ -27,12 +27,9 @@ impl Leaf {
 
 /// The narrowest register that holds `bits` bits.
 pub(crate) fn class_of_width(bits: u32) -> RegClass {
-    match bits {
-        1 => RegClass::Pred,
-        0..=16 => RegClass::B16,
-        17..=32 => RegClass::B32,
-        _ => RegClass::B64,
-    }
+    // Widths come in no order that a branch could be predicted by.
+    let steps = usize::from(bits != 1) + usize::from(bits > 16) + usize::from(bits > 32);
+    [RegClass::Pred, RegClass::B16, RegClass::B32, RegClass::B64][steps]
 }
 
 pub(crate) fn width_of_class(class: RegClass) -> u32 {
@@ -53,13 +50,12 @@ pub(crate) fn is_pair(cx: &Context, ty: Type) -> bool {
 /// The width of `ty`, if it is one leaf and no list.
 #[inline]
 pub(crate) fn scalar_width(cx: &Context, layouts: &Layouts, ty: Type) -> Option<u32> {
-    match *cx.kind(ty) {
+    ty.word_bits().or_else(|| match *cx.kind(ty) {
         TypeKind::Int(bits) if bits <= 64 => Some(bits),
-        TypeKind::Float(kind) if kind.bits() <= 64 => Some(kind.bits()),
         TypeKind::Pointer { space, .. } => Some(layouts.rules().pointer_bits(space)),
         TypeKind::Vector { .. } if is_pair(cx, ty) => Some(32),
         _ => None,
-    }
+    })
 }
 
 /// How many leaves each type has. It remembers structs, so that no question costs more than the depth of its type.

@@ -20,6 +20,7 @@ mod abi;
 mod atomics;
 mod builtin;
 mod debug;
+mod edges;
 mod emit;
 mod error;
 mod inline_ptx;

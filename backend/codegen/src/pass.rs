@@ -2,13 +2,14 @@
 
 use std::fmt::Write;
 
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use warpsmith_ir::{Body, Builder, Const, Global, Layouts, Module, Parameter, Place, Signature, Type, TypeKind, Value};
 
 use crate::builtin::{Builtin, Callees};
+use crate::edges::Edges;
 use crate::error::{Error, Result};
-use crate::optimize::Edges;
 use crate::target::Math;
 use crate::{Note, Options, Target};
 
@@ -25,6 +26,8 @@ pub(crate) struct Unit<'a> {
     pub callees: Callees,
     /// How much larger legalisation may still make the module.
     pub expansion_budget: usize,
+    /// What the function passes last saw of each body with branches.
+    pub edges: SecondaryMap<Global, Edges>,
     declared: FxHashMap<IntrinsicKey, (Signature, Const)>,
     notes: &'a mut dyn FnMut(Note),
     /// The passes that ran, where any is to be printed.
@@ -60,6 +63,7 @@ impl<'a> Unit<'a> {
             layouts,
             callees,
             expansion_budget: crate::legalize::MODULE_BUDGET,
+            edges: SecondaryMap::new(),
             declared: FxHashMap::default(),
             notes,
             passes_run: Vec::new(),
@@ -117,7 +121,10 @@ impl<'a> Unit<'a> {
                 edges: Edges::default(),
             };
             passes(&mut function)?;
-            let body = function.body;
+            let Function { body, edges, .. } = function;
+            if body.order.len() > 1 {
+                self.edges[global] = edges;
+            }
             self.module.bodies[global] = Some(body);
         }
         Ok(())

@@ -84,6 +84,7 @@ pub(crate) fn module(unit: &mut Unit) -> Result<Emitted> {
         options: unit.options,
         target: unit.target,
         callees: &unit.callees,
+        edges: &unit.edges,
         names: &names,
         kernels: &kernels,
         pinned: &pinned_functions(module, &unit.layouts),

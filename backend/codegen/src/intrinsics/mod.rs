@@ -6,6 +6,7 @@ mod pattern;
 mod signature;
 mod table;
 pub(crate) mod template;
+mod text;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;

@@ -6,33 +6,22 @@
 
 use smallvec::SmallVec;
 
+use super::text::{split, split_once};
+
 /// How PTX spells the alternative that each group matched.
 pub(super) type Captures = SmallVec<[&'static str; 9]>;
 
 /// The text before the first group, that group's alternatives, and the rest.
 fn first_group(pattern: &'static str) -> Option<(&'static str, &'static str, &'static str)> {
-    let (literal, rest) = split_at_byte(pattern, b'(')?;
-    let (group, rest) = split_at_byte(rest, b')')?;
+    let (literal, rest) = split_once(pattern, b'(')?;
+    let (group, rest) = split_once(rest, b')')?;
     Some((literal, group, rest))
-}
-
-/// As `split_once`, which is several times slower on texts as short as these.
-fn split_at_byte(text: &str, separator: u8) -> Option<(&str, &str)> {
-    let at = text.bytes().position(|byte| byte == separator)?;
-    Some((&text[..at], &text[at + 1..]))
 }
 
 /// Each alternative's text in a name, and its spelling in PTX.
 fn alternatives(group: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {
-    let mut rest = Some(group);
-    std::iter::from_fn(move || {
-        let list = rest.take()?;
-        let alternative = split_at_byte(list, b'|').map_or(list, |(first, others)| {
-            rest = Some(others);
-            first
-        });
-        Some(split_at_byte(alternative, b'=').unwrap_or((alternative, alternative)))
-    })
+    split(group, |byte| byte == b'|')
+        .map(|alternative| split_once(alternative, b'=').unwrap_or((alternative, alternative)))
 }
 
 /// Whether `name` starts as `pattern` does, which few rows of the table do.
@@ -83,7 +72,7 @@ pub(super) fn names(pattern: &'static str) -> Vec<String> {
 
 /// `template` with each `$N` replaced.
 pub(super) fn substitute(template: &str, captures: &Captures) -> String {
-    let mut pieces = template.split('$');
+    let mut pieces = split(template, |byte| byte == b'$');
     let mut text = String::with_capacity(template.len() + 16);
     text.extend(pieces.next());
     for piece in pieces {

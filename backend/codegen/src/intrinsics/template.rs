@@ -17,6 +17,8 @@
 
 use std::borrow::Cow;
 
+use super::text::{split, split_once};
+
 /// A constant argument that is none of those that its choice allows.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct BadChoice {
@@ -36,7 +38,7 @@ fn alternatives(list: &str) -> impl Iterator<Item = (u128, &str)> {
 
 /// `template` with its choices made. `constant` gives the value of an argument.
 pub(crate) fn choose(template: &str, constant: impl Fn(usize) -> Option<u128>) -> Result<Cow<'_, str>, BadChoice> {
-    if !template.contains('<') {
+    if !template.bytes().any(|byte| byte == b'<') {
         return Ok(template.into());
     }
     let mut pieces = template.split('<');
@@ -55,7 +57,7 @@ pub(crate) fn choose(template: &str, constant: impl Fn(usize) -> Option<u128>) -
 
 /// Each instruction of `template`, as its opcode and its list of operands.
 pub(crate) fn instructions(template: &str) -> impl Iterator<Item = (&str, &str)> {
-    template.split([';']).map(|instruction| instruction.split_once([' ']).unwrap_or((instruction, "")))
+    split(template, |byte| byte == b';').map(|instruction| split_once(instruction, b' ').unwrap_or((instruction, "")))
 }
 
 /// Whether an operand of `template` has `placeholder` in it.
@@ -68,11 +70,11 @@ pub(crate) fn uses<const N: usize>(template: &str, placeholder: &[u8; N]) -> boo
 /// The operands of `list`: what stands between the commas that no bracket encloses.
 pub(crate) fn operands(list: &str) -> impl Iterator<Item = &str> {
     let mut depth = 0;
-    let at_comma = move |c| {
-        depth += i32::from(matches!(c, '[' | '{')) - i32::from(matches!(c, ']' | '}'));
-        c == ',' && depth == 0
+    let at_comma = move |byte| {
+        depth += i32::from(matches!(byte, b'[' | b'{')) - i32::from(matches!(byte, b']' | b'}'));
+        byte == b',' && depth == 0
     };
-    list.split(at_comma).filter(|operand| !operand.is_empty())
+    split(list, at_comma).filter(|operand| !operand.is_empty())
 }
 
 #[cfg(test)]

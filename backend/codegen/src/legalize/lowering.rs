@@ -43,7 +43,13 @@ pub(super) enum Shape {
 }
 
 impl Shape {
+    #[inline]
     pub(super) fn of(cx: &Context, ty: Type) -> Shape {
+        let is_common = matches!(ty, Type::I1 | Type::I32 | Type::I64 | Type::FLOAT | Type::DOUBLE | Type::PTR);
+        if is_common { Shape::Register } else { Shape::by_kind(cx, ty) }
+    }
+
+    fn by_kind(cx: &Context, ty: Type) -> Shape {
         match *cx.kind(ty) {
             TypeKind::Int(1 | 16 | 32 | 64) => Shape::Register,
             TypeKind::Int(bits @ ..64) => Shape::Narrow(bits),

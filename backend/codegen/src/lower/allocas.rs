@@ -23,7 +23,7 @@ pub(crate) fn hoist_allocas(function: &mut Function) -> Result {
     if !later_insts.any(|&inst| has_fixed_size(&body[inst])) {
         return Ok(());
     }
-    let cfg = Cfg::new(body);
+    let cfg = function.edges.of(body);
     let captured = captured_allocas(function, &cfg);
     let mut budget = VISITS_PER_BLOCK * body.order.len();
     let mut hoisted = Vec::new();

@@ -4,7 +4,7 @@
 //! whose address gets out, is copied to the stack, unless it is a grid constant.
 
 use cranelift_entity::SecondaryMap;
-use warpsmith_ir::{Align, AttributeValue, Block, CastOp, Cfg, Inst, InstData, Op, Place, Type, Value, address_space};
+use warpsmith_ir::{Align, AttributeValue, Block, CastOp, Inst, InstData, Op, Place, Type, Value, address_space};
 
 use crate::abi::{Slot, lay_out};
 use crate::builtin::Builtin;
@@ -73,8 +73,9 @@ pub(crate) fn byval(function: &mut Function) -> Result {
     let is_generic = |index: usize| cx.pointer_space(function.body.params[index].ty) != Some(address_space::PARAM);
     let is_by_value = slots.iter().enumerate().map(|(index, slot)| slot.by_value && is_generic(index)).collect();
     let mut roots = Roots { is_by_value, insts: SecondaryMap::new() };
-    let blocks = Cfg::new(&function.body).reverse_postorder().to_vec();
-    let escapes = find_escapes(function, &blocks, &mut roots);
+    let cfg = function.edges.of(&function.body);
+    let blocks = cfg.reverse_postorder();
+    let escapes = find_escapes(function, blocks, &mut roots);
 
     let entry = function.body.entry();
     let old_entry = std::mem::take(&mut function.body[entry].insts);
@@ -83,7 +84,7 @@ pub(crate) fn byval(function: &mut Function) -> Result {
         .collect();
     let mut prologue = std::mem::replace(&mut function.body[entry].insts, old_entry);
 
-    for &block in &blocks {
+    for &block in blocks {
         for inst in std::mem::take(&mut function.body[block].insts) {
             for position in 0..function.body[inst].operands.len() {
                 let operand = function.body[inst].operands[position];

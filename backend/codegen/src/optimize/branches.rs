@@ -1,25 +1,15 @@
 //! Tidies the control-flow graph. No instruction is copied, and none moves past a branch that threads could part at.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use warpsmith_ir::{Block, Body, Cfg, Inst, Op, Replacements};
+use warpsmith_ir::{Block, Body, Inst, Op, Replacements};
 
+use crate::edges::Graph;
 use crate::pass::Function;
 
-/// Keeps the [`Cfg`] of one body for as long as it is current.
-#[derive(Default)]
-pub(crate) struct Edges(Option<Rc<Cfg>>);
-
-impl Edges {
-    pub(crate) fn of(&mut self, body: &Body) -> Rc<Cfg> {
-        self.0.take_if(|cfg| !cfg.is_current(body));
-        self.0.get_or_insert_with(|| Cfg::new(body).into()).clone()
-    }
-}
-
 /// Removes the blocks that cannot be reached, and gives the edges of the others.
-pub(crate) fn remove_unreachable_blocks(function: &mut Function) -> Rc<Cfg> {
+pub(crate) fn remove_unreachable_blocks(function: &mut Function) -> Arc<Graph> {
     let Function { body, edges, .. } = function;
     let cfg = edges.of(body);
     if cfg.reverse_postorder().len() == body.order.len() {
@@ -51,7 +41,7 @@ pub(crate) fn rename_predecessors(body: &mut Body, blocks: &[Block], renamed: &S
 
 /// Joins each block to its only predecessor, where that has no other successor, and removes those that cannot be
 /// reached. Gives the edges that are left.
-pub(super) fn merge_blocks(function: &mut Function) -> Rc<Cfg> {
+pub(super) fn merge_blocks(function: &mut Function) -> Arc<Graph> {
     let cfg = remove_unreachable_blocks(function);
     let Function { body, edges, .. } = function;
     let follower = |body: &Body, block: Block| {

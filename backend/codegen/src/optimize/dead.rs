@@ -7,25 +7,42 @@ use super::effects::Effect;
 use crate::error::Result;
 use crate::pass::Function;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Liveness {
+    Unseen,
+    /// Nothing had used it when the sweep came by.
+    Passed,
+    Live,
+}
+
 /// Removes every instruction that no effect depends on.
+///
+/// One sweep from the end meets most uses before their definitions. A definition that it has passed already, as one that
+/// comes round a loop, is followed when it turns out to be live.
 pub(crate) fn remove_dead_code(function: &mut Function) -> Result {
     let (cx, callees, body) = (&function.unit.module.cx, &function.unit.callees, &mut function.body);
-    let mut is_live = vec![false; body.insts.len()];
-    // One root at a time, so that its operands are still in the cache when they are followed.
-    let mut pending = Vec::new();
-    for root in body.all_insts().filter(|&inst| !Effect::of(cx, callees, &body[inst]).is_removable()) {
-        is_live[root.index()] = true;
-        pending.push(root);
-        while let Some(inst) = pending.pop() {
-            for used in body[inst].operands.iter().filter_map(|operand| operand.as_inst()) {
-                if !std::mem::replace(&mut is_live[used.index()], true) {
-                    pending.push(used);
+    let mut liveness = vec![Liveness::Unseen; body.insts.len()];
+    let mut late = Vec::new();
+    for &block in body.order.iter().rev() {
+        for &root in body[block].insts.iter().rev() {
+            if liveness[root.index()] != Liveness::Live && Effect::of(cx, callees, &body[root]).is_removable() {
+                liveness[root.index()] = Liveness::Passed;
+                continue;
+            }
+            liveness[root.index()] = Liveness::Live;
+            let mut next = Some(root);
+            while let Some(inst) = next {
+                for used in body[inst].operands.iter().map(|operand| operand.inst_or(inst)) {
+                    if std::mem::replace(&mut liveness[used.index()], Liveness::Live) == Liveness::Passed {
+                        late.push(used);
+                    }
                 }
+                next = late.pop();
             }
         }
     }
     for &block in &body.order {
-        body.blocks[block].insts.retain(|inst| is_live[inst.index()]);
+        body.blocks[block].insts.retain(|inst| liveness[inst.index()] == Liveness::Live);
     }
     Ok(())
 }

@@ -14,7 +14,7 @@ use crate::pass::Function;
 
 pub(crate) fn branch_to_returns(function: &mut Function) -> Result {
     let (callees, body) = (&function.unit.callees, &function.body);
-    let only_returns = |body: &Body, block: Block| body[body[block].insts[0]].op == Op::Ret;
+    let only_returns = |body: &Body, block: Block| matches!(body[body[block].insts[0]].op, Op::Ret);
     if !function.is_kernel || !callees.has_convergent() || !body.order.iter().any(|&block| only_returns(body, block)) {
         return Ok(());
     }

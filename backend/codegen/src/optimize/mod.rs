@@ -15,7 +15,7 @@ mod spaces;
 mod strides;
 mod widen;
 
-pub(crate) use branches::{Edges, remove_unreachable_blocks, rename_predecessors};
+pub(crate) use branches::{remove_unreachable_blocks, rename_predecessors};
 pub(crate) use dead::{remove_dead_code, remove_hints};
 pub(crate) use fold::{compare, fold, is_signed};
 pub(crate) use inline::inline_calls;

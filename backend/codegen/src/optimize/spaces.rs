@@ -130,16 +130,22 @@ impl<'f, 'u, 'a> Inference<'f, 'u, 'a> {
         self.function.unit.module.cx.pointer_space(self.function.type_of(value))
     }
 
-    /// Gives each pointer that is not derived its origin. Returns those that are, and all that uses a pointer.
+    /// Gives each pointer that is not derived its origin. Returns those that are, and all that may use one.
     fn survey(&mut self, order: &[Block]) -> (Vec<Inst>, Vec<Inst>) {
-        let (mut derived, mut users) = (Vec::new(), Vec::new());
         let (cx, body) = (&self.function.unit.module.cx, &self.function.body);
+        let room = body.insts.len() / 2;
+        let (mut derived, mut users) = (Vec::with_capacity(room), Vec::with_capacity(room));
         for &inst in order.iter().flat_map(|&block| &body[block].insts) {
             let data = &body[inst];
-            if matches!(data.op, Op::Binary(_) | Op::FCmp(_) | Op::Br | Op::CondBr) {
-                continue;
-            }
-            if data.operands.iter().any(|&operand| cx.pointer_space(body.type_of(cx, operand)).is_some()) {
+            let is_pointer = |used: Inst| cx.pointer_space(body[used].ty).is_some();
+            let is_user = match data.op {
+                Op::Binary(_) | Op::FCmp(_) | Op::Br | Op::CondBr => continue,
+                Op::ICmp(_) => cx.pointer_space(body.type_of(cx, data.operands[0])).is_some(),
+                Op::Load { .. } | Op::Store { .. } | Op::Cast(CastOp::AddrSpaceCast) => true,
+                // Any other keeps its operands, which matters only where an instruction makes them.
+                _ => is_atomic(data) || data.operands.iter().any(|operand| is_pointer(operand.inst_or(inst))),
+            };
+            if is_user {
                 users.push(inst);
             }
             let Some(space) = cx.pointer_space(data.ty) else { continue };
@@ -347,6 +353,10 @@ impl<'f, 'u, 'a> Inference<'f, 'u, 'a> {
             for inst in insts.drain(..) {
                 if !casts.is_empty() && !self.function.body[inst].op.is_phi() {
                     self.function.body[block].insts.append(&mut casts);
+                }
+                if self.origins[inst] == Origin::Mixed {
+                    self.function.body[block].insts.push(inst);
+                    continue;
                 }
                 let data = &self.function.body[inst];
                 let is_derived = sources(data).is_some() && self.inferred(inst.into()).is_some();

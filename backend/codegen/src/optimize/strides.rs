@@ -38,7 +38,7 @@ struct Stride {
 
 struct Survey<'f, 'u, 'a> {
     function: &'f Function<'u, 'a>,
-    dominators: Dominators,
+    dominators: &'f Dominators,
     homes: SecondaryMap<Inst, PackedOption<Block>>,
 }
 
@@ -52,9 +52,10 @@ pub(crate) fn step_pointers(function: &mut Function) -> Result {
     for &block in &body.order {
         body[block].insts.iter().for_each(|&inst| homes[inst] = block.into());
     }
-    let dominators = Dominators::new(body, &function.edges.of(body));
-    let survey = Survey { function, dominators, homes };
-    let strides: Vec<Stride> = body.all_insts().filter_map(|inst| survey.stride(inst)).collect();
+    let cfg = function.edges.of(body);
+    let survey = Survey { function, dominators: cfg.dominators(body), homes };
+    let mut strides = Vec::new();
+    body.all_insts().for_each(|inst| strides.extend(survey.stride(inst)));
     let mut replacements = Replacements::default();
     let mut new_phis = Vec::new();
     for stride in &strides {

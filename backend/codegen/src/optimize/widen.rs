@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 use warpsmith_ir::address_space::{CONSTANT, GENERIC, GLOBAL, LOCAL, SHARED};
-use warpsmith_ir::{Align, Block, CastOp, Inst, InstData, Op, Replacements, Type, Value};
+use warpsmith_ir::{Align, Block, CastOp, Inst, InstData, Op, Type, Value};
 
 use super::aliases::{parameter_behind, parameter_has};
 use super::effects::Effect;
@@ -35,7 +35,6 @@ struct Access {
 type Group = (SmallVec<[Access; 4]>, Align);
 
 pub(crate) fn widen_accesses(function: &mut Function) -> Result {
-    let mut replacements = Replacements::default();
     let (mut run, mut groups) = (Vec::new(), Vec::new());
     for position in 0..function.body.order.len() {
         let block = function.body.order[position];
@@ -52,10 +51,9 @@ pub(crate) fn widen_accesses(function: &mut Function) -> Result {
             }
         }
         if !groups.is_empty() {
-            rewrite(function, block, &mut groups, &mut replacements);
+            rewrite(function, block, &mut groups);
         }
     }
-    replacements.apply(&mut function.body);
     Ok(())
 }
 
@@ -156,13 +154,13 @@ fn meeting_place(function: &Function, run: &[Access], members: &[Access]) -> Opt
     (last - first < WIDEST_SPAN && members.iter().all(can_move)).then_some(place)
 }
 
-fn rewrite(function: &mut Function, block: Block, groups: &mut Vec<(Inst, Group)>, replacements: &mut Replacements) {
+fn rewrite(function: &mut Function, block: Block, groups: &mut Vec<(Inst, Group)>) {
     let mut moved: Vec<Inst> = groups.iter().flat_map(|(_, (members, _))| members).map(|member| member.inst).collect();
     moved.sort_unstable();
     groups.sort_unstable_by_key(|&(place, _)| place);
     for inst in std::mem::take(&mut function.body[block].insts) {
         if let Ok(index) = groups.binary_search_by_key(&inst, |&(place, _)| place) {
-            join(function, block, inst, &groups[index].1, replacements);
+            join(function, block, inst, &groups[index].1);
         } else if moved.binary_search(&inst).is_err() {
             function.body[block].insts.push(inst);
         }
@@ -171,7 +169,7 @@ fn rewrite(function: &mut Function, block: Block, groups: &mut Vec<(Inst, Group)
 }
 
 /// Appends the one access that does the work of `members`, in the place of `inst`.
-fn join(function: &mut Function, block: Block, inst: Inst, (members, align): &Group, replacements: &mut Replacements) {
+fn join(function: &mut Function, block: Block, inst: Inst, (members, align): &Group) {
     let first = members[0];
     let pointer_bits = function.unit.layouts.rules().pointer_bits(first.space);
     let mut builder = function.builder(block);
@@ -199,6 +197,10 @@ fn join(function: &mut Function, block: Block, inst: Inst, (members, align): &Gr
     for (index, member) in (0..).zip(members) {
         let (bits, ty) = (builder.extract(whole.into(), index), builder.body[member.inst].ty);
         let op = if builder.cx.pointer_space(ty).is_some() { CastOp::IntToPtr } else { CastOp::BitCast };
-        replacements.insert(member.inst, builder.cast(op, bits, ty));
+        builder.cast(op, bits, ty);
+        // The last step takes over the name of the load, so that no use has to change.
+        if let Some(last) = builder.body[block].insts.last_mut().map(|last| std::mem::replace(last, member.inst)) {
+            builder.body[member.inst] = builder.body[last].clone();
+        }
     }
 }

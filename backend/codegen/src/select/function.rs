@@ -24,7 +24,8 @@ enum Chunk {
 
 /// Selects the function `global`.
 pub(crate) fn select(shared: &Shared, layouts: &Layouts, global: Global, body: &Body, abi: &Abi) -> Result<Selected> {
-    let (module, order) = (shared.module, Order::new(body));
+    let module = shared.module;
+    let order = Order::new(body, shared.edges[global].clone().of(body));
     let attributes = module.globals[global].signature().map(|signature| module.cx.signature(signature).function);
     let size: usize = order.blocks.iter().map(|&block| body[block].insts.len()).sum();
     let selector = Selector {

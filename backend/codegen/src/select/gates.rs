@@ -91,9 +91,9 @@ impl Selector<'_> {
         if !order.has_side_entry {
             return;
         }
-        let dominators = Dominators::new(self.body, &order.cfg);
+        let dominators = order.cfg.dominators(self.body);
         for &parent in &order.blocks {
-            let edges = edges_below(parent, order, &dominators);
+            let edges = edges_below(parent, order, dominators);
             let tangles = tangles(&edges);
             for edge in edges {
                 let found = tangles.get(tangles.partition_point(|tangle| *tangle.end() < edge.to));

@@ -107,6 +107,7 @@ pub(crate) use self::tesla::{place_param, refuse_recursion};
 use crate::abi::Abi;
 use crate::builtin::Callees;
 use crate::debug::{Recorded, Sources};
+use crate::edges::Edges;
 use crate::error::{Error, Result};
 use crate::inline_ptx::InlinePtx;
 use crate::leaves::LeafCounts;
@@ -120,6 +121,7 @@ pub(crate) struct Shared<'a> {
     pub options: &'a Options,
     pub target: &'a Target,
     pub callees: &'a Callees,
+    pub edges: &'a SecondaryMap<Global, Edges>,
     pub names: &'a Names<'a>,
     /// Where the module has debug information.
     pub sources: Option<&'a Sources<'a>>,
@@ -245,11 +247,7 @@ impl<'a> Selector<'a> {
 
     /// The width of a scalar, a pointer or a pair.
     pub(crate) fn bits(&self, ty: Type) -> u32 {
-        match ty {
-            Type::I32 | Type::FLOAT => 32,
-            Type::I64 | Type::DOUBLE => 64,
-            _ => self.layouts.bits(self.cx, ty) as u32,
-        }
+        self.layouts.bits(self.cx, ty) as u32
     }
 
     /// The instruction that defines `value`, if a reader may compute it for itself at no cost.

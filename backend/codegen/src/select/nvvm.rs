@@ -118,7 +118,7 @@ impl Selector<'_> {
 
     /// `opcode` with the state spaces and address widths of its pointers filled in.
     fn with_spaces<'t>(&self, call: &Call<'_>, opcode: &'t str) -> Cow<'t, str> {
-        let Some(at) = opcode.find(['@', '~']) else { return opcode.into() };
+        let Some(at) = opcode.bytes().position(|byte| matches!(byte, b'@' | b'~')) else { return opcode.into() };
         let ty = self.type_of(call.argument(&opcode[at + 1..at + 2]));
         let filled = match (&opcode[at..=at], self.cx.pointer_space(ty).unwrap_or_default()) {
             ("~", _) => ["u32", "u64"][usize::from(self.bits(ty) == 64)],
@@ -134,11 +134,15 @@ impl Selector<'_> {
     }
 
     fn template_operands(&mut self, call: &mut Call<'_>, list: &str) -> Result<SmallVec<[Operand; 6]>> {
-        template::operands(list).map(|operand| self.template_operand(call, operand)).collect()
+        let mut operands = SmallVec::new();
+        for operand in template::operands(list) {
+            operands.push(self.template_operand(call, operand)?);
+        }
+        Ok(operands)
     }
 
     fn template_operand(&mut self, call: &mut Call<'_>, text: &str) -> Result<Operand> {
-        let digits = text.find(|c: char| c.is_ascii_digit()).unwrap_or(text.len());
+        let digits = text.bytes().position(|byte| byte.is_ascii_digit()).unwrap_or(text.len());
         Ok(match (text.as_bytes()[0], text.split_at(digits)) {
             (b'{', _) => self.template_vector(call, &text[1..text.len() - 1])?,
             (b'[', ("[a", rest)) if !rest.contains(',') => {

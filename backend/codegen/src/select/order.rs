@@ -3,9 +3,12 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 use warpsmith_ir::{Block, Body, Cfg};
+
+use crate::edges::Graph;
 
 pub(super) struct Order {
     /// The blocks that can be reached. A block's position here is its rank.
@@ -15,12 +18,11 @@ pub(super) struct Order {
     pub innermost_loop: Vec<Option<u32>>,
     /// Whether some loop can be entered elsewhere than at its header.
     pub has_side_entry: bool,
-    pub cfg: Cfg,
+    pub cfg: Arc<Graph>,
 }
 
 impl Order {
-    pub(super) fn new(body: &Body) -> Self {
-        let cfg = Cfg::new(body);
+    pub(super) fn new(body: &Body, cfg: Arc<Graph>) -> Self {
         let nesting = (body.order.len() > 1).then(|| nesting(&cfg));
         let blocks = nesting.as_ref().map_or_else(|| body.order.clone(), |it| arrange(body, &cfg, &it.depths));
         let has_side_entry = nesting.is_some_and(|nesting| nesting.has_side_entry);

@@ -3,12 +3,11 @@
 //! The copies of an edge go before the branch, where they run on every edge, unless they would overwrite what another
 //! edge needs. Only then does the edge get a block of its own.
 
-use std::cell::LazyCell;
 use std::cmp::Reverse;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
-use warpsmith_ir::{Dominators, Inst, Type, Value};
+use warpsmith_ir::{Inst, Type, Value};
 use warpsmith_ptx::{Reg, RegClass};
 
 use super::Selector;
@@ -47,7 +46,6 @@ impl Selector<'_> {
     pub(super) fn incoming_values(&mut self) -> Result<Vec<Incoming>> {
         let (body, order) = (self.body, self.order);
         let mut all = Vec::new();
-        let dominators = LazyCell::new(|| Dominators::new(body, &order.cfg));
         for (to_rank, &block) in (0..).zip(&order.blocks) {
             for &phi in body.phis(block) {
                 let data = &body[phi];
@@ -57,7 +55,9 @@ impl Selector<'_> {
                 for (from, value) in data.incoming() {
                     let Some(from_rank) = self.order.rank[from].filter(|_| self.insts[phi].uses > 0) else { continue };
                     let may_be_decided = is_loop_flag && value.as_const().is_none();
-                    let decided = may_be_decided.then(|| self.decided_on(&dominators, value, from, block)).flatten();
+                    let decided = may_be_decided
+                        .then(|| self.decided_on(order.cfg.dominators(body), value, from, block))
+                        .flatten();
                     let (value, source) = match decided {
                         Some(truth) => (None, Source::Bits(truth.into())),
                         None => {
@@ -137,12 +137,12 @@ impl Selector<'_> {
             return clashing;
         }
         // For each register the successor that takes it, or `None` if several do.
-        let mut taken_by = FxHashMap::<Reg, Option<u32>>::default();
+        let mut taken_by = FxHashMap::<Reg, Option<u32>>::with_capacity_and_hasher(incoming.len(), FxBuildHasher);
         for incoming in incoming {
             let (Source::Reg(from), own) = (incoming.source, Some(incoming.to_rank)) else { continue };
             taken_by.entry(from).and_modify(|taker| *taker = own.filter(|_| *taker == own)).or_insert(own);
         }
-        let mut written = FxHashMap::<Reg, Source>::default();
+        let mut written = FxHashMap::<Reg, Source>::with_capacity_and_hasher(incoming.len(), FxBuildHasher);
         for edge in incoming.chunk_by(|a, b| a.to_rank == b.to_rank) {
             let copies = edge.iter().filter_map(|incoming| Some((self.copy_target(incoming)?, incoming)));
             let is_harmless = |(to, incoming): (Reg, &Incoming)| {
@@ -174,7 +174,11 @@ impl Selector<'_> {
             _ => None,
         });
         let mut moves: SmallVec<[(Reg, Reg); 8]> = between_registers.collect();
-        if moves.len() > 1 {
+        // `copies` are in the order of their targets.
+        let is_overwritten = |&(_, from): &(Reg, Reg)| {
+            moves.binary_search_by_key(&(from.class, from.index), |(to, _)| (to.class, to.index)).is_ok()
+        };
+        if moves.iter().any(is_overwritten) {
             moves = sequence(&moves, |like| self.fresh(like.class)).into();
         }
         moves.into_iter().for_each(|(to, from)| self.copy(to, Source::Reg(from)));

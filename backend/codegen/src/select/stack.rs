@@ -61,8 +61,8 @@ impl Selector<'_> {
     /// - Where a function moves the stack pointer, ptxas 12.9 and 13.5 join the stores of a call's arguments as if the
     ///   frame were aligned for the widest. So it is.
     /// - If it also takes the address of a parameter, they store that through a frame pointer which is not yet set.
-    pub(super) fn plan_frame(&mut self) {
-        let moves_stack = self.target.meets(DYNAMIC_STACK) && self.body.all_insts().any(|inst| self.moves_stack(inst));
+    pub(super) fn plan_frame(&mut self, moves_stack: bool) {
+        let moves_stack = moves_stack && self.target.meets(DYNAMIC_STACK);
         if moves_stack {
             self.frame_name();
             self.frame.size = self.frame.size.max(1);
@@ -99,8 +99,7 @@ impl Selector<'_> {
         })
     }
 
-    fn moves_stack(&self, inst: Inst) -> bool {
-        let data = &self.body[inst];
+    pub(super) fn moves_stack(&self, inst: Inst, data: &InstData) -> bool {
         match data.op {
             Op::Alloca { .. } => self.insts[inst].uses > 0 && self.slot_offset(inst.into()).is_none(),
             _ => matches!(self.shared.callees.builtin(self.cx, data), Some(Builtin::StackSave | Builtin::StackRestore)),

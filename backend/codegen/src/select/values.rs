@@ -69,21 +69,24 @@ impl Selector<'_> {
             let first_reg = self.allocate(param.ty)?;
             self.params.push(ParamInfo { first_reg, is_read: false });
         }
-        let standing = order.blocks.iter().flat_map(|&block| &body[block].insts).map(|&inst| &body[inst]);
-        for data in standing.filter(|data| !matches!(data.op, Op::DebugRecord { .. })) {
-            for used in data.operands.iter().filter_map(|value| value.as_inst()) {
-                self.insts[used].uses += 1;
+        for &block in &order.blocks {
+            for &inst in body[block].insts.iter().filter(|&&inst| !matches!(body[inst].op, Op::DebugRecord { .. })) {
+                for operand in &body[inst].operands {
+                    self.insts[operand.inst_or(inst)].uses += u32::from(operand.as_inst().is_some());
+                }
             }
         }
+        let mut moves_stack = false;
         for (rank, &block) in (0..).zip(&order.blocks) {
             for &inst in &body[block].insts {
                 let data = &body[inst];
                 self.place = data.place;
                 self.insts[inst].rank = rank;
                 self.insts[inst].home = self.home(inst, data)?;
+                moves_stack |= self.moves_stack(inst, data);
             }
         }
-        self.plan_frame();
+        self.plan_frame(moves_stack);
         Ok(())
     }
 
@@ -309,6 +312,11 @@ impl Selector<'_> {
 
     /// All leaves of `value`. Glue is followed from its newest part back, and each leaf is taken from the first that has it.
     pub(super) fn sources(&mut self, value: Value) -> Sources {
+        if self.type_of(value).word_bits().is_some()
+            && let Some(first) = self.read(self.resolve(value))
+        {
+            return smallvec![Source::Reg(self.regs[first])];
+        }
         let count = self.leaf_counts.of(self.cx, self.type_of(value)).min(MOST_LEAVES) as usize;
         let mut found: SmallVec<[Option<Source>; 4]> = smallvec![None; count];
         // Each entry asks for the leaves of a value from some position on, to fill a range of `found`.

@@ -31,16 +31,25 @@ struct WebData {
     reg: Reg,
     merged_into: Option<Web>,
     written: Moment,
+    /// The read that was noted last, by its position among all.
+    last_read: Option<u32>,
     /// Its register stands in the text of inline assembly, and cannot be renamed.
     is_pinned: bool,
     /// The last time of each stretch where it is live, by the first.
     live: BTreeMap<u32, u32>,
 }
 
+struct Read {
+    web: Web,
+    at: Moment,
+    /// The one of the same web that was noted before it.
+    previous: Option<u32>,
+}
+
 #[derive(Default)]
 pub(super) struct Webs {
     webs: PrimaryMap<Web, WebData>,
-    reads: Vec<(Web, Moment)>,
+    reads: Vec<Read>,
     budget: usize,
 }
 
@@ -53,7 +62,14 @@ impl WebData {
 impl Webs {
     pub(super) fn add(&mut self, reg: Reg) -> Web {
         let written = Moment::default();
-        self.webs.push(WebData { reg, merged_into: None, written, is_pinned: false, live: BTreeMap::new() })
+        self.webs.push(WebData {
+            reg,
+            merged_into: None,
+            written,
+            last_read: None,
+            is_pinned: false,
+            live: BTreeMap::new(),
+        })
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -65,12 +81,13 @@ impl Webs {
     }
 
     pub(super) fn note_read(&mut self, web: Web, at: Moment) {
-        self.reads.push((web, at));
+        let previous = self.webs[web].last_read.replace(self.reads.len() as u32);
+        self.reads.push(Read { web, at, previous });
     }
 
     /// Pins `written`, and all that was read at `at`, which is the moment of the last read.
     pub(super) fn pin(&mut self, written: Option<Web>, at: Moment) {
-        let read = self.reads.iter().rev().take_while(|&&(_, moment)| moment == at).map(|&(web, _)| web);
+        let read = self.reads.iter().rev().take_while(|read| read.at == at).map(|read| read.web);
         read.chain(written).for_each(|web| self.webs[web].is_pinned = true);
     }
 
@@ -82,13 +99,14 @@ impl Webs {
         budget: usize,
     ) {
         self.budget = budget;
-        self.reads.sort_unstable_by_key(|&(web, _)| web);
         // By rank, the web that was last live in the block, and until when.
         let mut until: Vec<(Option<Web>, u32)> = vec![(None, 0); spans.len()];
         let (mut pending, mut blocks) = (Vec::new(), Vec::new());
-        for reads in self.reads.chunk_by(|a, b| a.0 == b.0) {
-            let (web, data) = (reads[0].0, &mut self.webs[reads[0].0]);
-            pending.extend(reads.iter().map(|&(_, moment)| moment).chain([data.written]));
+        let read = |position: Option<u32>| Some(&self.reads[position? as usize]);
+        for (web, data) in self.webs.iter_mut().filter(|(_, data)| data.last_read.is_some()) {
+            pending
+                .extend(std::iter::successors(read(data.last_read), |later| read(later.previous)).map(|read| read.at));
+            pending.push(data.written);
             while let Some(Moment { time, rank }) = pending.pop().filter(|_| self.budget > 0) {
                 self.budget -= 1;
                 let (owner, last) = &mut until[rank as usize];

@@ -5,7 +5,7 @@ use warpsmith_ir::{Align, BinaryOp, CastOp, Flags, FloatPredicate, Inst, InstDat
 use super::Sweep;
 use crate::builtin::Builtin;
 use crate::legalize::library::FUNCTIONS as LIBRARY_FUNCTIONS;
-use crate::legalize::lowering::Shape;
+use crate::legalize::lowering::{Home, Shape};
 use crate::legalize::memory::Access;
 use crate::legalize::soft::Rounding;
 use crate::legalize::term::{Term, Terms};
@@ -27,7 +27,8 @@ impl<'l> Sweep<'l> {
         let ty = self.lowering.type_of(value);
         match value {
             Value::Inst(_) if self.lowering.shape(ty) != Shape::Register => self.lowering.cx_mut().poison(ty).into(),
-            _ => self.renamed(value),
+            Value::Inst(inst) if let Some(Home::Register(register)) = self.homes[inst] => register,
+            _ => value,
         }
     }
 

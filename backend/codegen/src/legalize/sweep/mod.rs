@@ -153,7 +153,7 @@ impl<'l> Sweep<'l> {
         let lowering = self.lowering;
         if self.is_legal(inst) {
             let mut body = lowering.body_mut();
-            body[inst].operands.iter_mut().for_each(|operand| *operand = self.renamed(*operand));
+            self.rename_operands(inst, &mut body[inst]);
             body[lowering.block.get()].insts.push(inst);
             return false;
         }
@@ -180,11 +180,12 @@ impl<'l> Sweep<'l> {
         message.map(|message| lowering.refuse(Type::VOID, message)).is_none()
     }
 
-    /// What an operand of a register type has become.
-    fn renamed(&self, value: Value) -> Value {
-        match value.as_inst().and_then(|inst| self.homes[inst]) {
-            Some(Home::Register(register)) => register,
-            _ => value,
+    /// Puts in what the operands of `inst`, which stays as it is, have become.
+    fn rename_operands(&self, inst: Inst, data: &mut InstData) {
+        for operand in &mut data.operands {
+            if let Some(Home::Register(register)) = self.homes[operand.inst_or(inst)] {
+                *operand = register;
+            }
         }
     }
 

@@ -64,7 +64,7 @@ impl<'l> Sweep<'l> {
         }
         let mut body = lowering.body_mut();
         for &phi in &self.phis {
-            body[phi].operands.iter_mut().for_each(|operand| *operand = self.renamed(*operand));
+            self.rename_operands(phi, &mut body[phi]);
             if !self.pieces.is_empty() {
                 body[phi].blocks.iter_mut().for_each(|block| *block = self.end_of(*block));
             }

@@ -15,11 +15,16 @@ const DEPTH: u32 = 5;
 pub(super) const STEP: Op = Op::GetElementPtr { source: Type::I8 };
 
 impl Simplifier<'_, '_, '_> {
+    /// The pointer and the bytes of the [`STEP`] that makes `pointer`, if one does.
+    pub(super) fn as_step(&self, pointer: Value) -> Option<(Value, Value)> {
+        let data = self.function.body.definition(pointer).filter(|data| matches!(data.op, STEP))?;
+        Some((data.operands[0], data.operands[1]))
+    }
+
     pub(super) fn address_rules(&mut self, pointer: Value, index: Value) -> Option<Value> {
         let (ty, index_type) = (self.type_of(pointer), self.type_of(index));
         let is_far = |offset: u64| index_type == Type::I64 && i32::try_from(offset.cast_signed()).is_err();
-        let earlier = self.function.body.definition(pointer).filter(|data| data.op == STEP);
-        let earlier = earlier.map(|data| (data.operands[0], data.operands[1]));
+        let earlier = self.as_step(pointer);
         let inner = earlier.and_then(|(base, offset)| Some((base, self.number(offset)?)));
         if let Some(step) = self.number(index) {
             if let Some((base, offset)) = inner {

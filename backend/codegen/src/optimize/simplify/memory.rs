@@ -4,7 +4,7 @@
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use warpsmith_ir::{Block, CastOp, Context, Inst, Op, Symbol, Value, address_space};
+use warpsmith_ir::{Block, Body, CastOp, Context, Inst, Op, Symbol, Value, address_space};
 
 use super::Simplifier;
 use crate::optimize::effects::Effect;
@@ -39,9 +39,10 @@ fn kind_of(space: Option<u32>) -> usize {
 }
 
 impl Memory {
-    pub(super) fn new(cx: &Context) -> Self {
+    pub(super) fn new(cx: &Context, body: &Body) -> Self {
         let invariant = cx.find_symbol("invariant.load");
-        Memory { now: [0; 4], last: 0, at_end: SecondaryMap::new(), contents: FxHashMap::default(), invariant }
+        let contents = FxHashMap::with_capacity_and_hasher(body.insts.len() / 8, Default::default());
+        Memory { now: [0; 4], last: 0, at_end: body.per_block(), contents, invariant }
     }
 
     pub(super) fn enter(&mut self, predecessors: &[Block]) {

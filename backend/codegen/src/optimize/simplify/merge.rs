@@ -1,8 +1,8 @@
 //! Common subexpressions. Cheap arithmetic that two nearby paths both do moves up to where they part.
 
-use std::hash::BuildHasher;
+use std::hash::{Hash, Hasher};
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHasher;
 use warpsmith_ir::{BinaryOp, Block, Inst, InstData, Op, Type, Value};
 
 use super::Simplifier;
@@ -12,7 +12,7 @@ use crate::legalize::STRICT;
 const HIGHEST_RISE: usize = 3;
 
 /// What makes two instructions with no effect equal.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq)]
 struct Key<'a> {
     op: Op,
     ty: Type,
@@ -23,6 +23,14 @@ struct Key<'a> {
 impl<'a> Key<'a> {
     fn of(data: &'a InstData) -> Self {
         Key { op: data.op, ty: data.ty, is_strict: data.flags.contains(STRICT), operands: &data.operands }
+    }
+
+    /// It leaves out the operation, which is slow to read and seldom all that differs.
+    fn hash(&self) -> u32 {
+        let mut hasher = FxHasher::default();
+        self.ty.hash(&mut hasher);
+        self.operands.iter().for_each(|operand| operand.hash(&mut hasher));
+        hasher.finish() as u32
     }
 }
 
@@ -38,10 +46,10 @@ impl Simplifier<'_, '_, '_> {
     pub(super) fn equal_value(&mut self, inst: Inst) -> Option<Value> {
         let body = &self.function.body;
         let key = Key::of(&body[inst]);
-        let hash = FxBuildHasher.hash_one(&key);
-        let is_equal = |&(other_hash, other): &(u32, Inst)| other_hash == hash as u32 && Key::of(&body[other]) == key;
-        let entry = self.available.entry(spread(hash as u32), is_equal, |entry| spread(entry.0));
-        let slot = &mut entry.or_insert((hash as u32, inst)).into_mut().1;
+        let hash = key.hash();
+        let is_equal = |&(other_hash, other): &(u32, Inst)| other_hash == hash && Key::of(&body[other]) == key;
+        let entry = self.available.entry(spread(hash), is_equal, |entry| spread(entry.0));
+        let slot = &mut entry.or_insert((hash, inst)).into_mut().1;
         let earlier = *slot;
         let home = self.facts[earlier].home.expand().filter(|_| earlier != inst)?;
 
@@ -78,7 +86,7 @@ impl Simplifier<'_, '_, '_> {
     pub(super) fn existing(&self, op: Op, ty: Type, operands: &[Value]) -> Option<Value> {
         let key = Key { op, ty, is_strict: false, operands };
         let is_equal = |&(_, other): &(u32, Inst)| Key::of(&self.function.body[other]) == key;
-        let &(_, inst) = self.available.find(spread(FxBuildHasher.hash_one(&key) as u32), is_equal)?;
+        let &(_, inst) = self.available.find(spread(key.hash()), is_equal)?;
         self.dominators.dominates(self.facts[inst].home.expand()?, self.block).then_some(inst.into())
     }
 }

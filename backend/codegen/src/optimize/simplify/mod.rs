@@ -15,12 +15,13 @@ mod sums;
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use hashbrown::HashTable;
-use warpsmith_ir::{BinaryOp, Block, CastOp, Cfg, Context, Dominators, Flags, Inst, InstData, Op, Type, Value};
+use warpsmith_ir::{BinaryOp, Block, CastOp, Context, Dominators, Flags, Inst, InstData, Op, Type, Value};
 
 pub(crate) use self::division::high_product;
 use super::branches::{merge_blocks, remove_unreachable_blocks, retain_edges};
 use super::effects::Effect;
 use super::fold::{self, fold};
+use crate::edges::Graph;
 use crate::error::Result;
 use crate::pass::Function;
 
@@ -56,7 +57,7 @@ struct Facts {
 
 struct Simplifier<'f, 'u, 'a> {
     function: &'f mut Function<'u, 'a>,
-    dominators: Dominators,
+    dominators: &'f Dominators,
     is_legal: bool,
     facts: SecondaryMap<Inst, Facts>,
     /// The latest instruction of each kind with no effect, with its hash.
@@ -75,18 +76,18 @@ struct Simplifier<'f, 'u, 'a> {
 }
 
 impl<'f, 'u, 'a> Simplifier<'f, 'u, 'a> {
-    fn run(function: &'f mut Function<'u, 'a>, cfg: &Cfg, is_legal: bool) {
+    fn run(function: &'f mut Function<'u, 'a>, cfg: &'f Graph, is_legal: bool) {
         let body = &function.body;
         let entry = body.entry();
         // Rules add instructions.
         let mut facts = SecondaryMap::new();
         facts.resize(body.insts.len() * 3 / 2);
         let mut simplifier = Simplifier {
-            dominators: Dominators::new(body, cfg),
+            dominators: cfg.dominators(body),
             is_legal,
             facts,
             available: HashTable::with_capacity(if is_legal { body.insts.len() } else { 0 }),
-            memory: memory::Memory::new(&function.unit.module.cx),
+            memory: memory::Memory::new(&function.unit.module.cx, body),
             accesses: neighbours::Accesses::default(),
             deserted: EntitySet::new(),
             decided: SecondaryMap::new(),
@@ -158,7 +159,9 @@ impl<'f, 'u, 'a> Simplifier<'f, 'u, 'a> {
     /// Simplifies an instruction of the function, and gives what replaces it, or else appends it.
     fn visit(&mut self, inst: Inst) -> Option<Value> {
         for operand in &mut self.function.body[inst].operands {
-            *operand = operand.as_inst().and_then(|used| self.facts[used].replacement).unwrap_or(*operand);
+            if let Some(replacement) = self.facts[operand.inst_or(inst)].replacement {
+                *operand = replacement;
+            }
         }
         let Function { unit, body, .. } = &mut *self.function;
         let data = &body[inst];

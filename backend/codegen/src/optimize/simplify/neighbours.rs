@@ -59,8 +59,7 @@ pub(super) struct Accesses(VecDeque<Access>);
 impl Simplifier<'_, '_, '_> {
     /// Notes an access through `pointer`. The flags count as they are now, since merging may have cleared some.
     pub(super) fn note_access(&mut self, pointer: Value) {
-        let Some(step) = self.function.body.definition(pointer).filter(|data| data.op == STEP) else { return };
-        let Some(sum) = self.sum(step.operands[0], step.operands[1]) else { return };
+        let Some(sum) = self.as_step(pointer).and_then(|(base, bytes)| self.sum(base, bytes)) else { return };
         self.accesses.0.truncate(MOST_ACCESSES - 1);
         self.accesses.0.push_front(Access { sum, pointer, block: self.block });
     }
@@ -87,9 +86,9 @@ impl Simplifier<'_, '_, '_> {
     fn sum(&self, pointer: Value, index: Value) -> Option<Sum> {
         let mut sum = Sum { base: pointer, terms: SmallVec::new(), constant: 0, budget: MOST_VALUES };
         self.add_to(&mut sum, (index, Extension::None), 1)?;
-        while let Some(step) = self.function.body.definition(sum.base).filter(|data| data.op == STEP) {
-            sum.base = step.operands[0];
-            self.add_to(&mut sum, (step.operands[1], Extension::None), 1)?;
+        while let Some((base, bytes)) = self.as_step(sum.base) {
+            sum.base = base;
+            self.add_to(&mut sum, (bytes, Extension::None), 1)?;
         }
         sum.terms.retain(|&mut (_, factor)| factor != 0);
         (sum.terms.len() > 1).then_some(sum)

@@ -12,7 +12,8 @@ impl Simplifier<'_, '_, '_> {
         let is_variable = |value: Value| value.as_const().is_none();
         let mut sums = [(left, right), (right, left)].into_iter().filter(|&(_, other)| is_variable(other));
         let (known, rest, other) = sums.find_map(|(sum, other)| {
-            let data = self.function.body.definition(sum).filter(|data| data.op == Op::Binary(BinaryOp::Add))?;
+            let data =
+                self.function.body.definition(sum).filter(|data| matches!(data.op, Op::Binary(BinaryOp::Add)))?;
             let (first, second) = (data.operands[0], data.operands[1]);
             let mut terms = [(first, second), (second, first)].into_iter().filter(|&(term, _)| is_variable(term));
             terms.find_map(|(term, rest)| {

@@ -7,7 +7,7 @@ mod accesses;
 mod phis;
 mod rename;
 
-use warpsmith_ir::{Dominators, Op};
+use warpsmith_ir::Op;
 
 use super::{fold_constants, remove_dead_code, remove_unreachable_blocks};
 use crate::error::Result;
@@ -24,9 +24,9 @@ pub(crate) fn promote_slots(function: &mut Function) -> Result {
         }
         let cfg = remove_unreachable_blocks(function);
         let Some(slots) = accesses::Slots::find(function, cfg.reverse_postorder()) else { break };
-        let dominators = Dominators::new(&function.body, &cfg);
-        let Some(phis) = phis::place(&mut function.body, &cfg, &dominators, &slots.pieces) else { break };
-        rename::promote(function, &slots, &dominators, &phis);
+        let dominators = cfg.dominators(&function.body);
+        let Some(phis) = phis::place(&mut function.body, &cfg, dominators, &slots.pieces) else { break };
+        rename::promote(function, &slots, dominators, &phis);
         if !slots.address_was_stored {
             break;
         }
