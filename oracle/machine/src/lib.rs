@@ -74,8 +74,8 @@ mod wait;
 
 pub use address::{Addressing, Space};
 pub use device::{
-    Access, Addresses, Allocation, AtomicCell, Device, Halves, HandleKind, InputAccess, LaunchImage, Loaded, Property,
-    StackMark, Tag, TexelIndex, Texels, Touch, Variable,
+    Access, Addresses, Allocation, AtomicCell, Device, Halves, HandleKind, InputAccess, Inputs, LaunchImage, Loaded,
+    Property, StackMark, Tag, TexelIndex, Texels, Touch, Variable,
 };
 pub use fragments::{FragmentLayout, FragmentOrder, FragmentRole, in_any_layout};
 pub use inline::{

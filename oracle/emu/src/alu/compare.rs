@@ -13,6 +13,8 @@ impl Relations {
     const EQUAL: u8 = 2;
     const GREATER: u8 = 4;
     const UNORDERED: u8 = 8;
+    pub(crate) const SAME: Self = Self(Self::EQUAL);
+    pub(crate) const OTHER: Self = Self(Self::LESS | Self::GREATER);
     pub(crate) const AT_LEAST: Self = Self(Self::GREATER | Self::EQUAL);
 
     pub(crate) fn of(comparison: Comparison) -> Self {

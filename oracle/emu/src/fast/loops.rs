@@ -89,6 +89,7 @@ impl Rows<'_> {
                 let field = |i: usize| (!u32::MAX.unbounded_shl(length[i] & 255)).unbounded_shl(position[i] & 255);
                 self.put(result, Lanes::from_fn(|i| b[i] & !field(i) | a[i].wrapping_shl(position[i]) & field(i)));
             }
+            Fast::Equal { negated } => self.map(result, sources, |a, b, _| ((a == b) != negated).into()),
             Fast::Compare(ty, relations) => self.compare_rows(result, sources, relations, |bits| ty.key(bits)),
             Fast::CompareF32(relations) => self.compare_rows(result, sources, relations, f32::from_bits),
             Fast::F32(Basic::Add) => self.map_f32(result, sources, |a, b, _| a + b),

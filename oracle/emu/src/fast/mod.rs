@@ -67,6 +67,10 @@ pub(crate) enum Fast {
     },
     Extend(Narrow),
     Insert,
+    /// Of 32 bits, as most loops end.
+    Equal {
+        negated: bool,
+    },
     Compare(Narrow, Relations),
     Add64,
     Sub64,
@@ -161,6 +165,9 @@ impl Fast {
         Some(match ty {
             _ if flush || combine != Combine::Alone || result != Ty::PRED => return None,
             Ty::Int(Int { bits: 64, signed }) => Self::Compare64 { signed, relations },
+            Ty::Int(Int { bits: 32, .. }) if matches!(relations, Relations::SAME | Relations::OTHER) => {
+                Self::Equal { negated: relations == Relations::OTHER }
+            }
             Ty::Int(int) => Self::Compare(Narrow::of(int), relations),
             Ty::Float(Format::F32) => Self::CompareF32(relations),
             Ty::Float(Format::F64) => Self::CompareF64(relations),

@@ -226,12 +226,13 @@ impl<'v, 'm, 'p> Visit<'v, 'm, 'p> {
 
 /// Runs `ops` up to the first that is neither fast arithmetic nor a load of an input. Gives how many it ran.
 #[inline(always)]
-fn run_straight(rows: &mut Rows<'_>, machine: &mut Machine<'_>, code: &Code, ops: &[Op]) -> usize {
+fn run_straight(rows: &mut Rows<'_>, machine: &Machine<'_>, code: &Code, ops: &[Op]) -> usize {
+    let inputs = machine.inputs();
     let mut rest = ops;
     while let [op, later @ ..] = rest {
         let is_done = match (&op.action, op.input_load) {
             (Action::Arithmetic(arithmetic), _) => rows.run_fast(arithmetic),
-            (_, Some(index)) => code.input_loads[index as usize].run(machine, rows),
+            (_, Some(index)) => code.input_loads[index as usize].run(inputs, rows),
             _ => false,
         };
         if !is_done {

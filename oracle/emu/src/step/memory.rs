@@ -1,6 +1,8 @@
 //! Loads and stores. A byte in memory keeps its taint in its tag.
 
-use warpsmith_machine::{self as machine, Halves, InputAccess, Lanes, Loaded, Machine, Mask, Site, Space, Stop, Tag};
+use warpsmith_machine::{
+    self as machine, Halves, InputAccess, Inputs, Lanes, Loaded, Machine, Mask, Site, Space, Stop, Tag,
+};
 
 use super::Step;
 use crate::alu::{Int, low_bits};
@@ -57,7 +59,7 @@ impl Action {
     }
 }
 
-/// A scalar load of at most 32 bits, made ready for the case that it is [of an input](Machine::load_input).
+/// A scalar load of at most 32 bits, made ready for the case that it is [of an input](Inputs).
 pub(crate) struct InputLoad {
     access: InputAccess,
     /// The rows of the address.
@@ -79,9 +81,9 @@ impl InputLoad {
 
     /// Says whether it was of an input, and is done.
     #[inline(always)]
-    pub(crate) fn run(&self, machine: &mut Machine<'_>, rows: &mut Rows<'_>) -> bool {
+    pub(crate) fn run(&self, inputs: Inputs<'_>, rows: &mut Rows<'_>) -> bool {
         let addresses = Halves { low: rows.row(self.low), high: rows.row(self.high) };
-        let Some(words) = machine.load_input(&self.access, rows.mask, &addresses) else { return false };
+        let Some(words) = inputs.load(&self.access, rows.mask, &addresses) else { return false };
         rows.put(self.result, words);
         true
     }

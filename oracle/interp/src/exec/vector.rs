@@ -380,16 +380,16 @@ impl Vectors<'_> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn load_input(&mut self, dst: Reg, address: Reg, access: &InputAccess, machine: &mut Machine<'_>) -> Option<Mask> {
+    fn load_input(&mut self, dst: Reg, address: Reg, access: &InputAccess, machine: &Machine<'_>) -> Option<Mask> {
         let address = self.register(address);
         if !(address.tainted & self.mask).is_empty() {
             return None;
         }
         if let (Some(address), Mask::ALL) = (address.uniform(), self.mask) {
-            let words = machine.load_input(access, Mask::ALL, &address)?;
+            let words = machine.inputs().load(access, Mask::ALL, &address)?;
             self.frame[dst.0 as usize].fill(words[0]);
         } else {
-            let words = machine.load_input(access, self.mask, address.bits())?;
+            let words = machine.inputs().load(access, self.mask, address.bits())?;
             self.write(dst, &words);
         }
         Some(Mask::NONE)

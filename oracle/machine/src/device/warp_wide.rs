@@ -5,7 +5,7 @@ use std::ops::Range;
 use warpsmith_launch::RivalLanes;
 
 use super::words::{Addresses, Reach, by_size, replace, word_at};
-use super::{Access, Cells, Loaded, Role, Touch};
+use super::{Access, Cells, Loaded, Object, Role, Touch};
 use crate::{LANES, Lanes, Machine, Mask, Space, Stop, Word, vectorised};
 
 /// The object that the first lane of an access goes to.
@@ -16,23 +16,29 @@ pub(super) struct Target {
 
 /// By instruction, the global object that it last found to be an input. Instructions may share an entry.
 #[derive(Default)]
-pub(super) struct LastInputs([usize; 32]);
+pub(super) struct LastInputs([usize; LastInputs::COUNT]);
 
 impl LastInputs {
+    const COUNT: usize = 32;
+
     #[inline(always)]
-    fn of(&mut self, access: &Access) -> &mut usize {
-        let count = self.0.len();
-        &mut self.0[access.site.index as usize % count]
+    fn entry(access: &Access) -> usize {
+        access.site.index as usize % Self::COUNT
     }
 }
 
-/// A weak load that may go to global memory, and so may turn out to be [of an input](Machine::load_input).
+/// A weak load that may go to global memory, and so may turn out to be [of an input](Inputs).
 #[derive(Clone, Copy, Debug)]
-pub struct InputAccess(Access);
+pub struct InputAccess {
+    access: Access,
+    /// The bits that its addresses must not have.
+    misalignment: u64,
+}
 
 impl Access {
     pub fn for_input(self) -> Option<InputAccess> {
-        (matches!(self.space, Space::Global | Space::Generic) && self.is_plain()).then_some(InputAccess(self))
+        let access = InputAccess { access: self, misalignment: self.misalignment(u64::MAX) };
+        (matches!(self.space, Space::Global | Space::Generic) && self.is_plain()).then_some(access)
     }
 
     #[inline(always)]
@@ -41,29 +47,40 @@ impl Access {
     }
 }
 
-impl Machine<'_> {
-    /// What the lanes of `mask` load, if that is from an input: a buffer with no tags that has had many loads and no
-    /// store. Such a load needs only its bounds and alignment checked. With `None` nothing is done, and the load is one
-    /// for [`preempt`](Self::preempt) and [`load`](Self::load).
+/// The buffers with no tags that have had many loads and no store. A load from one needs only its bounds and alignment
+/// checked, and changes nothing in the machine.
+#[derive(Clone, Copy)]
+pub struct Inputs<'a> {
+    /// Empty while every load is to be noted.
+    objects: &'a [Object],
+    last: &'a LastInputs,
+}
+
+impl Inputs<'_> {
+    /// What the lanes of `mask` load, if that is from an input. With `None` the load is one for [`Machine::preempt`] and
+    /// [`Machine::load`].
     #[inline(always)]
-    pub fn load_input<T: Word>(
-        &mut self,
-        InputAccess(access): &InputAccess,
-        mask: Mask,
-        addresses: &impl Addresses,
-    ) -> Option<Lanes<T>> {
+    pub fn load<T: Word>(self, access: &InputAccess, mask: Mask, addresses: &impl Addresses) -> Option<Lanes<T>> {
+        let InputAccess { access, misalignment } = access;
         // Any running lane will do. If the compiler knows which, it loads that one apart from the vectors of the others.
         let any = access.site.index as usize % LANES;
         let lane = if mask.has(any) { any } else { mask.first()? };
-        let object = self.memory.global.get(*self.memory.last_inputs.of(access))?;
-        let is_input = object.history.is_input() && !object.cells.is_tagged();
-        let is_aligned = access.misalignment(addresses.at(lane).wrapping_add_signed(access.offset)) == 0;
-        let is_noted = self.slice.is_over() || self.order.replay.weak_loads_poll || self.touches.is_some();
-        if !(is_input && is_aligned) || is_noted {
+        let object = self.objects.get(self.last.0[LastInputs::entry(access)])?;
+        let is_aligned = addresses.at(lane).wrapping_add_signed(access.offset) & misalignment == 0;
+        if !object.history.is_input() || object.cells.is_tagged() || !is_aligned {
             return None;
         }
         let start = object.base.wrapping_sub(access.offset.cast_unsigned());
         Reach { access, mask, addresses, lane, start }.read(&object.cells.bytes)
+    }
+}
+
+impl Machine<'_> {
+    /// For a run of instructions that leave the machine as it is.
+    #[inline(always)]
+    pub fn inputs(&self) -> Inputs<'_> {
+        let is_noted = self.slice.is_over() || self.order.replay.weak_loads_poll || self.touches.is_some();
+        Inputs { objects: if is_noted { &[] } else { &self.memory.global }, last: &self.memory.last_inputs }
     }
 
     /// Each lane of `mask` loads 1 to 8 bytes, zero-extended into its lane of `values`. The other lanes are kept.
@@ -172,7 +189,7 @@ impl Machine<'_> {
             return Some(self.note_loads(access, &target, mask, &offsets));
         }
         if is_input {
-            *self.memory.last_inputs.of(access) = target.object;
+            self.memory.last_inputs.0[LastInputs::entry(access)] = target.object;
         }
         Some(Loaded::default())
     }
