@@ -105,6 +105,7 @@ features! {
     Mbarriers "mbarriers" 2 "exchange through shared memory, in the phases of an mbarrier";
     AsyncCopies "async-copies" 2 "`cp.async`, and bulk and tensor copies";
     Clusters "clusters" 3 "blocks that reach each other's shared memory";
+    Stencils "stencils" 4 "loads from neighbouring cells, by indices that share their terms and may wrap";
 }
 
 impl Feature {

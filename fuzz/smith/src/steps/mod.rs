@@ -29,6 +29,7 @@ mod quad;
 mod read_only;
 mod register;
 mod stack;
+mod stencil;
 mod variadic;
 mod vector;
 mod warp;
@@ -141,6 +142,7 @@ const STEPS: &[(Feature, usize, Step)] = &[
     (Feature::Clusters, 1, |smith| smith.remote_sum()),
     (Feature::Clusters, 1, |smith| smith.remote_copy()),
     (Feature::Clusters, 1, |smith| smith.multicast()),
+    (Feature::Stencils, 4, |smith| smith.stencil()),
 ];
 
 impl Smith<'_> {

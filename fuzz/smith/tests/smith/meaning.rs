@@ -73,6 +73,11 @@ fn asynchronous_operations_have_no_race_and_one_result_under_any_schedule() {
 }
 
 #[test]
+fn the_points_of_a_stencil_are_the_cells_that_the_generator_worked_out() {
+    has_one_result_under_any_schedule("stencils,flags,branches,calls", &[], 40);
+}
+
+#[test]
 fn matrices_are_multiplied_and_moved_as_the_generator_worked_out() {
     has_one_result_under_any_schedule("matrices", &["-mcpu=sm_100a"], 2);
 }
