@@ -74,6 +74,9 @@ impl Record {
             let (program, release) = compiler.split_once('-').unwrap_or((compiler, "12"));
             releases.entry(if program == "nvvm" { "libNVVM" } else { program }).or_default().push(release);
         }
+        if releases.is_empty() && self.verdicts.get("nvvm") == Some(&Verdict::Rejected) {
+            return "libNVVM, whose verifier refuses it".into();
+        }
         // With no record of its own, the newer release takes after the older.
         if !self.verdicts.contains_key("nvvm-13") {
             releases.entry("libNVVM").and_modify(Vec::clear);
