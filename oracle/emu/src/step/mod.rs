@@ -111,7 +111,9 @@ impl Step<'_, '_> {
                 self.rows.put_values(result, Lanes::from_fn(|lane| self.machine.map().stack_mark(lane).into()));
             }
             Action::RestoreStack(mark) => {
-                mask.lanes().for_each(|lane| self.machine.stacks().pop_slots(lane, self.rows.row(mark)[lane]))
+                for lane in mask.lanes() {
+                    self.machine.stacks().restore(lane, self.rows.row(mark)[lane], self.site)?;
+                }
             }
             Action::Clock(result) => {
                 self.state.clock = self.state.clock.wrapping_add(self.machine.ticks());

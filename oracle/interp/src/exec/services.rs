@@ -27,7 +27,7 @@ impl Turn<'_, '_, '_> {
             }),
             Memory::RestoreStack(mark) => {
                 let marks = *self.row(mark);
-                self.mask.lanes().for_each(|lane| self.machine.stacks().pop_slots(lane, marks[lane] as u32));
+                self.mask.lanes().try_for_each(|lane| self.machine.stacks().restore(lane, marks[lane] as u32, site))?;
             }
             Memory::CopyAsync { ref to, ref from, length } => self.copy_async(to, from, length)?,
             Memory::Commit => self.machine.copies().commit(self.mask),

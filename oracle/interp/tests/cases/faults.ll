@@ -19,6 +19,13 @@ define ptx_kernel void @division_by_undef() {
   ret void
 }
 
+define ptx_kernel void @wild_stack() {
+  %mark = call ptr @llvm.stacksave.p0()
+  call void @llvm.stackrestore.p0(ptr %mark)
+  call void @llvm.stackrestore.p0(ptr null)  ; ends: which no `stacksave` gave
+  ret void
+}
+
 define ptx_kernel void @branch() {
   br i1 poison, label %next, label %next  ; ends: branch on poison
 next:

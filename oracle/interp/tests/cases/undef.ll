@@ -106,7 +106,7 @@ define ptx_kernel void @addresses(ptr %a, ptr %b, ptr %c) {
   store i64 %start, ptr %a  ; allows 0x10 0x123456780 forbids 0x18
   store ptr %slot, ptr %b  ; allows ?
   store ptr null, ptr %c  ; allows 0x0 forbids 0x1
-  %mark = call ptr @llvm.stacksave.p0()  ; = 0x1 (arbitrary)
+  %mark = call ptr @llvm.stacksave.p0()  ; = 0x1555556 (arbitrary)
   %past = getelementptr inbounds i32, ptr %slot, i32 5
   %beyond = icmp ugt ptr %past, %third  ; = true (arbitrary)
   %strided = getelementptr inbounds i32, ptr %a, i32 1000

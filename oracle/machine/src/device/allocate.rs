@@ -19,8 +19,11 @@ const HEAP_OVERHEAD: u64 = size_of::<Object>() as u64;
 /// A stack that shrinks keeps room for so many slots.
 const KEPT_SLOTS: usize = 256;
 
-/// A height of one thread's stack, to go back to. It is a small number, so a register can hold it.
+/// A height of one thread's stack, to go back to. It passes for a local address, since compilers convert it as one.
 pub type StackMark = u32;
+/// The mark of an empty stack; each slot adds one. It is far from any number that a kernel would make up.
+const FIRST_MARK: StackMark = (WINDOW_SIZE / 3) as StackMark;
+const LAST_MARK: StackMark = FIRST_MARK + (WINDOW_SIZE / GAP) as StackMark;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Slot {
@@ -114,7 +117,7 @@ impl Machine<'_> {
 impl MemoryMap<'_, '_> {
     /// The height of the stack of `lane`.
     pub fn stack_mark(&self, lane: usize) -> StackMark {
-        self.stack(lane).slots.len() as StackMark
+        FIRST_MARK + self.stack(lane).slots.len() as StackMark
     }
 }
 
@@ -148,13 +151,23 @@ impl Stacks<'_, '_> {
         }
     }
 
+    /// `stackrestore`, whose operand must come from `stacksave`: any other value corrupts the stack pointer.
+    pub fn restore(&mut self, lane: usize, mark: StackMark, site: Site) -> Result<(), Stop> {
+        if !(FIRST_MARK..=LAST_MARK).contains(&mark) {
+            let message = format!("`stackrestore` of {mark:#x}, which no `stacksave` gave");
+            return Err(self.fault(FaultKind::Undefined, Mask::only(lane), site, message));
+        }
+        self.pop_slots(lane, mark);
+        Ok(())
+    }
+
     /// Frees the slots that `lane` has pushed since `mark`.
     pub fn pop_slots(&mut self, lane: usize, mark: StackMark) {
         if self.map().stack_mark(lane) > mark {
             let stack = self.stack_mut(lane);
             let before = stack.charged();
             let size = stack.cells.bytes.len();
-            stack.truncate(mark as usize);
+            stack.truncate(mark.saturating_sub(FIRST_MARK) as usize);
             let freed = before - stack.charged();
             let tags = size_of_tags((size - stack.cells.bytes.len()) as u64);
             self.memory.refund(freed);
