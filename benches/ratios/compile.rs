@@ -14,8 +14,9 @@ pub(crate) fn commands(module: &Path, output: &Path) -> anyhow::Result<[Command;
     Ok(programs.map(|program| program.with(TARGET).with(["-O2", "-o"]).with([output, module])))
 }
 
-/// A kernel that takes more than this share of llc's time for them all would decide the linked figure alone.
-const DECIDING_SHARE: f64 = 0.2;
+/// A kernel that takes llc this many times as long as the median kernel would decide the linked figure alone.
+/// A share of the sum would not do: it shrinks as kernels are added, and most of the sum is llc's start-up.
+const OUTLIER_RATIO: f64 = 5.0;
 
 /// The seconds of the own back end, llc and libNVVM.
 fn seconds(module: &Path, output: &Path) -> anyhow::Result<[f64; 3]> {
@@ -41,11 +42,13 @@ pub(crate) fn report(kernels: &[Kernel], scratch: &Path) -> anyhow::Result<()> {
     let times = kernels.iter().map(|kernel| seconds(&kernel.module, &output)).collect::<anyhow::Result<Vec<_>>>()?;
     print_row("typical file", [0, 1, 2].map(|compiler| geometric_mean(times.iter().map(|it| it[compiler]))));
 
-    let all_of_llc: f64 = times.iter().map(|[_, llc, _]| llc).sum();
+    let mut of_llc: Vec<f64> = times.iter().map(|&[_, llc, _]| llc).collect();
+    of_llc.sort_by(f64::total_cmp);
+    let median = of_llc[of_llc.len() / 2];
     let mut kept = Vec::new();
     for (kernel, [_, llc, _]) in kernels.iter().zip(&times) {
-        if llc / all_of_llc > DECIDING_SHARE {
-            println!("  not linked: {}, which takes {:.0}% of llc's time", kernel.name, 100.0 * llc / all_of_llc);
+        if llc / median > OUTLIER_RATIO {
+            println!("  not linked: {}, which takes llc {:.0}x as long as the median", kernel.name, llc / median);
         } else {
             kept.push(&kernel.module);
         }
