@@ -147,21 +147,33 @@ impl Program {
         self.find(name).is_some()
     }
 
-    /// The variables that the code of `function`, and of what it calls, names.
-    pub fn variables_of(&self, function: &str) -> Vec<&str> {
+    /// `function`, and all that its code and the code of what it calls name.
+    fn reached_from(&self, function: &str) -> Vec<SymbolId> {
         let mut pending = Vec::from_iter(self.find(function));
         let mut seen = std::collections::HashSet::new();
-        let mut variables = Vec::new();
+        let mut reached = Vec::new();
         while let Some(id) = pending.pop() {
-            match self.symbol(id) {
-                _ if !seen.insert(id) => {}
-                Symbol::Variable(variable) => variables.push(variable.name.as_str()),
-                Symbol::Function(_) => {
-                    pending.extend(self.code(id, Contraction::Separate).into_iter().flat_map(|code| &code.symbols));
-                }
+            if seen.insert(id) {
+                reached.push(id);
+                pending.extend(self.code(id, Contraction::Separate).into_iter().flat_map(|code| &code.symbols));
             }
         }
-        variables
+        reached
+    }
+
+    /// The variables that the code of `function`, and of what it calls, names.
+    pub fn variables_of(&self, function: &str) -> Vec<&str> {
+        let name = |id| match self.symbol(id) {
+            Symbol::Variable(variable) => Some(variable.name.as_str()),
+            Symbol::Function(_) => None,
+        };
+        self.reached_from(function).into_iter().filter_map(name).collect()
+    }
+
+    /// Whether `function`, or what it calls, reads a register that says when or where a thread runs, such as `%clock`.
+    pub fn reads_clock(&self, function: &str) -> bool {
+        let mut codes = self.reached_from(function).into_iter().filter_map(|id| self.code(id, Contraction::Separate));
+        codes.any(|code| code.facts.reads_clock)
     }
 
     /// The names of the kernels that the module defines.
@@ -238,10 +250,15 @@ impl Program {
         contraction: Contraction,
         latitude: Latitude,
     ) -> Result<(Outcome, Option<String>), LaunchError> {
-        let mut emulator = Emulator::new(self, self.kernel(launch)?, contraction, None);
-        emulator.latitude = Some(latitude);
-        let outcome = self.execute(&mut emulator, launch, options)?;
-        Ok((outcome, emulator.suspicions().steering.map(|steering| steering.to_string())))
+        let (kernel, mut steering) = (self.kernel(launch)?, None);
+        let outcome = in_any_layout(|fragments| {
+            let mut emulator = Emulator::new(self, kernel, contraction, None);
+            (emulator.latitude, emulator.fragments) = (Some(latitude), fragments);
+            let outcome = self.execute(&mut emulator, launch, options)?;
+            steering = steering.take().or(emulator.suspicions().steering.map(|steering| steering.to_string()));
+            Ok(outcome)
+        })?;
+        Ok((outcome, steering))
     }
 
     /// Runs `launch` again, more slowly, and gives the sums and the approximate instructions that it computes.

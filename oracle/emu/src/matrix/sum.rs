@@ -13,6 +13,9 @@ use crate::alu::{Alu, Float, FloatOp, Format, Rounding};
 const ROWS: usize = 4;
 /// The columns of every product are a multiple of this.
 const FEW: usize = 8;
+const HALF_DIGITS: u32 = 11;
+/// What sm_90 keeps of a sum of products of fp8, though its result is an `f32`.
+const DIGITS_OF_BYTE_SUMS: u32 = 13;
 
 thread_local! {
     /// Room for the numbers of C, A and B. To allocate it takes as long as a small product.
@@ -96,6 +99,16 @@ fn add_row(sums: &mut [f64; FEW], a: f64, right: &[f64], add: impl Fn(f64, f64, 
     }
 }
 
+/// The greatest power of two of which `number` is a multiple.
+fn last_digit(number: f64) -> f64 {
+    let bits = number.abs().to_bits();
+    match bits.trailing_zeros() {
+        u64::BITS => f64::INFINITY,
+        52.. => number.abs(),
+        _ => number.abs() - f64::from_bits(bits & (bits - 1)),
+    }
+}
+
 impl Summation {
     pub(crate) const PLAIN: Self = Self { term: Term::Product, saturate: false, rounding: Rounding::Nearest };
 
@@ -128,6 +141,38 @@ impl Summation {
                 },
             );
         });
+    }
+
+    /// For each position of a `result` of floats, whether a tensor core may give other bits than these: where the order or
+    /// the precision of the sum can matter, and where it is not finite. Doubles are summed as the ISA says.
+    pub(crate) fn open_sums(
+        result: Element,
+        [left, right]: [&Operand<'_>; 2],
+        places: Option<&[usize]>,
+        addend: Option<&Operand<'_>>,
+    ) -> Vec<bool> {
+        let count = left.lines * right.lines;
+        let digits = match result {
+            Element::Int(_) | Element::Float(Format::F64) => return Vec::new(),
+            Element::Float(Format::F16) => HALF_DIGITS,
+            Element::Float(_) if left.packing.element.bits() <= 8 => DIGITS_OF_BYTE_SUMS,
+            Element::Float(_) => f32::MANTISSA_DIGITS,
+        };
+        let (mut addends, mut of_left, mut of_right) = (vec![0.0; count], Vec::new(), Vec::new());
+        addend.inspect(|addend| addend.values(&mut addends));
+        left.values(&mut of_left);
+        right.values_across_lines(&mut of_right);
+        let factors = Factors { left: &of_left, length: left.length, places, right: &of_right, columns: right.lines };
+        let mut reach: Vec<f64> = addends.iter().map(|addend| addend.abs()).collect();
+        factors.accumulate(&mut reach, |reach, a, b| reach + (a * b).abs());
+        let mut unit: Vec<f64> = addends.into_iter().map(last_digit).collect();
+        factors.accumulate(&mut unit, |unit, a, b| unit.min(last_digit(a * b)));
+        let (least, most) = match result {
+            Element::Float(Format::F16) => (2f64.powi(-24), 65504.0),
+            _ => (f32::MIN_POSITIVE.into(), f32::MAX.into()),
+        };
+        let is_exact = |reach: f64, unit: f64| unit >= least && reach <= most && reach < unit * f64::from(1 << digits);
+        reach.into_iter().zip(unit).map(|(reach, unit)| !is_exact(reach, unit)).collect()
     }
 
     #[inline(always)]

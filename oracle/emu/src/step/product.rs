@@ -9,7 +9,7 @@ use super::{Progress, Step};
 use crate::alu::low_bits;
 use crate::code::Reg;
 use crate::matrix::{CHUNK, Operand, Order, Packing, Source, Sparsity, Summation};
-use crate::taint::{Tags, Taint};
+use crate::taint::{Open, Tags, Taint};
 use crate::tensor::{Fragment, FragmentOrder, Metadata, Tensor};
 
 /// A step pays for so many terms of a product.
@@ -175,11 +175,18 @@ impl Step<'_, '_> {
             Source::Registers { registers, .. } => !self.taints.is_empty() && !self.tainted(registers).is_empty(),
             Source::Memory { tags, .. } => !tags.is_empty(),
         };
-        if !self.tracker.describes_products && ![left, right].into_iter().chain(addend).any(is_marked) {
+        let open = match self.tracker.latitude {
+            Some(_) => Summation::open_sums(result.packing.element, [left, right], places, addend),
+            None => Vec::new(),
+        };
+        if !self.tracker.describes_products
+            && !open.contains(&true)
+            && ![left, right].into_iter().chain(addend).any(is_marked)
+        {
             return Vec::new();
         }
         let product = describe(result, terms);
-        let taints = self.spread_through_product(&product, result);
+        let taints = self.spread_through_product(&product, result, &open);
         if self.tracker.tags == Tags::Foreign {
             self.tracker.products.push((lane, product));
         }
@@ -199,8 +206,8 @@ impl Step<'_, '_> {
         }
     }
 
-    /// For each word of `result`, or for none.
-    fn spread_through_product(&self, product: &Product, result: &Operand<'_>) -> Vec<Taint> {
+    /// For each word of `result`, or for none. `open` may mark the positions whose rounding is open.
+    fn spread_through_product(&self, product: &Product, result: &Operand<'_>, open: &[bool]) -> Vec<Taint> {
         if self.taints.is_empty() && self.tracker.tags == Tags::Foreign {
             return Vec::new();
         }
@@ -216,6 +223,7 @@ impl Step<'_, '_> {
             let position = result.position(slot);
             let [row, column] = product.lines_of(position);
             let taint = rows[row].or(columns[column]).or(self.taint_of(&matrices[3][position], widths[3])).everywhere();
+            let taint = if open.get(position) == Some(&true) { taint.or(Open::Rounding.taint()) } else { taint };
             for word in taints[slot * pitch / 32..].iter_mut().take(pitch.div_ceil(32)) {
                 *word = word.or(taint.map(|bits| (bits & low_bits(widths[0].min(32))) << (slot * pitch % 32)));
             }
