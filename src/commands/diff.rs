@@ -67,7 +67,7 @@ pub(crate) struct Arguments {
     /// Show each step of one thread, in IR and PTX: X,Y,Z, and for another block than the first, X,Y,Z@X,Y,Z
     #[arg(long, value_name = "THREAD", value_parser = running::thread_id)]
     trace: Option<ThreadId>,
-    /// Also run the PTX on a real card, at ptxas -O0 and -O3
+    /// Also run on a real card: the PTX at ptxas -O0 and -O3, or for ptxas its machine code
     #[arg(long)]
     gpu: bool,
     /// Print one JSON object
@@ -197,11 +197,12 @@ fn read_ptx(path: &Path) -> anyhow::Result<Source> {
 }
 
 fn try_ptx(arguments: &Arguments, launch: Option<&Launch>, settings: &Settings) -> anyhow::Result<Trial> {
-    let has_options_for_ir = arguments.gpu || !arguments.ptx.is_empty() || !arguments.case.libraries.paths.is_empty();
-    ensure!(!has_options_for_ir, "--gpu, --link and --ptx go with IR, and {} is PTX", arguments.file.display());
+    let has_options_for_ir = !arguments.ptx.is_empty() || !arguments.case.libraries.paths.is_empty();
+    ensure!(!has_options_for_ir, "--link and --ptx go with IR, and {} is PTX", arguments.file.display());
     let source = read_ptx(&arguments.file)?;
     if !arguments.against.is_empty() {
         ensure!(arguments.compilers.is_empty(), "for PTX, give either --against or --compiler");
+        ensure!(!arguments.gpu, "for PTX, give either --against or --gpu");
         let read = |path: &PathBuf| read_ptx(path).map(|source| (source.name, source.text));
         let outputs = arguments.against.iter().map(read).collect::<Result<Vec<_>, _>>()?;
         return Ok(Trial::of_ptx_against(&source.text, launch, &outputs, settings)?);

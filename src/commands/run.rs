@@ -3,11 +3,11 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use serde_json::{Value, json};
 use warpsmith_diff::{
     Case, Compiler, Listing, Program, Settings, derive_cubin_launch, derive_launch, derive_ptx_launch, read_cubin,
-    run_cubin, run_ir, run_on_gpu, run_ptx,
+    run_cubin, run_cubin_on_gpu, run_ir, run_on_gpu, run_ptx,
 };
 use warpsmith_launch::{BufferOutcome, End, FaultKind, Launch, Outcome, ThreadId, Unmet};
 
@@ -126,7 +126,7 @@ fn emulate(arguments: &Arguments, launch: Option<Launch>, settings: &Settings) -
         Program::parse(&source.text).map_err(|error| source.error_at(error.line, error.column, &error.message))?;
     let launch = note_if_derived(derive_ptx_launch(&program, launch.as_ref(), settings)?, launch);
     let outcome = if arguments.gpu {
-        on_card(&source.text, &program.kernels().collect::<Vec<_>>(), &launch, settings)?
+        run_on_gpu(&source.text, &naming_kernel(&launch, &program.kernels().collect::<Vec<_>>())?, settings)?
     } else {
         run_ptx(&program, &launch, settings)?
     };
@@ -134,12 +134,16 @@ fn emulate(arguments: &Arguments, launch: Option<Launch>, settings: &Settings) -
 }
 
 fn run_machine_code(arguments: &Arguments, launch: Option<Launch>, settings: &Settings) -> anyhow::Result<Run> {
-    ensure!(!arguments.gpu, "--gpu takes IR or PTX, and not a cubin");
     let unreadable = || format!("cannot read {}", arguments.file.display());
     let bytes = read_bytes(&arguments.file).with_context(unreadable)?;
     let program = read_cubin(&bytes, settings).with_context(unreadable)?;
     let launch = note_if_derived(derive_cubin_launch(&program, launch.as_ref(), settings)?, launch);
-    Ok(Run { outcome: run_cubin(&program, &launch, settings)?, launch, code: Code::Text(program.text()) })
+    let outcome = if arguments.gpu {
+        run_cubin_on_gpu(&bytes, &naming_kernel(&launch, &program.kernels().collect::<Vec<_>>())?, settings)?
+    } else {
+        run_cubin(&program, &launch, settings)?
+    };
+    Ok(Run { outcome, launch, code: Code::Text(program.text()) })
 }
 
 fn interpret(arguments: &Arguments, launch: Option<Launch>, settings: &Settings) -> anyhow::Result<Run> {
@@ -151,17 +155,17 @@ fn interpret(arguments: &Arguments, launch: Option<Launch>, settings: &Settings)
             .map_err(|failure| anyhow::anyhow!(failure.message))?;
         let kernels: Vec<&str> =
             case.module().kernels().into_iter().map(|kernel| case.module().exported_name(kernel)).collect();
-        on_card(&ptx, &kernels, &launch, settings)?
+        run_on_gpu(&ptx, &naming_kernel(&launch, &kernels)?, settings)?
     } else {
         run_ir(&case, &launch, settings)?
     };
     Ok(Run { launch, outcome, code: Code::Ir(case.into()) })
 }
 
-fn on_card(ptx: &str, kernels: &[&str], launch: &Launch, settings: &Settings) -> anyhow::Result<Outcome> {
+fn naming_kernel(launch: &Launch, kernels: &[&str]) -> anyhow::Result<Launch> {
     let mut launch = launch.clone();
     launch.kernel = Some(kernels[launch.pick_kernel(kernels)?].into());
-    Ok(run_on_gpu(ptx, &launch, settings)?)
+    Ok(launch)
 }
 
 fn to_json(outcome: &Outcome, unmet: &[Unmet], listing: &Listing<'_>, files: Option<Value>) -> Value {

@@ -127,6 +127,7 @@ impl<'a> Built<'a> {
                 report =
                     Report::inconclusive("the result depends on the addresses of the buffers, which the card chooses");
             }
+            let report = report.unless_set_up_may_differ(&binding.launch);
             verdicts.push(format!("{} at ptxas -O{level}", report.verdict));
             reports.push(report);
         }

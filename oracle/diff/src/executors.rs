@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::convert::Infallible;
 use std::thread;
 
-use warpsmith_compilers::{Card, Failure, Host, Invocation};
+use warpsmith_compilers::{Card, Code, Failure, Host, Invocation};
 use warpsmith_emu::{Contraction, InlineAssembly, Program};
 use warpsmith_interp::{Interpreter, Options};
 use warpsmith_ir::Module;
@@ -157,7 +157,26 @@ impl Executor for OnCard<'_> {
     }
 
     fn run(&self, _: &Launch, _: &RunOptions) -> Result<Outcome, Error> {
-        Ok(self.binding.align(self.card.run(self.ptx, &self.binding.launch, self.level, self.deadline)?))
+        Ok(self.binding.align(self.card.run(Code::ptx(self.ptx, self.level), &self.binding.launch, self.deadline)?))
+    }
+}
+
+/// What a card has left behind.
+pub(crate) struct Results<'a>(pub(crate) &'a Outcome);
+
+impl Executor for Results<'_> {
+    type Error = Infallible;
+
+    fn name(&self) -> &str {
+        "card's run"
+    }
+
+    fn insight(&self) -> Insight {
+        Insight::Results
+    }
+
+    fn run(&self, _: &Launch, _: &RunOptions) -> Result<Outcome, Infallible> {
+        Ok(self.0.clone())
     }
 }
 

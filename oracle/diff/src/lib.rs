@@ -40,7 +40,7 @@ mod settings;
 mod trial;
 mod variables;
 
-pub use assembly::{Assembly, check_ptx, read_cubin};
+pub use assembly::{Assembly, check_ptx, check_results, read_cubin};
 pub use blame::{Pass, blame_pass};
 pub use case::Case;
 pub use check::check;
@@ -52,7 +52,7 @@ pub use known::Deviation;
 pub use pipeline::Build;
 pub use reference::Reference;
 pub use report::{FunctionReport, Listing, Report};
-pub use run::{run_cubin, run_ir, run_on_gpu, run_ptx};
+pub use run::{run_cubin, run_cubin_on_gpu, run_ir, run_on_gpu, run_ptx};
 pub use settings::Settings;
 pub use trial::{Trial, TrialResult};
 pub use warpsmith_compilers::{Depth, Error, Failure, Family, Ptxas, serve_if_helper, signature_of};

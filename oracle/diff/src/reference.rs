@@ -11,7 +11,7 @@ use warpsmith_judge::Executor;
 use warpsmith_launch::{BufferKey, End, FaultKind, Launch, Outcome};
 
 use crate::binding::{Binding, Symbols};
-use crate::executors::{Emulated, Interpreted, interpret, misfit};
+use crate::executors::{Emulated, Interpreted, Results, interpret, misfit};
 use crate::variables::{self, Listing};
 use crate::{Compiler, Error, Evidence, Mismatch, Report, Settings, Verdict};
 
@@ -20,7 +20,7 @@ const STEPS_FOR_A_NOTE: u64 = 100_000;
 /// A run of fewer steps is over before threads would pay.
 const STEPS_FOR_THREADS: u64 = 1 << 18;
 /// Between them, these change each bit of an address that a card may choose, and align a buffer to more.
-const BUFFER_SHIFTS: [u64; 3] = [0x100, 0x15_5555_5500, 0x2a_aaaa_aa00];
+pub(crate) const BUFFER_SHIFTS: [u64; 3] = [0x100, 0x15_5555_5500, 0x2a_aaaa_aa00];
 
 /// What the IR allows for one launch.
 pub struct Reference<'a> {
@@ -129,6 +129,12 @@ impl<'a> Reference<'a> {
 
     pub(crate) fn hold<S: Executor>(&self, subject: &S) -> Result<Report, S::Error> {
         Ok(self.runs.judge(subject, self.schedules)?.requiring(self.min_compared).into())
+    }
+
+    /// Compares what a card left under the launch.
+    pub fn judge_results(&self, results: &Outcome) -> Report {
+        let Ok(report) = self.hold(&Results(results));
+        report
     }
 
     /// Runs the launch's kernel of `program` in the emulator, and compares.

@@ -1,6 +1,6 @@
 //! One side alone: the IR in the interpreter, PTX in the emulator, or machine code.
 
-use warpsmith_compilers::Card;
+use warpsmith_compilers::{Card, Code};
 use warpsmith_emu::Program;
 use warpsmith_launch::{End, Launch, Outcome, RunOptions};
 use warpsmith_machine::on_cores;
@@ -41,7 +41,16 @@ pub fn run_cubin(program: &warpsmith_sass::Program, launch: &Launch, settings: &
 
 /// Runs `launch`, which must name its kernel, on the first card, with ptxas at its highest level.
 pub fn run_on_gpu(ptx: &str, launch: &Launch, settings: &Settings) -> Result<Outcome, Error> {
+    on_gpu(Code::ptx(ptx, Card::levels(ptx).iter().copied().max().unwrap_or(0)), launch, settings)
+}
+
+/// As [`run_on_gpu`], for machine code.
+pub fn run_cubin_on_gpu(cubin: &[u8], launch: &Launch, settings: &Settings) -> Result<Outcome, Error> {
+    on_gpu(Code::cubin(cubin, None), launch, settings)
+}
+
+fn on_gpu(code: Code<'_>, launch: &Launch, settings: &Settings) -> Result<Outcome, Error> {
     let card = Card::find()?;
     settings.run.limits.admit(launch)?;
-    card.run(ptx, launch, Card::levels(ptx).iter().copied().max().unwrap_or(0), &settings.deadline())
+    card.run(code, launch, &settings.deadline())
 }

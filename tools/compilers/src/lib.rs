@@ -41,7 +41,7 @@ pub use header::Header;
 pub use installed::{Installed, LlvmTool, Toolkit, survey};
 pub use libraries::{bitcode_text, link_libraries, read_ir};
 pub use llc::names_llc;
-pub use native::gpu::Card;
+pub use native::card::{Card, Code};
 pub use native::host::Host;
 pub use native::serve_if_helper;
 pub use needs::needed_cpu;

@@ -49,18 +49,24 @@ pub(crate) fn check_ptx_against(
     let report = Report {
         ptx: Some(ptx.into()),
         machine: Some(MachineRun { listing: output.into(), is_ptx: true, ..MachineRun::default() }),
-        ..judge(&program, &subject, &whole, settings)?
+        ..judge(&program, &Rewritten(&subject), &whole, settings)?
     };
     Ok(if launch == Some(&whole) { report } else { under_derived_launch(report, whole) })
 }
 
-fn judge(program: &Program, subject: &Program, launch: &Launch, settings: &Settings) -> Result<Report, Error> {
+/// Holds `subject`, which makes no estimates, to `program`.
+pub(super) fn judge(
+    program: &Program,
+    subject: &impl Executor<Error = Infallible>,
+    launch: &Launch,
+    settings: &Settings,
+) -> Result<Report, Error> {
     let runs = |latitude| {
         let allowing = Allowing { program, contraction: Contraction::Separate, latitude, steering: OnceCell::new() };
         Runs::new(allowing, Cow::Borrowed(launch), settings.run)
     };
     let hold = |reference: &Runs<'_>| {
-        let Ok(judgement) = reference.judge(&Rewritten(subject), settings.schedules);
+        let Ok(judgement) = reference.judge(subject, settings.schedules);
         judgement
     };
     let mut reference = runs(Latitude::default())?;

@@ -101,7 +101,11 @@ impl Assembly {
         // ptxas drops a variable that no kernel uses.
         let is_dropped = |name: &str| self.program.has_symbol(name) && !self.machine_code.cubin().has_variable(name);
         launch.globals.retain(|global| !is_dropped(&global.name));
-        let mut report = *about(&self.ptx, self.verdict(&launch, settings)?);
+        let mut report = self.verdict(&launch, settings)?;
+        if settings.gpu {
+            report = self.confirmed(report, &launch, settings)?;
+        }
+        let mut report = *about(&self.ptx, report);
         let is_quoted =
             matches!(report.evidence, Evidence::Subject(_) | Evidence::Value(_)) || !report.ptx_trace.is_empty();
         let listing = if is_quoted { self.listing() } else { String::new() };

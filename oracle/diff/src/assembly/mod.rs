@@ -3,6 +3,7 @@
 mod against;
 mod disassemble;
 mod judge;
+mod on_card;
 
 use std::fmt;
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use warpsmith_sass::Cubin;
 
 pub(crate) use self::against::check_ptx_against;
 pub use self::disassemble::read_cubin;
+pub use self::on_card::check_results;
 use crate::report::MachineRun;
 use crate::{Case, Compiler, Error, Evidence, Failure, Report, Settings, Verdict, derive_ptx_launch};
 

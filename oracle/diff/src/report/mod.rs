@@ -108,6 +108,15 @@ impl Report {
         Self::new(Verdict::Inconclusive, message, Evidence::None)
     }
 
+    /// For a run on a card. No card has shown that the driver gets the images and tensor maps of `launch` as the
+    /// executors take them, so with those a difference blames nobody.
+    pub(crate) fn unless_set_up_may_differ(self, launch: &Launch) -> Self {
+        if self.verdict != Verdict::Miscompile || !launch.has_images() && !launch.has_tensor_map() {
+            return self;
+        }
+        Self::inconclusive(format!("{}, but the card may read a texture or a tensor map in another way", self.message))
+    }
+
     /// For a run that knows no lines of PTX, and took place `there`.
     pub(crate) fn elsewhere(self, there: &str) -> Self {
         let (message, evidence) = match self.evidence {

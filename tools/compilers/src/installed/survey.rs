@@ -63,10 +63,10 @@ pub fn survey() -> Vec<Installed> {
     }));
     tools.push(Installed {
         name: "CUDA driver".into(),
-        path: native::gpu::has_driver().then(|| native::gpu::DRIVER.into()),
+        path: native::card::has_driver().then(|| native::card::DRIVER.into()),
         version: None,
         purpose: "--gpu",
-        advice: native::gpu::ADVICE,
+        advice: native::card::ADVICE,
     });
     tools
 }

@@ -1,8 +1,7 @@
 //! Runs real machine code: NVIDIA's libraries, and kernels on a card or on this CPU. Any of it can hang or kill its
 //! process, so all of it runs in a child.
 
-mod driver;
-pub(crate) mod gpu;
+pub(crate) mod card;
 pub(crate) mod host;
 mod nvvm;
 
@@ -20,7 +19,8 @@ use crate::Error;
 const HELPER: &str = "--serve-as-helper-2";
 pub(crate) const NVVM_COMPILE: &str = "nvvm";
 pub(crate) const NVVM_VERIFY: &str = "nvvm-verify";
-const GPU: &str = "gpu";
+const CARD_RUN: &str = "card-run";
+const CARD_DESCRIBE: &str = "card-describe";
 /// The exit code of a helper that could not do its job, for no fault of what is on trial.
 const UNABLE: i32 = 2;
 
@@ -58,7 +58,8 @@ pub fn serve_if_helper() {
     let output = io::stdin().read_to_end(&mut input).map_err(unable).and_then(|_| match job.to_str() {
         Some(NVVM_COMPILE) => nvvm::serve(Task::Compile, arguments, &input),
         Some(NVVM_VERIFY) => nvvm::serve(Task::Verify, arguments, &input),
-        Some(GPU) => driver::serve(&input).map(|()| Vec::new()),
+        Some(CARD_RUN) => card::serve(&input).map(|()| Vec::new()),
+        Some(CARD_DESCRIBE) => card::describe(),
         _ => Err(unable("no such job")),
     });
     let written =

@@ -11,7 +11,7 @@ use warpsmith_process::Exit;
 
 use self::adapt::{REGISTER, adapt};
 use self::harness::Region;
-use super::gpu::{has_shared_argument, keyed};
+use super::card::{has_shared_argument, keyed};
 use crate::{Error, Failure, FailureKind, Invocation, LlvmTool};
 
 /// This CPU, by the JIT that runs IR on it.
