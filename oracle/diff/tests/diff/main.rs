@@ -5,6 +5,7 @@ mod culprits;
 mod derived;
 mod evidence;
 mod floats;
+mod forms;
 mod intrinsics;
 mod long_runs;
 mod lowering;
@@ -12,6 +13,7 @@ mod machine_code;
 mod orderings;
 mod outside;
 mod promises;
+mod recorded;
 mod tensor;
 mod textures;
 mod threads;
@@ -103,6 +105,7 @@ fn main() {
     tests.extend(file_tests("tests/ptxas/wrong", "ptx", machine_code::is_wrong_only_when_optimised));
     tests.extend(file_tests("tests/ptxas/avoided", "ll", machine_code::is_written_another_way));
     tests.extend(lowering::trials());
+    tests.extend(recorded::trials());
     tests.extend(intrinsics::trials());
     run(tests);
 }
