@@ -47,6 +47,9 @@ impl Simplifier<'_, '_, '_> {
             let result = self.binary(op, left, right);
             return Some(self.resize(extension, result, ty));
         }
+        if bits == 64 && !signed && divisor.is_none() && self.possible(left, bits) >> 32 == 0 {
+            return Some(self.divide_word(is_remainder, left, right));
+        }
         let quotient = match divisor {
             Some(divisor) if signed => self.signed_quotient(bits, left, sign_extend(divisor, bits)),
             Some(divisor) => self.unsigned_quotient(bits, left, divisor),
@@ -58,6 +61,24 @@ impl Simplifier<'_, '_, '_> {
         }
         let multiple = self.binary(Mul, quotient, right);
         Some(self.binary(Sub, left, multiple))
+    }
+
+    /// Divides an `i64` that fits 32 bits, such as a thread's number, by any other. A larger divisor leaves it whole.
+    fn divide_word(&mut self, is_remainder: bool, dividend: Value, divisor: Value) -> Value {
+        use BinaryOp::*;
+        let high = self.binary_int(LShr, divisor, 32);
+        let [dividend, low, high] = [dividend, divisor, high].map(|wide| self.resize(CastOp::ZExt, wide, Type::I32));
+        let [zero, one] = [0, 1].map(|number| self.int(Type::I32, number));
+        let fits = self.make(Op::ICmp(IntPredicate::Eq), Type::I1, &[high, zero]);
+        // The low half of a larger divisor may be zero.
+        let safe = self.make(Op::Select, Type::I32, &[fits, low, one]);
+        let quotient = self.binary(UDiv, dividend, safe);
+        let mut result = self.make(Op::Select, Type::I32, &[fits, quotient, zero]);
+        if is_remainder {
+            let multiple = self.binary(Mul, result, low);
+            result = self.binary(Sub, dividend, multiple);
+        }
+        self.resize(CastOp::ZExt, result, Type::I64)
     }
 
     fn multiply_high(&mut self, signed: bool, value: Value, factor: u128) -> Value {
