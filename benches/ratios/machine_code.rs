@@ -1,8 +1,9 @@
 //! The machine code that ptxas makes of the own back end's PTX, beside that of llc's and libNVVM's: its size, and how
 //! much of it runs.
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
 use warpsmith_compilers::Toolkit;
@@ -54,16 +55,46 @@ fn measure(
     settings: &Settings,
     scratch: &Path,
 ) -> anyhow::Result<[f64; 3]> {
-    let [ptx, cubin] = ["code.ptx", "code.cubin"].map(|name| scratch.join(name));
-    fs::write(&ptx, Compiler::find(compiler)?.compile(case, settings)?.map_err(|failure| anyhow!(failure.message))?)?;
-    let program = |name| Toolkit::require(name, |toolkit| toolkit.program(name)).map(Command::new);
-    program("ptxas")?.with(["-arch=sm_80", "-o"]).with([&cubin, &ptx]).read()?;
-    let listing = program("nvdisasm")?.with(["-c"]).with([&cubin]).read()?;
-    let instructions = listing.lines().filter(|line| line.trim_start().starts_with("/*") && line.ends_with(';'));
-    let usage = program("cuobjdump")?.with(["-res-usage"]).with([&cubin]).read()?;
-    let registers = usage.split_whitespace().filter_map(|word| word.strip_prefix("REG:")?.parse::<u32>().ok());
-    let registers = registers.max().context("cuobjdump names no registers")?;
+    let cubin = assemble(compiler, case, settings, scratch)?;
+    let sizes = sizes(&cubin)?;
+    let instructions = sizes.values().map(|size| size.instructions).sum();
+    let registers = sizes.values().map(|size| size.registers).reduce(f64::max).context("no function")?;
     let outcome = run_cubin(&read_cubin(&fs::read(&cubin)?, settings)?, launch, settings)?;
     ensure!(outcome.end == End::Finished, "the run did not finish: {:?}", outcome.end);
-    Ok([instructions.filter(|line| !line.contains("NOP")).count() as f64, registers.into(), outcome.steps as f64])
+    Ok([instructions, registers, outcome.steps as f64])
+}
+
+/// Compiles and assembles `case`, and gives the path of its cubin.
+pub(crate) fn assemble(compiler: &str, case: &Case, settings: &Settings, scratch: &Path) -> anyhow::Result<PathBuf> {
+    let [ptx, cubin] = ["code.ptx", "code.cubin"].map(|name| scratch.join(name));
+    fs::write(&ptx, Compiler::find(compiler)?.compile(case, settings)?.map_err(|failure| anyhow!(failure.message))?)?;
+    program("ptxas")?.with(["-arch=sm_80", "-o"]).with([&cubin, &ptx]).read()?;
+    Ok(cubin)
+}
+
+#[derive(Default)]
+pub(crate) struct Size {
+    pub instructions: f64,
+    pub registers: f64,
+}
+
+/// The size of each function that has a section in `cubin`. Those that only a kernel calls lie in that kernel's.
+pub(crate) fn sizes(cubin: &Path) -> anyhow::Result<BTreeMap<String, Size>> {
+    let mut sizes = BTreeMap::<String, Size>::new();
+    for section in program("nvdisasm")?.with(["-c"]).with([cubin]).read()?.split("\n.text.").skip(1) {
+        let (name, code) = section.split_once(':').context("nvdisasm names no function")?;
+        let instructions = code.lines().filter(|line| line.trim_start().starts_with("/*") && line.ends_with(';'));
+        sizes.entry(name.into()).or_default().instructions =
+            instructions.filter(|it| !it.contains("NOP")).count() as f64;
+    }
+    for function in program("cuobjdump")?.with(["-res-usage"]).with([cubin]).read()?.split("Function ").skip(1) {
+        let (name, usage) = function.split_once(':').context("cuobjdump names no function")?;
+        let registers = usage.split_whitespace().find_map(|word| word.strip_prefix("REG:")?.parse().ok());
+        sizes.entry(name.into()).or_default().registers = registers.context("cuobjdump names no registers")?;
+    }
+    Ok(sizes)
+}
+
+fn program(name: &str) -> anyhow::Result<Command> {
+    Ok(Command::new(Toolkit::require(name, |toolkit| toolkit.program(name))?))
 }

@@ -1,9 +1,11 @@
 //! `cargo bench`: warpsmith's speed, memory and code quality, each as a ratio to a peer in the same run, on one core.
 //!
 //! It builds its inputs from the CUDA sources of the corpus and of `kernels`, and from `throughput.c`. Arguments name
-//! the parts to run: `compile`, `code`, `run`, `product`.
+//! the parts to run: `compile`, `code`, `generated`, `run`, `product`.
 
 mod compile;
+mod generated;
+mod generator;
 mod machine_code;
 mod measure;
 mod product;
@@ -32,6 +34,9 @@ fn main() -> anyhow::Result<()> {
         if wants("code") {
             machine_code::report(&kernels, scratch.path())?;
         }
+    }
+    if wants("generated") {
+        generated::report(scratch.path())?;
     }
     if wants("run") {
         run::report(scratch.path())?;

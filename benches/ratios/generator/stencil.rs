@@ -167,7 +167,8 @@ impl Stencil<'_> {
         let last = grid.dimensions - 1;
         let axis = AXES[last];
         let read = |cells| grid.read("u", along(last, Offset::Fixed(cells)));
-        let fill = join((-radius..*radius).map(|cells| format!("queue[{}] = {};\n", cells + radius + 1, read(cells))), "");
+        let fill =
+            join((-radius..*radius).map(|cells| format!("queue[{}] = {};\n", cells + radius + 1, read(cells))), "");
         let shift = join((0..2 * radius).map(|slot| format!("queue[{slot}] = queue[{}];\n", slot + 1)), "");
         let sum = self.sum("sum", &|point| match point {
             _ if point[..last] == CENTRE[..last] => format!("queue[{radius}{}]", point[last].times("")),
@@ -176,7 +177,8 @@ impl Stencil<'_> {
         let mut text = self.own_coordinates(&AXES[..last]);
         text += &format!("{real} queue[{}];\n", 2 * radius + 1);
         text += &format!("{{\nconst {} {axis} = {};\n{}{fill}}}\n", grid.integer, self.margin(), self.centre());
-        text += &format!("{} {{\n{}{shift}queue[{}] = {};\n", self.march(axis), self.centre(), 2 * radius, read(*radius));
+        text +=
+            &format!("{} {{\n{}{shift}queue[{}] = {};\n", self.march(axis), self.centre(), 2 * radius, read(*radius));
         text + &sum + "next_u[at] = scale * sum;\n}\n"
     }
 
@@ -189,7 +191,8 @@ impl Stencil<'_> {
             format!("tile{}", join((0..grid.dimensions).rev().map(subscript), ""))
         };
         let load = |point| format!("{} = {};\n", tile(point), grid.read("u", point));
-        let mut text = format!("__shared__ {real} tile{};\n", format!("[{}]", side + 2 * radius).repeat(grid.dimensions));
+        let mut text =
+            format!("__shared__ {real} tile{};\n", format!("[{}]", side + 2 * radius).repeat(grid.dimensions));
         for axis in grid.axes() {
             text += &format!("const {} {axis} = {} + {};\n", grid.integer, thread_number(axis), self.margin());
             text += &format!("const int t{axis} = threadIdx.{axis} + {radius};\n");
