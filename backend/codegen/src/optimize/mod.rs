@@ -7,6 +7,7 @@ mod branches;
 mod dead;
 mod effects;
 mod fold;
+mod index;
 mod inline;
 mod latches;
 mod simplify;

@@ -4,10 +4,11 @@
 //! A constant of more than 32 bits is the first step instead. No access can take it in, and for sm_120 ptxas 12.9 crashes
 //! on an atomic operation in a loop whose address ends with one.
 
+use warpsmith_ir::address_space::{GENERIC, GLOBAL};
 use warpsmith_ir::{BinaryOp, CastOp, Flags, Op, Type, Value};
 
 use super::Simplifier;
-use crate::optimize::fold::{sign_extend, word_bits};
+use crate::optimize::index::{Extension, Form, Term, index_bits};
 
 /// How many instructions of an index are looked through.
 const DEPTH: u32 = 5;
@@ -19,6 +20,11 @@ impl Simplifier<'_, '_, '_> {
     pub(super) fn as_step(&self, pointer: Value) -> Option<(Value, Value)> {
         let data = self.function.body.definition(pointer).filter(|data| matches!(data.op, STEP))?;
         Some((data.operands[0], data.operands[1]))
+    }
+
+    /// Whether `pointer` may be into global memory. ptxas computes the addresses of other spaces in 32 bits.
+    pub(super) fn is_global(&self, pointer: Value) -> bool {
+        matches!(self.cx().pointer_space(self.type_of(pointer)), Some(GENERIC | GLOBAL))
     }
 
     pub(super) fn address_rules(&mut self, pointer: Value, index: Value) -> Option<Value> {
@@ -35,67 +41,59 @@ impl Simplifier<'_, '_, '_> {
             let moved = self.make(STEP, ty, &[base, index]);
             return Some(self.make(STEP, ty, &[moved, variable]));
         }
-        if self.depth == 1
-            && let stepped @ Some(_) = self.step_from_neighbour(pointer, index)
-        {
-            return stepped;
-        }
         let inner = inner.filter(|&(_, offset)| !is_far(offset));
         let (base, offset) = inner.unwrap_or((pointer, 0));
-        let split = self.split_index(index, index_type, None, DEPTH);
+        let split = self.split_index(Term::whole(index), index_type, pointer, DEPTH);
         let (variable, step) = split.or(inner.map(|_| (index, 0)))?;
         let (moved, sum) = (self.make(STEP, ty, &[base, variable]), self.int(index_type, offset.wrapping_add(step)));
         Some(self.make(STEP, ty, &[moved, sum]))
     }
 
-    /// `value`, widened to `ty` by `extension`, as the sum of another value and a constant, if it has one in it.
-    fn split_index(&mut self, value: Value, ty: Type, extension: Option<CastOp>, depth: u32) -> Option<(Value, u64)> {
-        use BinaryOp::*;
-        let data = self.function.body.definition(value).filter(|_| depth > 0)?;
-        let (op, flags, left, right) = (data.op, data.flags, *data.operands.first()?, data.operands.get(1).copied());
-        let bits = word_bits(self.cx(), data.ty)?;
-        let op = match (op, extension) {
-            (Op::Binary(op), _) => op,
-            (Op::Cast(cast @ (CastOp::SExt | CastOp::ZExt)), None) => {
-                let as_signed = (cast == CastOp::ZExt && flags.contains(Flags::NNEG)).then_some(CastOp::SExt);
-                let mut casts = [cast].into_iter().chain(as_signed);
-                return casts.find_map(|cast| self.split_index(left, ty, Some(cast), depth - 1));
-            }
-            _ => return None,
-        };
-        let right = right?;
-        let (left_bits, right_bits) = (self.possible(left, bits), self.possible(right, bits));
-        let is_disjoint = op == Or && (flags.contains(Flags::DISJOINT) || left_bits & right_bits == 0);
-        // An extension passes through an operation only where that does not wrap.
-        let is_small = op == Add && left_bits.checked_add(right_bits).is_some_and(|most| most >> (bits - 1) == 0);
-        let no_wrap = extension.map(|cast| if cast == CastOp::SExt { Flags::NSW } else { Flags::NUW });
-        if !(is_disjoint || is_small || no_wrap.is_none_or(|flag| flags.contains(flag))) {
-            return None;
-        }
-        let widen = |this: &mut Self, value| this.resize(extension.unwrap_or(CastOp::ZExt), value, ty);
-        let constant = self.number(right).map(|number| match extension {
-            Some(CastOp::ZExt) => number,
-            _ => sign_extend(number, bits).cast_unsigned(),
+    /// What `term` is made of, given its flags and what is known of its bits.
+    pub(super) fn form(&self, term: Term) -> Form {
+        let (cx, body) = (self.cx(), &self.function.body);
+        let is_widened = term.extension != Extension::None;
+        let proven = body.definition(term.value).and_then(|data| {
+            let possible = |operand: usize| Some(self.possible(data.operands[operand], index_bits(data.ty)?));
+            Some(match data.op {
+                Op::Binary(BinaryOp::Or) if possible(0)? & possible(1)? == 0 => Flags::DISJOINT,
+                Op::Binary(BinaryOp::Add) if is_widened && (possible(0)? + possible(1)?) >> 31 == 0 => {
+                    Flags::NSW | Flags::NUW
+                }
+                Op::Cast(CastOp::ZExt) if self.possible(data.operands[0], 32) >> 31 == 0 => Flags::NNEG,
+                _ => return None,
+            })
         });
-        match (if is_disjoint { Add } else { op }, constant) {
-            (Add, Some(step)) => {
-                let (rest, more) =
-                    self.split_index(left, ty, extension, depth - 1).unwrap_or_else(|| (widen(self, left), 0));
-                Some((rest, step.wrapping_add(more)))
+        term.form(cx, body, proven.unwrap_or(Flags::empty()))
+    }
+
+    pub(super) fn widen(&mut self, term: Term, ty: Type) -> Value {
+        self.resize(term.extension.cast(), term.value, ty)
+    }
+
+    /// `term`, of an index into `pointer`, as the sum of a `ty` and a constant, if it has a constant in it.
+    fn split_index(&mut self, term: Term, ty: Type, pointer: Value, depth: u32) -> Option<(Value, u64)> {
+        let depth = depth.checked_sub(1)?;
+        match self.form(term) {
+            Form::Affine(inner, factor, constant) => {
+                let split = self.split_index(inner, ty, pointer, depth);
+                let (rest, step) = split.or_else(|| (constant != 0).then(|| (self.widen(inner, ty), 0)))?;
+                Some((self.binary_int(BinaryOp::Mul, rest, factor), step.wrapping_mul(factor).wrapping_add(constant)))
             }
-            (Shl | Mul, Some(factor)) if op == Mul || factor < bits.into() => {
-                let (rest, step) = self.split_index(left, ty, extension, depth - 1)?;
-                Some((
-                    self.binary_int(op, rest, factor),
-                    if op == Shl { step << factor } else { step.wrapping_mul(factor) },
-                ))
-            }
-            (Add, None) => {
-                let parts = [left, right].map(|operand| self.split_index(operand, ty, extension, depth - 1));
+            // Beneath an extension, the rest of a global address would be a sum of 64 bits in place of 32.
+            Form::Sum(left, right) if term.extension == Extension::None || !self.is_global(pointer) => {
+                let parts = [left, right].map(|operand| self.split_index(operand, ty, pointer, depth));
                 parts[0].or(parts[1])?;
-                let (first, step) = parts[0].unwrap_or_else(|| (widen(self, left), 0));
-                let (second, more) = parts[1].unwrap_or_else(|| (widen(self, right), 0));
-                Some((self.binary(Add, first, second), step.wrapping_add(more)))
+                let (first, step) = parts[0].unwrap_or_else(|| (self.widen(left, ty), 0));
+                let (second, more) = parts[1].unwrap_or_else(|| (self.widen(right, ty), 0));
+                Some((self.binary(BinaryOp::Add, first, second), step.wrapping_add(more)))
+            }
+            Form::Difference(left, right) if term.extension == Extension::None => {
+                let (first, step) = match self.form(left) {
+                    Form::Constant(step @ 1..) => (self.int(ty, 0), step),
+                    _ => self.split_index(left, ty, pointer, depth)?,
+                };
+                Some((self.binary(BinaryOp::Sub, first, right.value), step))
             }
             _ => None,
         }

@@ -68,8 +68,11 @@ impl Memory {
 impl Simplifier<'_, '_, '_> {
     pub(super) fn access_memory(&mut self, inst: Inst, effect: Effect) -> Outcome {
         let data = &self.function.body[inst];
-        if let (Op::Load { .. }, &[pointer]) | (Op::Store { .. }, &[_, pointer]) = (data.op, &data.operands[..]) {
-            self.note_access(pointer);
+        if let (Op::Load { .. }, &[pointer]) | (Op::Store { .. }, &[_, pointer]) = (data.op, &data.operands[..])
+            && let Some(stepped) = self.step_from_neighbour(pointer)
+            && let Some(operand) = self.function.body[inst].operands.last_mut()
+        {
+            *operand = stepped;
         }
         let (cx, data) = (&self.function.unit.module.cx, &self.function.body[inst]);
         match (effect, data.op) {

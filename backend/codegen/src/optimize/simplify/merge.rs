@@ -6,6 +6,7 @@ use rustc_hash::FxHasher;
 use warpsmith_ir::{BinaryOp, Block, Inst, InstData, Op, Type, Value};
 
 use super::Simplifier;
+use super::address::STEP;
 use crate::legalize::STRICT;
 
 /// How many levels of the dominator tree an instruction may rise at a time.
@@ -59,7 +60,9 @@ impl Simplifier<'_, '_, '_> {
             })
         };
         let ancestors = std::iter::successors(Some(home), |&below| self.dominators.parent(below));
-        let common = (ancestors.take(if is_cheap(key.op) { 1 + HIGHEST_RISE } else { 1 }))
+        // A step that a rule makes is the start of a row, from which each cell is an offset.
+        let may_rise = is_cheap(key.op) || (self.depth > 0 && matches!(key.op, STEP));
+        let common = (ancestors.take(if may_rise { 1 + HIGHEST_RISE } else { 1 }))
             .find(|&above| self.dominators.dominates(above, self.block))
             .filter(|&common| common == home || key.operands.iter().all(|operand| reaches(operand, common)));
         let Some(common) = common else {

@@ -9,8 +9,8 @@ mod division;
 mod memory;
 mod merge;
 mod neighbours;
+mod polynomial;
 mod rules;
-mod sums;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntitySet, SecondaryMap};
@@ -65,7 +65,7 @@ struct Simplifier<'f, 'u, 'a> {
     /// The blocks that still list instructions which have moved up.
     deserted: EntitySet<Block>,
     memory: memory::Memory,
-    accesses: neighbours::Accesses,
+    neighbours: neighbours::Neighbours,
     /// The blocks whose branch was found to have one target.
     decided: SecondaryMap<Block, Option<Block>>,
     unreachable: EntitySet<Block>,
@@ -88,7 +88,7 @@ impl<'f, 'u, 'a> Simplifier<'f, 'u, 'a> {
             facts,
             available: HashTable::with_capacity(if is_legal { body.insts.len() } else { 0 }),
             memory: memory::Memory::new(&function.unit.module.cx, body),
-            accesses: neighbours::Accesses::default(),
+            neighbours: neighbours::Neighbours::default(),
             deserted: EntitySet::new(),
             decided: SecondaryMap::new(),
             unreachable: EntitySet::new(),

@@ -1,6 +1,6 @@
 //! Local rules for integers, mostly to clear up after legalisation.
 
-use warpsmith_ir::{BinaryOp, CastOp, Flags, Inst, IntPredicate, Op, Type, Value};
+use warpsmith_ir::{BinaryOp, CastOp, Inst, IntPredicate, Op, Type, Value};
 
 use super::Simplifier;
 use crate::optimize::fold::{is_commutative, is_undefined, mask, word_bits};
@@ -9,7 +9,7 @@ impl Simplifier<'_, '_, '_> {
     /// What `inst`, which has no effect, is better computed as.
     pub(super) fn apply_rules(&mut self, inst: Inst) -> Option<Value> {
         let data = &mut self.function.body[inst];
-        let (op, ty, flags) = (data.op, data.ty, data.flags);
+        let (op, ty) = (data.op, data.ty);
         if matches!(op, Op::Binary(op) if is_commutative(op)) && data.operands[0] > data.operands[1] {
             data.operands.swap(0, 1);
         }
@@ -25,12 +25,6 @@ impl Simplifier<'_, '_, '_> {
             }
         }
         match op {
-            // A sum of 32 bits keeps its `nsw`, by which an address is found to be another's neighbour.
-            Op::Binary(op @ (BinaryOp::Add | BinaryOp::Mul))
-                if ty == Type::I64 || (op, ty) == (BinaryOp::Add, Type::I32) && !flags.contains(Flags::NSW) =>
-            {
-                self.binary_rules(op, bits?, first, second?).or_else(|| self.step_from_known(op, first, second?))
-            }
             Op::Binary(op) => self.binary_rules(op, bits?, first, second?),
             Op::Cast(op) => self.cast_rules(op, ty, first),
             Op::ICmp(predicate) => self.compare_rules(predicate, first, second?),
@@ -52,6 +46,10 @@ impl Simplifier<'_, '_, '_> {
         match op {
             And if possible & !constant == 0 => return Some(left),
             Sub => return Some(self.binary_int(Add, left, constant.wrapping_neg())),
+            Mul if constant == mask(bits) => {
+                let zero = self.int(self.type_of(left), 0);
+                return Some(self.binary(Sub, zero, left));
+            }
             Mul if constant.is_power_of_two() => return Some(self.binary_int(Shl, left, constant.ilog2().into())),
             AShr if possible >> (bits - 1) == 0 => return Some(self.binary(LShr, left, right)),
             _ => {}
