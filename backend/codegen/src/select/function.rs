@@ -59,6 +59,7 @@ pub(crate) fn select(shared: &Shared, layouts: &Layouts, global: Global, body: &
         defines_undef: !shared.options.optimizes(),
         failure: None,
         webs: Default::default(),
+        since_barrier: Default::default(),
         now: Moment::default(),
     };
     selector.run(size)

@@ -110,7 +110,7 @@ impl Selector<'_> {
     }
 
     /// The letter and the factors of `mul.wide`, where the second factor is a value or a number.
-    fn wide_factors(&self, data: &InstData) -> Option<(char, Value, std::result::Result<Value, i64>)> {
+    pub(super) fn wide_factors(&self, data: &InstData) -> Option<(char, Value, std::result::Result<Value, i64>)> {
         let (mut left, mut right) = (data.operands[0], data.operands[1]);
         let number = match data.op {
             _ if data.ty != Type::I64 || !self.options.optimizes() => return None,
@@ -157,7 +157,7 @@ impl Selector<'_> {
         if source != Type::I8 || data.operands.len() != 2 || self.bits(self.type_of(data.operands[1])) != bits {
             return Err(self.not_legal(data));
         }
-        if !self.multiply_add(inst, type_name('s', bits)) {
+        if !self.scale_by_shift(inst, data) && !self.multiply_add(inst, type_name('s', bits)) {
             self.apply(&["add", type_name('s', bits)], self.result(inst), &data.operands);
         }
         Ok(())

@@ -89,6 +89,7 @@ mod params;
 mod phi;
 mod pins;
 mod recursion;
+mod scale;
 mod stack;
 mod switch;
 mod tesla;
@@ -177,6 +178,7 @@ pub(crate) struct Selector<'a> {
     next_label: u32,
     gates: gates::Gates,
     webs: webs::Webs,
+    since_barrier: scale::SinceBarrier,
     /// When the instruction that is being selected reads its operands.
     now: webs::Moment,
     /// An undefined value that a phi takes is written as zero, since `freeze` must see the same bits at every read.

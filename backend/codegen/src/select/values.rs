@@ -83,6 +83,7 @@ impl Selector<'_> {
                 self.place = data.place;
                 self.insts[inst].rank = rank;
                 self.insts[inst].home = self.home(inst, data)?;
+                self.note_for_scaling(inst, data);
                 moves_stack |= self.moves_stack(inst, data);
             }
         }
