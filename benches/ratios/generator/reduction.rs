@@ -62,7 +62,7 @@ impl Reduction<'_> {
         ]);
         let candidate = match random.pick(&["plain", "plain", "magnitude", "distance"]) {
             "magnitude" => format!("abs({cell})"),
-            "distance" => format!("({cell} - values[0]) * ({cell} - values[0])"),
+            "distance" => format!("({cell} - in[0]) * ({cell} - in[0])"),
             _ => cell.into(),
         };
         let index = self.index;
