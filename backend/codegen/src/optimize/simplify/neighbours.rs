@@ -172,6 +172,8 @@ impl Simplifier<'_, '_, '_> {
             let stride = sum.stride_from(earlier)?;
             let cost = match &stride {
                 Stride::Nothing => 0,
+                // That would keep a loop's counter alive after the loop, for a value that does not depend on it.
+                Stride::Multiple(it, _) if self.has_phi(it.terms()) && !sum.contains(it) => return None,
                 // One monomial alone costs no more than a step by one.
                 Stride::Multiple(it, _) if sum.has_several_monomials() && is_cheap(it.terms()) => it.terms().len(),
                 Stride::Multiple(..) => return None,
@@ -180,6 +182,10 @@ impl Simplifier<'_, '_, '_> {
             Some(((cost, distance != 0), Route { start: known.value, stride, distance }))
         });
         routes.min_by_key(|&(cost, _)| cost).map(|(_, route)| route)
+    }
+
+    fn has_phi(&self, terms: &[Term]) -> bool {
+        terms.iter().any(|term| self.function.body.definition(term.value).is_some_and(|data| data.op.is_phi()))
     }
 
     /// The product of `terms` and `factor`, as a `ty`.

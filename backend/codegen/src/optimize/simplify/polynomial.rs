@@ -56,6 +56,10 @@ impl Polynomial {
         self.monomials.len() > 1
     }
 
+    pub(super) fn contains(&self, monomial: &Monomial) -> bool {
+        self.position(monomial).is_some()
+    }
+
     /// `None` if more than one monomial differs.
     pub(super) fn stride_from(&self, other: &Polynomial) -> Option<Stride> {
         let mut stride = Stride::Nothing;
