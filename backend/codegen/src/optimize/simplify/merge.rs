@@ -3,11 +3,12 @@
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHasher;
-use warpsmith_ir::{BinaryOp, Block, Inst, InstData, Op, Type, Value};
+use warpsmith_ir::{BinaryOp, Block, Body, Context, Flags, Inst, InstData, Op, Type, Value};
 
 use super::Simplifier;
 use super::address::STEP;
 use crate::legalize::STRICT;
+use crate::optimize::index::{Extension, Form, Term};
 
 /// How many levels of the dominator tree an instruction may rise at a time.
 const HIGHEST_RISE: usize = 3;
@@ -35,11 +36,20 @@ impl<'a> Key<'a> {
     }
 }
 
-/// Whether `op` costs one instruction at most, and is safe where it was not asked for. The last steps of an address
-/// stay where they are: ptxas does them in one instruction, and their result takes two registers.
+/// Whether `op` costs one instruction at most, and is safe where it was not asked for.
 fn is_cheap(op: Op) -> bool {
     use BinaryOp::*;
     matches!(op, Op::Binary(Add | Sub | Mul | Shl | LShr | AShr | And | Or | Xor))
+}
+
+/// Whether a step of an address by `bytes` is best left where it is. An access takes in a constant, and ptxas widens,
+/// scales and adds a 32-bit index in one instruction, whose result would hold two registers.
+fn is_fused_step(cx: &Context, body: &Body, bytes: Value) -> bool {
+    let unscaled = |term: Term| match term.form(cx, body, Flags::empty()) {
+        Form::Affine(inner, _, 0) => inner,
+        _ => term,
+    };
+    bytes.as_const().is_some() || unscaled(unscaled(Term::whole(bytes))).extension != Extension::None
 }
 
 impl Simplifier<'_, '_, '_> {
@@ -61,7 +71,10 @@ impl Simplifier<'_, '_, '_> {
         };
         let ancestors = std::iter::successors(Some(home), |&below| self.dominators.parent(below));
         // A step that a rule makes is the start of a row, from which each cell is an offset.
-        let may_rise = is_cheap(key.op) || (self.depth > 0 && matches!(key.op, STEP));
+        let may_rise = match key.op {
+            STEP => self.depth > 0 || !is_fused_step(&self.function.unit.module.cx, body, key.operands[1]),
+            op => is_cheap(op),
+        };
         let common = (ancestors.take(if may_rise { 1 + HIGHEST_RISE } else { 1 }))
             .find(|&above| self.dominators.dominates(above, self.block))
             .filter(|&common| common == home || key.operands.iter().all(|operand| reaches(operand, common)));
