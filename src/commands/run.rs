@@ -126,7 +126,7 @@ fn emulate(arguments: &Arguments, launch: Option<Launch>, settings: &Settings) -
         Program::parse(&source.text).map_err(|error| source.error_at(error.line, error.column, &error.message))?;
     let launch = note_if_derived(derive_ptx_launch(&program, launch.as_ref(), settings)?, launch);
     let outcome = if arguments.gpu {
-        run_on_gpu(&source.text, &naming_kernel(&launch, &program.kernels().collect::<Vec<_>>())?, settings)?
+        run_on_gpu(&source.text, &launch.naming_kernel(program.kernels())?, settings)?
     } else {
         run_ptx(&program, &launch, settings)?
     };
@@ -139,7 +139,7 @@ fn run_machine_code(arguments: &Arguments, launch: Option<Launch>, settings: &Se
     let program = read_cubin(&bytes, settings).with_context(unreadable)?;
     let launch = note_if_derived(derive_cubin_launch(&program, launch.as_ref(), settings)?, launch);
     let outcome = if arguments.gpu {
-        run_cubin_on_gpu(&bytes, &naming_kernel(&launch, &program.kernels().collect::<Vec<_>>())?, settings)?
+        run_cubin_on_gpu(&bytes, &launch.naming_kernel(program.kernels())?, settings)?
     } else {
         run_cubin(&program, &launch, settings)?
     };
@@ -153,19 +153,12 @@ fn interpret(arguments: &Arguments, launch: Option<Launch>, settings: &Settings)
         let ptx = Compiler::own()
             .compile(&case, &settings.for_case(&case)?)?
             .map_err(|failure| anyhow::anyhow!(failure.message))?;
-        let kernels: Vec<&str> =
-            case.module().kernels().into_iter().map(|kernel| case.module().exported_name(kernel)).collect();
-        run_on_gpu(&ptx, &naming_kernel(&launch, &kernels)?, settings)?
+        let kernels = case.module().kernels().into_iter().map(|kernel| case.module().exported_name(kernel));
+        run_on_gpu(&ptx, &launch.naming_kernel(kernels)?, settings)?
     } else {
         run_ir(&case, &launch, settings)?
     };
     Ok(Run { launch, outcome, code: Code::Ir(case.into()) })
-}
-
-fn naming_kernel(launch: &Launch, kernels: &[&str]) -> anyhow::Result<Launch> {
-    let mut launch = launch.clone();
-    launch.kernel = Some(kernels[launch.pick_kernel(kernels)?].into());
-    Ok(launch)
 }
 
 fn to_json(outcome: &Outcome, unmet: &[Unmet], listing: &Listing<'_>, files: Option<Value>) -> Value {

@@ -1,12 +1,12 @@
 //! A case that is ready to be judged under any number of launches, by each executor that the settings ask for.
 
-use warpsmith_compilers::{Card, Host};
+use warpsmith_compilers::{Card, Code, Host};
 use warpsmith_emu::Program;
 use warpsmith_ir::{DataLayout, Layouts, Module, Op};
 use warpsmith_launch::{End, FaultKind, Launch};
 
 use crate::compiler::Route;
-use crate::executors::{NotRun, OnCard, OnHost};
+use crate::executors::{NotRun, OnHost};
 use crate::{Assembly, Build, Case, Compiler, Error, Evidence, Family, Reference, Report, Settings, Verdict};
 
 /// How PTX whose flags are not known may have had `__nvvm_reflect` answered: by libNVVM's defaults, and by its options
@@ -121,7 +121,8 @@ impl<'a> Built<'a> {
         let mut reports = Vec::new();
         let mut verdicts = Vec::new();
         for &level in Card::levels(build.ptx()) {
-            let mut report = reference.hold(&OnCard { card, ptx: build.ptx(), binding, level, deadline })?;
+            let results = card.run(Code::ptx(build.ptx(), level), &binding.launch, deadline)?;
+            let mut report = reference.judge_results(&binding.align(results));
             let buffer = if let Evidence::Value(mismatch) = &report.evidence { Some(&mismatch.key) } else { None };
             if report.verdict == Verdict::Miscompile && reference.depends_on_addresses(buffer) {
                 report =

@@ -4,13 +4,12 @@ use std::cell::RefCell;
 use std::convert::Infallible;
 use std::thread;
 
-use warpsmith_compilers::{Card, Code, Failure, Host, Invocation};
+use warpsmith_compilers::{Failure, Host, Invocation};
 use warpsmith_emu::{Contraction, InlineAssembly, Program};
 use warpsmith_interp::{Interpreter, Options};
 use warpsmith_ir::Module;
 use warpsmith_judge::{Executor, Insight};
 use warpsmith_launch::{Covered, End, FloatLog, Launch, LaunchError, Outcome, RunOptions};
-use warpsmith_process::Deadline;
 
 use crate::Error;
 use crate::binding::Binding;
@@ -135,32 +134,6 @@ pub(crate) fn misfit(error: LaunchError) -> Outcome {
     Outcome::new(End::NotModelled { what: format!("this launch: {error}"), line: 0 })
 }
 
-/// PTX on a card, where the driver's own ptxas is on trial too.
-pub(crate) struct OnCard<'a> {
-    pub(crate) card: Card,
-    pub(crate) ptx: &'a str,
-    pub(crate) binding: &'a Binding<'a>,
-    /// Of ptxas.
-    pub(crate) level: usize,
-    pub(crate) deadline: &'a Deadline,
-}
-
-impl Executor for OnCard<'_> {
-    type Error = Error;
-
-    fn name(&self) -> &str {
-        "PTX"
-    }
-
-    fn insight(&self) -> Insight {
-        Insight::Results
-    }
-
-    fn run(&self, _: &Launch, _: &RunOptions) -> Result<Outcome, Error> {
-        Ok(self.binding.align(self.card.run(Code::ptx(self.ptx, self.level), &self.binding.launch, self.deadline)?))
-    }
-}
-
 /// What a card has left behind.
 pub(crate) struct Results<'a>(pub(crate) &'a Outcome);
 
@@ -168,7 +141,7 @@ impl Executor for Results<'_> {
     type Error = Infallible;
 
     fn name(&self) -> &str {
-        "card's run"
+        "PTX"
     }
 
     fn insight(&self) -> Insight {

@@ -148,8 +148,8 @@ impl Program {
     }
 
     /// `function`, and all that its code and the code of what it calls name.
-    fn reached_from(&self, function: &str) -> Vec<SymbolId> {
-        let mut pending = Vec::from_iter(self.find(function));
+    fn reached_from(&self, function: SymbolId) -> Vec<SymbolId> {
+        let mut pending = vec![function];
         let mut seen = std::collections::HashSet::new();
         let mut reached = Vec::new();
         while let Some(id) = pending.pop() {
@@ -167,13 +167,13 @@ impl Program {
             Symbol::Variable(variable) => Some(variable.name.as_str()),
             Symbol::Function(_) => None,
         };
-        self.reached_from(function).into_iter().filter_map(name).collect()
+        self.find(function).into_iter().flat_map(|id| self.reached_from(id)).filter_map(name).collect()
     }
 
-    /// Whether `function`, or what it calls, reads a register that says when or where a thread runs, such as `%clock`.
-    pub fn reads_clock(&self, function: &str) -> bool {
-        let mut codes = self.reached_from(function).into_iter().filter_map(|id| self.code(id, Contraction::Separate));
-        codes.any(|code| code.facts.reads_clock)
+    /// Whether the launch's kernel, or what it calls, reads a register that says when or where a thread runs, such as `%clock`.
+    pub fn reads_clock(&self, launch: &Launch) -> Result<bool, LaunchError> {
+        let reached = self.reached_from(self.kernel(launch)?);
+        Ok(reached.into_iter().filter_map(|id| self.code(id, Contraction::Separate)).any(|code| code.facts.reads_clock))
     }
 
     /// The names of the kernels that the module defines.

@@ -169,4 +169,10 @@ impl Launch {
             (_, wanted) => Err(LaunchError::NoSuchKernel { wanted, kernels: (0..kernels.len()).map(symbol).collect() }),
         }
     }
+
+    /// This launch, with the symbol of the one of `kernels` that it runs.
+    pub fn naming_kernel<'k>(&self, kernels: impl IntoIterator<Item = &'k str>) -> Result<Self, LaunchError> {
+        let kernels: Vec<&str> = kernels.into_iter().collect();
+        Ok(Self { kernel: Some(kernels[self.pick_kernel(&kernels)?].into()), ..self.clone() })
+    }
 }

@@ -25,17 +25,12 @@ pub fn check_results(ptx: &Program, launch: &Launch, results: &Outcome, settings
     let unmoved = run(0);
     let cause = if BUFFER_SHIFTS.into_iter().any(|shift| run(shift) != unmoved) {
         "depends on the addresses of the buffers, which the card chooses"
-    } else if ptx.reads_clock(kernel_of(ptx, launch)?) {
+    } else if ptx.reads_clock(launch)? {
         "reads a register that only the hardware decides"
     } else {
         return Ok(report);
     };
     Ok(Report::inconclusive(format!("{}, but the PTX {cause}", report.message)))
-}
-
-fn kernel_of<'p>(ptx: &'p Program, launch: &Launch) -> Result<&'p str, Error> {
-    let kernels: Vec<&str> = ptx.kernels().collect();
-    Ok(kernels[launch.pick_kernel(&kernels)?])
 }
 
 impl Assembly {
@@ -54,8 +49,7 @@ impl Assembly {
             Ok(cubin) => cubin,
             Err(failure) => return Ok(failure.into()),
         };
-        let mut named = launch.clone();
-        named.kernel = Some(kernel_of(&self.program, launch)?.into());
+        let named = launch.naming_kernel(self.program.kernels())?;
         let results = card.run(Code::cubin(&cubin, Some(&self.ptx)), &named, deadline)?;
         let real = check_results(&self.program, launch, &results, settings)?;
         let real = real.unless_set_up_may_differ(launch).elsewhere("on the card");

@@ -19,8 +19,7 @@ use crate::Error;
 const HELPER: &str = "--serve-as-helper-2";
 pub(crate) const NVVM_COMPILE: &str = "nvvm";
 pub(crate) const NVVM_VERIFY: &str = "nvvm-verify";
-const CARD_RUN: &str = "card-run";
-const CARD_DESCRIBE: &str = "card-describe";
+const CARD: &str = "card";
 /// The exit code of a helper that could not do its job, for no fault of what is on trial.
 const UNABLE: i32 = 2;
 
@@ -58,8 +57,7 @@ pub fn serve_if_helper() {
     let output = io::stdin().read_to_end(&mut input).map_err(unable).and_then(|_| match job.to_str() {
         Some(NVVM_COMPILE) => nvvm::serve(Task::Compile, arguments, &input),
         Some(NVVM_VERIFY) => nvvm::serve(Task::Verify, arguments, &input),
-        Some(CARD_RUN) => card::serve(&input).map(|()| Vec::new()),
-        Some(CARD_DESCRIBE) => card::describe(),
+        Some(CARD) => card::serve(&input).map(|()| Vec::new()),
         _ => Err(unable("no such job")),
     });
     let written =

@@ -81,10 +81,9 @@ fn record(suite: &Suite) -> Result<(), Failed> {
     let (card, settings, workers) = (Card::find()?, Settings::default(), Workers::new(cores())?);
     let mut deadline = settings.deadline();
     deadline.time_limit = TIME_LIMIT;
-    let release =
-        Job::new("nvidia-smi").args(["--query-gpu=driver_version", "--format=csv,noheader", "--id=0"]).output()?;
-    let description = format!("{} ({})", card.description(&deadline)?, String::from_utf8(release)?.trim());
-    let mut recording = Recording { card: description, runs: Default::default() };
+    let query = ["--query-gpu=name,compute_cap,driver_version", "--format=csv,noheader", "--id=0"];
+    let description = String::from_utf8(Job::new("nvidia-smi").args(query).output()?)?;
+    let mut recording = Recording { card: description.trim().into(), runs: Default::default() };
     let (modules, assemblers) = (suite.modules()?, suite.assemblers()?);
     let pairs: Vec<_> = modules.iter().flat_map(|module| assemblers.iter().map(move |it| (module, it))).collect();
     let cubins =

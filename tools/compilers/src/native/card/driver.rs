@@ -16,7 +16,6 @@ const JIT_OPTIMIZATION_LEVEL: c_int = 7;
 const MAX_DYNAMIC_SHARED_SIZE: c_int = 8;
 const NON_PORTABLE_CLUSTER_SIZE_ALLOWED: c_int = 14;
 const LIMIT_STACK_SIZE: c_int = 0;
-const COMPUTE_CAPABILITY: [c_int; 2] = [75, 76];
 const LAUNCH_COOPERATIVE: u64 = 2;
 const LAUNCH_CLUSTER_DIMENSION: u64 = 4;
 const LARGEST_PORTABLE_CLUSTER: u64 = 8;
@@ -47,7 +46,6 @@ pub(super) type Handle = *mut c_void;
 
 pub(super) struct Driver {
     pub(super) library: Library,
-    device: c_int,
 }
 
 /// `CUlaunchAttribute`.
@@ -89,13 +87,12 @@ pub(super) fn load() -> Result<Library, libloading::Error> {
 impl Driver {
     /// With the context of the first card.
     pub(super) fn open() -> Result<Self, Halt> {
-        let mut driver = Self { library: load()?, device: 0 };
+        let driver = Self { library: load()? };
         let (mut device, mut context) = (0, ptr::null_mut());
         call!(driver, "cuInit"(0 => c_uint))?;
         call!(driver, "cuDeviceGet"(&mut device => *mut c_int, 0 => c_int))?;
         call!(driver, "cuDevicePrimaryCtxRetain"(&mut context => *mut Handle, device => c_int))?;
         call!(driver, "cuCtxSetCurrent"(context => Handle))?;
-        driver.device = device;
         Ok(driver)
     }
 
@@ -112,19 +109,6 @@ impl Driver {
             if name.is_null() { status.to_string() } else { CStr::from_ptr(name).to_string_lossy().into_owned() }
         };
         Err(Halt::Status { function, status, name, log: String::new() })
-    }
-
-    pub(super) fn description(&self) -> Result<String, Halt> {
-        let (mut name, mut version, mut sm) = ([0u8; 256], 0, 0);
-        call!(self, "cuDeviceGetName"(name.as_mut_ptr() => *mut u8, 255 => c_int, self.device => c_int))?;
-        call!(self, "cuDriverGetVersion"(&mut version => *mut c_int))?;
-        for attribute in COMPUTE_CAPABILITY {
-            let mut digit = 0;
-            call!(self, "cuDeviceGetAttribute"(&mut digit => *mut c_int, attribute => c_int, self.device => c_int))?;
-            sm = 10 * sm + digit;
-        }
-        let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy();
-        Ok(format!("{name}, sm_{sm}, driver for CUDA {}.{}", version / 1000, version % 1000 / 10))
     }
 
     /// Gives each thread the first of these stacks that the driver grants, or leaves it the one that it had.

@@ -78,10 +78,6 @@ impl Halt {
     }
 }
 
-pub(in crate::native) fn describe() -> Result<Vec<u8>, Shortfall> {
-    Ok(Driver::open().and_then(|driver| driver.description()).map_err(Halt::shortfall)?.into())
-}
-
 pub(in crate::native) fn serve(input: &[u8]) -> Result<(), Shortfall> {
     let request: Request = serde_json::from_slice(input).map_err(unable)?;
     let driver = Driver::open().map_err(Halt::shortfall)?;

@@ -10,9 +10,9 @@ use std::fs;
 use warpsmith_launch::{Arg, BufferKey, BufferOutcome, End, Fault, FaultKind, Launch, Outcome, Place};
 use warpsmith_process::{Deadline, Exit, IoContext, Scratch};
 
+pub(super) use self::helper::serve;
 use self::helper::{Answer, Request, Task};
-pub(super) use self::helper::{describe, serve};
-use super::{CARD_DESCRIBE, CARD_RUN, check_helper, helper_job};
+use super::{CARD, check_helper, helper_job};
 use crate::{Error, Header};
 
 pub(crate) const DRIVER: &str = "libcuda.so.1";
@@ -65,13 +65,6 @@ impl Card {
         if Header::of(ptx).is_debug { &[0] } else { &[0, 3] }
     }
 
-    /// Its name, its target and its driver.
-    pub fn description(self, deadline: &Deadline) -> Result<String, Error> {
-        let run = helper_job(CARD_DESCRIBE, deadline)?.run()?;
-        check_helper(TOOL, &run)?;
-        Ok(String::from_utf8_lossy(&run.stdout).into())
-    }
-
     /// Runs `launch`, which must name its kernel and be within the limits. The outcome knows no threads or lines.
     pub fn run(self, code: Code<'_>, launch: &Launch, deadline: &Deadline) -> Result<Outcome, Error> {
         Ok(self.run_all(&[(code, launch)], deadline)?.remove(0))
@@ -116,7 +109,7 @@ fn ask(runs: &[(Code<'_>, &Launch)], deadline: &Deadline) -> Result<(Vec<Answer>
     let answers = scratch.folder().join("answers");
     let request = serde_json::to_vec(&Request { tasks, answers: answers.clone() })
         .map_err(|error| Error::Tool { tool: TOOL.into(), message: error.to_string() })?;
-    let process = helper_job(CARD_RUN, deadline)?.input(request).run()?;
+    let process = helper_job(CARD, deadline)?.input(request).run()?;
     check_helper(TOOL, &process)?;
     let text = fs::read(&answers).doing(|| format!("read {}", answers.display()))?;
     // A process that was ended may leave half an answer.
